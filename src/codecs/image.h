@@ -35,6 +35,8 @@ typedef struct stk_decoding {
     void *(*scratch)(void *context, size_t bytes);
     void *context;
 
+    struct stk_index_store *index; /* where JPEG files' seek points are kept, or NULL */
+
     char warning[256]; /* on return: empty, or the damage that did not stop the decoding */
 } stk_decoding;
 

@@ -1,6 +1,6 @@
 #include "base/arith.h"
 #include "codecs/image.h"
-#include "codecs/jpeg_encoder.h"
+#include "codecs/jpeg/encoder.h"
 #include "tensor/tensor.h"
 
 #include <stoker/op.h>

@@ -1,5 +1,5 @@
 /* The structure of JPEG files. Walking the markers here spares a second set-up of libjpeg. */
-#include "codecs/jpeg.h"
+#include "codecs/jpeg/jpeg.h"
 
 #include "base/error.h"
 

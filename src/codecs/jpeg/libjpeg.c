@@ -1,7 +1,7 @@
 /* Decodes a window of a JPEG file with libjpeg-turbo, whose errors leave by longjmp. */
 #include "base/arith.h"
 #include "base/error.h"
-#include "codecs/jpeg.h"
+#include "codecs/jpeg/jpeg.h"
 #include "kernels/color_space.h"
 
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "codecs/jpeg_encoder.h"
+#include "codecs/jpeg/encoder.h"
 
 #include "base/arith.h"
 #include "base/error.h"

@@ -1,0 +1,27 @@
+/* Remembers an array of words for each file's content, for all of the user's processes. It is only
+ * a cache: it never fails or waits, and what it has lost or cannot hold is simply not found. */
+#ifndef STK_CODECS_INDEX_STORE_H
+#define STK_CODECS_INDEX_STORE_H
+
+#include <stoker/types.h>
+
+typedef struct stk_index_store stk_index_store;
+
+typedef struct stk_index_key {
+    uint64_t low, high;
+} stk_index_key;
+
+/* The most that an entry takes beside its words, in bytes. */
+enum { STK_INDEX_OVERHEAD = 40 };
+
+stk_index_key stk_index_key_of(const void *content, size_t size);
+
+/* An entry is a prefix of an array of `capacity` words, and that array follows from the key.
+ * Copies out the prefix, checks it, and gives its length. */
+size_t stk_index_get(stk_index_store *store, stk_index_key key, uint64_t *words, size_t capacity);
+
+/* Makes the entry `count` words long, unless it is sound and longer. */
+void stk_index_put(stk_index_store *store, stk_index_key key, const uint64_t *words, size_t count,
+                   size_t capacity);
+
+#endif
