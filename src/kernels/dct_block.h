@@ -11,7 +11,7 @@ enum {
     STK_BLOCK_MAX_WEIGHT = 5900,
 };
 
-/* Where each coefficient goes, in zigzag order. The first stays first. */
+/* Where each coefficient goes, in zigzag order: see stk_block_place(). The first stays first. */
 extern const uint8_t stk_block_places[STK_BLOCK_SIZE];
 
 #endif
