@@ -30,6 +30,7 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.11)
+pkg_check_modules(xxhash REQUIRED libxxhash>=0.8) # only its header
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS src/ops/*.c)
@@ -51,6 +52,7 @@ add_custom_command(OUTPUT ${operator_list}
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(stoker_objects OBJECT ${sources} ${operator_list})
 target_include_directories(stoker_objects PUBLIC include src ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(stoker_objects SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 target_compile_definitions(stoker_objects PUBLIC _GNU_SOURCE STK_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(stoker_objects PRIVATE STK_NO_PLUGIN_MANIFEST)
 target_link_libraries(stoker_objects

@@ -11,7 +11,8 @@ foreach(source IN LISTS tests)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300
+    ENVIRONMENT STOKER_JPEG_INDEX_GROUP=${CMAKE_CURRENT_BINARY_DIR}/${name})
 endforeach()
 
 if(STOKER_NVCC)

@@ -3,13 +3,16 @@
 #ifndef STK_CODECS_INDEX_STORE_H
 #define STK_CODECS_INDEX_STORE_H
 
-#include <stoker/types.h>
+#include <stoker/jpeg_index.h>
 
 typedef struct stk_index_store stk_index_store;
 
 typedef struct stk_index_key {
     uint64_t low, high;
 } stk_index_key;
+
+/* Raise this when the layout or the meaning of the words changes. Versions share nothing. */
+enum { STK_INDEX_VERSION = 1 };
 
 /* The most that an entry takes beside its words, in bytes. */
 enum { STK_INDEX_OVERHEAD = 40 };
@@ -23,5 +26,18 @@ size_t stk_index_get(stk_index_store *store, stk_index_key key, uint64_t *words,
 /* Makes the entry `count` words long, unless it is sound and longer. */
 void stk_index_put(stk_index_store *store, stk_index_key key, const uint64_t *words, size_t count,
                    size_t capacity);
+
+/* Opens what the environment asks for, or gives NULL if the index is off. */
+stk_status stk_index_open(stk_index_store **store);
+
+/* Opens the caller's memory, aligned to 8 bytes: zeros for an empty store, or anything else. */
+stk_status stk_index_open_block(stk_index_store **store, void *block, size_t size);
+
+/* The entries in shared memory stay for as long as the process lives. */
+void stk_index_close(stk_index_store *store);
+
+/* These two accept NULL. A store gives at most one warning, and otherwise NULL. */
+const char *stk_index_take_warning(stk_index_store *store);
+stk_jpeg_index_info stk_index_describe(stk_index_store *store);
 
 #endif

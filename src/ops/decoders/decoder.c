@@ -1,5 +1,6 @@
 #include "ops/decoders/decoder.h"
 
+#include "codecs/index/store.h"
 #include "ops/decoders/encoded_input.h"
 #include "ops/geometry/window.h"
 
@@ -53,6 +54,29 @@ stk_status stk_decoder_infer(stk_workspace *ws, stk_choose_window *choose)
     return describe(ws, choose, &unknown, &window);
 }
 
+static void warn_of_index(stk_workspace *ws, stk_index_store *index)
+{
+    const char *warning = stk_index_take_warning(index);
+
+    if (warning)
+        stk_warn(ws, "%s", warning);
+}
+
+stk_status stk_decoder_open(stk_workspace *ws, void **state)
+{
+    stk_index_store *index = NULL;
+
+    STK_TRY(stk_index_open(&index));
+    *state = index;
+    warn_of_index(ws, index);
+    return STK_OK;
+}
+
+void stk_decoder_close(void *state)
+{
+    stk_index_close(state);
+}
+
 stk_status stk_decoder_setup(stk_workspace *ws, stk_choose_window *choose)
 {
     stk_decoder_job *job = stk_job(ws);
@@ -88,6 +112,7 @@ stk_status stk_decoder_run(stk_workspace *ws)
         .row_stride = out->strides[H],
         .scratch = scratch,
         .context = ws,
+        .index = stk_state(ws),
     };
 
     if (decoding.height == 0 || decoding.width == 0)
@@ -95,5 +120,6 @@ stk_status stk_decoder_run(stk_workspace *ws)
     STK_TRY(stk_decode_image(&decoding));
     if (decoding.warning[0])
         stk_warn(ws, "%s", decoding.warning);
+    warn_of_index(ws, decoding.index);
     return STK_OK;
 }

@@ -23,6 +23,9 @@ typedef stk_status stk_choose_window(stk_workspace *ws, const stk_tensor *plane,
                                      stk_region *window);
 
 stk_status stk_decoder_infer(stk_workspace *ws, stk_choose_window *choose);
+/* A decoder's state is the store of the seek index, or NULL. */
+stk_status stk_decoder_open(stk_workspace *ws, void **state);
+void stk_decoder_close(void *state);
 stk_status stk_decoder_setup(stk_workspace *ws, stk_choose_window *choose);
 stk_status stk_decoder_run(stk_workspace *ws);
 

@@ -53,6 +53,8 @@ const stk_op stk_op_decoders_image_random_crop = {
     .job_size = sizeof(stk_decoder_job),
     .traits = STK_OP_LOADS | STK_OP_WINDOWED | STK_OP_RANDOM,
     .infer = infer,
+    .open = stk_decoder_open,
+    .close = stk_decoder_close,
     .setup = setup,
     .run = stk_decoder_run,
 };

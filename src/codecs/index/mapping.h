@@ -1,0 +1,13 @@
+/* Mapped files that cannot kill the process. Where an access would raise SIGBUS, because the file
+ * has shrunk or the disk has failed, the whole mapping turns into private zeros instead. */
+#ifndef STK_CODECS_INDEX_MAPPING_H
+#define STK_CODECS_INDEX_MAPPING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* On failure, gives NULL and sets errno. */
+void *stk_map_file(int descriptor, size_t size, bool writable);
+void stk_unmap_file(void *start, size_t size);
+
+#endif

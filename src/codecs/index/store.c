@@ -1,0 +1,112 @@
+/* Opens the store that the environment asks for. */
+#include "base/alloc.h"
+#include "base/arith.h"
+#include "base/available_memory.h"
+#include "base/error.h"
+#include "codecs/index/internal.h"
+#include "kernels/content_hash.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { SHARE_OF_MEMORY = 8 };
+
+stk_index_key stk_index_key_of(const void *content, size_t size)
+{
+    uint64_t hash[2];
+
+    stk_content_hash_for(stk_simd_level())(content, size, hash);
+    return (stk_index_key){hash[0], hash[1]};
+}
+
+static const char *setting(const char *variable)
+{
+    const char *text = getenv(variable);
+
+    return text ? text : "";
+}
+
+static bool is_one_of(const char *text, const char *const *words)
+{
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+/* Gives 0 if the user has set none. */
+static stk_status read_budget(size_t *budget)
+{
+    const char *text = setting("STOKER_JPEG_INDEX_BYTES");
+    char *end = NULL;
+    const long long bytes = strtoll(text, &end, 10);
+
+    if (*text && (*end || bytes <= 0))
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "STOKER_JPEG_INDEX_BYTES must be a positive whole number, but got '%s'",
+                        text);
+    *budget = STK_MIN((size_t)bytes, STK_INDEX_MAX_BYTES);
+    return STK_OK;
+}
+
+static size_t default_budget(void)
+{
+    const size_t share = (size_t)stk_available_memory("") / SHARE_OF_MEMORY;
+
+    return STK_MIN(share, STK_INDEX_MAX_BYTES);
+}
+
+stk_status stk_index_open(stk_index_store **store)
+{
+    const char *where = setting("STOKER_JPEG_INDEX");
+    size_t asked = 0;
+
+    *store = NULL;
+    if (is_one_of(where, STK_WORDS("off", "0", "false", "no")))
+        return STK_OK;
+    STK_TRY(read_budget(&asked));
+    STK_TRY(STK_NEW(*store, 1));
+    (*store)->budget = asked ? asked : default_budget();
+    if (is_one_of(where, STK_WORDS("", "on", "1", "true", "yes"))) {
+        stk_index_open_memory(*store, setting("STOKER_JPEG_INDEX_GROUP"), asked);
+        return STK_OK;
+    }
+
+    const stk_status status = stk_index_open_file(*store, where);
+    if (status != STK_OK) {
+        stk_index_close(*store);
+        *store = NULL;
+    }
+    return stk_error_prefix(status, "STOKER_JPEG_INDEX: ");
+}
+
+stk_status stk_index_open_block(stk_index_store **store, void *block, size_t size)
+{
+    STK_TRY(STK_NEW(*store, 1));
+    (*store)->place = STK_JPEG_INDEX_PRIVATE;
+    (*store)->header = block;
+    (*store)->size = size;
+    (*store)->budget = STK_MIN(size, STK_INDEX_MAX_BYTES);
+    (*store)->mark = STK_INDEX_MARK;
+    (*store)->writable = true;
+    stk_index_adopt(*store);
+    return STK_OK;
+}
+
+void stk_index_close(stk_index_store *store)
+{
+    if (store && store->path)
+        stk_index_close_file(store);
+    stk_free(store);
+}
+
+const char *stk_index_take_warning(stk_index_store *store)
+{
+    const char *trouble = store ? atomic_load(&store->trouble) : NULL;
+
+    if (!trouble || atomic_load(&store->warned) || atomic_exchange(&store->warned, true))
+        return NULL;
+    snprintf(store->warning, sizeof store->warning, "the JPEG index in %.400s %s",
+             store->path ? store->path : "memory", trouble);
+    return store->warning;
+}

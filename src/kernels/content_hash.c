@@ -1,0 +1,22 @@
+#include "kernels/content_hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static void hash_portably(const void *content, size_t size, uint64_t hash[2])
+{
+    const XXH128_hash_t result = XXH3_128bits(content, size);
+
+    hash[0] = result.low64;
+    hash[1] = result.high64;
+}
+
+stk_content_hash *stk_content_hash_for(stk_simd level)
+{
+#if defined(__x86_64__)
+    if (level == STK_SIMD_AVX2)
+        return stk_content_hash_avx2;
+#endif
+    (void)level;
+    return hash_portably;
+}
