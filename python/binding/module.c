@@ -1,5 +1,7 @@
 #include "binding.h"
 
+#include <stoker/jpeg_index.h>
+
 PyTypeObject *graph_type, *pipeline_type, *batch_type;
 
 static PyTypeObject *loader_type;
@@ -73,12 +75,23 @@ static PyObject *simulator_report(PyObject *Py_UNUSED(module), PyObject *Py_UNUS
                          (long long)report.device_bytes);
 }
 
+static PyObject *jpeg_index_info(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+{
+    stk_jpeg_index_info info = {.size = sizeof info};
+
+    if (!succeeded(stk_jpeg_index_describe(&info)))
+        return NULL;
+    return Py_BuildValue("(iLLL)", (int)info.place, (long long)info.entries, (long long)info.bytes,
+                         (long long)info.budget);
+}
+
 static PyMethodDef functions[] = {
     {"operators", list_operators, METH_NOARGS, NULL},
     {"load_plugin", load_plugin, METH_VARARGS, NULL},
     {"load_plugin_path", load_plugin_path, METH_NOARGS, NULL},
     {"describe", describe_operator, METH_VARARGS, NULL},
     {"simulator_report", simulator_report, METH_NOARGS, NULL},
+    {"jpeg_index_info", jpeg_index_info, METH_NOARGS, NULL},
     {"make_capsule", make_capsule, METH_VARARGS, NULL},
     {"read_capsule", read_capsule, METH_O, NULL},
     {"array_data_set", array_data_set, METH_VARARGS, NULL},

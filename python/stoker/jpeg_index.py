@@ -1,0 +1,22 @@
+"""The state of the index that lets the decoders seek in JPEG files."""
+
+from typing import NamedTuple
+
+from stoker import _core
+
+_PLACES = ("off", "shared", "private", "folder")
+
+
+class Info(NamedTuple):
+    """Counts for all the processes that share the index."""
+
+    place: str  # "off", "shared", "private" or "folder".
+    entries: int  # One for each file.
+    bytes: int  # In use, the table included.
+    budget: int  # The bytes past which this process adds nothing.
+
+
+def info() -> Info:
+    """Opens the index as a pipeline built now would, and describes it."""
+    place, *counts = _core.jpeg_index_info()
+    return Info(_PLACES[place], *counts)
