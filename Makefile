@@ -4,12 +4,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-C_FILES = $(shell find include src python/binding tests/c examples bench -name '*.[ch]' -o -name '*.cu')
+C_FILES = $(shell find include src python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: build demo test bench wheel gpu-check lint format sanitize clean
+.PHONY: build demo test bench wheel gpu-check lint format sanitize fuzz clean
 
 build: build/release/build.ninja
 	@cmake --build build/release
@@ -51,6 +51,13 @@ sanitize: build/asan/build.ninja build/tsan/build.ninja
 	cmake --build build/asan && ctest --test-dir build/asan --output-on-failure
 	cmake --build build/tsan && setarch -R ctest --test-dir build/tsan --output-on-failure
 
+# `make fuzz TARGET=jpeg SECONDS=1200` runs tests/fuzz/fuzz_jpeg.c. Findings go to build/fuzz.
+fuzz: build/fuzz/build.ninja
+	cmake --build build/fuzz --target fuzz_$(TARGET)
+	mkdir -p build/fuzz/corpus/$(TARGET)
+	build/fuzz/tests/fuzz/fuzz_$(TARGET) -max_total_time=$(or $(SECONDS),300) -timeout=20 \
+	  -artifact_prefix=build/fuzz/$(TARGET)- build/fuzz/corpus/$(TARGET) tests/fuzz/cases/$(TARGET)
+
 clean:
 	rm -rf build python/stoker/*.so $(addprefix python/stoker/,cmake include pkgconfig)
 
@@ -70,3 +77,7 @@ build/asan/build.ninja: | $(READY)
 
 build/tsan/build.ninja: | $(READY)
 	$(configure) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSTOKER_CUDA=OFF -DSTOKER_SANITIZE=thread
+
+build/fuzz/build.ninja: | $(READY)
+	@scripts/need.sh clang
+	$(configure) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSTOKER_CUDA=OFF -DSTOKER_SANITIZE=fuzzer-no-link,address,undefined

@@ -26,6 +26,11 @@ static inline uint8_t *stk_window_row(const stk_decoding *decoding, int64_t y)
     return decoding->pixels + y * decoding->row_stride;
 }
 
+static inline void *stk_window_scratch(const stk_decoding *decoding, size_t bytes)
+{
+    return decoding->scratch(decoding->context, bytes);
+}
+
 /* Fills row `y` of the window from pixels that are in the colour asked for, or else in RGB. */
 void stk_store_row(const stk_decoding *decoding, int64_t y, const uint8_t *pixels, bool is_rgb);
 

@@ -2,6 +2,8 @@
  * here write what Pillow cannot: odd sampling factors, YCCK, arithmetic coding, interlacing. */
 #include "base/arith.h"
 #include "codecs/image.h"
+#include "codecs/index/store.h"
+#include "codecs/jpeg/frame.h"
 #include "testing.h"
 
 #include <stdio.h>
@@ -10,7 +12,7 @@
 #include <jpeglib.h>
 #include <png.h>
 
-enum { MAX_SIDE = 90, MAX_BYTES = MAX_SIDE * MAX_SIDE * 4, MAX_SCRATCHES = 16 };
+enum { MAX_SIDE = 90, MAX_BYTES = MAX_SIDE * MAX_SIDE * 4, MAX_SCRATCHES = 48 };
 
 typedef struct {
     uint8_t *bytes;
@@ -33,6 +35,17 @@ static void draw_picture(stk_random *random, picture *p, int channels)
     p->width = random_between(random, 1, chance(random, 4) ? 5 : MAX_SIDE);
     p->channels = channels;
     fill_randomly(random, p->pixels, (size_t)(p->height * p->width * channels));
+}
+
+/* Noise fills every block to its end. A slope with a little of it is more like a photograph. */
+static void soften(stk_random *random, picture *p)
+{
+    const int64_t noise = random_between(random, 1, 60), slope = random_between(random, 0, 9);
+    const int64_t row = p->width * p->channels;
+
+    for (int64_t i = 0; i < p->height * row; i++)
+        p->pixels[i] = (uint8_t)(p->pixels[i] % noise + (i / row + i % row / 3) * slope +
+                                 i % p->channels * 70);
 }
 
 static uint8_t *row_of(picture *p, int64_t y)
@@ -77,6 +90,8 @@ static file random_jpeg(stk_random *random, bool arithmetic)
     const int64_t space = random_between(random, 0, STK_COUNT(spaces) - 1);
     picture p;
     draw_picture(random, &p, spaces[space].channels);
+    if (chance(random, 2))
+        soften(random, &p);
 
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
@@ -182,10 +197,11 @@ static void draw_span(stk_random *random, int64_t extent, int64_t *start, int64_
 /* Decodes a random window into rows with gaps between them. If there is an `expected` picture,
  * success means the same pixels, untouched gaps and no warning. */
 static stk_status decode_window(stk_random *random, const stk_encoded_image *image, stk_color color,
-                                picture *expected, int allowed_scratches)
+                                picture *expected, int allowed_scratches, stk_index_store *index)
 {
     scratches s = {.allowed = allowed_scratches};
-    stk_decoding d = {.image = image, .color = color, .scratch = guarded_scratch, .context = &s};
+    stk_decoding d = {
+        .image = image, .color = color, .scratch = guarded_scratch, .context = &s, .index = index};
     draw_span(random, image->height, &d.top, &d.height);
     draw_span(random, image->width, &d.left, &d.width);
     const int channels = stk_color_channels(color, image->channels);
@@ -218,7 +234,7 @@ static stk_status decode_part(stk_random *random, file f, size_t size, stk_color
     stk_encoded_image image;
     stk_status status = stk_read_image_header(&image, copy.data, size);
     if (status == STK_OK && image.height * image.width < 1000000)
-        status = decode_window(random, &image, color, expected, MAX_SCRATCHES);
+        status = decode_window(random, &image, color, expected, MAX_SCRATCHES, NULL);
     guarded_free(copy);
     return status;
 }
@@ -240,6 +256,39 @@ TEST(jpeg_windows_equal_the_whole)
             assert_ok(decode_part(&random, f, f.size, color, &whole));
         free(f.bytes);
     }
+}
+
+/* Only our own decoder adds to the index, so an entry shows that it did the work. */
+TEST(jpeg_windows_are_the_same_from_an_index)
+{
+    enum { TRIALS = 4000, INDEX_BYTES = 1 << 14, MOST_PADDING = 60000 };
+    int plain = 0, indexed = 0;
+
+    for (int trial = 0; trial < TRIALS; trial++) {
+        stk_random random = test_random(trial);
+        const file f = random_jpeg(&random, false);
+        const size_t size = f.size + random_size(&random, 0, MOST_PADDING); /* earns more points */
+        uint8_t *padded = memcpy(calloc(size, 1), f.bytes, f.size), *block = calloc(INDEX_BYTES, 1);
+        stk_encoded_image image;
+        stk_jpeg_frame frame;
+        stk_index_store *index;
+        picture whole;
+
+        assert_ok(stk_read_image_header(&image, padded, size));
+        assert_ok(stk_index_open_block(&index, block, INDEX_BYTES));
+        if (stk_jpeg_read_frame(&frame, &image)) {
+            plain++;
+            decode_plainly(f, chance(&random, 4), &whole);
+            const stk_color color = whole.channels == 1 ? STK_GRAY : STK_RGB;
+            for (int i = 0; i < 6; i++)
+                assert_ok(decode_window(&random, &image, color, &whole, MAX_SCRATCHES, index));
+        }
+        indexed += (int)stk_index_describe(index).entries;
+        stk_index_close(index);
+        free(block), free(padded), free(f.bytes);
+    }
+    assert_in_range(plain, 300, TRIALS);
+    assert_in_range(indexed, plain * 9 / 10, plain); /* Some have too little padding. */
 }
 
 TEST(jpeg_may_lack_its_end_marker_and_no_more)
@@ -332,7 +381,8 @@ TEST(lack_of_scratch_is_reported)
         assert_ok(stk_read_image_header(&image, f.bytes, f.size));
         int allowed = 0;
         stk_status status;
-        while ((status = decode_window(&random, &image, STK_YCBCR, NULL, allowed)) != STK_OK) {
+        while ((status = decode_window(&random, &image, STK_YCBCR, NULL, allowed, NULL)) !=
+               STK_OK) {
             assert_fails(status, STK_ERROR_MEMORY, "no scratch");
             assert_true(++allowed < MAX_SCRATCHES);
         }
@@ -345,6 +395,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jpeg_windows_equal_the_whole),
+        cmocka_unit_test(jpeg_windows_are_the_same_from_an_index),
         cmocka_unit_test(jpeg_may_lack_its_end_marker_and_no_more),
         cmocka_unit_test(jpeg_that_ends_between_scans_is_cut_short_unless_marked),
         cmocka_unit_test(png_windows_equal_the_source),

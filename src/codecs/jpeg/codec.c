@@ -2,19 +2,7 @@
 #include "codecs/jpeg/jpeg.h"
 
 #include "base/error.h"
-
-enum {
-    TEM = 0x01,
-    SOF0 = 0xc0,
-    DHT = 0xc4,
-    JPG = 0xc8,
-    DAC = 0xcc,
-    SOF15 = 0xcf,
-    RST0 = 0xd0,
-    SOI = 0xd8,
-    EOI = 0xd9,
-    SOS = 0xda,
-};
+#include "codecs/jpeg/markers.h"
 
 enum { FRAME_HEADER_SIZE = 8 }; /* length, precision, height, width, number of components */
 
@@ -23,26 +11,22 @@ static bool probe(const uint8_t *bytes, size_t size)
     return STK_HAS_MAGIC(bytes, size, 0, "\xff\xd8\xff");
 }
 
-static int read_u16(const uint8_t *at)
-{
-    return at[0] << 8 | at[1];
-}
-
 static bool starts_frame(int marker)
 {
-    return marker >= SOF0 && marker <= SOF15 && marker != DHT && marker != JPG && marker != DAC;
+    return marker >= STK_JPEG_SOF0 && marker <= STK_JPEG_SOF15 && marker != STK_JPEG_DHT &&
+           marker != STK_JPEG_JPG && marker != STK_JPEG_DAC;
 }
 
 static bool has_segment(int marker)
 {
-    return marker != TEM && (marker < RST0 || marker > EOI);
+    return marker != STK_JPEG_TEM && (marker < STK_JPEG_RST0 || marker > STK_JPEG_EOI);
 }
 
 static stk_status read_frame_header(stk_encoded_image *image, const uint8_t *frame)
 {
     const int precision = frame[2], components = frame[7];
-    image->height = read_u16(frame + 3);
-    image->width = read_u16(frame + 5);
+    image->height = stk_jpeg_u16(frame + 3);
+    image->width = stk_jpeg_u16(frame + 5);
     image->channels = components == 1 ? 1 : 3;
 
     if (image->height == 0 || image->width == 0)
@@ -66,17 +50,17 @@ static stk_status read_header(stk_encoded_image *image)
             at++; /* padding, or junk that libjpeg passes over too */
         else if (starts_frame(marker))
             return read_frame_header(image, here + 2);
-        else if (marker == SOI || marker == EOI || marker == SOS)
+        else if (marker == STK_JPEG_SOI || marker == STK_JPEG_EOI || marker == STK_JPEG_SOS)
             return stk_fail_damaged(image, "it has no frame header");
         else
-            at += 2 + (size_t)(has_segment(marker) ? read_u16(here + 2) : 0);
+            at += 2 + (size_t)(has_segment(marker) ? stk_jpeg_u16(here + 2) : 0);
     }
     return stk_fail_cut_short(image);
 }
 
 bool stk_jpeg_has_end_marker(const uint8_t *scan, size_t size)
 {
-    static const uint8_t marker[] = {0xff, EOI};
+    static const uint8_t marker[] = {0xff, STK_JPEG_EOI};
 
     /* Compressed data never holds these two bytes, and they nearly always come last. */
     return size >= sizeof marker &&
@@ -84,9 +68,14 @@ bool stk_jpeg_has_end_marker(const uint8_t *scan, size_t size)
             memmem(scan, size, marker, sizeof marker));
 }
 
+static stk_status decode(stk_decoding *decoding, stk_color color)
+{
+    return stk_jpeg_decode_plain(decoding, color) ? STK_OK : stk_libjpeg_decode(decoding, color);
+}
+
 const stk_codec stk_codec_jpeg = {
     .name = "JPEG",
     .probe = probe,
     .read_header = read_header,
-    .decode = stk_libjpeg_decode,
+    .decode = decode,
 };

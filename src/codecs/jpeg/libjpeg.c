@@ -42,7 +42,7 @@ static _Noreturn void leave(decoder *d, stk_status status)
 
 static void *scratch(decoder *d, size_t bytes)
 {
-    void *memory = d->decoding->scratch(d->decoding->context, bytes);
+    void *memory = stk_window_scratch(d->decoding, bytes);
     if (!memory)
         leave(d, STK_ERROR_MEMORY);
     return memory;

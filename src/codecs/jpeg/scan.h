@@ -2,13 +2,12 @@
 #ifndef STK_CODECS_JPEG_SCAN_H
 #define STK_CODECS_JPEG_SCAN_H
 
+#include "codecs/index/store.h"
 #include "codecs/jpeg/frame.h"
+#include "kernels/huffman.h"
 
-/* All that a decoder knows between two MCUs. At a restart, this is the state after it. */
-typedef struct stk_jpeg_point {
-    int64_t bit;
-    int16_t dc[STK_JPEG_MAX_COMPONENTS];
-} stk_jpeg_point;
+/* At a restart, this is the state after it. */
+typedef stk_huffman_point stk_jpeg_point;
 
 typedef struct stk_jpeg_scan {
     stk_jpeg_frame frame;
@@ -16,6 +15,7 @@ typedef struct stk_jpeg_scan {
     /* Without stuffed bytes and markers: a restart only skips to the next whole byte. */
     const uint8_t *data;
     size_t size;
+    const size_t *restarts; /* where each marker was, the end marker too */
 
     /* A row of MCUs is cut into `runs_per_row` runs of `run_length`; the last may be shorter. Each
      * starts at a point and ends at the next. Points are in order and inside the data, but those
@@ -23,10 +23,27 @@ typedef struct stk_jpeg_scan {
     int run_length, runs_per_row;
     int known_rows;
     stk_jpeg_point *points; /* known_rows * runs_per_row + 1 */
+
+    stk_index_store *index; /* NULL if the points are not to be kept */
+    stk_index_key key;
+    int stored_rows;
+    uint64_t *words; /* room for the points in their stored form */
+
+    stk_huffman_stream stream; /* set by stk_jpeg_build_tables() */
 } stk_jpeg_scan;
 
 /* Gives a scan, in the window's scratch memory, whose points are known down to the last row of
  * stk_jpeg_area_of(). It makes no pixels. NULL if the file is one for libjpeg. */
 const stk_jpeg_scan *stk_jpeg_survey(const stk_decoding *window);
+
+/* The steps of that, for a decoder that makes pixels on the way. Each gives NULL or false if the
+ * file is one for libjpeg. */
+
+stk_jpeg_scan *stk_jpeg_open_scan(const stk_decoding *window);
+bool stk_jpeg_build_tables(stk_jpeg_scan *scan, const stk_decoding *window);
+
+/* Decodes a run of `row`, whose first point is known, and learns the next. `blocks` may be NULL. */
+bool stk_jpeg_walk_run(stk_jpeg_scan *scan, int row, int run, int16_t *blocks);
+bool stk_jpeg_walk_to_row(stk_jpeg_scan *scan, int row);
 
 #endif

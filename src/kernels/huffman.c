@@ -1,0 +1,36 @@
+#include "kernels/huffman_loops.h"
+
+#include "base/arith.h"
+
+void stk_huffman_machine_init(stk_huffman_machine *machine, const stk_huffman_stream *stream)
+{
+    const uint32_t mcu_bytes = (uint32_t)stream->mcu_blocks * STK_BLOCK_SIZE * sizeof(int16_t);
+
+    for (int block = 0; block < stream->mcu_blocks; block++) {
+        const int next = (block + 1) % stream->mcu_blocks;
+        const stk_huffman_table *ac = stream->components[component_of(stream, block)].ac;
+        const stk_huffman_table *next_dc = stream->components[component_of(stream, next)].dc;
+        for (int k = 0; k < STK_LANDINGS; k++) {
+            stk_huffman_cell *state = &machine->cells[block * STK_LANDINGS + k];
+            const bool ends = k >= LAST;
+            state[TABLE].table = ends ? next_dc : ac;
+            state[BASE].base = ends ? &machine->cells[next * STK_LANDINGS] : state;
+            state[OUTPUT].output.place =
+                block * STK_BLOCK_SIZE + stk_block_places[STK_MIN(k, LAST)];
+            state[OUTPUT].output.step = ends && next == 0 ? mcu_bytes : 0;
+        }
+    }
+}
+
+const stk_huffman_kernels *stk_huffman_kernels_for(stk_simd level)
+{
+    static const stk_huffman_kernels portable = {walk, interleave};
+
+#if defined(__x86_64__)
+    if (level == STK_SIMD_AVX2)
+        return &stk_huffman_kernels_avx2;
+#else
+    (void)level;
+#endif
+    return &portable;
+}
