@@ -23,7 +23,7 @@ typedef struct stk_block_run {
 
 static inline int16_t *stk_block_of_run(const stk_block_run *run, int i)
 {
-    const ptrdiff_t blocks = i / 2 * run->to_next_pair + i % 2 * run->to_second;
+    const ptrdiff_t blocks = (i >> 1) * run->to_next_pair + (i & 1) * run->to_second;
 
     return run->blocks + blocks * STK_BLOCK_SIZE;
 }
@@ -40,6 +40,7 @@ typedef struct stk_sample_row {
 typedef struct stk_jpeg_kernels {
     /* Makes 8 rows of samples, and leaves the blocks all zero. */
     void (*invert)(int8_t *samples, ptrdiff_t stride, const stk_block_run *run);
+    void (*clear)(const stk_block_run *run);
     void (*blend_down)(int16_t *blended, const int8_t *near, const int8_t *far, int count);
     /* Three bytes a pixel, from `chroma` and from `blended`. */
     void (*paint_full)(uint8_t *pixels, const stk_sample_row *row);

@@ -244,11 +244,11 @@ static void get_both(const stk_jpeg_kernels *kernels[2])
 
 TEST(the_inverse_dcts_agree_at_any_weight)
 {
-    enum { COUNT = 5, STRIDE = 8 * COUNT + STK_SAMPLE_SLACK };
+    enum { COUNT = 70, STRIDE = 8 * COUNT + STK_SAMPLE_SLACK };
     const stk_jpeg_kernels *kernels[2];
     get_both(kernels);
 
-    for (uint64_t trial = 0; trial < 3000; trial++) {
+    for (uint64_t trial = 0; trial < 300; trial++) {
         stk_random random = test_random(trial);
         const int most = INT16_MAX >> trial % 15, count = between(&random, 1, COUNT);
         _Alignas(32) int16_t blocks[2][COUNT * STK_BLOCK_SIZE];
@@ -291,7 +291,7 @@ TEST(the_colours_agree_for_all_chroma)
 
 TEST(upsampled_rows_agree)
 {
-    enum { HALF = 80, ROOM = 2 * HALF + STK_SAMPLE_SLACK };
+    enum { HALF = 300, ROOM = 2 * HALF + STK_SAMPLE_SLACK };
     const stk_jpeg_kernels *kernels[2];
     get_both(kernels);
 

@@ -108,8 +108,7 @@ static void invert_run(const stk_jpeg_painter *p, int8_t *samples, int16_t *bloc
     if (needed)
         p->kernels->invert(samples, p->stride, &run);
     else
-        for (int i = 0; i < run.count; i++)
-            memset(stk_block_of_run(&run, i), 0, STK_BLOCK_SIZE * sizeof *blocks);
+        p->kernels->clear(&run);
 }
 
 static void fill_strips(const stk_jpeg_painter *p, int16_t *blocks)

@@ -106,7 +106,7 @@ INLINE void transform_rows(__m256i samples[2], const __m256i terms[4])
     samples[1] = _mm256_unpackhi_epi32(left, right);
 }
 
-INLINE void clear(int16_t *block)
+INLINE void clear_block(int16_t *block)
 {
     for (ptrdiff_t i = 0; i < STK_BLOCK_SIZE; i += 16)
         store(block + i, _mm256_setzero_si256());
@@ -117,26 +117,46 @@ INLINE void store_rows(int8_t *upper, ptrdiff_t stride, __m256i rows)
     _mm256_storeu2_m128i((__m128i *)(upper + 4 * stride), (__m128i *)upper, rows);
 }
 
+INLINE void finish_pair(int8_t *samples, ptrdiff_t stride, const __m256i left_terms[4],
+                        const __m256i right_terms[4])
+{
+    __m256i left[2], right[2];
+
+    transform_rows(left, left_terms);
+    transform_rows(right, right_terms);
+    store_rows(samples, stride, _mm256_unpacklo_epi64(left[0], right[0]));
+    store_rows(samples + stride, stride, _mm256_unpackhi_epi64(left[0], right[0]));
+    store_rows(samples + 2 * stride, stride, _mm256_unpacklo_epi64(left[1], right[1]));
+    store_rows(samples + 3 * stride, stride, _mm256_unpackhi_epi64(left[1], right[1]));
+}
+
+/* Each pass takes a batch of blocks. Its chains of dependent instructions are then short enough for
+ * the processor to overlap several. */
 static void invert(int8_t *samples, ptrdiff_t stride, const stk_block_run *given)
+{
+    enum { BATCH = 32 };
+    const stk_block_run run = *given;
+    __m256i terms[BATCH][4];
+
+    for (int start = 0; start < run.count; start += BATCH) {
+        const int count = STK_MIN(run.count - start, BATCH);
+
+        for (int i = 0; i < count; i++) {
+            int16_t *block = stk_block_of_run(&run, start + i);
+            transform_columns(terms[i], block, run.quantizers);
+            clear_block(block);
+        }
+        for (int i = 0; i < count; i += 2, samples += 16)
+            finish_pair(samples, stride, terms[i], terms[STK_MIN(i + 1, count - 1)]);
+    }
+}
+
+static void clear(const stk_block_run *given)
 {
     const stk_block_run run = *given;
 
-    for (int i = 0; i < run.count; i += 2, samples += 16) {
-        int16_t *first = stk_block_of_run(&run, i);
-        int16_t *second = i + 1 < run.count ? stk_block_of_run(&run, i + 1) : first;
-        __m256i terms[2][4], left[2], right[2];
-
-        transform_columns(terms[0], first, run.quantizers);
-        transform_columns(terms[1], second, run.quantizers);
-        clear(first);
-        clear(second);
-        transform_rows(left, terms[0]);
-        transform_rows(right, terms[1]);
-        store_rows(samples, stride, _mm256_unpacklo_epi64(left[0], right[0]));
-        store_rows(samples + stride, stride, _mm256_unpackhi_epi64(left[0], right[0]));
-        store_rows(samples + 2 * stride, stride, _mm256_unpacklo_epi64(left[1], right[1]));
-        store_rows(samples + 3 * stride, stride, _mm256_unpackhi_epi64(left[1], right[1]));
-    }
+    for (int i = 0; i < run.count; i++)
+        clear_block(stk_block_of_run(&run, i));
 }
 
 /* Upsampling and colour. A group of pixels is split into the even and the odd ones, which suits
@@ -174,7 +194,7 @@ INLINE __m256i join_bytes(__m256i low, __m256i high)
     return _mm256_blendv_epi8(high, low, _mm256_set1_epi16(0xff));
 }
 
-INLINE group_chroma full_chroma(const stk_sample_row *row, int x)
+INLINE group_chroma full_chroma(const stk_sample_row *row, ptrdiff_t x)
 {
     const __m256i cb = load(row->chroma[0] + x), cr = load(row->chroma[1] + x);
 
@@ -182,10 +202,11 @@ INLINE group_chroma full_chroma(const stk_sample_row *row, int x)
                           join_bytes(_mm256_srli_epi16(cb, 8), cr)};
 }
 
-/* For every other pixel from `x` on. */
-INLINE __m256i upsample(const stk_sample_row *row, int x)
+/* For every other pixel of a group. Only `group` changes along a row, so the rest is hoisted. */
+INLINE __m256i upsample(const stk_sample_row *row, int x, ptrdiff_t group)
 {
-    const int near = x >> 1, far = stk_far_sample(x);
+    const ptrdiff_t near = (x >> 1) + group * (GROUP / 2),
+                    far = stk_far_sample(x) + group * (GROUP / 2);
     const __m256i bias =
         _mm256_set1_epi16((int16_t)stk_upsampling_bias(true, row->halved_down, x, 0));
     const __m256i cb = blend(load(row->blended[0] + near), load(row->blended[0] + far));
@@ -243,13 +264,17 @@ INLINE void store_pixels(uint8_t *pixels, primaries even, primaries odd)
     store(pixels + 64, _mm256_permute2x128_si256(middle, end, 0x31));
 }
 
-INLINE void paint_group(uint8_t *pixels, const stk_sample_row *row, int x, bool halved, bool is_bgr)
+/* Paints group number `group` of those that start at pixel `first`. */
+INLINE void paint_group(uint8_t *pixels, const stk_sample_row *row, int first, ptrdiff_t group,
+                        bool halved, bool is_bgr)
 {
+    const ptrdiff_t x = first + group * GROUP;
     const group_chroma chroma =
-        halved ? (group_chroma){upsample(row, x), upsample(row, x + 1)} : full_chroma(row, x);
+        halved ? (group_chroma){upsample(row, first, group), upsample(row, first + 1, group)}
+               : full_chroma(row, x);
     const __m256i luma = _mm256_xor_si256(load(row->luma + x), _mm256_set1_epi8(INT8_MIN));
 
-    store_pixels(pixels,
+    store_pixels(pixels + group * GROUP * 3,
                  convert(_mm256_and_si256(luma, _mm256_set1_epi16(0xff)), chroma.even, is_bgr),
                  convert(_mm256_srli_epi16(luma, 8), chroma.odd, is_bgr));
 }
@@ -260,9 +285,9 @@ INLINE void paint(uint8_t *pixels, stk_sample_row row, bool halved, bool is_bgr)
     const ptrdiff_t last = row.count - GROUP;
     uint8_t spare[3 * GROUP];
 
-    for (ptrdiff_t i = 0; i < last; i += GROUP)
-        paint_group(pixels + 3 * i, &row, row.first + (int)i, halved, is_bgr);
-    paint_group(last < 0 ? spare : pixels + 3 * last, &row, row.first + (int)STK_MAX(last, 0),
+    for (ptrdiff_t group = 0; group * GROUP < last; group++)
+        paint_group(pixels, &row, row.first, group, halved, is_bgr);
+    paint_group(last < 0 ? spare : pixels + 3 * last, &row, row.first + (int)STK_MAX(last, 0), 0,
                 halved, is_bgr);
     if (last < 0)
         memcpy(pixels, spare, 3 * (size_t)row.count);
@@ -284,4 +309,5 @@ static void paint_halved(uint8_t *pixels, const stk_sample_row *row)
         paint(pixels, *row, true, false);
 }
 
-const stk_jpeg_kernels stk_jpeg_kernels_avx2 = {invert, blend_down, paint_full, paint_halved};
+const stk_jpeg_kernels stk_jpeg_kernels_avx2 = {invert, clear, blend_down, paint_full,
+                                                paint_halved};
