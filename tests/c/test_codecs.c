@@ -261,7 +261,7 @@ TEST(jpeg_windows_equal_the_whole)
 /* Only our own decoder adds to the index, so an entry shows that it did the work. */
 TEST(jpeg_windows_are_the_same_from_an_index)
 {
-    enum { TRIALS = 4000, INDEX_BYTES = 1 << 14, MOST_PADDING = 60000 };
+    enum { TRIALS = 4000, INDEX_BYTES = 1 << 16, MOST_PADDING = 60000 };
     int plain = 0, indexed = 0;
 
     for (int trial = 0; trial < TRIALS; trial++) {

@@ -7,7 +7,7 @@
 
 #include <stoker/op.h>
 
-enum { MAX_PIXELS = 1 << 16, MAX_SCRATCHES = 64, INDEX_BYTES = 1 << 14, WINDOWS = 3 };
+enum { MAX_PIXELS = 1 << 16, MAX_SCRATCHES = 64, INDEX_BYTES = 1 << 16, WINDOWS = 3 };
 
 typedef struct {
     void *blocks[MAX_SCRATCHES];
@@ -74,12 +74,13 @@ static void check_index(stk_random *random, stk_decoding d, bool is_honest)
     uint8_t *block = calloc(INDEX_BYTES, 1);
 
     REQUIRE(stk_index_open_block(&d.index, block, INDEX_BYTES) == STK_OK);
+    REQUIRE(stk_index_describe(d.index).budget == INDEX_BYTES);
     if (!is_honest)
         forge(random, &d);
     for (int i = 0; i < WINDOWS; i++)
         check_window(random, d, is_honest);
-    block[below(random, stk_index_describe(d.index).bytes + 1) % INDEX_BYTES] ^=
-        1 << below(random, 8);
+    const int64_t end = stk_index_describe(d.index).bytes; /* The entry lies last. */
+    block[end - 1 - below(random, 256)] ^= 1 << below(random, 8);
     check_window(random, d, is_honest);
     stk_index_close(d.index);
     free(block);

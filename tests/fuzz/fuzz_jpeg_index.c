@@ -1,11 +1,11 @@
-/* Any bytes as an index file. The input is laid over a sound index, by exclusive or, so that a few
- * bytes of it reach deep. An entry is then either not found, or what was put. */
-#include "codecs/index/store.h"
+/* Any bytes as an index file. The input is a list of changes to a sound index, so that a few bytes
+ * of it reach deep. An entry is then either not found, or what was put. */
+#include "codecs/index/internal.h"
 #include "fuzz.h"
 
 #include <string.h>
 
-enum { BYTES = 1 << 13, ENTRIES = 60, MAX_WORDS = 9 };
+enum { BYTES = sizeof(stk_index_header) + 6000, ENTRIES = 60, MAX_WORDS = 9 };
 
 static size_t fill(uint64_t *words, int entry)
 {
@@ -38,9 +38,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     uint8_t *block = calloc(BYTES, 1);
 
     visit(block, BYTES, ENTRIES / 2, false);
-    for (size_t i = 0; i < size && i < BYTES; i++)
-        block[i] ^= bytes[i];
-    const size_t kept = size % 8 == 1 && size < BYTES ? size : BYTES;
+    REQUIRE(((stk_index_header *)block)->tally != 0);
+    for (size_t i = 0; i + 3 <= size; i += 3)
+        block[(bytes[i] << 8 | bytes[i + 1]) % BYTES] ^= bytes[i + 2];
+    const size_t kept = size % 3 == 2 ? 1 + (size_t)(bytes[0] << 8 | bytes[1]) % BYTES : BYTES;
     block = realloc(block, kept);
     visit(block, kept, ENTRIES, true);
     visit(block, kept, ENTRIES, true);
