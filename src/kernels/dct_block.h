@@ -7,7 +7,8 @@
 enum {
     STK_BLOCK_SIZE = 64,
     /* While the magnitudes of a block's dequantised coefficients add up to no more than this, the
-     * inverse DCT stays within 16 bits, and all of libjpeg-turbo's versions of it agree. */
+     * inverse DCT stays within 16 bits, and equals libjpeg-turbo's vector versions of it. (Its
+     * plain C wraps samples beyond four times their range, where those and we saturate.) */
     STK_BLOCK_MAX_WEIGHT = 5900,
 };
 
