@@ -67,7 +67,8 @@ set_source_files_properties(src/device/device.c PROPERTIES
 add_library(stoker SHARED)
 target_link_libraries(stoker PRIVATE stoker_objects)
 target_include_directories(stoker INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_options(stoker PRIVATE LINKER:-Bsymbolic-functions)
+# It is never unloaded, since it may have set a signal handler.
+target_link_options(stoker PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
 include(cmake/StokerInstall.cmake)
 if(STOKER_PYTHON)

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { GROWTH = 32 << 10 };
+enum { GROWTH = 16 << 10 };
 
 size_t stk_index_file_size(const stk_index_store *store)
 {
@@ -52,6 +52,15 @@ static void let_go(stk_index_store *store)
     store->descriptor = -1;
 }
 
+/* A full disk is to cost speed, not the run. Reports it if that is what `errno` says. */
+static bool excuse_full_disk(stk_index_store *store)
+{
+    if (errno != ENOSPC && errno != EDQUOT)
+        return false;
+    stk_index_report(store, "has no room on the disk; decoding goes on without it");
+    return true;
+}
+
 static stk_status open_descriptor(stk_index_store *store)
 {
     const int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
@@ -64,11 +73,7 @@ static stk_status open_descriptor(stk_index_store *store)
         store->descriptor = open(store->path, flags | O_RDONLY);
     if (store->descriptor < 0) {
         errno = why;
-        if (why == ENOSPC || why == EDQUOT) {
-            stk_index_report(store, "has no room on the disk; decoding goes on without it");
-            return STK_OK;
-        }
-        return stk_fail_errno("cannot open '%s'", store->path);
+        return excuse_full_disk(store) ? STK_OK : stk_fail_errno("cannot open '%s'", store->path);
     }
     if (fstat(store->descriptor, &file) != 0 || !S_ISREG(file.st_mode))
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' is not a regular file", store->path);
@@ -107,12 +112,14 @@ stk_status stk_index_open_file(stk_index_store *store, const char *folder)
 
     if (snprintf(path, sizeof path, "%s/jpeg-index-v%d", folder, STK_INDEX_VERSION) >= PATH_MAX)
         return stk_fail(STK_ERROR_ARGUMENT, "the folder's name is too long");
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST && errno != ENOSPC && errno != EDQUOT)
-        return stk_fail_errno("cannot make the folder '%s'", folder);
+    store->descriptor = -1;
     store->place = STK_JPEG_INDEX_FOLDER;
     store->mark = STK_INDEX_MARK;
     if (!(store->path = stk_strdup(path)))
         return STK_ERROR_MEMORY;
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return excuse_full_disk(store) ? STK_OK
+                                       : stk_fail_errno("cannot make the folder '%s'", folder);
 
     STK_TRY(map(store));
     if (!store->header || stk_index_adopt(store))

@@ -80,17 +80,13 @@ static bool share(region *to, size_t least)
 {
     const key_t key = (key_t)(to->identity >> 33) | 1;
     region candidate = *to;
-    int id = shmget(key, 0, 0);
+    const int made = shmget(key, signed_size(least, to->identity),
+                            IPC_CREAT | IPC_EXCL | SHM_NORESERVE | OWNER_ONLY);
+    const int id = made >= 0 ? made : shmget(key, 0, 0);
 
-    if (id < 0)
-        id = shmget(key, signed_size(least, to->identity),
-                    IPC_CREAT | IPC_EXCL | SHM_NORESERVE | OWNER_ONLY);
-    if (id < 0)
-        return join(to);
-    if (!attach(&candidate, id)) {
-        struct shmid_ds segment;
-        if (shmctl(id, IPC_STAT, &segment) == 0 && segment.shm_cpid == getpid())
-            shmctl(id, IPC_RMID, NULL);
+    if (id < 0 || !attach(&candidate, id)) {
+        if (made >= 0)
+            shmctl(made, IPC_RMID, NULL);
         return join(to);
     }
 
