@@ -15,7 +15,7 @@ enum {
     STK_HUFFMAN_PADDING = 320, /* bytes that may be read beyond the data: over a block's worth */
     STK_HUFFMAN_MAX_DC = 2047,
     STK_HUFFMAN_LANES = 4,
-    STK_HUFFMAN_OVERRUN = 3, /* MCUs that a lane may write beyond its last */
+    STK_HUFFMAN_OVERRUN = 4, /* MCUs that a lane may write beyond its last */
     /* The places along the zigzag where a symbol can land: all from 63 on mean the last. */
     STK_LANDINGS = 128,
 };

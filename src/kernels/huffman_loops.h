@@ -14,6 +14,7 @@
 
 enum { TABLE = 0, BASE = STK_HUFFMAN_STATES, OUTPUT = 2 * STK_HUFFMAN_STATES };
 enum { LAST = STK_BLOCK_SIZE - 1, SYMBOLS_PER_REFILL = 56 / STK_HUFFMAN_QUICK_BITS };
+_Static_assert((int)SYMBOLS_PER_REFILL <= STK_HUFFMAN_OVERRUN, "each may end an MCU");
 
 extern const stk_huffman_kernels stk_huffman_kernels_avx2;
 
