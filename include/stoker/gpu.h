@@ -47,6 +47,10 @@ STK_API stk_status stk_enqueue_call(stk_workspace *ws, stk_stream_call *call, co
 /* Device memory for the jobs of this batch, aligned to 256 bytes and not cleared. */
 STK_API stk_address stk_device_scratch(stk_workspace *ws, size_t bytes);
 
+/* In `pack`, once: host memory for the packet, aligned to 16 bytes on both devices and not cleared.
+ * From then on, output 0 is the engine's. If there is none, gives NULL and sets the message. */
+STK_API void *stk_allocate_packet(stk_workspace *ws, size_t bytes);
+
 static inline stk_address stk_address_of(const void *data)
 {
     return (stk_address)(uintptr_t)data;

@@ -185,6 +185,14 @@ typedef struct stk_op {
      * If all of them do, the operator is a mixed one. */
     uint64_t host_inputs;
     int extra_streams; /* beside the node's own; see stk_use_stream() */
+
+    /* Instead of `run` in a mixed node, for an operator with one output that is best made on the
+     * GPU from something smaller. After `setup`, on the workers, `pack` fills the memory of
+     * stk_allocate_packet(). One transfer takes the batch's packets to the GPU. There `unpack` is
+     * like `launch`: input 0 is the packet, output 0 is as `setup` described it, and `job` is a
+     * copy of what `pack` left in stk_job(). It has no arguments, state or random key. */
+    stk_status (*pack)(stk_workspace *ws);
+    stk_status (*unpack)(stk_workspace *ws, const void *job);
 } stk_op;
 
 enum { STK_MAX_EXTRA_STREAMS = 8 };

@@ -11,7 +11,7 @@
 #include <stoker/stoker.h>
 #include <string.h>
 
-enum { MAX_GROUP_DEPTH = 8, MAX_STRUCT_BYTES = 1 << 24, KNOWN_TRAITS = 2 * STK_OP_TRANSFER - 1 };
+enum { MAX_GROUP_DEPTH = 8, MAX_STRUCT_BYTES = 1 << 24, KNOWN_TRAITS = 2 * STK_OP_LOADS - 1 };
 
 #define REQUIRE(condition, ...) ((condition) ? STK_OK : stk_fail(STK_ERROR_ARGUMENT, __VA_ARGS__))
 
@@ -181,6 +181,10 @@ static stk_status check_callbacks(const stk_op *op)
     STK_TRY(REQUIRE(both_ways == (op->needs_batch != NULL),
                     "a descriptor has needs_batch if, and only if, it has run and run_batch"));
     STK_TRY(REQUIRE(op->setup || !op->input_region, "input_region needs setup"));
+    STK_TRY(REQUIRE(!op->pack == !op->unpack, "pack and unpack go together"));
+    STK_TRY(REQUIRE(!op->pack || (op->setup && op->run && !op->run_batch && op->outputs == 1 &&
+                                  !op->count_outputs),
+                    "pack needs setup, run and one output, and no run_batch"));
     STK_TRY(REQUIRE(op->extra_streams >= 0 && op->extra_streams <= STK_MAX_EXTRA_STREAMS,
                     "extra_streams must be between 0 and %d, not %d", STK_MAX_EXTRA_STREAMS,
                     op->extra_streams));

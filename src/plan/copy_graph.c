@@ -136,23 +136,47 @@ static stk_status give_identity(copier *c, stk_plan_node *node, int graph_id)
                               : give_name(node, call->op->name, number);
 }
 
-/* What is fed may already be on the GPU, so nothing but its transfer may read it. A mixed node
- * leaves its name to its transfer, which is the part of it that has a stream. */
+/* A mixed node leaves its name to the plan's last, which is the part of it that has the result. */
+static stk_status hand_name_on(stk_plan *plan, int id)
+{
+    stk_plan_node *node = &plan->nodes[id], *heir = &plan->nodes[plan->node_count - 1];
+
+    STK_TRY(give_name(heir, node->instance.name, ""));
+    return give_name(node, heir->instance.name, ".on_cpu");
+}
+
+static stk_status add_second_half(stk_plan *plan, int id, placed_port *port)
+{
+    const stk_call *whole = plan->nodes[id].instance.call;
+    const stk_node_spec spec = {.input_count = 2, .origin = whole->origin};
+    const int packet = port->value;
+    stk_call *call = NULL;
+
+    STK_TRY(add_transfer(plan, packet));
+    STK_TRY(stk_call_create(&stk_second_half, &spec, &call));
+    STK_TRY(add_node(plan, call, STK_MIXED));
+    stk_plan_node *first = &plan->nodes[id], *second = &plan->nodes[plan->node_count - 1];
+    first->instance.packs = true;
+    second->instance.unpacks = whole->op;
+    second->inputs[0] = plan->values[packet].twin;
+    second->inputs[1] = packet;
+    port->value = first->unpacked = second->first_output;
+    return hand_name_on(plan, id);
+}
+
+/* What is fed may already be on the GPU, so nothing but its transfer may read it. */
 static stk_status add_own_transfer(stk_plan *plan, int id, placed_port *port)
 {
     STK_TRY(add_transfer(plan, port->value));
-    stk_plan_node *node = &plan->nodes[id], *transfer = &plan->nodes[plan->node_count - 1];
-    if (stk_node_has(node, STK_OP_FED)) {
-        port->value = transfer->first_output;
-        plan->values[port->value].twin = STK_NONE;
-        return STK_OK;
-    }
-    STK_TRY(give_name(transfer, node->instance.name, ""));
-    return give_name(node, transfer->instance.name, ".on_cpu");
+    if (!stk_node_has(&plan->nodes[id], STK_OP_FED))
+        return hand_name_on(plan, id);
+    port->value = plan->nodes[plan->node_count - 1].first_output;
+    plan->values[port->value].twin = STK_NONE;
+    return STK_OK;
 }
 
 /* A mixed operator launches its own work, from host memory. Others that are placed as mixed run on
- * the CPU, before a transfer. */
+ * the CPU, or their first half does, before a transfer. */
 static bool launches(const stk_call *call, stk_backend wanted)
 {
     for (int i = 0; wanted == STK_MIXED && i < call->positional_count; i++)
@@ -181,6 +205,8 @@ static stk_status place_node(copier *c, const stk_graph_node *original, int grap
         wanted == STK_GPU && !gpu && !stk_node_has(node, STK_OP_FED | STK_OP_SHAPES_ONLY) &&
         (call->positional_count > 0 || stk_node_has(node, STK_OP_RANDOM | STK_OP_IMPURE));
     STK_TRY(give_identity(c, node, graph_id));
+    if (wanted == STK_MIXED && !gpu && call->op->pack)
+        return add_second_half(plan, id, ports);
     if (wanted != STK_CPU && !gpu && call->output_count == 1 &&
         (wanted == STK_MIXED || stk_node_has(node, STK_OP_FED)))
         return add_own_transfer(plan, id, ports);

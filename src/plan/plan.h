@@ -27,7 +27,8 @@ typedef enum stk_transfer { STK_NO_TRANSFER, STK_UPLOAD, STK_DOWNLOAD } stk_tran
 /* Inputs come before their readers. */
 typedef struct stk_plan_node {
     stk_instance instance;
-    int graph_id; /* STK_NONE for a transfer */
+    int graph_id; /* STK_NONE for a transfer or a second half */
+    int unpacked; /* if it packs: the value that its second half makes */
     stk_transfer transfer;
     bool falls_back; /* to the CPU, for want of a kernel */
     int *inputs;     /* values */

@@ -15,6 +15,15 @@ static bool is_first_to_fall_back(const stk_plan *plan, const stk_plan_node *nod
     return node->falls_back;
 }
 
+/* What the operator said of its output holds for that of the second half. */
+static void describe_halves(stk_plan *plan, const stk_plan_node *first)
+{
+    stk_tensor *packet = &plan->values[first->first_output].known.tensor;
+
+    plan->values[first->unpacked].known.tensor = *packet;
+    *packet = (stk_tensor){.type = STK_UINT8, .ndim = 1, .shape = {STK_UNKNOWN}};
+}
+
 static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
 {
     if (node->instance.backend == STK_CPU && !ws->op->run && !ws->op->run_batch &&
@@ -32,6 +41,8 @@ static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
         known->data = NULL;
         known->source = NULL;
     }
+    if (node->instance.packs)
+        describe_halves(plan, node);
     return STK_OK;
 }
 
@@ -74,7 +85,7 @@ stk_status stk_validate(stk_plan *plan)
         return stk_fail(STK_ERROR_ARGUMENT, "the graph has no outputs");
     STK_TRY(check_names(plan));
     for (int i = 0; i < plan->node_count; i++)
-        if (plan->nodes[i].live)
+        if (plan->nodes[i].live && !plan->nodes[i].instance.unpacks)
             STK_TRY(stk_at_build(plan, &plan->nodes[i], infer));
     return STK_OK;
 }

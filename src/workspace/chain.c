@@ -69,8 +69,12 @@ static stk_status compute(stk_workspace *ws, const stk_workspace *producer)
         memcpy(stk_output(ws, 0)->shape, ws->window.shape, sizeof ws->window.shape);
         ws->outputs[0].present = false;
     }
-    STK_TRY(stk_workspace_allocate(ws));
-    STK_TRY(ws->op->run(ws));
+    if (ws->node->packs) {
+        STK_TRY(stk_workspace_pack(ws));
+    } else {
+        STK_TRY(stk_workspace_allocate(ws));
+        STK_TRY(ws->op->run(ws));
+    }
     return stk_workspace_leave(ws);
 }
 

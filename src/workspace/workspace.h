@@ -13,6 +13,8 @@ typedef struct stk_instance {
     const char *name;
     stk_backend backend; /* where it does run */
     bool is_join;
+    bool packs;            /* is the first half of a mixed node */
+    const stk_op *unpacks; /* is the second half of a node of this operator */
     int number;            /* in the plan */
     uint64_t random_place; /* among the random nodes */
     void *state;
@@ -126,6 +128,10 @@ static inline stk_sample *stk_member_output(const stk_workspace *ws, int member,
 {
     return ws->member_outputs + (ptrdiff_t)member * ws->node->call->output_count + output;
 }
+
+/* The halves of a mixed node. The second one's inputs are the packet on the GPU and on the host. */
+stk_status stk_workspace_pack(stk_workspace *ws);
+extern const stk_op stk_second_half;
 
 /* Steps that all of the above share. */
 bool stk_workspace_has_sample(const stk_workspace *ws);

@@ -49,6 +49,37 @@ static const stk_op relay = {
     .outputs = 1, .params = params, .args_size = sizeof(args), .setup = setup, .launch = launch,
     .host_inputs = UINT64_MAX, .extra_streams = 2};
 STK_REGISTER_OPERATOR(relay);
+
+/* Its packet is the input after some padding, whose length only the job tells. */
+static stk_status run(stk_workspace *ws)
+{
+    return stk_copy(ws, stk_output(ws, 0), stk_input(ws, 0));
+}
+static stk_status pack(stk_workspace *ws)
+{
+    stk_tensor packed = *stk_input(ws, 0);
+    const size_t padding = *(size_t *)stk_job(ws) = 2 * (stk_ticket(ws) % 5);
+
+    if (((const args *)stk_args(ws))->fails)
+        return STK_OK;
+    char *packet = stk_allocate_packet(ws, padding + stk_tensor_bytes(&packed));
+    if (!packet)
+        return STK_ERROR_MEMORY;
+    packed.data = packet + padding;
+    return stk_copy(ws, &packed, stk_input(ws, 0));
+}
+static stk_status unpack(stk_workspace *ws, const void *job)
+{
+    stk_tensor packed = *stk_output(ws, 0);
+
+    packed.data = (char *)stk_input(ws, 0)->data + *(const size_t *)job;
+    return stk_copy(ws, stk_output(ws, 0), &packed);
+}
+static const stk_op parcel = {
+    .size = sizeof(stk_op), .name = "launching.parcel", .min_inputs = 1, .max_inputs = 1,
+    .outputs = 1, .params = params, .args_size = sizeof(args), .job_size = sizeof(size_t),
+    .setup = setup, .run = run, .pack = pack, .unpack = unpack};
+STK_REGISTER_OPERATOR(parcel);
 """
 ARRAYS = [np.arange(count, dtype=np.int16) for count in (5, 0, 3000, 1)]
 
@@ -73,6 +104,16 @@ def test_a_mixed_operator_needs_no_transfer_and_barriers_order_its_streams(devic
     for _ in range(3):
         for result, array in zip(samples(pipe.run()[0].as_cpu()), ARRAYS, strict=True):
             np.testing.assert_array_equal(result, array)
+
+
+def test_an_operator_in_two_halves():
+    pipe = make(lambda: fn.launching.parcel(feed(ARRAYS), device="mixed"))
+    assert [node.operator for node in pipe.plan().nodes[-2:]] == ["to_gpu", "unpack"]
+    for _ in range(3):
+        for result, array in zip(samples(pipe.run()[0].as_cpu()), ARRAYS, strict=True):
+            np.testing.assert_array_equal(result, array, strict=True)
+    with pytest.raises(errors.StateError, match="made no packet"):
+        make(lambda: fn.launching.parcel(feed(ARRAYS), device="mixed", fails=True)).run()
 
 
 @simulated_only

@@ -86,6 +86,7 @@ REFUSALS = {
     "stk_op has .* newer version": operator("b", size="sizeof(stk_op) + 8"),
     "size of stk_op is not set right": operator("b", size=0),
     "needs run": operator("b", run="NULL"),
+    "pack and unpack go together": operator("b", pack="run"),
     "from 2 to 0 inputs": operator("b", min_inputs=2),
     "traits .* does not know": operator("b", traits="1 << 30"),
     "extra_streams needs launch": operator("b", extra_streams=1),
