@@ -79,11 +79,14 @@ def plan_steps(simulated: bool, data: Path | None) -> dict[str, Step]:
     tests = [*pytest, "tests/gpu", "--ignore", TORCH_TESTS]
     subset = [*tests, "-k", "not random_graph and not process"]
     kernels = [sys.executable, "bench/gpu_kernels.py"]
+    folder = [f"--data={data}"] if data else []
+    decoding = [sys.executable, "bench/mixed_decoding.py", *folder]
     pipelines = [sys.executable, "bench/side_by_side.py", "train", "val", "randaugment", "--gpu"]
-    pipelines += ["--rounds=1", *([f"--data={data}"] if data else [])]
+    pipelines += ["--rounds=1", *folder]
     if simulated:
         tests = subset = [*pytest, "tests/gpu/test_driver.py"]
         kernels += ["--dry-run", "--batch-size=2", "--side=24"]
+        decoding += ["--dry-run", "--batch-size=2"]
         pipelines += ["--dry-run"]
 
     sanitizer = shutil.which("compute-sanitizer") or shutil.which(
@@ -97,6 +100,7 @@ def plan_steps(simulated: bool, data: Path | None) -> dict[str, Step]:
         "tests": Step(tests, 120),
         "torch": Step([*pytest, TORCH_TESTS], 60, "" if has_torch else "there is no PyTorch"),
         "kernels": Step(kernels, 100),
+        "decoding": Step(decoding, 35),
         "pipelines": Step(pipelines, 160),
         "sanitizer": Step(memcheck, 120, no_sanitizer),
     }

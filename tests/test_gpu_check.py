@@ -25,10 +25,12 @@ def run(script, *arguments, **settings):
 def test_a_dry_run_passes_and_gives_no_figure(tmp_path):
     (tmp_path / "class").mkdir()
     Image.fromarray(np.zeros((40, 40, 3), np.uint8)).save(tmp_path / "class/0.jpg")
-    done = run("gpu_check.py", "kernels", "pipelines", "--simulated", "--data", tmp_path)
+    steps = ["kernels", "decoding", "pipelines"]
+    done = run("gpu_check.py", *steps, "--simulated", "--data", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     for row in ("copy +ran", "randaugment +stoker +ran", "kernels +passed", "pipelines +passed"):
         assert re.search(f"^{row}", done.stdout, re.MULTILINE)
+    assert re.search("^decoding +passed", done.stdout, re.MULTILINE)
     assert not re.search("GB/s|images/s|%", done.stdout)
 
 

@@ -114,7 +114,9 @@ static stk_status seal_export(stk_executor *executor, const stk_iter *iter, int 
     STK_TRY(stk_batch_seal(batch, &first));
     if (first) {
         pthread_mutex_lock(&executor->forecast_lock);
-        executor->heap_forecasts[value] = batch->claimed;
+        /* It sinks slowly, because batches of files differ much in size. */
+        size_t *heap_bytes = &executor->heap_forecasts[value];
+        *heap_bytes = STK_MAX(batch->claimed, *heap_bytes - *heap_bytes / 16);
         executor->forecasts[value] = batch->uniform ? *first : stk_unknown_tensor();
         pthread_mutex_unlock(&executor->forecast_lock);
     }

@@ -1,8 +1,8 @@
 #include "kernels/color_space.h"
 
-#include <string.h>
+#include "kernels/fixed_color.h"
 
-enum { FRACTION_BITS = 16 };
+#include <string.h>
 
 static const stk_color_matrix from_rgb[] = {
     [STK_RGB] = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}},
@@ -24,13 +24,27 @@ stk_color_matrix stk_color_conversion(stk_color from, stk_color to)
 
 static inline int32_t fixed(double x)
 {
-    return (int32_t)(x * (1 << FRACTION_BITS) + (x < 0 ? -0.5 : 0.5));
+    return (int32_t)(x * (1 << STK_COLOR_FRACTION_BITS) + (x < 0 ? -0.5 : 0.5));
+}
+
+static inline void fix_row(int32_t to[4], const double row[4])
+{
+    for (int i = 0; i < 3; i++)
+        to[i] = fixed(row[i]);
+    to[3] = fixed(row[3] + 0.5);
+}
+
+void stk_fixed_row_from_rgb(int32_t row[4], stk_color color, int channel)
+{
+    fix_row(row, from_rgb[color].at[channel]);
 }
 
 static inline uint8_t apply(const double row[4], const uint8_t *rgb)
 {
-    const int32_t sum = fixed(row[0]) * rgb[0] + fixed(row[1]) * rgb[1] + fixed(row[2]) * rgb[2];
-    return (uint8_t)((sum + fixed(row[3] + 0.5)) >> FRACTION_BITS);
+    int32_t weights[4];
+
+    fix_row(weights, row);
+    return stk_apply_fixed_row(weights, rgb[0], rgb[1], rgb[2]);
 }
 
 void stk_convert_rgb(uint8_t *restrict to, stk_color color, const uint8_t *restrict rgb,

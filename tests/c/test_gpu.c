@@ -336,23 +336,17 @@ TEST(the_only_worker_goes_on_while_a_download_is_awaited)
 
 static atomic_int pinned_samples;
 
+extern const stk_op stk_op_decoders_image;
+
 /* The only pool beside the desk's is the pinned one. */
-static stk_status count_pinned(stk_workspace *ws)
+static stk_status pack_and_count_pinned(stk_workspace *ws)
 {
-    const stk_buffer *owner = stk_column_sample(ws->columns[0], ws->desk->sample)->owner;
+    STK_TRY(stk_op_decoders_image.pack(ws));
+    const stk_buffer *owner = ws->outputs[0].owner;
 
     pinned_samples += owner && owner->pool && owner->pool != ws->desk->pool;
-    stk_view_output(ws, 0, 0, stk_input(ws, 0));
     return STK_OK;
 }
-
-static const stk_op spy = {.size = sizeof(stk_op),
-                           .name = "spy",
-                           .min_inputs = 1,
-                           .max_inputs = 1,
-                           .outputs = 1,
-                           .traits = STK_OP_STRIDED,
-                           .run = count_pinned};
 
 static stk_tensor make_png(int side, uint8_t *file, size_t bytes)
 {
@@ -371,20 +365,19 @@ TEST(a_mixed_decoder_writes_into_pinned_memory_once_it_knows_how_much)
     stk_graph *graph = new_graph();
     stk_port port =
         add_builtin(graph, "external_source", NO_INPUT, STK_ARGS(STK_TEXT("name", "in")));
-    stk_batch *outputs[2];
+    stk_op spy = stk_op_decoders_image;
+    stk_batch *output = NULL;
 
-    port = add_builtin(graph, "decoders.image", port, STK_ARGS(STK_TEXT("device", "mixed")));
-    assert_ok(stk_graph_add_output(graph, port));
-    port = add_custom(graph, &spy, move(graph, port, "cpu"), NULL);
+    spy.pack = pack_and_count_pinned;
+    port = add_custom(graph, &spy, port, STK_ARGS(STK_TEXT("device", "mixed")));
     stk_pipeline *pipeline = build_pipeline(graph, port, (stk_options){.batch_size = 2});
     for (int iteration = 0; iteration < 3; iteration++) {
         assert_ok(stk_pipeline_feed(pipeline,
                                     &(stk_feed){.name = "in", .samples = samples, .count = 2}, 1));
         assert_ok(stk_pipeline_schedule(pipeline));
-        assert_ok(stk_pipeline_fetch(pipeline, PATIENCE_MS, outputs));
+        assert_ok(stk_pipeline_fetch(pipeline, PATIENCE_MS, &output));
         assert_int_equal(pinned_samples, 2 * iteration);
-        stk_batch_release(outputs[0]);
-        stk_batch_release(outputs[1]);
+        stk_batch_release(output);
     }
     stk_pipeline_destroy(pipeline);
 }

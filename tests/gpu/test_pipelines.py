@@ -67,7 +67,7 @@ def test_every_policy_gives_the_cpu_s_images(root, name, monkeypatch):
 
 @simulated_only
 @pytest.mark.parametrize("decoder", ["image", "image_random_crop"])
-def test_a_mixed_decoder_makes_one_transfer_per_batch(root, decoder):
+def test_a_mixed_decoder_sends_its_packets_and_its_jobs_and_launches_two_kernels(root, decoder):
     def graph():
         jpegs, _ = fn.readers.file(file_root=root)
         return getattr(fn.decoders, decoder)(jpegs, device="mixed")
@@ -77,4 +77,4 @@ def test_a_mixed_decoder_makes_one_transfer_per_batch(root, decoder):
     for _ in range(5):
         pipe.run()
     after = simulator.report()
-    assert (after.transfers - before.transfers, after.launches) == (5, before.launches)
+    assert (after.transfers - before.transfers, after.launches - before.launches) == (10, 10)

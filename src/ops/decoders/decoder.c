@@ -26,7 +26,7 @@ const stk_param stk_decoder_params[] = {
     {0},
 };
 
-enum { H, W };
+enum { H, W, C };
 
 static stk_status describe(stk_workspace *ws, stk_choose_window *choose,
                            const stk_encoded_image *image, stk_region *window)
@@ -54,7 +54,7 @@ stk_status stk_decoder_infer(stk_workspace *ws, stk_choose_window *choose)
     return describe(ws, choose, &unknown, &window);
 }
 
-static void warn_of_index(stk_workspace *ws, stk_index_store *index)
+void stk_decoder_warn_of_index(stk_workspace *ws, stk_index_store *index)
 {
     const char *warning = stk_index_take_warning(index);
 
@@ -68,7 +68,7 @@ stk_status stk_decoder_open(stk_workspace *ws, void **state)
 
     STK_TRY(stk_index_open(&index));
     *state = index;
-    warn_of_index(ws, index);
+    stk_decoder_warn_of_index(ws, index);
     return STK_OK;
 }
 
@@ -95,31 +95,42 @@ static void *scratch(void *ws, size_t bytes)
     return stk_scratch(ws, bytes);
 }
 
-stk_status stk_decoder_run(stk_workspace *ws)
+stk_decoding stk_decoder_window(stk_workspace *ws)
 {
     const stk_decoder_args *args = stk_args(ws);
     const stk_decoder_job *job = stk_job(ws);
     const stk_tensor *out = stk_output(ws, 0);
     const int64_t *origin = stk_output_origin(ws);
-    stk_decoding decoding = {
+
+    return (stk_decoding){
         .image = &job->image,
         .top = job->top + origin[H],
         .left = job->left + origin[W],
         .height = out->shape[H],
         .width = out->shape[W],
         .color = args->output_type,
-        .pixels = out->data,
-        .row_stride = out->strides[H],
+        .row_stride = out->shape[W] * out->shape[C],
         .scratch = scratch,
         .context = ws,
         .index = stk_state(ws),
     };
+}
 
-    if (decoding.height == 0 || decoding.width == 0)
+stk_status stk_decoder_decode(stk_workspace *ws, stk_decoding *window, uint8_t *pixels)
+{
+    if (window->height == 0 || window->width == 0)
         return STK_OK;
-    STK_TRY(stk_decode_image(&decoding));
-    if (decoding.warning[0])
-        stk_warn(ws, "%s", decoding.warning);
-    warn_of_index(ws, decoding.index);
+    window->pixels = pixels;
+    STK_TRY(stk_decode_image(window));
+    if (window->warning[0])
+        stk_warn(ws, "%s", window->warning);
+    stk_decoder_warn_of_index(ws, window->index);
     return STK_OK;
+}
+
+stk_status stk_decoder_run(stk_workspace *ws)
+{
+    stk_decoding window = stk_decoder_window(ws);
+
+    return stk_decoder_decode(ws, &window, stk_output(ws, 0)->data);
 }

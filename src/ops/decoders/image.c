@@ -53,4 +53,6 @@ const stk_op stk_op_decoders_image = {
     .close = stk_decoder_close,
     .setup = setup,
     .run = stk_decoder_run,
+    .pack = stk_decoder_pack,
+    .unpack = stk_decoder_unpack,
 };

@@ -57,4 +57,6 @@ const stk_op stk_op_decoders_image_random_crop = {
     .close = stk_decoder_close,
     .setup = setup,
     .run = stk_decoder_run,
+    .pack = stk_decoder_pack,
+    .unpack = stk_decoder_unpack,
 };
