@@ -37,7 +37,7 @@ file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS src/ops/*.c)
 file(GLOB x86_sources CONFIGURE_DEPENDS src/kernels/x86/*.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(${x86_sources} PROPERTIES
-    COMPILE_OPTIONS "-mavx2;-mfma;-mf16c;-mbmi2")
+    COMPILE_OPTIONS "-mavx2;-mfma;-mf16c;-mbmi;-mbmi2;-mmovbe")
 else()
   list(REMOVE_ITEM sources ${x86_sources})
 endif()

@@ -14,9 +14,10 @@ static void detect_simd(void)
     if (setting && strcasecmp(setting, "none") == 0)
         return;
 #ifdef __x86_64__
-    /* No processor has these three and lacks F16C, which not all compilers can ask about. */
+    /* No processor has these four and lacks F16C or MOVBE, which not all compilers can ask about.
+     */
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
+        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
         level = STK_SIMD_AVX2;
 #endif
 }

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* STK_SIMD_AVX2 includes FMA, F16C and BMI2. */
+/* STK_SIMD_AVX2 includes FMA, F16C, MOVBE, BMI1 and BMI2. */
 typedef enum stk_simd { STK_SIMD_NONE, STK_SIMD_AVX2 } stk_simd;
 
 /* The best that the processor has, or none under STOKER_SIMD=none. */

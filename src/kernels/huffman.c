@@ -15,9 +15,8 @@ void stk_huffman_machine_init(stk_huffman_machine *machine, const stk_huffman_st
             const bool ends = k >= LAST;
             state[TABLE].table = ends ? next_dc : ac;
             state[BASE].base = ends ? &machine->cells[next * STK_LANDINGS] : state;
-            state[OUTPUT].output.place =
-                block * STK_BLOCK_SIZE + stk_block_places[STK_MIN(k, LAST)];
-            state[OUTPUT].output.step = ends && next == 0 ? mcu_bytes : 0;
+            state[PLACE].place = block * STK_BLOCK_SIZE + stk_block_places[STK_MIN(k, LAST)];
+            state[STEP].step = ends && next == 0 ? mcu_bytes : 0;
         }
     }
 }

@@ -15,21 +15,19 @@ enum {
     STK_HUFFMAN_PADDING = 320, /* bytes that may be read beyond the data: over a block's worth */
     STK_HUFFMAN_MAX_DC = 2047,
     STK_HUFFMAN_LANES = 4,
-    STK_HUFFMAN_OVERRUN = 4, /* MCUs that a lane may write beyond its last */
+    STK_HUFFMAN_OVERRUN = 8, /* MCUs that a lane may write beyond its last */
     /* The places along the zigzag where a symbol can land: all from 63 on mean the last. */
     STK_LANDINGS = 128,
 };
 
 /* Decoding as a state machine, so that the end of a block is no branch. A state is a block of the
- * MCU and a landing in it. It has a cell in each of three rows, and is known by that in the first.
+ * MCU and a landing in it. It has a cell in each of four rows, and is known by that in the first.
  */
 typedef union stk_huffman_cell {
     const stk_huffman_table *table;     /* of the next symbol */
     const union stk_huffman_cell *base; /* from which that symbol advances */
-    struct {
-        uint32_t place; /* of this coefficient in the MCU */
-        uint32_t step;  /* to the next MCU in bytes, if it ends this one */
-    } output;
+    size_t place;                       /* of this coefficient in the MCU */
+    size_t step;                        /* to the next MCU in bytes, if it ends this one */
 } stk_huffman_cell;
 
 enum { STK_HUFFMAN_STATES = STK_HUFFMAN_MCU_BLOCKS * STK_LANDINGS };
@@ -53,7 +51,7 @@ typedef struct stk_huffman_point {
 } stk_huffman_point;
 
 typedef struct stk_huffman_machine {
-    stk_huffman_cell cells[3 * STK_HUFFMAN_STATES];
+    stk_huffman_cell cells[4 * STK_HUFFMAN_STATES];
 } stk_huffman_machine;
 
 void stk_huffman_machine_init(stk_huffman_machine *machine, const stk_huffman_stream *stream);

@@ -12,9 +12,8 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
-enum { TABLE = 0, BASE = STK_HUFFMAN_STATES, OUTPUT = 2 * STK_HUFFMAN_STATES };
+enum { TABLE = 0, BASE = STK_HUFFMAN_STATES, PLACE = 2 * BASE, STEP = 3 * BASE };
 enum { LAST = STK_BLOCK_SIZE - 1, SYMBOLS_PER_REFILL = 56 / STK_HUFFMAN_QUICK_BITS };
-_Static_assert((int)SYMBOLS_PER_REFILL <= STK_HUFFMAN_OVERRUN, "each may end an MCU");
 
 extern const stk_huffman_kernels stk_huffman_kernels_avx2;
 
@@ -31,9 +30,9 @@ INLINE uint64_t load_bits(const uint8_t *at)
     return be64toh(bits);
 }
 
-INLINE stk_symbol look_up(const stk_huffman_table *table, uint64_t bits)
+INLINE const stk_symbol *look_up(const stk_huffman_table *table, uint64_t bits)
 {
-    return table->quick[bits >> (64 - STK_HUFFMAN_PEEK)];
+    return &table->quick[bits >> (64 - STK_HUFFMAN_PEEK)];
 }
 
 /* One stream, with checks. The next load's address is known early, so refills cost no waiting. */
@@ -47,34 +46,29 @@ typedef struct {
 
 INLINE void refill(reader *r)
 {
-    r->bits |= load_bits(r->next) >> (r->count & 63);
-    r->next += (~r->count & 63) / 8;
+    r->bits |= load_bits(r->next) >> r->count;
+    r->next += (63 - r->count) / 8;
     r->count |= 56;
 }
 
-INLINE int consume(reader *r, stk_symbol symbol)
+INLINE int consume(reader *r, const stk_symbol *symbol, size_t *k)
 {
-    const int value = stk_symbol_value(symbol, r->bits);
-
-    r->bits <<= stk_symbol_length(symbol);
-    r->count -= symbol; /* Only its low six bits are ever used. */
-    return value;
+    *k += symbol->advance;
+    r->count -= symbol->length;
+    return stk_take_symbol(symbol, &r->bits);
 }
 
-/* Gives the value, and moves `k` to its place. An unknown code ends the block and overloads it. */
+/* Gives the value, and moves `k` to its place. An unknown code overloads the block. */
 INLINE int read_symbol(reader *r, const stk_huffman_table *table, size_t *k)
 {
-    stk_symbol symbol = look_up(table, r->bits);
+    const stk_symbol *quick = look_up(table, r->bits);
 
-    if (__builtin_expect(symbol != 0, true)) {
-        *k += stk_symbol_advance(symbol);
-        return consume(r, symbol);
-    }
+    if (__builtin_expect(quick->length != 0, true))
+        return consume(r, quick, k);
     refill(r);
-    symbol = stk_search_symbol(table, r->bits);
-    r->weight += symbol ? 0 : STK_BLOCK_MAX_WEIGHT + 1;
-    *k += symbol ? stk_symbol_advance(symbol) : STK_END_OF_BLOCK;
-    const int value = consume(r, symbol);
+    const stk_symbol symbol = stk_search_symbol(table, r->bits);
+    const int value = consume(r, &symbol, k);
+    r->weight += symbol.length ? 0 : STK_BLOCK_MAX_WEIGHT + 1;
     refill(r);
     return value;
 }
@@ -116,7 +110,8 @@ INLINE bool read_mcus(const stk_huffman_stream *stream, stk_huffman_point *point
     reader r = {.next = stream->data + point->bit / 8};
 
     refill(&r);
-    consume(&r, (stk_symbol)(point->bit % 8));
+    r.bits <<= point->bit % 8;
+    r.count -= point->bit % 8;
     for (int mcu = 0; mcu < mcus; mcu++) {
         for (int b = 0; b < stream->mcu_blocks; b++) {
             const int c = component_of(stream, b);
@@ -127,7 +122,7 @@ INLINE bool read_mcus(const stk_huffman_stream *stream, stk_huffman_point *point
                 blocks += STK_BLOCK_SIZE;
         }
     }
-    point->bit = (r.next - stream->data) * 8 - (r.count & 63);
+    point->bit = (r.next - stream->data) * 8 - r.count;
     return point->bit <= (int64_t)stream->size * 8;
 }
 
@@ -154,33 +149,45 @@ typedef struct {
 
 INLINE void reload(lane *l, volatile lane_bounds *bounds)
 {
-    const unsigned used = (unsigned)__builtin_ctzll(l->bits);
-    const uint8_t *from = bounds->loaded_from + used / 8, *end = bounds->end_of_data;
+    const uint64_t used = (uint64_t)__builtin_ctzll(l->bits);
+    const uint8_t *from = bounds->loaded_from + used / 8;
 
-    bounds->loaded_from = from = STK_MIN(from, end);
+    bounds->loaded_from = from;
     l->bits = (load_bits(from) | 1) << used % 8;
 }
 
-INLINE void apply(lane *l, stk_symbol symbol)
+INLINE void apply(lane *l, const stk_symbol *symbol)
 {
-    l->state = l->state[BASE].base + stk_symbol_advance(symbol);
-    ((int16_t *)l->mcu)[l->state[OUTPUT].output.place] = stk_symbol_value(symbol, l->bits);
-    l->mcu += l->state[OUTPUT].output.step;
-    l->bits <<= stk_symbol_length(symbol);
+    l->state = l->state[BASE].base + symbol->advance;
+    ((int16_t *)l->mcu)[l->state[PLACE].place] = stk_take_symbol(symbol, &l->bits);
+    l->mcu += l->state[STEP].step;
 }
 
 INLINE void step(lane *l, volatile lane_bounds *bounds)
 {
-    stk_symbol symbol = look_up(l->state[TABLE].table, l->bits);
+    const stk_symbol *quick = look_up(l->state[TABLE].table, l->bits);
 
-    if (__builtin_expect(symbol != 0, true)) {
-        apply(l, symbol);
+    if (__builtin_expect(quick->length != 0, true)) {
+        apply(l, quick);
         return;
     }
     reload(l, bounds);
-    symbol = stk_search_symbol(l->state[TABLE].table, l->bits);
-    apply(l, symbol ? symbol : STK_END_OF_BLOCK << 8);
+    const stk_symbol symbol = stk_search_symbol(l->state[TABLE].table, l->bits);
+    apply(l, &symbol);
     reload(l, bounds);
+}
+
+/* Whether the lane is done. If so it runs on the spot, since the others cannot stop for it. */
+INLINE bool hold_back(lane *l, volatile lane_bounds *bounds)
+{
+    char *end = bounds->end_of_blocks;
+
+    if (__builtin_expect(bounds->loaded_from > bounds->end_of_data, false))
+        bounds->loaded_from = bounds->end_of_data;
+    if (__builtin_expect(l->mcu < end, true))
+        return false;
+    l->mcu = end;
+    return true;
 }
 
 static void add_up_dc(const stk_huffman_stream *stream, const stk_huffman_point *start, int mcus,
@@ -211,21 +218,18 @@ static void interleave(const stk_huffman_stream *stream, const stk_huffman_machi
     }
     for (int finished = 0; finished < STK_HUFFMAN_LANES;) {
         UNROLLED
-        for (int i = 0; i < STK_HUFFMAN_LANES; i++)
-            reload(&lanes[i], &bounds[i]);
-        UNROLLED
-        for (int turn = 0; turn < SYMBOLS_PER_REFILL; turn++) {
+        for (int turn = 0; turn < STK_HUFFMAN_OVERRUN; turn++) { /* Each may end an MCU. */
             UNROLLED
-            for (int i = 0; i < STK_HUFFMAN_LANES; i++)
+            for (int i = 0; i < STK_HUFFMAN_LANES; i++) {
+                if (turn % SYMBOLS_PER_REFILL == 0)
+                    reload(&lanes[i], &bounds[i]);
                 step(&lanes[i], &bounds[i]);
+            }
         }
         finished = 0;
         UNROLLED
-        for (int i = 0; i < STK_HUFFMAN_LANES; i++) { /* One that is done runs on the spot. */
-            char *end = bounds[i].end_of_blocks;
-            finished += lanes[i].mcu >= end;
-            lanes[i].mcu = STK_MIN(lanes[i].mcu, end);
-        }
+        for (int i = 0; i < STK_HUFFMAN_LANES; i++)
+            finished += hold_back(&lanes[i], &bounds[i]);
     }
     for (int i = 0; i < STK_HUFFMAN_LANES; i++)
         add_up_dc(stream, &starts[i], mcus, blocks[i]);

@@ -5,7 +5,7 @@
 static stk_symbol *repeat(stk_symbol *to, stk_symbol symbol, int count)
 {
     for (int i = 0; i < count; i++)
-        to[i] = symbol;
+        memcpy(&to[i], &symbol, sizeof symbol); /* as one word, which vectorises */
     return to + count;
 }
 
@@ -17,7 +17,7 @@ static stk_symbol *enter_code(stk_symbol *to, bool is_dc, uint32_t code, int len
     if (size == 0)
         return repeat(to, stk_make_symbol(is_dc, code, length, meaning, true), count);
     if (count == 1 || length + size > STK_HUFFMAN_QUICK_BITS)
-        return repeat(to, 0, count);
+        return repeat(to, (stk_symbol){0}, count);
     to = repeat(to, stk_make_symbol(is_dc, code, length, meaning, false), count / 2);
     return repeat(to, stk_make_symbol(is_dc, code, length, meaning, true), count / 2);
 }
@@ -43,6 +43,6 @@ bool stk_huffman_table_init(stk_huffman_table *table, const uint8_t *stored, boo
                 filled = enter_code(filled, is_dc, code, length, table->meanings[place]);
         }
     }
-    repeat(filled, 0, (int)(table->quick + (1 << STK_HUFFMAN_PEEK) - filled));
+    repeat(filled, (stk_symbol){0}, (int)(table->quick + (1 << STK_HUFFMAN_PEEK) - filled));
     return true;
 }

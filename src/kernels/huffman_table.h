@@ -12,10 +12,13 @@ enum {
     STK_END_OF_BLOCK = 63, /* an advance that reaches the last coefficient from any other */
 };
 
-/* From the lowest byte: how many bits the code and its value take; how far along the zigzag that
- * coefficient is from the last; and in 16 bits, what to add to all those bits to make the value.
- * A look-up that sees the value's first bit knows its sign, and so that addend. 0 is no answer. */
-typedef uint32_t stk_symbol;
+/* A code and its value. A look-up that sees the value's first bit knows its sign, and so `addend`.
+ */
+typedef struct stk_symbol {
+    uint8_t length;  /* of both, in bits; 0 if this is no symbol */
+    uint8_t advance; /* along the zigzag, from the last coefficient */
+    uint16_t addend; /* makes the value out of the bits of both */
+} stk_symbol;
 
 typedef struct stk_huffman_table {
     stk_symbol quick[1 << STK_HUFFMAN_PEEK];
@@ -37,11 +40,11 @@ static inline stk_symbol stk_make_symbol(bool is_dc, uint32_t code, int length, 
     const int advance = is_dc ? 0 : size == 0 && zeros != 15 ? STK_END_OF_BLOCK : zeros + 1;
     const uint32_t addend = (is_positive ? 0 : 1 - (1U << size)) - (code << size);
 
-    return (uint32_t)(length + size) | (uint32_t)advance << 8 | addend << 16;
+    return (stk_symbol){(uint8_t)(length + size), (uint8_t)advance, (uint16_t)addend};
 }
 
-/* For what `quick` has no answer to. The stream's next 32 bits are at the top of `bits`. Gives 0 if
- * they start with no code. */
+/* For what `quick` has no answer to. The stream's next 32 bits are at the top of `bits`. If they
+ * start with no code, gives no symbol but the end of the block. */
 static inline stk_symbol stk_search_symbol(const stk_huffman_table *table, uint64_t bits)
 {
     int length = 1;
@@ -49,27 +52,20 @@ static inline stk_symbol stk_search_symbol(const stk_huffman_table *table, uint6
     for (int shorter = 1; shorter <= STK_HUFFMAN_LONGEST_CODE; shorter++)
         length += (uint32_t)(bits >> 48) >= table->limits[shorter];
     if (length > STK_HUFFMAN_LONGEST_CODE)
-        return 0;
+        return (stk_symbol){.advance = STK_END_OF_BLOCK};
     const uint32_t code = (uint32_t)(bits >> (64 - length));
     const int meaning = table->meanings[(int32_t)code + table->offsets[length]];
     return stk_make_symbol(table->is_dc, code, length, meaning, bits << length >> 63);
 }
 
-/* Processors ignore the upper bits of a shift's count, so these masks cost nothing. */
-
-static inline unsigned stk_symbol_length(stk_symbol symbol)
+/* Takes the symbol from the top of `bits`, and gives its value. Processors ignore the upper bits of
+ * a shift's count, so the mask costs nothing. */
+static inline int16_t stk_take_symbol(const stk_symbol *symbol, uint64_t *bits)
 {
-    return symbol & 63;
-}
+    const int16_t value = (int16_t)((*bits >> (-symbol->length & 63)) + symbol->addend);
 
-static inline int16_t stk_symbol_value(stk_symbol symbol, uint64_t bits)
-{
-    return (int16_t)((bits >> (-symbol & 63)) + (symbol >> 16));
-}
-
-static inline unsigned stk_symbol_advance(stk_symbol symbol)
-{
-    return symbol >> 8 & 255;
+    *bits <<= symbol->length;
+    return value;
 }
 
 #endif
