@@ -35,3 +35,16 @@ stk_status stk_fail_cut_short(const stk_encoded_image *image)
     return stk_fail(STK_ERROR_DATA, "the %s file is cut short: it ends after %zu bytes",
                     image->codec->name, image->size);
 }
+
+stk_status stk_end_early(stk_decoding *decoding)
+{
+    const stk_encoded_image *image = decoding->image;
+
+    if (!decoding->allow_truncated)
+        return stk_error_suffix(stk_fail_cut_short(image),
+                                "; allow_truncated=True gives the pixels that it has");
+    snprintf(decoding->warning, sizeof decoding->warning,
+             "the %s file is cut short: it ends after %zu bytes, and the missing pixels are blank",
+             image->codec->name, image->size);
+    return STK_OK;
+}

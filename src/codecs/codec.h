@@ -9,9 +9,15 @@
 typedef struct stk_codec {
     const char *name;
     bool (*probe)(const uint8_t *bytes, size_t size);
-    /* Fills in the height, width and channels, all positive. */
+    /* Fills in the height, width and channels, all positive, and sets `is_deep` and `has_palette`
+     * where they hold. */
     stk_status (*read_header)(stk_encoded_image *image);
-    /* The colour is STK_ANY_COLOR only for an image with alpha. */
+    /* Optional. The answer of stk_exif_orientation(), or 1 if the file has no EXIF data. */
+    int (*read_orientation)(const stk_encoded_image *image);
+    /* Fills the window, which is in the coordinates of the stored image; stk_put_pixels() sees to
+     * all that the window asks for. A codec that writes to it directly is told the colour, which is
+     * STK_ANY_COLOR only for an image with alpha. The window is deep only if the image is, and
+     * gives indices only if the image has a palette. */
     stk_status (*decode)(stk_decoding *decoding, stk_color color);
 } stk_codec;
 
@@ -31,6 +37,26 @@ static inline void *stk_window_scratch(const stk_decoding *decoding, size_t byte
     return decoding->scratch(decoding->context, bytes);
 }
 
+/* How a codec holds pixels. Their channels need not be those of the header. */
+typedef struct stk_pixel_format {
+    int channels; /* 1 to 4: grey or RGB, then alpha that is not premultiplied */
+    bool is_deep; /* samples span 16 bits, not 8, and need not be aligned */
+    bool is_big_endian;
+    /* If not NULL, there is one channel of 8 bits, which picks from these 256 RGBA colours. */
+    const uint8_t (*palette)[4];
+} stk_pixel_format;
+
+/* Hands over `count` pixels that begin at row `y` and column `x` of the image. Those inside the
+ * window go there, in its colour and depth; the others are ignored. */
+void stk_put_pixels(const stk_decoding *decoding, int64_t y, int64_t x, int64_t count,
+                    const void *pixels, stk_pixel_format format);
+
+static inline void stk_put_row(const stk_decoding *decoding, int64_t y, const void *pixels,
+                               stk_pixel_format format)
+{
+    stk_put_pixels(decoding, y, 0, decoding->image->width, pixels, format);
+}
+
 /* Fills row `y` of the window from pixels that are in the colour asked for, or else in RGB. */
 void stk_store_row(const stk_decoding *decoding, int64_t y, const uint8_t *pixels, bool is_rgb);
 
@@ -39,5 +65,9 @@ void stk_warn_of_damage(stk_decoding *decoding, const char *detail);
 stk_status stk_fail_damaged(const stk_encoded_image *image, const char *detail);
 
 stk_status stk_fail_cut_short(const stk_encoded_image *image);
+
+/* What `decode` returns if the file ends among the pixels, having handed over those that it could:
+ * stk_fail_cut_short(), or STK_OK and a warning under `allow_truncated`. The rest are zero. */
+stk_status stk_end_early(stk_decoding *decoding);
 
 #endif

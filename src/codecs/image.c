@@ -47,5 +47,7 @@ stk_status stk_decode_image(stk_decoding *decoding)
 
     decoding->warning[0] = '\0';
     STK_TRY(stk_check_image_size(image));
+    for (int64_t y = 0; decoding->allow_truncated && y < decoding->height; y++)
+        memset(stk_window_row(decoding, y), 0, (size_t)decoding->width * stk_pixel_size(decoding));
     return image->codec->decode(decoding, color);
 }

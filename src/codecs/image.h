@@ -9,8 +9,10 @@ typedef struct stk_encoded_image {
     const struct stk_codec *codec;
     const uint8_t *bytes;
     size_t size;
-    int64_t height, width;
-    int channels; /* under STK_ANY_COLOR: grey or RGB, then alpha if there is any */
+    int64_t height, width; /* as stored */
+    int channels;          /* under STK_ANY_COLOR: grey or RGB, then alpha if there is any */
+    bool is_deep;          /* samples have more than 8 bits */
+    bool has_palette;
 } stk_encoded_image;
 
 /* Reads no more than the header, and leaves nothing to release. */
@@ -27,8 +29,11 @@ typedef struct stk_decoding {
     const stk_encoded_image *image;
     int64_t top, left, height, width; /* inside the image, and not empty */
     stk_color color;
+    bool is_deep;         /* samples are uint16, not uint8 */
+    bool gives_indices;   /* into the palette, as one channel; the colour is STK_GRAY */
+    bool allow_truncated; /* a file that is cut short gives a warning, and the pixels that it has */
     uint8_t *pixels;
-    int64_t row_stride;
+    int64_t row_stride; /* in bytes */
 
     /* Gives working memory that the caller takes back afterwards, aligned to 64 bytes; or NULL,
      * with the message set. */
@@ -39,6 +44,12 @@ typedef struct stk_decoding {
 
     char warning[256]; /* on return: empty, or the damage that did not stop the decoding */
 } stk_decoding;
+
+static inline size_t stk_pixel_size(const stk_decoding *decoding)
+{
+    return (size_t)stk_color_channels(decoding->color, decoding->image->channels)
+           << decoding->is_deep;
+}
 
 /* Fails if the image has more pixels than STK_LIMIT_PIXELS allows. */
 stk_status stk_check_image_size(const stk_encoded_image *image);

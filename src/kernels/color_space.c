@@ -72,6 +72,20 @@ void stk_convert_rgb(uint8_t *restrict to, stk_color color, const uint8_t *restr
     }
 }
 
+void stk_convert_deep_rgb(uint16_t *restrict to, stk_color color, const uint16_t *restrict rgb,
+                          int64_t count)
+{
+    const int channels = color == STK_GRAY ? 1 : 3;
+    const stk_color_matrix *matrix = &from_rgb[color == STK_ANY_COLOR ? STK_RGB : color];
+
+    for (int64_t i = 0; i < count; i++, rgb += 3)
+        for (int c = 0; c < channels; c++) {
+            const double *row = matrix->at[c];
+            const double sum = row[0] * rgb[0] + row[1] * rgb[1] + row[2] * rgb[2];
+            *to++ = (uint16_t)(sum + row[3] * 257 + 0.5);
+        }
+}
+
 void stk_inverted_cmyk_to_rgb(uint8_t *rgb, const uint8_t *cmyk, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
