@@ -73,6 +73,7 @@ bool stk_jpeg_walk_run(stk_jpeg_scan *scan, int row, int run, int16_t *blocks)
                   to_marker = STK_MIN((marker + 1) * interval, total) - mcu;
         count = STK_MIN(end - mcu, to_marker);
         if (!kernels->walk(&scan->stream, &point, count, blocks) ||
+            (size_t)point.bit > 8 * scan->restarts[marker] ||
             (count == to_marker && !pass_marker(scan, marker, &point)))
             return false;
         if (blocks)
