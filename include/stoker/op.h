@@ -125,8 +125,8 @@ enum {
     STK_OP_TRANSFER = 1 << 11,
     /* Reads or decodes stored data. If it fails, a loader may try another sample instead. */
     STK_OP_LOADS = 1 << 12,
-    /* May wait for storage. If it does, and has no inputs, the engine runs it for coming samples
-     * on threads that are not the workers. */
+    /* May wait for storage. If it does, the engine runs it for coming samples on threads that
+     * are not the workers, and once more on a worker if that fails. */
     STK_OP_WAITS = 1 << 13,
 };
 

@@ -15,6 +15,7 @@ static bool move_to(stk_executor *executor, stk_life next)
     executor->life = next;
     pthread_cond_broadcast(&executor->work);
     pthread_cond_broadcast(&executor->flight);
+    pthread_cond_broadcast(&executor->reads);
     pthread_cond_broadcast(&executor->news);
     pthread_mutex_unlock(&executor->lock);
     return true;
@@ -37,6 +38,7 @@ static void init_locks(stk_executor *executor)
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&executor->work, NULL);
     pthread_cond_init(&executor->flight, NULL);
+    pthread_cond_init(&executor->reads, NULL);
     pthread_cond_init(&executor->news, &monotonic);
     pthread_condattr_destroy(&monotonic);
 }
@@ -61,11 +63,11 @@ static stk_status hire_workers(stk_executor *executor)
     STK_TRY(STK_NEW(executor->workers, count + 1));
     executor->worker_count = count + (executor->device != NULL);
     for (int i = 0; i <= count; i++)
-        executor->workers[i] =
-            (stk_worker){.executor = executor, .number = i, .is_waiter = i == count};
+        executor->workers[i] = (stk_worker){
+            .executor = executor, .number = i, .role = i < count ? STK_COMPUTES : STK_AWAITS_GPU};
     for (int i = 0; i < count; i++)
         STK_TRY(stk_worker_init(&executor->workers[i]));
-    return STK_OK;
+    return stk_read_ahead_init(executor);
 }
 
 static stk_status build(stk_executor *executor, bool will_run)
@@ -108,7 +110,7 @@ stk_status stk_executor_create(const stk_plan *plan, bool will_run, stk_executor
 }
 
 /* Signals that are sent to the process are for the program's own threads. */
-static int start_thread(stk_worker *worker)
+int stk_start_thread(stk_worker *worker)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
     sigset_t blocked, before;
@@ -128,7 +130,7 @@ stk_status stk_start_workers(stk_executor *executor)
 
     STK_TRY(stk_check_alive(executor));
     for (; executor->started_threads < count; executor->started_threads++) {
-        const int error = start_thread(&executor->workers[executor->started_threads]);
+        const int error = stk_start_thread(&executor->workers[executor->started_threads]);
         if (error) {
             errno = error;
             return stk_fail_errno("cannot start thread %d of %d", executor->started_threads + 1,
@@ -154,7 +156,7 @@ static void drop_iterations(stk_executor *executor)
 
 static bool no_worker_is_busy(const stk_executor *executor)
 {
-    return executor->busy_workers == 0;
+    return executor->busy_workers == 0 && executor->read_ahead.busy == 0;
 }
 
 stk_status stk_executor_stop(stk_executor *executor, int timeout_ms)
@@ -173,6 +175,7 @@ stk_status stk_executor_stop(stk_executor *executor, int timeout_ms)
     if (move_to(executor, STK_STOPPED)) {
         for (int i = 0; i < executor->started_threads; i++)
             pthread_join(executor->workers[i].thread, NULL);
+        stk_read_ahead_stop(&executor->read_ahead);
         stk_keep_error(true);
         if (executor->device)
             stk_device_synchronize(executor->device);
@@ -197,12 +200,14 @@ void stk_executor_destroy(stk_executor *executor)
     stk_device_release(executor->device);
     stk_free(executor->heap_forecasts);
     stk_free(executor->workers);
+    stk_free(executor->read_ahead.fetchers);
     stk_free(executor->inlets);
     stk_free(executor->ns_per_item);
     stk_free(executor->tallies);
     stk_free(executor->forecasts);
     pthread_cond_destroy(&executor->work);
     pthread_cond_destroy(&executor->flight);
+    pthread_cond_destroy(&executor->reads);
     pthread_cond_destroy(&executor->news);
     pthread_mutex_destroy(&executor->intake_lock);
     pthread_mutex_destroy(&executor->lock);

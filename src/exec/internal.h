@@ -16,6 +16,7 @@ typedef enum stk_phase {
     STK_AWAITED,   /* the waiter waits for that */
     STK_CLOSING,   /* one worker checks its batches, and lets go of its inputs */
     STK_FINISHED,
+    STK_READING, /* only of a task: a sample is read ahead, while its unit is at most working */
 } stk_phase;
 
 /* One unit in one iteration. An item is a sample, or all of them for a unit that is not parallel.
@@ -25,6 +26,11 @@ typedef struct stk_progress {
     int items, handed_out, done;
     bool is_open; /* counts against the concurrency policy */
     bool failed;  /* itself, or a unit before it */
+
+    /* For a segment that reads. The arrays are per sample, and otherwise NULL. */
+    int reads_out, reading;
+    bool *is_read;    /* or was tried */
+    stk_batch **read; /* the outputs of its nodes that are read ahead, in a row; or NULL */
 } stk_progress;
 
 /* Of several, the one at the first unit and sample is kept, so that threads do not matter. */
@@ -77,17 +83,31 @@ typedef struct stk_task {
     bool skip;      /* because a unit before it failed */
 } stk_task;
 
+typedef enum stk_role {
+    STK_COMPUTES,
+    STK_AWAITS_GPU, /* the waiter sleeps until the GPU is done, so that no worker has to */
+    STK_FETCHES,    /* a fetcher sleeps until storage answers, likewise */
+} stk_role;
+
 typedef struct stk_worker {
     stk_executor *executor;
     pthread_t thread;
     int number;
-    bool is_waiter; /* sleeps until the GPU is done with a unit, so that no worker has to */
+    stk_role role;
     stk_desk desk;
     stk_workspace *workspaces; /* per node */
     stk_workspace **order;     /* those of the unit in hand */
     int64_t *elapsed_ns;       /* along `order`, for the task in hand */
     stk_tally *tallies;        /* likewise */
+    int64_t waited_ns; /* for storage, by the task's first sample; negative if it read none */
 } stk_worker;
+
+typedef struct stk_read_ahead {
+    bool is_on;
+    int64_t mean_wait_ns;
+    stk_worker **fetchers;
+    int count, busy, limit;
+} stk_read_ahead;
 
 typedef struct stk_inlet {
     const stk_plan_node *node;
@@ -121,13 +141,14 @@ struct stk_executor {
 
     /* The main lock guards the next block. No callback is ever made under it. */
     pthread_mutex_t lock;
-    pthread_cond_t work, flight, news; /* for workers, for the waiter, and for callers */
-    stk_life life;                     /* written under both locks */
-    int64_t requested;                 /* likewise */
-    int64_t fetched;                   /* or abandoned */
+    pthread_cond_t work, flight, reads, news; /* for workers, the waiter, fetchers and callers */
+    stk_life life;                            /* written under both locks */
+    int64_t requested;                        /* likewise */
+    int64_t fetched;                          /* or abandoned */
     stk_counters consumed;
     stk_iter *oldest, *newest;
     int open_units[STK_GPU + 1], busy_workers;
+    stk_read_ahead read_ahead;
     int settling;             /* callers that wait for the workers to go idle */
     int64_t iteration_bytes;  /* what one needs, or 0 until that is known */
     int64_t *ns_per_item;     /* per unit */
@@ -143,6 +164,7 @@ struct stk_executor {
 /* executor.c */
 stk_status stk_check_alive(const stk_executor *executor); /* under either lock */
 stk_status stk_start_workers(stk_executor *executor);     /* under the intake lock */
+int stk_start_thread(stk_worker *worker);                 /* gives an errno */
 
 /* intake.c */
 stk_status stk_intake_init(stk_executor *executor);
@@ -169,7 +191,21 @@ stk_status stk_close_unit(stk_executor *executor, const stk_task *task);
 /* worker.c. After a failure, the desk's sample is the one that failed. */
 stk_status stk_worker_init(stk_worker *worker);
 void stk_worker_destroy(stk_worker *worker);
+void stk_read_item(stk_worker *fetcher, const stk_task *task);
 stk_status stk_run_items(stk_worker *worker, const stk_task *task);
+
+/* read_ahead.c */
+stk_status stk_read_ahead_init(stk_executor *executor);
+void stk_read_ahead_stop(stk_read_ahead *ahead); /* once the fetchers have been told to */
+stk_status stk_prepare_reads(const stk_plan *plan, stk_iter *iter);
+void stk_drop_reads(const stk_plan *plan, stk_iter *iter);
+long stk_count_sleeps(void); /* of this thread, of its own accord */
+/* The rest are under the main lock. */
+void stk_note_wait(stk_worker *worker);
+bool stk_has_read(const stk_executor *executor, const stk_iter *iter, int unit);
+void stk_claim_read(stk_task *task);
+int stk_items_to_hand_out(const stk_executor *executor, const stk_iter *iter, int unit, int most);
+void stk_wake_fetcher(stk_executor *executor);
 
 /* budget.c. The first two are under the main lock. */
 bool stk_budget_admits(const stk_executor *executor, const stk_iter *iter);

@@ -61,42 +61,53 @@ static bool can_open(const stk_executor *executor, const stk_iter *iter, int ind
            stk_budget_admits(executor, iter);
 }
 
-static bool has_task(const stk_executor *executor, const stk_iter *iter, int unit, bool for_waiter)
+static bool inputs_failed(const stk_executor *executor, const stk_iter *iter, int unit)
+{
+    const stk_list *producers = &executor->plan->units[unit].producers;
+
+    for (int i = 0; i < producers->count; i++)
+        if (iter->progress[producers->at[i]].failed)
+            return true;
+    return iter->abandoned || (iter->failure.status != STK_OK && iter->failure.unit == STK_NONE);
+}
+
+/* Reads need not wait for their unit to open, unless memory is rationed. Once it has opened,
+ * workers may be waiting for them, whatever has become of the iteration. */
+static bool can_read(const stk_executor *executor, const stk_iter *iter, int unit)
+{
+    return stk_has_read(executor, iter, unit) &&
+           (iter->progress[unit].phase != STK_WAITING ||
+            (!iter->account && all_finished(iter, &executor->plan->units[unit].producers) &&
+             !inputs_failed(executor, iter, unit)));
+}
+
+static bool has_task(const stk_executor *executor, const stk_iter *iter, int unit, stk_role role)
 {
     const stk_progress *progress = &iter->progress[unit];
 
-    if (for_waiter)
+    if (role == STK_AWAITS_GPU)
         return progress->phase == STK_IN_FLIGHT;
+    if (role == STK_FETCHES)
+        return can_read(executor, iter, unit);
     if (progress->phase == STK_WAITING)
         return can_open(executor, iter, unit);
-    return progress->phase == STK_WORKING && progress->handed_out < progress->items;
+    return progress->phase == STK_WORKING && stk_items_to_hand_out(executor, iter, unit, 1) > 0;
 }
 
 /* The oldest iteration goes first. */
-static bool find_task(const stk_executor *executor, bool for_waiter, stk_task *task)
+static bool find_task(const stk_executor *executor, stk_role role, stk_task *task)
 {
     for (stk_iter *iter = executor->oldest; iter; iter = iter->newer) {
         for (int unit = iter->first_unfinished; unit < executor->plan->unit_count; unit++) {
-            if (has_task(executor, iter, unit, for_waiter)) {
+            if (has_task(executor, iter, unit, role)) {
                 *task = (stk_task){.iter = iter, .unit = unit};
                 return true;
             }
         }
-        if (!iter->begun)
+        if (!iter->begun && role != STK_FETCHES)
             break; /* Whatever holds this one back holds the later ones too. */
     }
     return false;
-}
-
-static bool inputs_failed(const stk_executor *executor, const stk_task *task)
-{
-    const stk_list *producers = &executor->plan->units[task->unit].producers;
-    const stk_failure *failure = &task->iter->failure;
-
-    for (int i = 0; i < producers->count; i++)
-        if (task->iter->progress[producers->at[i]].failed)
-            return true;
-    return task->iter->abandoned || (failure->status != STK_OK && failure->unit == STK_NONE);
 }
 
 static int task_length(const stk_executor *executor, int unit, int left)
@@ -116,7 +127,7 @@ static void claim(stk_executor *executor, stk_task *task)
 
     if (progress->phase == STK_WAITING) {
         progress->phase = STK_OPENING;
-        progress->failed = task->skip = inputs_failed(executor, task);
+        progress->failed = task->skip = inputs_failed(executor, task->iter, task->unit);
         task->iter->begun = true;
         set_open(executor, task, true);
     } else if (progress->phase == STK_IN_FLIGHT) {
@@ -124,7 +135,8 @@ static void claim(stk_executor *executor, stk_task *task)
         task->skip = progress->failed;
     } else {
         task->begin = progress->handed_out;
-        progress->handed_out += task_length(executor, task->unit, progress->items - task->begin);
+        const int wanted = task_length(executor, task->unit, progress->items - task->begin);
+        progress->handed_out += stk_items_to_hand_out(executor, task->iter, task->unit, wanted);
         task->end = progress->handed_out;
     }
     task->phase = progress->phase;
@@ -139,6 +151,9 @@ static stk_status perform(stk_worker *worker, stk_task *task)
         return task->skip ? STK_OK : stk_open_unit(worker->executor, task);
     case STK_WORKING:
         return stk_run_items(worker, task);
+    case STK_READING:
+        stk_read_item(worker, task);
+        return STK_OK;
     case STK_AWAITED:
         return stk_await_gpu(worker->executor, task);
     default:
@@ -218,11 +233,16 @@ static bool advance(stk_executor *executor, stk_task *task)
         progress->items = progress->failed ? 0 : task->end;
     } else if (task->phase == STK_WORKING) {
         progress->done += task->end - task->begin;
+    } else if (task->phase == STK_READING) {
+        progress->is_read[task->begin] = true;
+        progress->reading--;
+        if (progress->phase != STK_WORKING)
+            return false;
     }
     progress->failed |= task->iter->abandoned;
     if (progress->failed) /* Earlier items are all under way, and later ones cannot matter. */
         progress->items = progress->handed_out;
-    if (progress->done < progress->items)
+    if (progress->done < progress->items || progress->reading > 0)
         return false;
     if (executor->plan->units[task->unit].awaits_gpu && task->phase != STK_AWAITED) {
         progress->phase = STK_IN_FLIGHT;
@@ -242,6 +262,7 @@ static void carry_out(stk_worker *worker, stk_task *task)
 
     do {
         pthread_mutex_unlock(&executor->lock);
+        worker->waited_ns = -1;
         const int64_t start = stk_now_ns();
         const stk_status status = stk_within_budget(worker, task, perform);
         const int64_t ns = stk_now_ns() - start;
@@ -249,39 +270,67 @@ static void carry_out(stk_worker *worker, stk_task *task)
         pthread_mutex_lock(&executor->lock);
         if (status != STK_OK)
             record_failure(task, failure);
+        else
+            stk_free(failure.source); /* of a read that is to be tried again */
         if (task->phase == STK_WORKING)
             record_work(worker, task, ns);
+        stk_note_wait(worker);
         stk_profile_task(worker, task, start, ns);
     } while (advance(executor, task));
+}
+
+/* Threads wake each other one by one, so none is woken in vain. */
+static void wake_others(stk_executor *executor)
+{
+    stk_task task;
+
+    if (executor->read_ahead.is_on && executor->life < STK_STOPPING &&
+        find_task(executor, STK_FETCHES, &task))
+        stk_wake_fetcher(executor);
+    if (executor->busy_workers < executor->worker_count && find_task(executor, STK_COMPUTES, &task))
+        pthread_cond_signal(&executor->work);
+}
+
+static bool take_a_task(stk_worker *worker)
+{
+    stk_executor *executor = worker->executor;
+    int *busy = worker->role == STK_FETCHES ? &executor->read_ahead.busy : &executor->busy_workers;
+    stk_task task;
+
+    if (!find_task(executor, worker->role, &task))
+        return false;
+    if (worker->role == STK_FETCHES)
+        stk_claim_read(&task);
+    else
+        claim(executor, &task);
+    ++*busy;
+    wake_others(executor);
+    carry_out(worker, &task);
+    --*busy;
+    return true;
 }
 
 void *stk_work(void *argument)
 {
     stk_worker *worker = argument;
     stk_executor *executor = worker->executor;
-    stk_task task, another;
+    pthread_cond_t *const alarms[] = {[STK_COMPUTES] = &executor->work,
+                                      [STK_AWAITS_GPU] = &executor->flight,
+                                      [STK_FETCHES] = &executor->reads};
 
-    pthread_setname_np(pthread_self(), "stoker");
-    if (executor->plan->options.set_affinity && !worker->is_waiter)
+    pthread_setname_np(pthread_self(), worker->role == STK_FETCHES ? "stoker reading" : "stoker");
+    if (executor->plan->options.set_affinity && worker->role == STK_COMPUTES)
         stk_pin_thread(worker->number);
     pthread_mutex_lock(&executor->lock);
     while (executor->life < STK_STOPPING) {
-        if (!find_task(executor, worker->is_waiter, &task)) {
-            if (executor->busy_workers == 0 && executor->settling > 0)
-                pthread_cond_broadcast(&executor->news);
-            pthread_cond_wait(worker->is_waiter ? &executor->flight : &executor->work,
-                              &executor->lock);
+        if (take_a_task(worker))
             continue;
-        }
-        claim(executor, &task);
-        /* Workers wake each other one by one, so none is woken in vain. */
-        if (++executor->busy_workers < executor->worker_count &&
-            find_task(executor, false, &another))
-            pthread_cond_signal(&executor->work);
-        carry_out(worker, &task);
-        executor->busy_workers--;
-        if (worker->is_waiter)
-            pthread_cond_signal(&executor->work);
+        wake_others(executor);
+        if (worker->role == STK_COMPUTES && take_a_task(worker))
+            continue; /* No fetcher could be started. */
+        if (executor->busy_workers == 0 && executor->settling > 0)
+            pthread_cond_broadcast(&executor->news);
+        pthread_cond_wait(alarms[worker->role], &executor->lock);
     }
     pthread_cond_broadcast(&executor->news);
     pthread_mutex_unlock(&executor->lock);
@@ -291,7 +340,9 @@ void *stk_work(void *argument)
 bool stk_is_idle(const stk_executor *executor)
 {
     stk_task task;
-    return executor->busy_workers == 0 &&
-           (executor->life >= STK_STOPPING ||
-            !(find_task(executor, false, &task) || find_task(executor, true, &task)));
+
+    for (stk_role role = STK_COMPUTES; role <= STK_FETCHES; role++)
+        if (executor->life < STK_STOPPING && find_task(executor, role, &task))
+            return false;
+    return executor->busy_workers == 0 && executor->read_ahead.busy == 0;
 }

@@ -13,15 +13,20 @@ stk_status stk_worker_init(stk_worker *worker)
 {
     const stk_plan *plan = worker->executor->plan;
 
-    STK_TRY(stk_desk_init(&worker->desk, &plan->options));
+    if (worker->role == STK_FETCHES) /* They are many, so a pool each would hold much. */
+        stk_desk_borrow(&worker->desk, &plan->options, worker->executor->pool);
+    else
+        STK_TRY(stk_desk_init(&worker->desk, &plan->options));
     STK_TRY(STK_NEW(worker->workspaces, plan->node_count));
     STK_TRY(STK_NEW(worker->order, plan->node_count));
     STK_TRY(STK_NEW(worker->elapsed_ns, plan->node_count));
     STK_TRY(STK_NEW(worker->tallies, plan->node_count));
-    for (int i = 0; i < plan->node_count; i++)
-        if (plan->nodes[i].unit != STK_NONE)
-            STK_TRY(stk_workspace_init(&worker->workspaces[i], &plan->nodes[i].instance,
-                                       &worker->desk));
+    for (const stk_plan_unit *unit = plan->units; unit < plan->units + plan->unit_count; unit++) {
+        const stk_list *nodes = worker->role == STK_FETCHES ? &unit->reads : &unit->nodes;
+        for (int i = 0; i < nodes->count; i++)
+            STK_TRY(stk_workspace_init(&worker->workspaces[nodes->at[i]],
+                                       &plan->nodes[nodes->at[i]].instance, &worker->desk));
+    }
     return STK_OK;
 }
 
@@ -49,7 +54,8 @@ static stk_workspace *wire(const stk_worker *worker, const stk_iter *iter, int i
                              : stk_iter_column(plan, iter, value);
     }
     for (int i = 0; i < node->instance.call->output_count; i++)
-        ws->destinations[i] = iter->batches[node->first_output + i];
+        ws->destinations[i] =
+            worker->role == STK_FETCHES ? NULL : iter->batches[node->first_output + i];
     if (ws->seed != iter->seed)
         stk_workspace_seed(ws, iter->seed);
     return ws;
@@ -99,16 +105,47 @@ static void expire(const stk_worker *worker, int id)
         stk_sample_clear(local_value(worker, values->at[i]));
 }
 
-static stk_status take_through(stk_worker *worker, const stk_list *nodes, bool timed)
+/* Moves the node's outputs from what was read ahead, where they start at `*next`. They are not
+ * there if the sample took another branch. */
+static bool take_over(stk_workspace *ws, stk_sample **next)
+{
+    stk_sample *read = *next;
+
+    *next += ws->node->call->output_count;
+    for (int i = 0; read->present && read + i < *next; i++) {
+        ws->outputs[i] = read[i];
+        ws->source = read[i].tensor.source;
+        read[i].counted = false;
+    }
+    return read->present;
+}
+
+/* Time in which the thread was only preempted is no wait. */
+static stk_status time_read(stk_worker *worker, int place)
+{
+    const long sleeps = stk_count_sleeps();
+    const stk_status status = stk_run_chain(worker->order + place, 1, worker->elapsed_ns + place);
+
+    worker->waited_ns = STK_MAX(worker->waited_ns, 0) +
+                        (stk_count_sleeps() > sleeps ? worker->elapsed_ns[place] : 0);
+    return status;
+}
+
+static stk_status take_through(stk_worker *worker, const stk_list *nodes, stk_batch *read,
+                               bool timed)
 {
     const stk_plan *plan = worker->executor->plan;
+    stk_sample *next_read = read ? read->samples : NULL;
 
     for (int begin = 0, end = 1; begin < nodes->count; begin = end++) {
         while (plan->nodes[nodes->at[end - 1]].leads)
             end++;
-        STK_TRY(stk_run_chain(worker->order + begin, end - begin,
-                              timed ? worker->elapsed_ns + begin : NULL));
-        for (int i = begin; i < end; i++) {
+        const bool reads = plan->nodes[nodes->at[begin]].is_read_ahead;
+        if (!(reads && read && take_over(worker->order[begin], &next_read)))
+            STK_TRY(reads && timed ? time_read(worker, begin)
+                                   : stk_run_chain(worker->order + begin, end - begin,
+                                                   timed ? worker->elapsed_ns + begin : NULL));
+        for (int i = begin; i < end && worker->role == STK_COMPUTES; i++) {
             STK_TRY(deliver(worker->order[i], &worker->tallies[i], timed));
             expire(worker, nodes->at[i]);
         }
@@ -116,13 +153,51 @@ static stk_status take_through(stk_worker *worker, const stk_list *nodes, bool t
     return STK_OK;
 }
 
-/* Reading the clock would cost tiny samples as much as their work, so only the first is timed. */
-static stk_status run_samples(stk_worker *worker, const stk_list *nodes, int begin, int end)
+static stk_status keep_outputs(const stk_worker *fetcher, const stk_list *nodes, stk_batch **kept)
 {
+    const stk_plan_node *all = fetcher->executor->plan->nodes;
+    int count = 0;
+
+    for (int i = 0; i < nodes->count; i++)
+        count += all[nodes->at[i]].is_read_ahead ? stk_output_count(fetcher->order[i]) : 0;
+    STK_TRY(stk_batch_create(count, kept));
+    for (int i = 0, place = 0; i < nodes->count; i++) {
+        const stk_workspace *ws = fetcher->order[i];
+        for (int k = 0; all[nodes->at[i]].is_read_ahead && k < stk_output_count(ws); k++, place++)
+            if (ws->outputs[k].present)
+                STK_TRY(stk_batch_put(*kept, place, &ws->outputs[k], ws->desk->pool));
+    }
+    return STK_OK;
+}
+
+void stk_read_item(stk_worker *fetcher, const stk_task *task)
+{
+    const stk_list *nodes = &fetcher->executor->plan->units[task->unit].reads;
+    stk_batch *kept = NULL;
+
+    prepare(fetcher, task->iter, nodes);
+    fetcher->desk.sample = task->begin;
+    if (!task->iter->sightings && take_through(fetcher, nodes, NULL, true) == STK_OK &&
+        keep_outputs(fetcher, nodes, &kept) == STK_OK)
+        task->iter->progress[task->unit].read[task->begin] = kept;
+    else
+        stk_batch_release(kept);
+    for (int i = 0; i < nodes->count; i++)
+        for (int k = 0; k < stk_output_count(fetcher->order[i]); k++)
+            stk_sample_clear(&fetcher->order[i]->outputs[k]);
+    stk_arena_reset(&fetcher->desk.sample_memory);
+}
+
+/* Reading the clock would cost tiny samples as much as their work, so only the first is timed. */
+static stk_status run_samples(stk_worker *worker, const stk_task *task, int begin, int end)
+{
+    const stk_list *nodes = &worker->executor->plan->units[task->unit].nodes;
+    stk_batch *const *read = task->iter->progress[task->unit].read;
     stk_desk *desk = &worker->desk;
 
     for (desk->sample = begin; desk->sample < end; desk->sample++) {
-        const stk_status status = take_through(worker, nodes, desk->sample == begin);
+        const stk_status status =
+            take_through(worker, nodes, read ? read[desk->sample] : NULL, desk->sample == begin);
         for (int i = 0; status != STK_OK && i < nodes->count; i++)
             expire(worker, nodes->at[i]);
         stk_arena_reset(&desk->sample_memory);
@@ -155,9 +230,9 @@ stk_status stk_run_items(stk_worker *worker, const stk_task *task)
     prepare(worker, task->iter, &unit->nodes);
     switch (unit->kind) {
     case STK_UNIT_SEGMENT:
-        return run_samples(worker, &unit->nodes, task->begin, task->end);
+        return run_samples(worker, task, task->begin, task->end);
     case STK_UNIT_SERIAL:
-        return run_samples(worker, &unit->nodes, 0, task->iter->size);
+        return run_samples(worker, task, 0, task->iter->size);
     case STK_UNIT_JOIN:
     case STK_UNIT_GPU:
         return run_whole_batch(worker, task);

@@ -94,7 +94,7 @@ static stk_status form(stk_plan *plan, int *stages)
     for (int stage = 0; stage <= last; stage++)
         STK_TRY(add_stage(plan, firsts[stage], next));
     plan->units[add_unit(plan, STK_UNIT_OUTPUTS, false)].awaits_gpu = uses_gpu;
-    return STK_OK;
+    return stk_find_reads(plan);
 }
 
 stk_status stk_form_units(stk_plan *plan)

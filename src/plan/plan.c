@@ -77,6 +77,7 @@ static void free_node(stk_plan_node *node)
 static void free_unit(const stk_plan_unit *unit)
 {
     stk_free(unit->nodes.at);
+    stk_free(unit->reads.at);
     stk_free(unit->imports.at);
     stk_free(unit->exports.at);
     stk_free(unit->producers.at);

@@ -39,7 +39,8 @@ typedef struct stk_plan_node {
     int leader; /* the node that makes only the window of input 0 that is needed, or STK_NONE */
     bool leads;
     int unit;
-    stk_list expiring; /* the values of its unit that are done with once it has run */
+    bool is_read_ahead; /* when storage is slow */
+    stk_list expiring;  /* the values of its unit that are done with once it has run */
     int stream;
     bool sends;     /* records an event for other streams */
     stk_list waits; /* for the events of these nodes */
@@ -62,6 +63,7 @@ typedef struct stk_plan_unit {
     bool in_order;        /* an iteration waits for the one before it */
     bool feeds_caller;    /* makes an output, or nothing that another unit reads */
     stk_list nodes;       /* in the order in which they run; a leader right before its follower */
+    stk_list reads;       /* of those, the ones that are read ahead, and all that they need */
     stk_list imports, exports;     /* values */
     stk_list producers, consumers; /* units; the last one is nobody's consumer */
 } stk_plan_unit;

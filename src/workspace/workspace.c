@@ -9,19 +9,28 @@
 
 #include <string.h>
 
+void stk_desk_borrow(stk_desk *desk, const stk_options *options, stk_pool *pool)
+{
+    *desk = (stk_desk){
+        .options = options, .pool = pool, .sample_memory.pool = pool, .scratch.pool = pool};
+}
+
 stk_status stk_desk_init(stk_desk *desk, const stk_options *options)
 {
-    *desk = (stk_desk){.options = options};
-    STK_TRY(stk_pool_create(&desk->pool));
-    desk->sample_memory.pool = desk->scratch.pool = desk->pool;
-    return STK_OK;
+    stk_pool *pool = NULL;
+    const stk_status status = stk_pool_create(&pool);
+
+    stk_desk_borrow(desk, options, pool);
+    desk->owns_pool = true;
+    return status;
 }
 
 void stk_desk_destroy(stk_desk *desk)
 {
     stk_arena_destroy(&desk->sample_memory);
     stk_arena_destroy(&desk->scratch);
-    stk_pool_destroy(desk->pool);
+    if (desk->owns_pool)
+        stk_pool_destroy(desk->pool);
     stk_free(desk->failed_source);
 }
 

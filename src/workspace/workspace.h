@@ -37,6 +37,7 @@ void stk_free_sightings(stk_sighting *sightings, int count);
 typedef struct stk_desk {
     const stk_options *options;
     stk_pool *pool;
+    bool owns_pool;
     stk_arena sample_memory; /* for the caller to reset between samples */
     stk_arena scratch;
 
@@ -52,6 +53,7 @@ typedef struct stk_desk {
 } stk_desk;
 
 stk_status stk_desk_init(stk_desk *desk, const stk_options *options);
+void stk_desk_borrow(stk_desk *desk, const stk_options *options, stk_pool *pool); /* instead */
 void stk_desk_destroy(stk_desk *desk);
 
 /* Where an input is found: sample i is at[i * step]. */

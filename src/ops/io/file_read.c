@@ -70,7 +70,7 @@ const stk_op stk_op_io_file_read = {
     .max_inputs = 1,
     .outputs = 1,
     .params = params,
-    .traits = STK_OP_LOADS | STK_OP_IMPURE | STK_OP_OWN_MEMORY,
+    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_OWN_MEMORY,
     .infer = describe,
     .run = run,
 };

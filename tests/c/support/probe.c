@@ -62,6 +62,7 @@ static stk_status run_batch(stk_workspace *ws)
 static const stk_op kinds[] = {
     [PER_SAMPLE] = PROBE(.traits = STK_OP_IMPURE, .run = run),
     [SERIAL] = PROBE(.traits = STK_OP_IMPURE | STK_OP_SERIAL, .run = run),
+    [READER] = PROBE(.traits = STK_OP_IMPURE | STK_OP_LOADS | STK_OP_WAITS, .run = run),
     [JOIN] = PROBE(.traits = STK_OP_IMPURE, .run_batch = run_batch),
 };
 

@@ -17,7 +17,7 @@ typedef struct probe {
     atomic_bool out_of_order, gave_up;
 } probe;
 
-typedef enum probe_kind { PER_SAMPLE, SERIAL, JOIN } probe_kind;
+typedef enum probe_kind { PER_SAMPLE, SERIAL, JOIN, READER } probe_kind;
 
 stk_port add_probe(stk_graph *graph, probe_kind kind, stk_port input, probe *state);
 
