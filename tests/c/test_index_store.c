@@ -530,19 +530,26 @@ static bool read_past_the_end(int is_ours)
     volatile char *bytes = is_ours ? stk_map_file(descriptor, SIZE, true)
                                    : mmap(NULL, SIZE, PROT_READ, MAP_SHARED, descriptor, 0);
 
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     sigaction(SIGBUS, &library_handler, NULL);
     return bytes[SIZE / 2] == 0;
 }
 
-static void exit_with_42(int number __attribute__((unused)))
+static atomic_int *crash_reports;
+
+/* As crash reporters do, it returns to the fault, which is then to be fatal. */
+static void report_once(int number __attribute__((unused)))
 {
-    _exit(42);
+    if (atomic_fetch_add(crash_reports, 1) > 0)
+        _exit(1);
 }
 
 TEST(only_our_bus_errors_are_absorbed)
 {
     assert_int_equal(status_of(spawn(read_past_the_end, true)), 0);
-    assert_int_equal(WEXITSTATUS(status_of(spawn(read_past_the_end, false))), 42);
+    assert_int_equal(atomic_load(crash_reports), 0);
+    assert_int_equal(WTERMSIG(status_of(spawn(read_past_the_end, false))), SIGBUS);
+    assert_int_equal(atomic_load(crash_reports), 1);
 }
 
 static bool fill_the_disk(int room)
@@ -600,7 +607,9 @@ TEST(a_smaller_budget_does_not_harm_a_larger_index)
 int main(void)
 {
     board = memory_for_children(sizeof *board);
-    signal(SIGBUS, exit_with_42);
+    crash_reports = memory_for_children(sizeof *crash_reports);
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = report_once, .sa_flags = SA_RESETHAND},
+              NULL);
     stk_map_file(-1, 1, false);
     sigaction(SIGBUS, NULL, &library_handler);
 

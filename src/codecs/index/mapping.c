@@ -39,11 +39,15 @@ static void pass_on(int number, siginfo_t *info, void *context)
     if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
         sigaction(number, &previous, NULL);
         raise(number);
-    } else if (previous.sa_flags & SA_SIGINFO) {
-        previous.sa_sigaction(number, info, context);
-    } else {
-        previous.sa_handler(number);
+        return;
     }
+    /* A one-shot handler counts on the fault's return to end the process. */
+    if (previous.sa_flags & SA_RESETHAND)
+        signal(number, SIG_DFL);
+    if (previous.sa_flags & SA_SIGINFO)
+        previous.sa_sigaction(number, info, context);
+    else
+        previous.sa_handler(number);
 }
 
 static void on_bus_error(int number, siginfo_t *info, void *context)
