@@ -109,6 +109,30 @@ def test_files_past_the_budget_are_decoded_without_it(data, monkeypatch):
     assert info.bytes <= info.budget == 20000
 
 
+def dithered(quality):
+    dots = np.random.default_rng(0).integers(0, 2, (256, 256), np.uint8) * 255
+    file = io.BytesIO()
+    Image.fromarray(dots).save(file, "JPEG", quality=quality)
+    return np.frombuffer(file.getvalue(), np.uint8).copy()
+
+
+@pytest.mark.parametrize("quality", [30, 90, 100])
+def test_the_harshest_contrast_is_indexed_too(quality):
+    file = dithered(quality)
+    expected = np.asarray(Image.open(io.BytesIO(file)).convert("RGB"))
+    for _ in range(2):
+        np.testing.assert_array_equal(apply(fn.decoders.image, [file])[0], expected)
+    assert jpeg_index.info().entries > 0
+
+
+@pytest.mark.parametrize("places", [(0, 2, 3, 5), (1, 4, 6, 8)], ids=["even", "odd"])
+def test_columns_that_overflow_the_transform_are_left_to_libjpeg(places):
+    file = dithered(100)
+    file[bytes(file).index(b"\xff\xdb") + 5 + np.array(places)] = 255
+    apply(fn.decoders.image, [file])
+    assert jpeg_index.info().entries == 0
+
+
 def test_a_changed_file_gets_a_new_entry():
     def encode(seed):
         file = io.BytesIO()

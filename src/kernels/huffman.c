@@ -2,6 +2,18 @@
 
 #include "base/arith.h"
 
+bool stk_huffman_set_weights(stk_huffman_component *component, const uint16_t *quantizers)
+{
+    enum { MAX_QUANTIZER = 4095 }; /* times 32 values of 15 bits */
+    bool fits = true;
+
+    for (int k = 0; k < STK_BLOCK_SIZE; k++) {
+        component->weights[k] = (uint64_t)quantizers[k] << 32 * stk_is_in_odd_column(k);
+        fits &= quantizers[k] <= MAX_QUANTIZER;
+    }
+    return fits;
+}
+
 void stk_huffman_machine_init(stk_huffman_machine *machine, const stk_huffman_stream *stream)
 {
     const uint32_t mcu_bytes = (uint32_t)stream->mcu_blocks * STK_BLOCK_SIZE * sizeof(int16_t);

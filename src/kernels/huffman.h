@@ -34,8 +34,13 @@ enum { STK_HUFFMAN_STATES = STK_HUFFMAN_MCU_BLOCKS * STK_LANDINGS };
 
 typedef struct stk_huffman_component {
     const stk_huffman_table *dc, *ac;
-    const uint16_t *quantizers; /* in zigzag order */
+    /* The quantisers in zigzag order, those of odd columns in the high half. One sum of products
+     * thus gives both weights of a block: see STK_BLOCK_MAX_WEIGHT. */
+    uint64_t weights[STK_BLOCK_SIZE];
 } stk_huffman_component;
+
+/* False if a quantiser is so large that the halves of that sum could overflow. */
+bool stk_huffman_set_weights(stk_huffman_component *component, const uint16_t *quantizers);
 
 typedef struct stk_huffman_stream {
     const uint8_t *data;

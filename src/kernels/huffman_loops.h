@@ -41,7 +41,7 @@ typedef struct {
     uint64_t bits;
     unsigned count; /* of those that come from before `next` */
     const uint8_t *next;
-    uint64_t weight; /* of the block so far */
+    uint64_t weight; /* of the block so far, in two halves */
 } reader;
 
 INLINE void refill(reader *r)
@@ -73,11 +73,16 @@ INLINE int read_symbol(reader *r, const stk_huffman_table *table, size_t *k)
     return value;
 }
 
+INLINE bool is_light(uint64_t weight)
+{
+    return (uint32_t)weight <= STK_BLOCK_MAX_WEIGHT && weight >> 32 <= STK_BLOCK_MAX_WEIGHT;
+}
+
 INLINE bool read_block(reader *r, const stk_huffman_component *component, int16_t *dc,
                        int16_t *block)
 {
     const stk_huffman_table *ac = component->ac;
-    const uint16_t *quantizers = component->quantizers;
+    const uint64_t *weights = component->weights;
     size_t k = 0;
 
     r->weight = 0;
@@ -90,14 +95,14 @@ INLINE bool read_block(reader *r, const stk_huffman_component *component, int16_
     for (;; refill(r)) {
         UNROLLED
         for (int i = 1; i < SYMBOLS_PER_REFILL; i++) {
-            r->weight += (uint32_t)abs(value) * quantizers[k];
+            r->weight += (uint32_t)abs(value) * weights[k];
             if (block)
                 block[stk_block_places[k]] = (int16_t)value;
             value = read_symbol(r, ac, &k);
             if (k >= LAST) {
                 if (block)
                     block[stk_block_places[LAST]] = (int16_t)value;
-                return r->weight + (uint32_t)abs(value) * quantizers[LAST] <= STK_BLOCK_MAX_WEIGHT;
+                return is_light(r->weight + (uint32_t)abs(value) * weights[LAST]);
             }
         }
     }

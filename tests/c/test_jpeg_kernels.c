@@ -60,17 +60,20 @@ static stk_jpeg_frame random_frame(stk_random *random)
 /* From faint to as heavy as is allowed, with the weight in a few coefficients or in many. */
 static void make_block(stk_random *random, int16_t *ours, JCOEF *theirs, const uint16_t *quantizers)
 {
-    int weight = STK_BLOCK_MAX_WEIGHT >> between(random, 0, 4);
+    const int weight = STK_BLOCK_MAX_WEIGHT >> between(random, 0, 4);
     const int most = weight >> between(random, 0, 5), last = between(random, 0, 1) ? 63 : 5;
+    int left_for_columns[] = {weight, weight}; /* the even ones and the odd ones */
 
     for (int tries = 0; tries < STK_BLOCK_SIZE; tries++) {
         const int k = between(random, 0, last);
-        const int limit = STK_MIN(STK_MIN(weight, most) / quantizers[k], 1023);
+        int *left = &left_for_columns[natural_index(k) % 2];
+        assert_int_equal(stk_is_in_odd_column(k), natural_index(k) % 2);
+        const int limit = STK_MIN(STK_MIN(*left, most) / quantizers[k], 1023);
         const int value = between(random, 0, 3) ? between(random, -limit, limit) : limit;
         if (ours[stk_block_places[k]] != 0)
             continue;
         ours[stk_block_places[k]] = theirs[natural_index(k)] = (int16_t)value;
-        weight -= abs(value) * quantizers[k];
+        *left -= abs(value) * quantizers[k];
     }
 }
 

@@ -44,8 +44,7 @@ bool stk_jpeg_build_tables(stk_jpeg_scan *scan, const stk_decoding *window)
 
         to->dc = same_dc ? to[-1].dc : build_table(window, from->dc_table, true);
         to->ac = same_ac ? to[-1].ac : build_table(window, from->ac_table, false);
-        to->quantizers = from->quantizers;
-        if (!to->dc || !to->ac)
+        if (!to->dc || !to->ac || !stk_huffman_set_weights(to, from->quantizers))
             return false;
     }
     return true;
