@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +132,31 @@ def test_columns_that_overflow_the_transform_are_left_to_libjpeg(places):
     file[bytes(file).index(b"\xff\xdb") + 5 + np.array(places)] = 255
     apply(fn.decoders.image, [file])
     assert jpeg_index.info().entries == 0
+
+
+def test_damaged_files_end_the_same_with_and_without_it(monkeypatch, recwarn):
+    warnings.simplefilter("always")
+
+    def outcome(file, y):
+        recwarn.clear()
+        pixels = apply(fn.decoders.image_crop, [file], crop=(40, 40), crop_pos_y=y)[0]
+        return pixels.tobytes(), {str(warning.message) for warning in recwarn}
+
+    def outcomes(file, index):
+        monkeypatch.setenv("STOKER_JPEG_INDEX", index)
+        return [outcome(file, y) for y in (0.1, 1.0, 0.5, 1.0, 0.0)]
+
+    warned = 0
+    for case in range(12):
+        encoded = io.BytesIO()
+        photo(200, 300, case).save(encoded, "JPEG", quality=98, restart_marker_rows=case % 2)
+        file = np.frombuffer(encoded.getvalue(), np.uint8).copy()
+        file[len(file) * (case + 1) // 13 :][:40] = 0
+        expected = outcomes(file, "off")
+        assert outcomes(file, "on") == expected
+        warned += any(messages for _, messages in expected)
+    assert warned > 0
+    assert jpeg_index.info().entries > 0
 
 
 def test_a_changed_file_gets_a_new_entry():
