@@ -105,7 +105,6 @@ static stk_status add_row(stk_path_table *table, char *row, const char *separato
 static stk_status add_rows(stk_path_table *table, char *text, const char *list_path)
 {
     const char *separators = NULL;
-    const size_t before = table->count;
     size_t number = 0, rows = 0;
 
     for (char *line; (line = stk_next_line(&text));) {
@@ -123,17 +122,45 @@ static stk_status add_rows(stk_path_table *table, char *text, const char *list_p
         STK_TRY(stk_error_prefix(add_row(table, row, separators), "\"%s\", line %zu: ", list_path,
                                  number));
     }
-    if (table->count == before)
-        return stk_fail(STK_ERROR_DATA, "\"%s\" lists no files", list_path);
     return STK_OK;
+}
+
+static stk_status add_paths(stk_path_table *table, char *text, const char *list_path)
+{
+    size_t number = 0;
+
+    for (char *line; (line = stk_next_line(&text));) {
+        char *path = trim(line, BLANKS);
+        number++;
+        if (!*path)
+            continue;
+        unquote(path);
+        STK_TRY(stk_error_prefix(stk_path_table_add(table, path, 0),
+                                 "\"%s\", line %zu: ", list_path, number));
+    }
+    return STK_OK;
+}
+
+static stk_status read_list(stk_path_table *table, const char *list_path,
+                            stk_status (*add)(stk_path_table *, char *, const char *))
+{
+    const size_t before = table->count;
+    char *text = NULL;
+
+    STK_TRY(stk_read_text(list_path, &text));
+    const stk_status status = add(table, text, list_path);
+    stk_free(text);
+    if (status == STK_OK && table->count == before)
+        return stk_fail(STK_ERROR_DATA, "\"%s\" lists no files", list_path);
+    return status;
 }
 
 stk_status stk_read_file_list(stk_path_table *table, const char *list_path)
 {
-    char *text = NULL;
+    return read_list(table, list_path, add_rows);
+}
 
-    STK_TRY(stk_read_text(list_path, &text));
-    const stk_status status = add_rows(table, text, list_path);
-    stk_free(text);
-    return status;
+stk_status stk_read_path_list(stk_path_table *table, const char *list_path)
+{
+    return read_list(table, list_path, add_paths);
 }

@@ -116,16 +116,21 @@ static stk_status visit_in_root(walk *w, const char *name, entry_kind kind, cons
     return STK_OK;
 }
 
-static stk_status list_classes(walk *w, const char *root_path)
+static stk_status go_to_root(walk *w, const char *root_path)
 {
-    const size_t root_length = strlen(root_path);
-    ancestor root = {0};
-
-    if (root_length >= sizeof w->path.full)
+    if (strlen(root_path) >= sizeof w->path.full)
         return stk_fail(STK_ERROR_ARGUMENT, "the path \"%.400s...\" is longer than %d bytes",
                         root_path, PATH_MAX - 1);
     w->path.listed = stpcpy(w->path.full, root_path);
-    STK_TRY(stk_path_table_init(&w->classes, root_path, root_length));
+    return STK_OK;
+}
+
+static stk_status list_classes(walk *w, const char *root_path)
+{
+    ancestor root = {0};
+
+    STK_TRY(go_to_root(w, root_path));
+    STK_TRY(stk_path_table_init(&w->classes, root_path, strlen(root_path)));
     STK_TRY(visit_folder(w, visit_in_root, &root));
     stk_path_table_sort(&w->classes);
     w->findings->classes = w->classes.count;
@@ -156,4 +161,16 @@ stk_status stk_list_classes(stk_path_table *table, stk_name_filter classes, stk_
     const stk_status status = list_classes(&w, table->text);
     stk_path_table_free(&w.classes);
     return status;
+}
+
+stk_status stk_list_files(stk_path_table *table, stk_name_filter files,
+                          stk_folder_findings *findings)
+{
+    walk w = {.file_filter = files, .files = table, .findings = findings};
+
+    *findings = (stk_folder_findings){0};
+    STK_TRY(go_to_root(&w, table->text));
+    STK_TRY(visit_folder(&w, visit_in_class, &(ancestor){0}));
+    stk_path_table_sort(table);
+    return STK_OK;
 }

@@ -1,4 +1,4 @@
-/* A data set with a folder for each class. */
+/* A data set in a folder, most often with a folder in it for each class. */
 #ifndef STK_FORMATS_FOLDER_H
 #define STK_FORMATS_FOLDER_H
 
@@ -24,5 +24,9 @@ typedef struct stk_folder_findings {
  * to a folder that they lie in. No patterns for `classes` means all that are not hidden. */
 stk_status stk_list_classes(stk_path_table *table, stk_name_filter classes, stk_name_filter files,
                             stk_folder_findings *findings);
+
+/* The same for a data set without classes: takes the root's own files too, and labels all 0. */
+stk_status stk_list_files(stk_path_table *table, stk_name_filter files,
+                          stk_folder_findings *findings);
 
 #endif

@@ -1,13 +1,11 @@
 #include "formats/file.h"
 #include "base/alloc.h"
 #include "base/arith.h"
-#include "base/error.h"
 #include "formats/file_list.h"
-#include "formats/folder.h"
+#include "ops/readers/listing.h"
 #include "ops/readers/order.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 typedef struct {
     const char *file_root;
@@ -57,25 +55,12 @@ static const stk_param params[] = {
     {0},
 };
 
-static stk_status refuse_empty(const stk_workspace *ws, const stk_strings *list, const char *name)
-{
-    if (stk_given(ws, list) && list->count == 0)
-        return stk_fail(STK_ERROR_ARGUMENT, "`%s` is an empty list", name);
-    return STK_OK;
-}
-
 static stk_status check_sources(const stk_workspace *ws, const file_args *args)
 {
-    const bool has_files = args->files.count > 0;
-
-    if (has_files && args->file_list)
-        return stk_fail(STK_ERROR_ARGUMENT, "`files` cannot be combined with `file_list`");
-    if (!has_files && !args->file_list && !(args->file_root && *args->file_root))
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "one of `file_root`, `file_list` and `files` is needed");
+    STK_TRY(stk_listing_check(ws, args->file_root, args->file_list, &args->files));
     if (!stk_given(ws, &args->labels))
         return STK_OK;
-    if (!has_files)
+    if (!args->files.count)
         return stk_fail(STK_ERROR_ARGUMENT, "`labels` can only be given with `files`");
     if (args->labels.count != args->files.count)
         return stk_fail(STK_ERROR_ARGUMENT,
@@ -95,9 +80,8 @@ static stk_status infer(stk_workspace *ws)
 {
     const file_args *args = stk_args(ws);
 
-    STK_TRY(refuse_empty(ws, &args->files, "files"));
-    STK_TRY(refuse_empty(ws, &args->file_filters, "file_filters"));
-    STK_TRY(refuse_empty(ws, &args->dir_filters, "dir_filters"));
+    STK_TRY(stk_refuse_empty_list(ws, &args->file_filters, "file_filters"));
+    STK_TRY(stk_refuse_empty_list(ws, &args->dir_filters, "dir_filters"));
     STK_TRY(check_sources(ws, args));
     shape_outputs(ws, STK_UNKNOWN);
     return stk_order_check(&args->order);
@@ -124,17 +108,6 @@ static stk_status explain_no_files(const file_args *args, const stk_folder_findi
                     args->dir_filters.count ? " that match `dir_filters`" : "");
 }
 
-static void warn_of(stk_workspace *ws, const stk_finding *finding, const char *what)
-{
-    const file_args *args = stk_args(ws);
-
-    if (finding->count == 1)
-        stk_warn(ws, "%s in \"%s\": \"%s\"", what, args->file_root, finding->example);
-    else if (finding->count > 1)
-        stk_warn(ws, "%s in \"%s\": \"%s\" and %zu more", what, args->file_root, finding->example,
-                 finding->count - 1);
-}
-
 static stk_status list_folder(stk_workspace *ws, const file_args *args, stk_path_table *paths)
 {
     const stk_name_filter classes = {args->dir_filters, args->case_sensitive_filter};
@@ -144,34 +117,16 @@ static stk_status list_folder(stk_workspace *ws, const file_args *args, stk_path
     if (files.patterns.count == 0)
         files.patterns = (stk_strings){default_filters, STK_COUNT(default_filters)};
     STK_TRY(stk_list_classes(paths, classes, files, &found));
-    warn_of(ws, &found.broken_links, "broken links are skipped");
+    stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count == 0)
         return explain_no_files(args, &found);
-    warn_of(ws, &found.empty_classes, "classes with no samples keep their labels");
+    stk_warn_of_finding(ws, args->file_root, &found.empty_classes,
+                        "classes with no samples keep their labels");
     /* A few pictures beside the classes are usual. This many suggest a flat data set. */
     if (found.loose_files.count > paths->count)
-        warn_of(ws, &found.loose_files, "files outside the class folders are skipped");
+        stk_warn_of_finding(ws, args->file_root, &found.loose_files,
+                            "files outside the class folders are skipped");
     return STK_OK;
-}
-
-static stk_status add_named_files(const file_args *args, stk_path_table *paths)
-{
-    for (int64_t i = 0; i < args->files.count; i++) {
-        const int32_t label = (int32_t)(args->labels.count ? args->labels.at[i] : i);
-        STK_TRY(stk_error_prefix(stk_path_table_add(paths, args->files.at[i], label),
-                                 "files[%" PRId64 "]: ", i));
-    }
-    return STK_OK;
-}
-
-static stk_status start_at_root(const file_args *args, stk_path_table *paths)
-{
-    if (args->file_root)
-        return stk_path_table_init(paths, args->file_root, strlen(args->file_root));
-    const char *slash = args->file_list ? strrchr(args->file_list, '/') : NULL;
-    if (slash)
-        return stk_path_table_init(paths, args->file_list, (size_t)(slash + 1 - args->file_list));
-    return stk_path_table_init(paths, "", 0);
 }
 
 static stk_status open_reader(stk_workspace *ws, void **state)
@@ -181,9 +136,9 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 
     STK_TRY(STK_NEW(reader, 1));
     *state = reader;
-    STK_TRY(start_at_root(args, &reader->paths));
+    STK_TRY(stk_listing_start(&reader->paths, args->file_root, args->file_list));
     if (args->files.count)
-        STK_TRY(add_named_files(args, &reader->paths));
+        STK_TRY(stk_listing_add(&reader->paths, args->files, args->labels));
     else if (args->file_list)
         STK_TRY(stk_read_file_list(&reader->paths, args->file_list));
     else

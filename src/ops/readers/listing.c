@@ -1,0 +1,55 @@
+#include "ops/readers/listing.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+stk_status stk_refuse_empty_list(const stk_workspace *ws, const stk_strings *list, const char *name)
+{
+    if (stk_given(ws, list) && list->count == 0)
+        return stk_fail(STK_ERROR_ARGUMENT, "`%s` is an empty list", name);
+    return STK_OK;
+}
+
+stk_status stk_listing_check(const stk_workspace *ws, const char *file_root, const char *file_list,
+                             const stk_strings *files)
+{
+    STK_TRY(stk_refuse_empty_list(ws, files, "files"));
+    if (files->count && file_list)
+        return stk_fail(STK_ERROR_ARGUMENT, "`files` cannot be combined with `file_list`");
+    if (!files->count && !file_list && !(file_root && *file_root))
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "one of `file_root`, `file_list` and `files` is needed");
+    return STK_OK;
+}
+
+stk_status stk_listing_start(stk_path_table *paths, const char *file_root, const char *file_list)
+{
+    if (file_root)
+        return stk_path_table_init(paths, file_root, strlen(file_root));
+    const char *slash = file_list ? strrchr(file_list, '/') : NULL;
+    if (slash)
+        return stk_path_table_init(paths, file_list, (size_t)(slash + 1 - file_list));
+    return stk_path_table_init(paths, "", 0);
+}
+
+stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints labels)
+{
+    for (int64_t i = 0; i < files.count; i++) {
+        const int32_t label = (int32_t)(labels.count ? labels.at[i] : i);
+        STK_TRY(stk_error_prefix(stk_path_table_add(paths, files.at[i], label),
+                                 "files[%" PRId64 "]: ", i));
+    }
+    return STK_OK;
+}
+
+void stk_warn_of_finding(stk_workspace *ws, const char *file_root, const stk_finding *finding,
+                         const char *what)
+{
+    if (finding->count == 1)
+        stk_warn(ws, "%s in \"%s\": \"%s\"", what, file_root, finding->example);
+    else if (finding->count > 1)
+        stk_warn(ws, "%s in \"%s\": \"%s\" and %zu more", what, file_root, finding->example,
+                 finding->count - 1);
+}
