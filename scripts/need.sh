@@ -18,6 +18,7 @@ want_build() {
   want libjpeg-dev pkg-config libjpeg
   want libpng-dev pkg-config libpng
   want libjansson-dev pkg-config jansson
+  want libyajl-dev pkg-config yajl
   want libxxhash-dev pkg-config libxxhash
   want libcmocka-dev pkg-config cmocka
   want python3-venv "$python" -c "import ensurepip"

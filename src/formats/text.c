@@ -36,6 +36,11 @@ static int utf16_high_byte(bytes content)
     return zero ? (int)(zero - content.data) : -1;
 }
 
+bool stk_is_utf16(const void *data, size_t size)
+{
+    return utf16_high_byte((bytes){(uint8_t *)data, size}) >= 0;
+}
+
 static uint8_t *put_utf8(uint8_t *to, uint32_t code)
 {
     static const uint8_t first_bits[] = {0, 0xC0, 0xE0, 0xF0};
@@ -87,7 +92,7 @@ static stk_status decode(bytes *content)
     }
     if (!well_formed || memchr(content->data, 0, content->size))
         return stk_fail(STK_ERROR_DATA, "is not text in UTF-8 or UTF-16");
-    if (content->size >= 3 && memcmp(content->data, "\xEF\xBB\xBF", 3) == 0)
+    if (content->size >= 3 && memcmp(content->data, STK_UTF8_MARK, 3) == 0)
         memmove(content->data, content->data + 3, content->size - 3 + 1);
     return STK_OK;
 }

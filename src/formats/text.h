@@ -4,6 +4,11 @@
 
 #include <stoker/types.h>
 
+#define STK_UTF8_MARK "\xEF\xBB\xBF"
+
+/* Judges by the first two bytes. */
+bool stk_is_utf16(const void *data, size_t size);
+
 /* Reads a file as one string, for the caller to free. UTF-16 becomes UTF-8 and a byte order mark
  * is dropped; other bytes are kept as they are. */
 stk_status stk_read_text(const char *path, char **text);
