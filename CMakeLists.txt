@@ -59,6 +59,7 @@ target_compile_definitions(stoker_objects PRIVATE STK_NO_PLUGIN_MANIFEST)
 target_link_libraries(stoker_objects
   PUBLIC Threads::Threads JPEG::JPEG PNG::PNG PkgConfig::jansson PkgConfig::yajl m ${CMAKE_DL_LIBS})
 
+include(cmake/optional_codecs.cmake)
 include(cmake/StokerKernels.cmake)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*.cu)
 stoker_add_kernels(stoker_objects ${kernel_sources})

@@ -17,6 +17,9 @@ want_build() {
   want pkg-config command -v pkg-config
   want libjpeg-dev pkg-config libjpeg
   want libpng-dev pkg-config libpng
+  want libwebp-dev pkg-config libwebp
+  want libtiff-dev pkg-config libtiff-4
+  want libgif-dev "${CC:-cc}" -E -include gif_lib.h -x c /dev/null
   want libjansson-dev pkg-config jansson
   want libyajl-dev pkg-config yajl
   want libxxhash-dev pkg-config libxxhash

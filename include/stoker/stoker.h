@@ -13,6 +13,9 @@ extern "C" {
 
 STK_API const char *stk_version(void);
 
+/* The image formats that this build decodes, such as "JPEG". NULL past the last. */
+STK_API const char *stk_image_format_at(int index);
+
 /* Operators. <stoker/op.h> opens their descriptors. */
 
 struct stk_op;

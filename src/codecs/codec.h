@@ -21,7 +21,8 @@ typedef struct stk_codec {
     stk_status (*decode)(stk_decoding *decoding, stk_color color);
 } stk_codec;
 
-extern const stk_codec stk_codec_jpeg, stk_codec_png;
+extern const stk_codec stk_codec_jpeg, stk_codec_png, stk_codec_bmp, stk_codec_pnm;
+extern const stk_codec stk_codec_webp, stk_codec_tiff, stk_codec_gif; /* not in every build */
 
 /* Whether the string literal `magic` lies at offset `at` of the bytes. */
 #define STK_HAS_MAGIC(bytes, size, at, magic)                                                      \

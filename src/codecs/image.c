@@ -7,8 +7,26 @@
 #include "codecs/sniff.h"
 
 #include <inttypes.h>
+#include <stoker/stoker.h>
 
-static const stk_codec *const codecs[] = {&stk_codec_jpeg, &stk_codec_png};
+static const stk_codec *const codecs[] = {
+    &stk_codec_jpeg, &stk_codec_png,
+#ifdef STK_HAS_WEBP
+    &stk_codec_webp,
+#endif
+#ifdef STK_HAS_TIFF
+    &stk_codec_tiff,
+#endif
+#ifdef STK_HAS_GIF
+    &stk_codec_gif,
+#endif
+    &stk_codec_bmp,  &stk_codec_pnm,
+};
+
+const char *stk_image_format_at(int index)
+{
+    return index >= 0 && (size_t)index < STK_COUNT(codecs) ? codecs[index]->name : NULL;
+}
 
 static stk_status fail_unknown(const uint8_t *bytes, size_t size)
 {
@@ -17,7 +35,9 @@ static stk_status fail_unknown(const uint8_t *bytes, size_t size)
         const char *joint = i == 0 ? "" : i + 1 < STK_COUNT(codecs) ? ", " : " or ";
         status = stk_error_suffix(status, "%s%s", joint, codecs[i]->name);
     }
-    return stk_error_suffix(status, "), but found %s", stk_sniff(bytes, size).text);
+    const stk_content found = stk_sniff(bytes, size);
+    return stk_error_suffix(status, "), but found %s%s", found.text,
+                            found.is_image ? ", which this build cannot decode" : "");
 }
 
 stk_status stk_read_image_header(stk_encoded_image *image, const void *bytes, size_t size)

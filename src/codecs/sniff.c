@@ -12,25 +12,32 @@ typedef struct {
     const char *magic;
     size_t length;
     const char *what;
+    bool is_image;
 } signature;
 
 /* clang-format off */
-#define SIGNATURE(at, magic, what) {at, magic, sizeof(magic) - 1, what}
+#define SIGNATURE(at, magic, what) {at, magic, sizeof(magic) - 1, what, false}
+#define IMAGE(at, magic, what) {at, magic, sizeof(magic) - 1, what " image", true}
 /* clang-format on */
 
 static const signature signatures[] = {
-    SIGNATURE(0, "GIF87a", "a GIF image"),
-    SIGNATURE(0, "GIF89a", "a GIF image"),
-    SIGNATURE(8, "WEBP", "a WebP image"),
-    SIGNATURE(0, "II*\0", "a TIFF image"),
-    SIGNATURE(0, "MM\0*", "a TIFF image"),
-    SIGNATURE(4, "jP  \r\n", "a JPEG 2000 image"),
-    SIGNATURE(0, "\xff\x4f\xff\x51", "a JPEG 2000 image"),
-    SIGNATURE(4, "JXL \r\n", "a JPEG XL image"),
-    SIGNATURE(0, "\xff\x0a", "a JPEG XL image"),
-    SIGNATURE(4, "ftypavif", "an AVIF image"),
-    SIGNATURE(4, "ftyphei", "a HEIF image"),
-    SIGNATURE(4, "ftypmif1", "a HEIF image"),
+    IMAGE(0, "GIF87a", "a GIF"),
+    IMAGE(0, "GIF89a", "a GIF"),
+    IMAGE(8, "WEBP", "a WebP"),
+    IMAGE(0, "II*\0", "a TIFF"),
+    IMAGE(0, "MM\0*", "a TIFF"),
+    IMAGE(0, "II+\0", "a TIFF"),
+    IMAGE(0, "MM\0+", "a TIFF"),
+    IMAGE(4, "jP  \r\n", "a JPEG 2000"),
+    IMAGE(0, "\xff\x4f\xff\x51", "a JPEG 2000"),
+    IMAGE(4, "JXL \r\n", "a JPEG XL"),
+    IMAGE(0, "\xff\x0a", "a JPEG XL"),
+    IMAGE(4, "ftypavif", "an AVIF"),
+    IMAGE(4, "ftypavis", "an AVIF"),
+    IMAGE(4, "ftyphei", "a HEIC"),
+    IMAGE(4, "ftypmif1", "a HEIF"),
+    IMAGE(0, "v/1\1", "an OpenEXR"),
+    IMAGE(0, "P7\n", "a PAM"),
     SIGNATURE(4, "ftyp", "an MP4 or QuickTime file"),
     SIGNATURE(128, "DICM", "a DICOM file"),
     SIGNATURE(0, "%PDF-", "a PDF document"),
@@ -40,17 +47,13 @@ static const signature signatures[] = {
     SIGNATURE(0, "\x1f\x8b", "gzip data"),
     SIGNATURE(0, "\0\5\x16\7", "a macOS metadata file (AppleDouble)"),
     SIGNATURE(0, "version https://git-lfs", "a Git LFS pointer; run `git lfs pull`"),
-    SIGNATURE(0, "P4\n", "a PNM image"),
-    SIGNATURE(0, "P5\n", "a PNM image"),
-    SIGNATURE(0, "P6\n", "a PNM image"),
-    SIGNATURE(0, "BM", "a BMP image"),
 };
 
-static const char *by_signature(const uint8_t *bytes, size_t size)
+static const signature *by_signature(const uint8_t *bytes, size_t size)
 {
     for (const signature *s = signatures; s < signatures + STK_COUNT(signatures); s++)
         if (size >= s->at + s->length && memcmp(bytes + s->at, s->magic, s->length) == 0)
-            return s->what;
+            return s;
     return NULL;
 }
 
@@ -71,10 +74,10 @@ static stk_content describe_text(const uint8_t *bytes, size_t size)
         start[i] = (char)(bytes[i] < ' ' ? ' ' : bytes[i] > '~' ? '?' : bytes[i]);
 
     if (strcasestr(start, "<html") || strcasestr(start, "<!doctype html"))
-        return (stk_content){"an HTML page"};
+        return (stk_content){.text = "an HTML page"};
     if (strstr(start, "<svg"))
-        return (stk_content){"an SVG drawing"};
-    stk_content content;
+        return (stk_content){.text = "an SVG drawing"};
+    stk_content content = {0};
     snprintf(content.text, sizeof content.text, "text that starts \"%.*s\"", QUOTED_CHARACTERS,
              start);
     return content;
@@ -82,7 +85,7 @@ static stk_content describe_text(const uint8_t *bytes, size_t size)
 
 static stk_content describe_bytes(const uint8_t *bytes, size_t size)
 {
-    stk_content content;
+    stk_content content = {0};
     int length = snprintf(content.text, sizeof content.text, "%zu unknown bytes that start", size);
     for (size_t i = 0; i < STK_MIN(size, QUOTED_BYTES); i++)
         length += snprintf(content.text + length, sizeof " ff", " %02x", bytes[i]);
@@ -91,10 +94,12 @@ static stk_content describe_bytes(const uint8_t *bytes, size_t size)
 
 stk_content stk_sniff(const uint8_t *bytes, size_t size)
 {
-    const char *known = size == 0 ? "an empty file" : by_signature(bytes, size);
+    if (size == 0)
+        return (stk_content){.text = "an empty file"};
+    const signature *known = by_signature(bytes, size);
     if (known) {
-        stk_content content;
-        snprintf(content.text, sizeof content.text, "%s", known);
+        stk_content content = {.is_image = known->is_image};
+        snprintf(content.text, sizeof content.text, "%s", known->what);
         return content;
     }
     const size_t examined = STK_MIN(size, EXAMINED);

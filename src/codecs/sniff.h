@@ -6,6 +6,7 @@
 
 typedef struct stk_content {
     char text[128]; /* such as "an empty file" or "an HTML page" */
+    bool is_image;
 } stk_content;
 
 stk_content stk_sniff(const uint8_t *bytes, size_t size);

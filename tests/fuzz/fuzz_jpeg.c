@@ -1,38 +1,10 @@
 /* Our JPEG decoder against libjpeg-turbo: with no index, while making and extending one, and with
  * one that is damaged or forged. The input is a file, and also seeds the other choices. */
-#include "base/arith.h"
 #include "codecs/jpeg/jpeg.h"
 #include "codecs/jpeg/scan.h"
-#include "fuzz.h"
+#include "decoding.h"
 
-#include <stoker/op.h>
-
-enum { MAX_PIXELS = 1 << 16, MAX_SCRATCHES = 64, INDEX_BYTES = 1 << 16, WINDOWS = 3 };
-
-typedef struct {
-    void *blocks[MAX_SCRATCHES];
-    int count;
-} scratches;
-
-static void *take(void *context, size_t bytes)
-{
-    scratches *s = context;
-
-    REQUIRE(s->count < MAX_SCRATCHES);
-    REQUIRE(posix_memalign(&s->blocks[s->count], STK_CACHE_LINE, bytes) == 0);
-    return s->blocks[s->count++];
-}
-
-static void give_back(scratches *s)
-{
-    while (s->count > 0)
-        free(s->blocks[--s->count]);
-}
-
-static int64_t below(stk_random *random, int64_t bound)
-{
-    return (int64_t)stk_random_below(random, (uint64_t)bound);
-}
+enum { MAX_PIXELS = 1 << 16, INDEX_BYTES = 1 << 16, WINDOWS = 3 };
 
 static void check_window(stk_random *random, stk_decoding d, bool is_honest)
 {

@@ -12,6 +12,21 @@ def write_all(folder):
     write_class(folder / "progressive", photos, "jpg", progressive=True)
     write_class(folder / "cmyk", map(in_four_inks, photos), "jpg")
     write_class(folder / "pngs", in_each_png_mode(photos[0]), "png")
+    write_formats(folder / "formats", photos[0])
+
+
+def write_formats(root, picture):
+    """Twelve files: WebP, TIFF, BMP and PNM."""
+    (root / "a").mkdir(parents=True)
+    picture.save(root / "a" / "lossy.webp")
+    picture.save(root / "a" / "lossless.webp", lossless=True)
+    picture.save(root / "a" / "lzw.tif", compression="tiff_lzw", strip_size=4000)
+    picture.convert("L").save(root / "a" / "grey.tif")
+    for mode in ["1", "L", "RGB"]:
+        for extension in ["bmp", "pnm"]:
+            picture.convert(mode).save(root / "a" / f"{mode}.{extension}")
+    for extension in ["bmp", "tif"]:
+        picture.convert("P").save(root / "a" / f"palette.{extension}")
 
 
 def in_four_inks(picture):

@@ -1,0 +1,20 @@
+# Each of these formats is decoded if its library is found, unless -DSTOKER_NAME=OFF.
+function(optional_codec name library)
+  option(STOKER_${name} "Decode ${name} images, if the library is found" ON)
+  if(STOKER_${name} AND TARGET ${library})
+    target_link_libraries(stoker_objects PUBLIC ${library})
+    set_property(SOURCE src/codecs/image.c APPEND PROPERTY COMPILE_DEFINITIONS STK_HAS_${name})
+  else()
+    string(TOLOWER ${name} file)
+    set_source_files_properties(src/codecs/${file}.c PROPERTIES HEADER_FILE_ONLY ON)
+    message(NOTICE "This build will not decode ${name} images")
+  endif()
+endfunction()
+
+pkg_check_modules(webp IMPORTED_TARGET libwebp>=1.0)
+pkg_check_modules(tiff IMPORTED_TARGET libtiff-4>=4.5) # the first with error handlers for each file
+find_package(GIF 5.1)
+
+optional_codec(WEBP PkgConfig::webp)
+optional_codec(TIFF PkgConfig::tiff)
+optional_codec(GIF GIF::GIF)
