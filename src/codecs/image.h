@@ -24,12 +24,12 @@ static inline int stk_color_channels(stk_color color, int stored)
     return color == STK_ANY_COLOR ? stored : color == STK_GRAY ? 1 : 3;
 }
 
-/* A window of an image, and the place for its pixels. */
+/* A window of an image as stored, and the place for its pixels. */
 typedef struct stk_decoding {
     const stk_encoded_image *image;
     int64_t top, left, height, width; /* inside the image, and not empty */
     stk_color color;
-    bool is_deep;         /* samples are uint16, not uint8 */
+    bool is_deep;         /* samples are uint16, not uint8; only for an image that is deep */
     bool gives_indices;   /* into the palette, as one channel; the colour is STK_GRAY */
     bool allow_truncated; /* a file that is cut short gives a warning, and the pixels that it has */
     uint8_t *pixels;

@@ -2,10 +2,17 @@
  * no gamma, colour profile or background applies. */
 #include "base/error.h"
 #include "codecs/codec.h"
+#include "codecs/exif.h"
 
 #include <png.h>
 
-enum { SIGNATURE_SIZE = 8, CHUNK_OVERHEAD = 12 };
+enum {
+    SIGNATURE_SIZE = 8,
+    CHUNK_HEADER_SIZE = 8, /* length and name */
+    CHUNK_OVERHEAD = 12,
+    /* libpng inflates nothing of a piece of input that is not all there. */
+    SMALL_PIECE = 32,
+};
 
 typedef struct {
     png_structp png;
@@ -13,9 +20,14 @@ typedef struct {
     stk_status status;
     stk_encoded_image image;
     size_t position;
+
     stk_decoding *decoding; /* NULL to read only the header */
-    stk_color color;
-    bool in_pixels;
+    stk_pixel_format format;
+    uint8_t palette[PNG_MAX_PALETTE_LENGTH][4];
+    uint8_t
+        *rows; /* once the pixels begin: one, or those of the window if the file is interlaced */
+    size_t row_bytes;
+    bool is_interlaced;
 } reader;
 
 static bool probe(const uint8_t *bytes, size_t size)
@@ -23,15 +35,24 @@ static bool probe(const uint8_t *bytes, size_t size)
     return STK_HAS_MAGIC(bytes, size, 0, "\x89PNG\r\n\x1a\n");
 }
 
-static bool has_end_chunk(const stk_encoded_image *image)
+/* The first chunk of that name that is all there, or NULL. */
+static const uint8_t *find_chunk(const stk_encoded_image *image, const char name[4])
 {
     for (uint64_t at = SIGNATURE_SIZE; at + CHUNK_OVERHEAD <= image->size;) {
         const uint8_t *chunk = image->bytes + at;
-        if (memcmp(chunk + 4, "IEND", 4) == 0)
-            return true;
         at += CHUNK_OVERHEAD + (uint64_t)png_get_uint_32(chunk);
+        if (at <= image->size && memcmp(chunk + 4, name, 4) == 0)
+            return chunk;
     }
-    return false;
+    return NULL;
+}
+
+static int read_orientation(const stk_encoded_image *image)
+{
+    const uint8_t *chunk = find_chunk(image, "eXIf");
+
+    return chunk ? stk_exif_orientation(chunk + CHUNK_HEADER_SIZE, png_get_uint_32(chunk))
+                 : STK_EXIF_UPRIGHT;
 }
 
 static void on_error(png_structp png, const char *text)
@@ -44,7 +65,7 @@ static void on_error(png_structp png, const char *text)
 static void on_warning(png_structp png, const char *text)
 {
     reader *r = png_get_error_ptr(png);
-    if (r->in_pixels)
+    if (r->rows)
         stk_warn_of_damage(r->decoding, text);
 }
 
@@ -52,7 +73,7 @@ static void on_read(png_structp png, png_bytep to, size_t count)
 {
     reader *r = png_get_io_ptr(png);
     if (count > r->image.size - r->position) {
-        r->status = stk_fail_cut_short(&r->image);
+        r->status = r->rows ? stk_end_early(r->decoding) : stk_fail_cut_short(&r->image);
         png_longjmp(png, 1);
     }
     memcpy(to, r->image.bytes + r->position, count);
@@ -69,63 +90,84 @@ static void read_info(reader *r)
 
     r->image.height = png_get_image_height(r->png, r->info);
     r->image.width = png_get_image_width(r->png, r->info);
-    if (png_get_color_type(r->png, r->info) == PNG_COLOR_TYPE_PALETTE)
+    r->image.is_deep = png_get_bit_depth(r->png, r->info) == 16;
+    r->image.has_palette = png_get_color_type(r->png, r->info) == PNG_COLOR_TYPE_PALETTE;
+    if (r->image.has_palette)
         r->image.channels = png_get_valid(r->png, r->info, PNG_INFO_tRNS) ? 4 : 3;
     else
         r->image.channels = png_get_channels(r->png, r->info);
 }
 
-/* Asks libpng for 8-bit pixels. True if they are RGB that has yet to be converted. */
-static bool choose_transforms(const reader *r)
+static void read_palette(reader *r)
 {
-    const bool is_gray = r->image.channels < 3;
+    png_colorp colors = NULL;
+    png_bytep alphas = NULL;
+    int color_count = 0, alpha_count = 0;
 
-    if (is_gray)
+    png_get_PLTE(r->png, r->info, &colors, &color_count);
+    png_get_tRNS(r->png, r->info, &alphas, &alpha_count, NULL);
+    for (int i = 0; i < PNG_MAX_PALETTE_LENGTH; i++) {
+        const png_color color = i < color_count ? colors[i] : (png_color){0};
+        const uint8_t alpha = i < alpha_count ? alphas[i] : UINT8_MAX;
+        memcpy(r->palette[i], (uint8_t[]){color.red, color.green, color.blue, alpha}, 4);
+    }
+    r->format.palette = (const uint8_t(*)[4])r->palette;
+}
+
+/* Asks libpng for samples as stored, but of 8 bits at least. */
+static void choose_format(reader *r)
+{
+    r->format = (stk_pixel_format){.channels = png_get_channels(r->png, r->info),
+                                   .is_deep = r->image.is_deep,
+                                   .is_big_endian = true};
+    if (r->image.has_palette) {
+        read_palette(r);
+        png_set_packing(r->png);
+    } else if (png_get_bit_depth(r->png, r->info) < 8) {
         png_set_expand_gray_1_2_4_to_8(r->png);
-    else if (png_get_color_type(r->png, r->info) == PNG_COLOR_TYPE_PALETTE)
-        png_set_palette_to_rgb(r->png);
-    png_set_strip_16(r->png);
-    if (r->color == STK_ANY_COLOR)
-        return false;
+    }
+}
 
-    png_set_strip_alpha(r->png);
-    if (is_gray && r->color == STK_GRAY)
-        return false;
-    if (is_gray)
-        png_set_gray_to_rgb(r->png);
-    return r->color != STK_RGB;
+/* Reads on to row `end`, which may lie below the window. */
+static void read_pass(const reader *r, int64_t end)
+{
+    const stk_decoding *window = r->decoding;
+
+    for (int64_t y = 0; y < end; y++) {
+        if (y < window->top || y >= window->top + window->height) {
+            png_read_row(r->png, NULL, NULL);
+        } else if (!r->is_interlaced) {
+            png_read_row(r->png, r->rows, NULL);
+            stk_put_row(window, y, r->rows, r->format);
+        } else {
+            /* In case this pass is the last, its pixels can stand in for those to come. */
+            uint8_t *row = r->rows + (size_t)(y - window->top) * r->row_bytes;
+            png_read_row(r->png, window->allow_truncated ? NULL : row,
+                         window->allow_truncated ? row : NULL);
+        }
+    }
 }
 
 static stk_status read_pixels(reader *r)
 {
     const stk_decoding *window = r->decoding;
-    const bool converts = choose_transforms(r);
+    const bool has_end = find_chunk(&r->image, "IEND");
     const int passes = png_set_interlace_handling(r->png);
+
+    choose_format(r);
+    if (!has_end && window->allow_truncated)
+        png_set_compression_buffer_size(r->png, SMALL_PIECE);
     png_read_update_info(r->png, r->info);
-    r->in_pixels = true;
+    r->is_interlaced = passes > 1;
+    r->row_bytes = png_get_rowbytes(r->png, r->info);
 
-    /* Each pass of an interlaced file adds to the rows, so they all have to be kept. */
-    const bool fits = !converts && window->width == r->image.width;
-    const size_t row_bytes = png_get_rowbytes(r->png, r->info);
-    const size_t kept_rows = passes > 1 ? (size_t)window->height : 1;
-    uint8_t *buffer = fits ? NULL : window->scratch(window->context, kept_rows * row_bytes);
-    if (!fits && !buffer)
+    const size_t bytes = r->row_bytes * (r->is_interlaced ? (size_t)window->height : 1);
+    if (!(r->rows = stk_window_scratch(window, bytes)))
         return STK_ERROR_MEMORY;
-
-    const int64_t rows_to_end = r->image.height - window->top;
-    const int64_t rows_in_last_pass = has_end_chunk(&r->image) ? window->height : rows_to_end;
-    const int64_t offset = window->left * png_get_channels(r->png, r->info);
-    for (int pass = 1; pass <= passes; pass++) {
-        const bool last = pass == passes;
-        for (int64_t y = -window->top; y < (last ? rows_in_last_pass : rows_to_end); y++) {
-            uint8_t *row = NULL;
-            if (y >= 0 && y < window->height)
-                row = fits ? stk_window_row(window, y) : buffer + (size_t)y % kept_rows * row_bytes;
-            png_read_row(r->png, row, NULL);
-            if (row && last && !fits)
-                stk_store_row(window, y, row + offset, converts);
-        }
-    }
+    if (window->allow_truncated)
+        memset(r->rows, 0, bytes);
+    for (int pass = 1; pass <= passes; pass++)
+        read_pass(r, pass == passes && has_end ? window->top + window->height : r->image.height);
     return STK_OK;
 }
 
@@ -159,12 +201,19 @@ static stk_status read_header(stk_encoded_image *image)
 
 static stk_status decode(stk_decoding *decoding, stk_color color)
 {
-    return read_file(&(reader){.image = *decoding->image, .decoding = decoding, .color = color});
+    reader r = {.image = *decoding->image, .decoding = decoding};
+
+    (void)color;
+    STK_TRY(read_file(&r));
+    for (int64_t y = 0; r.is_interlaced && y < decoding->height; y++)
+        stk_put_row(decoding, decoding->top + y, r.rows + (size_t)y * r.row_bytes, r.format);
+    return STK_OK;
 }
 
 const stk_codec stk_codec_png = {
     .name = "PNG",
     .probe = probe,
     .read_header = read_header,
+    .read_orientation = read_orientation,
     .decode = decode,
 };

@@ -82,7 +82,7 @@ void stk_convert_deep_rgb(uint16_t *restrict to, stk_color color, const uint16_t
         for (int c = 0; c < channels; c++) {
             const double *row = matrix->at[c];
             const double sum = row[0] * rgb[0] + row[1] * rgb[1] + row[2] * rgb[2];
-            *to++ = (uint16_t)(sum + row[3] * 257 + 0.5);
+            *to++ = (uint16_t)(sum + row[3] * 256 + 0.5);
         }
 }
 

@@ -11,7 +11,7 @@ stk_color_matrix stk_color_conversion(stk_color from, stk_color to);
  * arrays do not overlap. */
 void stk_convert_rgb(uint8_t *to, stk_color color, const uint8_t *rgb, int64_t count);
 
-/* The same for 16 bits, where the studio range is that of 8 bits times 257. */
+/* The same for 16 bits, where black is at a Y of 4096 and grey at a Cb and Cr of 32768. */
 void stk_convert_deep_rgb(uint16_t *to, stk_color color, const uint16_t *rgb, int64_t count);
 
 /* How that makes one channel, for stk_apply_fixed_row(). `color` is not STK_ANY_COLOR. */

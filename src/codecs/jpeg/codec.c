@@ -2,6 +2,7 @@
 #include "codecs/jpeg/jpeg.h"
 
 #include "base/error.h"
+#include "codecs/exif.h"
 #include "codecs/jpeg/markers.h"
 
 enum { FRAME_HEADER_SIZE = 8 }; /* length, precision, height, width, number of components */
@@ -40,22 +41,61 @@ static stk_status read_frame_header(stk_encoded_image *image, const uint8_t *fra
     return STK_OK;
 }
 
+/* The first marker from `at` on, or `size`. Passes over padding, compressed data, and junk that
+ * libjpeg passes over too. */
+static size_t find_marker(const uint8_t *bytes, size_t size, size_t at)
+{
+    for (; at + 2 <= size; at++)
+        if (bytes[at] == 0xff && bytes[at + 1] != 0xff && bytes[at + 1] != 0)
+            return at;
+    return size;
+}
+
+/* Where the marker at `at` and its segment end, which may be beyond `size`. */
+static size_t end_of_marker(const uint8_t *bytes, size_t size, size_t at)
+{
+    if (!has_segment(bytes[at + 1]))
+        return at + 2;
+    return at + 4 > size ? at + 4 : at + 2 + (size_t)stk_jpeg_u16(bytes + at + 2);
+}
+
+static size_t next_marker(const stk_encoded_image *image, size_t at)
+{
+    return find_marker(image->bytes, image->size, end_of_marker(image->bytes, image->size, at));
+}
+
 static stk_status read_header(stk_encoded_image *image)
 {
-    size_t at = 2;
-    while (at + 2 + FRAME_HEADER_SIZE <= image->size) {
-        const uint8_t *here = image->bytes + at;
-        const int marker = here[1];
-        if (here[0] != 0xff || marker == 0xff || marker == 0)
-            at++; /* padding, or junk that libjpeg passes over too */
-        else if (starts_frame(marker))
-            return read_frame_header(image, here + 2);
-        else if (marker == STK_JPEG_SOI || marker == STK_JPEG_EOI || marker == STK_JPEG_SOS)
+    for (size_t at = 0; (at = next_marker(image, at)) + 2 + FRAME_HEADER_SIZE <= image->size;) {
+        const int marker = image->bytes[at + 1];
+        if (starts_frame(marker))
+            return read_frame_header(image, image->bytes + at + 2);
+        if (marker == STK_JPEG_SOI || marker == STK_JPEG_EOI || marker == STK_JPEG_SOS)
             return stk_fail_damaged(image, "it has no frame header");
-        else
-            at += 2 + (size_t)(has_segment(marker) ? stk_jpeg_u16(here + 2) : 0);
     }
     return stk_fail_cut_short(image);
+}
+
+static int read_orientation(const stk_encoded_image *image)
+{
+    for (size_t at = 0; (at = next_marker(image, at)) < image->size;) {
+        const int marker = image->bytes[at + 1];
+        const size_t payload = at + 4, end = end_of_marker(image->bytes, image->size, at);
+        if (marker == STK_JPEG_SOS || end > image->size)
+            break;
+        if (marker == STK_JPEG_APP1 && STK_HAS_MAGIC(image->bytes, end, payload, "Exif\0\0"))
+            return stk_exif_orientation(image->bytes + payload, end - payload);
+    }
+    return STK_EXIF_UPRIGHT;
+}
+
+size_t stk_jpeg_trim_cut_segment(const uint8_t *scan, size_t size)
+{
+    size_t at = find_marker(scan, size, 0);
+
+    while (at < size && end_of_marker(scan, size, at) <= size)
+        at = find_marker(scan, size, end_of_marker(scan, size, at));
+    return at;
 }
 
 bool stk_jpeg_has_end_marker(const uint8_t *scan, size_t size)
@@ -77,5 +117,6 @@ const stk_codec stk_codec_jpeg = {
     .name = "JPEG",
     .probe = probe,
     .read_header = read_header,
+    .read_orientation = read_orientation,
     .decode = decode,
 };

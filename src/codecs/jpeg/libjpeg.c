@@ -50,6 +50,14 @@ static void *scratch(decoder *d, size_t bytes)
 
 /* Errors and warnings. In a file with no end marker, any trouble means that more is missing. */
 
+/* If that is allowed, libjpeg goes on as if the missing coefficients were zero. */
+static void note_early_end(decoder *d)
+{
+    const stk_status status = stk_end_early(d->decoding);
+    if (status != STK_OK)
+        leave(d, status);
+}
+
 static _Noreturn void on_error(j_common_ptr jpeg)
 {
     decoder *d = (decoder *)jpeg;
@@ -58,8 +66,10 @@ static _Noreturn void on_error(j_common_ptr jpeg)
 
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
         leave(d, stk_fail(STK_ERROR_MEMORY, "out of memory in the JPEG decoder"));
-    if (d->lacks_end_marker)
+    if (d->lacks_end_marker && d->stage == IN_HEADER)
         leave(d, stk_fail_cut_short(d->decoding->image));
+    if (d->lacks_end_marker)
+        leave(d, stk_end_early(d->decoding));
     if (d->stage != IN_TRAILER)
         leave(d, stk_fail_damaged(d->decoding->image, text));
     stk_warn_of_damage(d->decoding, text);
@@ -78,8 +88,10 @@ static void on_message(j_common_ptr jpeg, int trace_level)
     }
     if (d->stage == IN_HEADER || code == JWRN_NOT_SEQUENTIAL)
         return; /* sloppy headers do no harm to pixels */
-    if (d->lacks_end_marker)
-        leave(d, stk_fail_cut_short(d->decoding->image));
+    if (d->lacks_end_marker) {
+        note_early_end(d);
+        return;
+    }
 
     char text[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, text);
@@ -138,6 +150,9 @@ static void read_header(decoder *d)
         leave(d, stk_fail_cut_short(image));
     d->lacks_end_marker =
         !stk_jpeg_has_end_marker(jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer);
+    if (d->lacks_end_marker && d->decoding->allow_truncated) /* or the scans before it are lost */
+        jpeg->src->bytes_in_buffer =
+            stk_jpeg_trim_cut_segment(jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer);
     d->stage = IN_PIXELS;
 }
 
@@ -223,7 +238,7 @@ static stk_status decode_or_leave(decoder *d, stk_color color)
 
     /* Arithmetic coding may drop its last bytes, so it cannot tell that some are missing. */
     if (d->lacks_end_marker && (jpeg->arith_code || !has_all_scans(jpeg)))
-        return stk_fail_cut_short(d->decoding->image);
+        note_early_end(d);
 
     const int64_t first_column = crop_columns(d);
     const size_t row_bytes = (size_t)jpeg->output_width * (size_t)jpeg->output_components;

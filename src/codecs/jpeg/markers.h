@@ -19,6 +19,7 @@ enum {
     STK_JPEG_DQT = 0xdb,
     STK_JPEG_DRI = 0xdd,
     STK_JPEG_APP0 = 0xe0,
+    STK_JPEG_APP1 = 0xe1,
     STK_JPEG_APP14 = 0xee,
     STK_JPEG_APP15 = 0xef,
     STK_JPEG_COM = 0xfe,

@@ -7,7 +7,6 @@ typedef struct {
 } image_crop_args;
 
 static const stk_param params[] = {
-    STK_GROUP(image_crop_args, decoder, stk_decoder_params),
     STK_GROUP(image_crop_args, window, stk_crop_params),
     {0},
 };
@@ -36,24 +35,19 @@ static stk_status setup(stk_workspace *ws)
     return stk_decoder_setup(ws, choose_window);
 }
 
+#define IMAGE_CROP(shared)                                                                         \
+    STK_DECODER(image_crop_args, shared, params), .max_inputs = 1, .traits = STK_DECODER_TRAITS,   \
+                                                  .infer = infer, .setup = setup
+
 const stk_op stk_op_decoders_image_crop = {
-    .size = sizeof(stk_op),
+    IMAGE_CROP(stk_decoder_params),
     .name = "decoders.image_crop",
     .old_names = STK_WORDS("image_decoder_crop"),
     .doc = "Decodes a window of a given size, which must fit in the image. The result is that of "
            "`decoders.image` followed by `crop`.",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .outputs = 1,
-    .params = params,
-    .args_size = sizeof(image_crop_args),
-    .job_size = sizeof(stk_decoder_job),
-    .traits = STK_OP_LOADS | STK_OP_WINDOWED,
-    .infer = infer,
-    .open = stk_decoder_open,
-    .close = stk_decoder_close,
-    .setup = setup,
-    .run = stk_decoder_run,
-    .pack = stk_decoder_pack,
-    .unpack = stk_decoder_unpack,
+};
+
+const stk_op stk_op_experimental_decoders_image_crop = {
+    IMAGE_CROP(stk_experimental_decoder_params),
+    STK_EXPERIMENTAL_DECODER("decoders.image_crop"),
 };

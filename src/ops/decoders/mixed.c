@@ -1,5 +1,5 @@
-/* The decoders' two halves. A plain JPEG file goes to the GPU compressed, and any other as pixels.
- */
+/* The decoders' two halves. A plain JPEG file goes to the GPU compressed, unless it has to be
+ * turned or given another type. Any other goes as pixels. */
 #include "base/arith.h"
 #include "codecs/codec.h"
 #include "ops/decoders/decoder.h"
@@ -8,7 +8,7 @@
 
 static stk_status pack_pixels(stk_workspace *ws, stk_decoding *window)
 {
-    uint8_t *pixels = stk_allocate_packet(ws, (size_t)(window->height * window->row_stride));
+    void *pixels = stk_allocate_packet(ws, stk_tensor_bytes(stk_output(ws, 0)));
 
     return pixels ? stk_decoder_decode(ws, window, pixels) : STK_ERROR_MEMORY;
 }
@@ -17,8 +17,9 @@ stk_status stk_decoder_pack(stk_workspace *ws)
 {
     stk_decoder_job *job = stk_job(ws);
     stk_decoding window = stk_decoder_window(ws);
-    const bool surveys =
-        job->image.codec == &stk_codec_jpeg && window.height > 0 && window.width > 0;
+    const bool surveys = job->image.codec == &stk_codec_jpeg && stk_is_upright(job->orientation) &&
+                         stk_output(ws, 0)->type == STK_UINT8 && window.height > 0 &&
+                         window.width > 0;
     const stk_jpeg_scan *scan = surveys ? stk_jpeg_survey(&window) : NULL;
     const size_t bytes = scan ? stk_jpeg_plan_packet(&job->jpeg, scan, &window) : 0;
 

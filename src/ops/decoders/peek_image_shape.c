@@ -1,15 +1,30 @@
+#include "codecs/upright.h"
 #include "kernels/convert.h"
 #include "ops/decoders/encoded_input.h"
 
 typedef struct {
     stk_type dtype;
+    bool adjust_orientation;
+    stk_color image_type;
 } peek_args;
 
-static const stk_param params[] = {
-    STK_PARAM(TYPE, peek_args, dtype, .value = STK_INT64, .old_name = "type",
-              .doc = "Element type of the result, of 32 or 64 bits."),
-    {0},
-};
+#define PARAMS(adjusts, color)                                                                     \
+    {                                                                                              \
+        STK_PARAM(TYPE, peek_args, dtype, .value = STK_INT64, .old_name = "type",                  \
+                  .doc = "Element type of the result, of 32 or 64 bits."),                         \
+            STK_PARAM(BOOL, peek_args, adjust_orientation, .value = (adjusts),                     \
+                      .doc = "Whether to give the shape of the upright image, as its EXIF "        \
+                             "orientation tells."),                                                \
+            STK_PARAM(                                                                             \
+                COLOR, peek_args, image_type, .value = (color),                                    \
+                .doc = "The channels are those that the decoders give for this `output_type`."),   \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
+static const stk_param params[] = PARAMS(false, STK_ANY_COLOR);
+static const stk_param experimental_params[] = PARAMS(true, STK_RGB);
 
 enum { EXTENTS = 3 };
 
@@ -26,27 +41,33 @@ static stk_status describe(stk_workspace *ws)
 
 static stk_status run(stk_workspace *ws)
 {
+    const peek_args *args = stk_args(ws);
     const stk_tensor *out = stk_output(ws, 0);
     stk_encoded_image image;
+    int64_t shape[EXTENTS];
 
     STK_TRY(stk_read_encoded_input(ws, &image));
-    const int64_t shape[EXTENTS] = {image.height, image.width, image.channels};
+    stk_upright_size(&image,
+                     args->adjust_orientation ? stk_read_orientation(&image) : (stk_orientation){0},
+                     shape);
+    shape[2] = stk_color_channels(args->image_type, image.channels);
     stk_convert(out->data, out->type, shape, STK_INT64, EXTENTS);
     return STK_OK;
 }
 
+#define PEEK(params_)                                                                              \
+    .size = sizeof(stk_op), .min_inputs = 1, .max_inputs = 1, .outputs = 1, .params = (params_),   \
+    .args_size = sizeof(peek_args), .traits = STK_OP_LOADS, .infer = describe, .setup = describe,  \
+    .run = run
+
 const stk_op stk_op_peek_image_shape = {
-    .size = sizeof(stk_op),
+    PEEK(params),
     .name = "peek_image_shape",
-    .doc = "Gives an encoded image's height, width and channels from its header alone. The "
-           "channels are those that `decoders.image` gives with `output_type=ANY_DATA`.",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .outputs = 1,
-    .params = params,
-    .args_size = sizeof(peek_args),
-    .traits = STK_OP_LOADS,
-    .infer = describe,
-    .setup = describe,
-    .run = run,
+    .doc = "Gives an encoded image's height, width and channels from its header alone.",
+};
+
+const stk_op stk_op_experimental_peek_image_shape = {
+    PEEK(experimental_params),
+    .name = "experimental.peek_image_shape",
+    .doc = "The same as `peek_image_shape`, but by default for the upright image in RGB.",
 };
