@@ -11,7 +11,18 @@ from hypothesis import strategies as st
 from pictures import photo
 from PIL import Image, ImageFile, ImageOps
 from running import feed, make, samples
-from test_decoders import FILES, JPEGS, PHOTO, PNGS, adam7, arrays, encode, pillow, png, with_segment
+from test_decoders import (
+    FILES,
+    JPEGS,
+    PHOTO,
+    PNGS,
+    adam7,
+    arrays,
+    encode,
+    pillow,
+    png,
+    with_segment,
+)
 
 from stoker import fn, types
 
