@@ -335,3 +335,43 @@ def test_tiny_and_thin_images_through_resize(size, device):
     files = [encode(Image.new("RGB", size, (200, 90, 30)), kind) for kind in ("JPEG", "PNG")]
     for file, ours in zip(files, run(files, resized), strict=True):
         assert_same(ours, np.broadcast_to(pillow(file)[0, 0], (24, 32, 3)))
+
+
+# The same in the other formats.
+
+
+@both_devices
+@pytest.mark.parametrize("kind", ["WEBP", "TIFF"])
+def test_other_formats_are_turned_as_png_is(kind, device):
+    numbers, options = range(1, 9), {"start": [3, 9], "shape": [40, 57]}
+    files = [encode(PHOTO, kind, exif=exif(number), lossless=True) for number in numbers]
+    turned = run(files, fn.experimental.decoders.image_slice, device=device, **options)
+    stored = run(files, device=device)
+    for number, window, image in zip(numbers, turned, stored, strict=True):
+        assert_same(window, upright(encode(PHOTO, "PNG", exif=exif(number)))[9:66, 3:43])
+        assert_same(image, np.asarray(PHOTO))
+
+
+@pytest.mark.parametrize("kind", ["GIF", "BMP", "TIFF"])
+def test_other_formats_give_indices(kind):
+    file = encode(PHOTO.quantize(13), kind)
+    indices = np.atleast_3d(Image.open(io.BytesIO(file)))
+    assert_same(decode(file, palette_indices=True, dtype=types.UINT16), np.uint16(indices))
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP"])
+def test_cropping_decoders_go_by_content(kind, tmp_path):
+    (tmp_path / "x.JPEG").write_bytes(encode(PHOTO, kind, lossless=True))
+
+    def graph():
+        files, _ = fn.readers.file(file_root=str(tmp_path), files=["x.JPEG"])
+        return (
+            fn.decoders.image_crop(files, crop=[8, 9], crop_pos_x=0, crop_pos_y=0),
+            fn.decoders.image_slice(files, start=[0, 0], shape=[9, 8]),
+            fn.decoders.image_random_crop(files, random_area=[1, 1], random_aspect_ratio=[0.1, 9]),
+        )
+
+    crop, window, whole = (samples(batch)[0] for batch in make(graph, batch_size=1).run())
+    assert_same(whole, np.asarray(PHOTO))
+    assert_same(crop, whole[:8, :9])
+    assert_same(window, whole[:8, :9])
