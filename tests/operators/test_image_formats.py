@@ -193,6 +193,59 @@ def test_a_cut_file_fails_wherever_the_window_lies(name):
 
 
 @pytest.mark.parametrize(
+    ("name", "first_rows"),
+    [
+        *[(name, slice(8)) for name in ["WebP lossless", "GIF plain", "PNM P3", "PNM P6"]],
+        *[(name, slice(8)) for name in ["TIFF BigTIFF", "TIFF tiles", "BMP top-down"]],
+        *[(name, slice(-8, None)) for name in ["BMP RGB", "BMP RLE8"]],
+    ],
+)
+def test_a_cut_file_may_give_what_it_has(name, first_rows):
+    whole = pillow(FILES[name], "RGB")
+    with pytest.warns(match="cut short"):
+        ours = decode(FILES[name][: len(FILES[name]) * 4 // 5], allow_truncated=True)
+    assert ours.shape == whole.shape
+    assert_same(ours[first_rows], whole[first_rows])
+    assert (ours != whole).any()
+
+
+DEEP = {
+    "P2": (pnm(2, noise(16), 65535), noise(16)),
+    "P6": (pnm(6, noise(16, 3), 65535), noise(16, 3)),
+    "P5 up to 1023": (pnm(5, noise(10), 1023), np.rint(noise(10) / 1023 * 65535)),
+    "TIFF": (encode(Image.fromarray(noise(16).astype(np.uint16)), "TIFF"), noise(16)),
+    "big-endian TIFF": (tiff(noise(16, 3), 16, 2, order=">"), noise(16, 3)),
+    "planar tiles": (tiff(noise(16, 4), 16, 2, 16, planar=True, tags={338: [2]}), noise(16, 4)),
+    "12-bit TIFF": (tiff(noise(12, 3), 12, 2, tile=16), np.rint(noise(12, 3) / 4095 * 65535)),
+    "min-is-white": (tiff(noise(16), 16, 0), 65535 - noise(16)),
+}
+
+
+@pytest.mark.parametrize(("data", "samples"), DEEP.values(), ids=DEEP)
+def test_deep_samples_are_kept_or_give_their_high_byte(data, samples):
+    assert_same(stored(data, dtype=types.UINT16), samples, np.uint16)
+    assert_same(stored(data), samples // 256)
+
+
+@pytest.mark.parametrize(
+    "name", ["TIFF palette", "TIFF 4-bit palette", "GIF small frame", "BMP 4-bit", "BMP RLE8"]
+)
+def test_palette_indices(name):
+    assert_same(decode(FILES[name], palette_indices=True), pillow(FILES[name], "P"))
+
+
+@pytest.mark.parametrize(("kind", "mode"), [("WEBP", "RGB"), ("TIFF", "RGB"), ("TIFF", "YCbCr")])
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, -1)])
+def test_orientation_applies_only_on_request(kind, mode, orientation, turns):
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    picture = PHOTO.convert(mode)
+    plain, tagged = decode(encode(picture, kind)), encode(picture, kind, exif=exif)
+    assert_same(decode(tagged), plain)
+    assert_same(decode(tagged, adjust_orientation=True), np.rot90(plain, turns))
+
+
+@pytest.mark.parametrize(
     ("data", "message"),
     [
         (b"P5 60000 60000 255 ", "PNM header claims 60000x60000.*STOKER_MAX"),
