@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <stoker/stoker.h>
 
 #include <jpeglib.h>
 #include <png.h>
@@ -391,6 +392,19 @@ TEST(lack_of_scratch_is_reported)
     }
 }
 
+static void the_formats_listed_are_those_that_an_error_expects(void **state)
+{
+    (void)state;
+    stk_encoded_image image;
+    int count = 0;
+
+    for (const char *name; (name = stk_image_format_at(count)); count++)
+        assert_fails(stk_read_image_header(&image, "?", 1), STK_ERROR_DATA, name);
+    assert_in_range(count, 4, 7);
+    assert_string_equal(stk_image_format_at(0), "JPEG");
+    assert_null(stk_image_format_at(-1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -401,6 +415,7 @@ int main(void)
         cmocka_unit_test(png_windows_equal_the_source),
         cmocka_unit_test(damage_gives_pixels_or_an_error),
         cmocka_unit_test(lack_of_scratch_is_reported),
+        cmocka_unit_test(the_formats_listed_are_those_that_an_error_expects),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

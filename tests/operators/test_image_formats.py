@@ -172,6 +172,13 @@ def test_a_window_is_that_part_of_the_image(left, top, choices):
         np.testing.assert_array_equal(window, pillow(data)[top:bottom, left:right], name)
 
 
+def test_the_mixed_decoder_takes_every_format():
+    files = [np.frombuffer(data, np.uint8) for data in FILES.values()]
+    decoded = apply(lambda node: fn.decoders.image(node, device="mixed").cpu(), files)
+    for data, ours in zip(FILES.values(), decoded, strict=True):
+        assert_same(ours, pillow(data, "RGB"))
+
+
 def test_runs_may_jump_and_end_early():
     body = bytes([2, 1, 0, 2, 1, 1, 9, 2, 0, 1])
     colors = np.array(palette(3))

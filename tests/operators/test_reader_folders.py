@@ -19,6 +19,13 @@ def test_classes_and_files_are_sorted_as_strings(tmp_path):
     assert read_folder(f"{tmp_path}/") == expected
 
 
+def test_every_format_that_can_be_decoded_is_taken(tmp_path):
+    extensions = ["bmp", "gif", "jpeg", "jpg", "pbm", "pgm", "png", "pnm", "ppm", "tif", "tiff"]
+    names = [f"a/x.{extension}" for extension in [*extensions, "webp"]]
+    write_files(tmp_path, names)
+    assert read_folder(tmp_path) == [(name, 0) for name in names]
+
+
 def test_what_notebooks_and_macos_leave_behind_is_skipped(tmp_path):
     litter = [".ipynb_checkpoints/x.jpg", "__MACOSX/a/x.jpg", ".DS_Store", "a/._x.jpg"]
     litter += ["a/.DS_Store", "a/.ipynb_checkpoints/x-checkpoint.jpg"]

@@ -27,8 +27,8 @@ typedef struct {
 enum { CONTENT, LABEL };
 
 static const char *const default_filters[] = {
-    "*.jpg", "*.jpeg", "*.png", "*.bmp",  "*.tif",  "*.tiff", "*.pnm", "*.ppm",
-    "*.pgm", "*.pbm",  "*.jp2", "*.webp", "*.flac", "*.ogg",  "*.wav",
+    "*.jpg", "*.jpeg", "*.png", "*.bmp",  "*.tif", "*.tiff", "*.pnm", "*.ppm",
+    "*.pgm", "*.pbm",  "*.jp2", "*.webp", "*.gif", "*.flac", "*.ogg", "*.wav",
 };
 
 static const stk_param params[] = {
@@ -45,7 +45,8 @@ static const stk_param params[] = {
     STK_PARAM(STRINGS, file_args, file_filters, .optional = true,
               .doc = "Shell patterns for the names of the files to take from the class folders. "
                      "By default, the extensions jpg, jpeg, png, bmp, tif, tiff, pnm, ppm, pgm, "
-                     "pbm, jp2, webp, flac, ogg and wav. Not applied to `file_list` or `files`."),
+                     "pbm, jp2, webp, gif, flac, ogg and wav. Not applied to `file_list` or "
+                     "`files`."),
     STK_PARAM(STRINGS, file_args, dir_filters, .optional = true,
               .doc = "Shell patterns for the names of the class folders; others get no label. By "
                      "default, all that are not hidden. Not applied to `file_list` or `files`."),
