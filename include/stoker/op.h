@@ -128,6 +128,8 @@ enum {
     /* May wait for storage. If it does, the engine runs it for coming samples on threads that
      * are not the workers, and once more on a worker if that fails. */
     STK_OP_WAITS = 1 << 13,
+    /* Has one more output for each input past `min_inputs`. */
+    STK_OP_MORE_OUTPUTS = 1 << 14,
 };
 
 typedef struct stk_op {

@@ -204,6 +204,8 @@ static stk_status fill(stk_call *call, const stk_node_spec *spec)
     if (call->guarded && (op->traits & STK_OP_FED))
         return stk_fail(STK_ERROR_ARGUMENT, "it is fed whole batches, so 'only_for' cannot apply");
     call->output_count = op->count_outputs ? op->count_outputs(call->args) : op->outputs;
+    if (op->traits & STK_OP_MORE_OUTPUTS)
+        call->output_count += spec->input_count - op->min_inputs;
     if (call->output_count < 0 || call->output_count > MAX_OUTPUTS)
         return stk_fail(STK_ERROR_ARGUMENT, "cannot have %d outputs", call->output_count);
     return STK_OK;
