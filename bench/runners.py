@@ -6,13 +6,21 @@ import importlib
 import json
 import os
 import resource
+import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 STARTED = time.perf_counter()
 CORES = len(os.sched_getaffinity(0))
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
+JITTER = {
+    "brightness": (0.875, 1.125),
+    "contrast": (0.5, 1.5),
+    "saturation": (0.5, 1.5),
+    "hue": (-18, 18),
+}
 
 # For each: the module and function in auto_aug, its arguments, and torchvision's class.
 POLICIES: dict[str, tuple[str, str, dict[str, int], str]] = {
@@ -52,6 +60,28 @@ def tiny_graph(fn: Any, gpu: bool) -> Any:
     return fn.crop_mirror_normalize(images, crop=(28, 28), mirror=flip, mean=MEAN, std=STD, **where)
 
 
+def ssd_graph(fn: Any, folder: str, gpu: bool) -> Any:
+    """That of examples/ssd.py."""
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "examples"))
+    from detection import SIZE, find_coco, ssd_anchors
+
+    files, boxes, labels = fn.readers.coco(
+        **find_coco(Path(folder)), ratio=True, ltrb=True, skip_empty=True, random_shuffle=True
+    )
+    window = {"scaling": [0.3, 1], "aspect_ratio": [0.5, 2], "num_attempts": 50}
+    anchor, shape, boxes, labels = fn.random_bbox_crop(
+        boxes, labels, thresholds=[0, 0.1, 0.3, 0.5, 0.7, 0.9], **window
+    )
+    images = fn.decoders.image_slice(files, anchor, shape, device="mixed" if gpu else "cpu")
+    colours = {name: fn.random.uniform(range=bounds) for name, bounds in JITTER.items()}
+    images = fn.color_twist(fn.resize(images, size=(SIZE, SIZE)), **colours)
+    flip = fn.random.coin_flip()
+    images = fn.crop_mirror_normalize(images, mirror=flip, mean=MEAN, std=STD)
+    boxes = fn.bb_flip(boxes, ltrb=True, horizontal=flip)
+    targets = fn.box_encoder(boxes, labels, anchors=ssd_anchors())
+    return images, *(target.gpu() if gpu else target for target in targets)
+
+
 def graph_loader(package: str, workload: str, folder: str, size: int, gpu: bool) -> Iterator[int]:
     """Stoker and DALI run the same source."""
     library = importlib.import_module(package)
@@ -61,6 +91,8 @@ def graph_loader(package: str, workload: str, folder: str, size: int, gpu: bool)
     def graph() -> Any:
         if tiny:
             return tiny_graph(library.fn, gpu)
+        if workload == "ssd":
+            return ssd_graph(library.fn, folder, gpu)
         return photo_graph(library.fn, workload, folder, policy, gpu)
 
     define = library.pipeline_def(graph, enable_conditionals=policy is not None)

@@ -15,7 +15,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 HERE = Path(__file__).resolve().parent
-WORKLOADS = ["train", "val", "small", "randaugment", "autoaugment", "trivialaugment"]
+WORKLOADS = ["train", "val", "small", "randaugment", "autoaugment", "trivialaugment", "ssd"]
+NOT_IN_TORCHVISION = ["small", "ssd"]
 PEERS = {"dali": ("DALI_PYTHON", "nvidia.dali"), "torchvision": ("TORCH_PYTHON", "torchvision")}
 
 
@@ -45,17 +46,30 @@ def measure(python: str, *arguments: object) -> dict[str, float]:
     return figures
 
 
+def data_for(workload: str, options: argparse.Namespace) -> Path:
+    """What the user gave, or else generated pictures."""
+    given: Path | None = options.coco if workload == "ssd" else options.data
+    if given:
+        return given
+    sys.path.append(str(HERE.parent / "examples"))
+    from gallery import generated_coco, generated_folder
+
+    if workload == "ssd":
+        return generated_coco(HERE.parent / "build/coco")
+    return generated_folder(HERE.parent / "build/pictures")
+
+
 def rehearse(workload: str, loaders: dict[str, str], options: argparse.Namespace) -> None:
     """Only Stoker can use the simulated GPU, so the peers stay on the CPU."""
     for name, python in loaders.items():
         flags = ["--gpu"] * (options.gpu and name == "stoker")
-        measure(python, name, workload, options.data, 0.01, "--batch-size=1", *flags)
+        measure(python, name, workload, data_for(workload, options), 0.01, "--batch-size=1", *flags)
         print(f"{workload:16}{name:12}ran", flush=True)
 
 
 def compare(workload: str, loaders: dict[str, str], options: argparse.Namespace) -> None:
     names = list(loaders)
-    task = [workload, options.data, options.seconds, *["--gpu"] * options.gpu]
+    task = [workload, data_for(workload, options), options.seconds, *["--gpu"] * options.gpu]
     runs: dict[str, list[dict[str, float]]] = {name: [] for name in names}
     for name in tqdm(names * options.rounds, workload, leave=False, disable=None):
         runs[name].append(measure(loaders[name], name, *task))
@@ -70,6 +84,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=WORKLOADS, help=", ".join(WORKLOADS))
     parser.add_argument("--data", type=Path, help="has a folder of images for each class")
+    parser.add_argument("--coco", type=Path, help="for ssd: has instances_SPLIT.json and SPLIT/")
     parser.add_argument("--seconds", type=float, default=4)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--gpu", action="store_true", help="deliver batches on the first GPU")
@@ -79,20 +94,15 @@ def main() -> None:
         parser.error(f"there is no workload {unknown.pop()}")
     if options.gpu and not options.dry_run and os.environ.get("STOKER_DEVICE") in ("sim", "cpu"):
         parser.error("STOKER_DEVICE asks for no real GPU, so --gpu needs --dry-run")
-    if not options.data:
-        sys.path.append(str(HERE.parent / "examples"))
-        from gallery import generated_folder
-
-        options.data = generated_folder(HERE.parent / "build/pictures")
 
     loaders = installed_loaders()
     if not options.dry_run:
         figures = f"{'images/s':>10}{'first s':>9}{'peak MiB':>10}{'lead':>8}"
         print(f"{'workload':16}{'loader':12}{figures}")
     for workload in options.workloads:
-        able = {
-            name: x for name, x in loaders.items() if (name, workload) != ("torchvision", "small")
-        }
+        able = dict(loaders)
+        if workload in NOT_IN_TORCHVISION:
+            able.pop("torchvision", None)
         (rehearse if options.dry_run else compare)(workload, able, options)
 
 
