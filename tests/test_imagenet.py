@@ -1,14 +1,13 @@
 """The training and validation pipelines, end to end."""
 
-import os
 import re
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from interpreter import run_file
 from pictures import photo
 from PIL import Image
 
@@ -122,14 +121,8 @@ def test_the_c_example_gives_what_python_does(root):
     assert (source, int(label)) == (images[0].source_info(), labels.at(0)[0])
 
 
-def run_script(path, *arguments):
-    environment = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
-    command = [sys.executable, ROOT / path, *arguments]
-    return subprocess.check_output(command, text=True, env=environment)
-
-
 def test_the_demo_saves_a_contact_sheet(root, tmp_path):
-    printed = run_script("examples/demo.py", root, "--batches=1", "--sheet", tmp_path / "sheet.png")
+    printed = run_file("examples/demo.py", root, "--batches=1", "--sheet", tmp_path / "sheet.png")
     assert "images/s" in printed
     with Image.open(tmp_path / "sheet.png") as sheet:
         corner = np.asarray(sheet)[4:228, 4:228]
@@ -138,12 +131,12 @@ def test_the_demo_saves_a_contact_sheet(root, tmp_path):
 
 
 def test_the_policy_example_saves_a_sheet_for_each(root, tmp_path):
-    paths = run_script("examples/policies.py", root, "--sheets", tmp_path).split()
+    paths = run_file("examples/policies.py", root, "--sheets", tmp_path).split()
     assert len({Path(path).read_bytes() for path in paths}) == 6
 
 
 def test_the_benchmark_runs(root):
-    printed = run_script(
+    printed = run_file(
         "bench/side_by_side.py", "val", "--data", root, "--seconds=0.05", "--rounds=1"
     )
     assert re.search(r"^val +stoker +[1-9]", printed, re.MULTILINE)

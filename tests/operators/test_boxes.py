@@ -32,7 +32,7 @@ def painted(rng, width=200, height=160):
     labels = rng.permutation(20)[: rng.integers(1, 9)].astype(np.int32) + 1
     for label in labels:
         left, top = np.array(divmod(label - 1, 4)) * 40 + rng.integers(0, 12, 2)
-        right, bottom = (left, top) + rng.integers(12, 28, 2)
+        right, bottom = rng.integers(12, 28, 2) + np.array([left, top])
         image[top:bottom, left:right] = label
         boxes.append([left / width, top / height, right / width, bottom / height])
     return image, np.float32(boxes), labels
@@ -89,8 +89,10 @@ def test_a_window_meets_its_conditions(every):
     ):
         reached = overlaps(np.concatenate([anchor, anchor + shape])[None], TWO)
         assert (reached.min() if every else reached.max()) >= arguments["thresholds"][0] - 1e-6
-        assert 0.5 <= shape[0] / shape[1] <= 2 and shape.min() >= 0.3
-        assert anchor.min() >= 0 and (anchor + shape).max() <= 1
+        assert 0.5 <= shape[0] / shape[1] <= 2
+        assert shape.min() >= 0.3
+        assert anchor.min() >= 0
+        assert (anchor + shape).max() <= 1
         assert len(kept) == ((centres >= anchor) & (centres < anchor + shape)).all(1).sum()
 
 
@@ -98,7 +100,8 @@ def test_a_square_window_stays_in_an_oblong_image():
     arguments = {"scaling": [0.3, 1], "input_shape": [200, 100], "allow_no_crop": False}
     for anchor, shape, _ in run(fn.random_bbox_crop, TWO, count=50, **arguments):
         assert shape[0] * 200 == pytest.approx(shape[1] * 100)
-        assert anchor.min() >= 0 and (anchor + shape).max() <= 1
+        assert anchor.min() >= 0
+        assert (anchor + shape).max() <= 1
 
 
 def test_every_layout_gives_the_same_crop():
@@ -121,7 +124,8 @@ def test_a_box_a_hair_outside_is_clipped():
 def test_no_boxes(shape):
     boxes, labels = np.zeros(shape, np.float32), np.zeros(0, np.int32)
     [(_, window, kept, names)] = run(fn.random_bbox_crop, boxes, labels, allow_no_crop=False, **SSD)
-    assert (kept.shape, names.shape) == ((0, 4), (0,)) and 0.3 <= window.min() < 1
+    assert (kept.shape, names.shape) == ((0, 4), (0,))
+    assert 0.3 <= window.min() < 1
     [(targets, names)] = run(fn.box_encoder, boxes, labels, anchors=[0, 0, 0.5, 1])
     assert (targets.tolist(), names.tolist()) == ([[0.25, 0.5, 0.5, 1]], [0])
     assert apply(fn.bb_flip, [boxes])[0].shape == shape
@@ -133,7 +137,9 @@ def test_a_search_that_cannot_succeed_ends_with_the_best_window():
     hopeless = {"allow_no_crop": False, "thresholds": [0.99], "scaling": [0.5, 0.5]}
     with pytest.warns(match="no window met the conditions in 100000 attempts"):
         [(anchor, shape, kept)] = run(fn.random_bbox_crop, TWO[:1], **hopeless)
-    assert (anchor <= TWO[0, :2]).all() and (anchor + shape >= TWO[0, 2:]).all() and len(kept) == 1
+    assert (anchor <= TWO[0, :2]).all()
+    assert (anchor + shape >= TWO[0, 2:]).all()
+    assert len(kept) == 1
 
 
 def test_a_search_with_no_possible_shape_keeps_the_image():
@@ -168,7 +174,8 @@ def test_a_box_with_no_area_gives_no_infinite_target():
         [(targets, names)] = run(
             fn.box_encoder, flat, np.int32([3]), anchors=[0, 0, 1, 1], offset=True
         )
-    assert not targets.any() and not names.any()
+    assert not targets.any()
+    assert not names.any()
 
 
 @pytest.mark.filterwarnings("ignore:.*CPU")

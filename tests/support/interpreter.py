@@ -40,3 +40,11 @@ def run_script(folder, text, status=0):
     )
     assert (done.returncode, done.stderr) == (status, "")
     return done.stdout.splitlines()
+
+
+def run_file(path, *arguments):
+    """What a script of the repository prints."""
+    root = Path(__file__).parents[2]
+    environment = {**os.environ, "PYTHONPATH": str(root / "python")}
+    command = [sys.executable, root / path, *arguments]
+    return subprocess.check_output(command, text=True, env=environment)
