@@ -116,12 +116,11 @@ static stk_status visit_in_root(walk *w, const char *name, entry_kind kind, cons
     return STK_OK;
 }
 
-static stk_status go_to_root(walk *w, const char *root_path)
+static stk_status check_root(const char *root_path)
 {
-    if (strlen(root_path) >= sizeof w->path.full)
+    if (strlen(root_path) >= PATH_MAX)
         return stk_fail(STK_ERROR_ARGUMENT, "the path \"%.400s...\" is longer than %d bytes",
                         root_path, PATH_MAX - 1);
-    w->path.listed = stpcpy(w->path.full, root_path);
     return STK_OK;
 }
 
@@ -129,7 +128,8 @@ static stk_status list_classes(walk *w, const char *root_path)
 {
     ancestor root = {0};
 
-    STK_TRY(go_to_root(w, root_path));
+    STK_TRY(check_root(root_path));
+    w->path.listed = stpcpy(w->path.full, root_path);
     STK_TRY(stk_path_table_init(&w->classes, root_path, strlen(root_path)));
     STK_TRY(visit_folder(w, visit_in_root, &root));
     stk_path_table_sort(&w->classes);
@@ -169,7 +169,8 @@ stk_status stk_list_files(stk_path_table *table, stk_name_filter files,
     walk w = {.file_filter = files, .files = table, .findings = findings};
 
     *findings = (stk_folder_findings){0};
-    STK_TRY(go_to_root(&w, table->text));
+    STK_TRY(check_root(table->text));
+    w.path.listed = stpcpy(w.path.full, table->text);
     STK_TRY(visit_folder(&w, visit_in_class, &(ancestor){0}));
     stk_path_table_sort(table);
     return STK_OK;

@@ -201,9 +201,11 @@ static stk_status place_node(copier *c, const stk_graph_node *original, int grap
         node->inputs[i] = inputs[i];
     for (int i = 0; i < call->output_count; i++)
         ports[i] = (placed_port){node->first_output + i, wanted != STK_CPU};
+    /* A reader has no better way to the GPU than a transfer. */
     node->falls_back =
         wanted == STK_GPU && !gpu && !stk_node_has(node, STK_OP_FED | STK_OP_SHAPES_ONLY) &&
-        (call->positional_count > 0 || stk_node_has(node, STK_OP_RANDOM | STK_OP_IMPURE));
+        (call->positional_count > 0 ||
+         (stk_node_has(node, STK_OP_RANDOM | STK_OP_IMPURE) && !stk_node_has(node, STK_OP_WAITS)));
     STK_TRY(give_identity(c, node, graph_id));
     if (wanted == STK_MIXED && !gpu && call->op->pack)
         return add_second_half(plan, id, ports);
