@@ -12,6 +12,7 @@ def write_all(folder):
     write_class(folder / "progressive", photos, "jpg", progressive=True)
     write_class(folder / "cmyk", map(in_four_inks, photos), "jpg")
     write_class(folder / "pngs", in_each_png_mode(photos[0]), "png")
+    write_arrays(folder / "arrays")
     write_formats(folder / "formats", photos[0])
 
 
@@ -27,6 +28,16 @@ def write_formats(root, picture):
             picture.convert(mode).save(root / "a" / f"{mode}.{extension}")
     for extension in ["bmp", "tif"]:
         picture.convert("P").save(root / "a" / f"palette.{extension}")
+
+
+def write_arrays(root):
+    """Volumes in either order, in the root and in folders, and a list of them."""
+    names = ["m.npy", "z.npy", "Z/z.npy", "a/x.npy", "a/y.npy"]
+    for index, name in enumerate(names):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        volume = np.random.default_rng(index).normal(0, 200, (10 + index, 13, 9 + 3 * index))
+        np.save(root / name, np.array(volume, np.float32, order="CF"[index % 2]))
+    (root / "list.txt").write_text("".join(f"{name}\n" for name in names[::-1]))
 
 
 def in_four_inks(picture):
