@@ -105,9 +105,9 @@ static stk_status find_frame(const stk_encoded_image *image, frame *f)
 }
 
 /* Starts at an even place, as a crop must. */
-static span with_margin(int64_t start, int64_t length, int64_t limit)
+static span with_margin(int64_t start, int64_t end, int64_t limit)
 {
-    return (span){STK_MAX(start - MARGIN, 0) / 2 * 2, STK_MIN(start + length + MARGIN, limit)};
+    return (span){STK_MAX(start - MARGIN, 0) / 2 * 2, STK_MIN(end + MARGIN, limit)};
 }
 
 static span overlap(span a, span b)
@@ -128,7 +128,7 @@ static VP8StatusCode decode_part(const frame *f, WebPDecoderConfig *config)
 
 /* Draws what the frame has of `canvas`, which covers these rows and columns of the image. */
 static stk_status draw_frame(const stk_encoded_image *image, const frame *f, WebPRGBABuffer canvas,
-                             span rows, span columns)
+                             int channels, span rows, span columns)
 {
     const span ys = overlap(rows, f->rows), xs = overlap(columns, f->columns);
     if (ys.start >= ys.end || xs.start >= xs.end)
@@ -144,8 +144,8 @@ static stk_status draw_frame(const stk_encoded_image *image, const frame *f, Web
     config.options.crop_width = (int)(xs.end - xs.start);
 
     const int64_t offset =
-        (ys.start - rows.start) * canvas.stride + (xs.start - columns.start) * image->channels;
-    config.output.colorspace = image->channels == 4 ? MODE_RGBA : MODE_RGB;
+        (ys.start - rows.start) * canvas.stride + (xs.start - columns.start) * channels;
+    config.output.colorspace = channels == 4 ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = true;
     config.output.u.RGBA =
         (WebPRGBABuffer){canvas.rgba + offset, canvas.stride, canvas.size - (size_t)offset};
@@ -155,28 +155,30 @@ static stk_status draw_frame(const stk_encoded_image *image, const frame *f, Web
 
 static stk_status decode(stk_decoding *window, stk_color color)
 {
-    (void)color;
     const stk_encoded_image *image = window->image;
     frame f;
     if (is_cut(image))
         STK_TRY(stk_end_early(window));
     STK_TRY(find_frame(image, &f));
 
-    const span rows = with_margin(window->top, window->height, image->height);
-    const span columns = with_margin(window->left, window->width, image->width);
-    WebPRGBABuffer canvas = {.stride = (int)(columns.end - columns.start) * image->channels};
+    const int channels = color == STK_ANY_COLOR ? 4 : 3;
+    /* libwebp gets alpha that is filtered along rows wrong unless it starts at the top. */
+    const int64_t top = channels == 4 ? 0 : window->top;
+    const span rows = with_margin(top, window->top + window->height, image->height);
+    const span columns = with_margin(window->left, window->left + window->width, image->width);
+    WebPRGBABuffer canvas = {.stride = (int)(columns.end - columns.start) * channels};
     canvas.size = (size_t)((rows.end - rows.start) * canvas.stride);
     canvas.rgba = stk_window_scratch(window, canvas.size);
     if (!canvas.rgba)
         return STK_ERROR_MEMORY;
     if (f.bytes != image->bytes || is_cut(image))
         memset(canvas.rgba, 0, canvas.size);
-    STK_TRY(draw_frame(image, &f, canvas, rows, columns));
+    STK_TRY(draw_frame(image, &f, canvas, channels, rows, columns));
 
     for (int64_t y = rows.start; y < rows.end; y++)
         stk_put_pixels(window, y, columns.start, columns.end - columns.start,
                        canvas.rgba + (y - rows.start) * canvas.stride,
-                       (stk_pixel_format){.channels = image->channels});
+                       (stk_pixel_format){.channels = channels});
     return STK_OK;
 }
 

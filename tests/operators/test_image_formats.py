@@ -59,6 +59,7 @@ WEBPS = {
     "lossy": encode(PHOTO, "WEBP"),
     "lossless": encode(PHOTO, "WEBP", lossless=True),
     "lossy with alpha": encode(RGBA, "WEBP"),
+    "alpha filtered along rows": encode(RGBA.rotate(180), "WEBP"),
     "lossless with alpha": encode(RGBA, "WEBP", lossless=True),
     "animated": animation("WEBP", PHOTO),
     "animated with alpha": animation("WEBP", RGBA),
