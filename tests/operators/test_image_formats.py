@@ -59,7 +59,6 @@ WEBPS = {
     "lossy": encode(PHOTO, "WEBP"),
     "lossless": encode(PHOTO, "WEBP", lossless=True),
     "lossy with alpha": encode(RGBA, "WEBP"),
-    "alpha filtered along rows": encode(RGBA.rotate(180), "WEBP"),
     "lossless with alpha": encode(RGBA, "WEBP", lossless=True),
     "animated": animation("WEBP", PHOTO),
     "animated with alpha": animation("WEBP", RGBA),
@@ -178,6 +177,12 @@ def test_the_mixed_decoder_takes_every_format():
     decoded = apply(lambda node: fn.decoders.image(node, device="mixed").cpu(), files)
     for data, ours in zip(FILES.values(), decoded, strict=True):
         assert_same(ours, pillow(data, "RGB"))
+
+
+def test_a_window_of_webp_alpha_that_is_filtered_along_rows():
+    file = animation("WEBP", RGBA).replace(b"ANMF", b"JUNK", 1)  # The second frame is of that kind.
+    window = {"start": [4, 20], "end": [30, 30], "output_type": types.ANY_DATA}
+    assert_same(decode(file, fn.decoders.image_slice, **window), pillow(file)[20:30, 4:30])
 
 
 def test_runs_may_jump_and_end_early():
