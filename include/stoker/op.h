@@ -211,6 +211,9 @@ enum { STK_MAX_EXTRA_STREAMS = 8 };
 
 STK_API stk_status stk_fail(stk_status status, const char *format, ...) STK_PRINTF(2, 3);
 STK_API void stk_warn(stk_workspace *ws, const char *format, ...) STK_PRINTF(2, 3);
+/* In a long `open`, on its thread: says how much of `task` is done, from 0 to 1. It fails if the
+ * user wants the build to end. */
+STK_API stk_status stk_report_progress(stk_workspace *ws, const char *task, double done);
 
 /* Arguments and state. */
 

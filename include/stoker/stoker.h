@@ -138,6 +138,10 @@ typedef struct stk_options {
     /* Bytes, on all devices together, for the pools and queues: fewer iterations are then under
      * way. One that cannot fit alone fails with STK_ERROR_LIMIT. By default, no limit. */
     int64_t max_memory;
+    /* Hears how far a long task of the build has come, from 0 to 1: several times a second, on the
+     * thread that builds. If it gives false, the build fails with STK_ERROR_CALLBACK. */
+    bool (*progress)(void *context, const char *task, double done);
+    void *progress_context;
 } stk_options;
 
 /* A graph and its options as JSON. Callbacks, and nodes given a descriptor, cannot be saved. */

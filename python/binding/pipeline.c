@@ -14,6 +14,7 @@ typedef struct {
     PyObject_HEAD stk_pipeline *pipeline;
     _Atomic(warning *) warnings; /* newest first; workers add to it without the GIL */
     unsigned long loading_thread;
+    PyObject *progress; /* borrowed, and only during the build */
 } pipeline_object;
 
 static void keep_warning(void *context, const char *message)
@@ -45,15 +46,30 @@ static PyObject *take_warnings(pipeline_object *self, PyObject *Py_UNUSED(unused
     return list;
 }
 
+/* This is also where Ctrl-C is heard. An exception stays set until the build has failed. */
+static bool show_progress(void *context, const char *task, double done)
+{
+    const pipeline_object *self = context;
+
+    if (!self->progress)
+        return true;
+    const PyGILState_STATE state = PyGILState_Ensure();
+    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0)
+        Py_XDECREF(PyObject_CallFunction(self->progress, "Nd", message_text(task), done));
+    const bool goes_on = !PyErr_Occurred();
+    PyGILState_Release(state);
+    return goes_on;
+}
+
 static PyObject *pipeline_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(names))
 {
     graph_object *graph = NULL;
     stk_options options;
     int will_run = true;
-    PyObject *passes = NULL;
+    PyObject *passes = NULL, *progress = NULL;
 
-    if (!PyArg_ParseTuple(args, "O!O&|pO!z", graph_type, &graph, read_options, &options, &will_run,
-                          &PyTuple_Type, &passes, &options.profile))
+    if (!PyArg_ParseTuple(args, "O!O&|pO!zO", graph_type, &graph, read_options, &options, &will_run,
+                          &PyTuple_Type, &passes, &options.profile, &progress))
         return NULL;
     pipeline_object *self = (pipeline_object *)PyType_GenericAlloc(type, 0);
     if (!self || !read_stream_passes(passes, &options)) {
@@ -61,13 +77,16 @@ static PyObject *pipeline_new(PyTypeObject *type, PyObject *args, PyObject *Py_U
         return NULL;
     }
     options.warn = keep_warning;
-    options.warn_context = self;
+    options.progress = show_progress;
+    options.warn_context = options.progress_context = self;
+    self->progress = progress;
     PyThreadState *thread = PyEval_SaveThread();
     const stk_status status = (will_run ? stk_pipeline_create : stk_pipeline_plan)(
         graph->graph, &options, &self->pipeline);
     PyEval_RestoreThread(thread);
     PyMem_Free((void *)options.stream_passes);
-    if (!succeeded(status))
+    self->progress = NULL;
+    if (PyErr_Occurred() || !succeeded(status))
         Py_CLEAR(self);
     return (PyObject *)self;
 }

@@ -81,6 +81,7 @@ class Pipeline:
         will_run: bool = True,
         passes: tuple[tuple[str, Callable[[object], bytes | None]], ...] = (),
         profile: str | None = None,
+        progress: Callable[[str, float], None] = ...,
         /,
     ) -> None: ...
     def feed(self, feeds: list[Feed], /) -> None: ...

@@ -30,6 +30,15 @@ void stk_warn(stk_workspace *ws, const char *format, ...)
     options->warn(options->warn_context, message);
 }
 
+stk_status stk_report_progress(stk_workspace *ws, const char *task, double done)
+{
+    const stk_options *options = ws->desk->options;
+
+    if (!options->progress || options->progress(options->progress_context, task, done))
+        return STK_OK;
+    return stk_fail(STK_ERROR_CALLBACK, "the build was cancelled");
+}
+
 const void *stk_args(const stk_workspace *ws)
 {
     return ws->args;

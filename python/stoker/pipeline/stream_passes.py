@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 import os
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from stoker import _core
+from stoker._progress import ProgressLine
 from stoker.errors import ArgumentError, CallbackError
 
 __all__ = ["Graph", "Node", "StreamPass", "Streams", "balance_streams"]
@@ -144,7 +146,8 @@ def _build(
     adapted = tuple(_adapt(function, raised) for function in passes)
     json = None if profile is None else _profile_json(profile)
     try:
-        return _core.Pipeline(graph, options, will_run, adapted, json)
+        with contextlib.closing(ProgressLine()) as progress:
+            return _core.Pipeline(graph, options, will_run, adapted, json, progress)
     except CallbackError as error:
         if not raised:
             raise
