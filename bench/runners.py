@@ -37,16 +37,20 @@ def find_policy(package: str, workload: str) -> Any:
 
 
 def photo_graph(fn: Any, workload: str, folder: str, policy: Any, gpu: bool) -> Any:
-    device = "mixed" if gpu else "cpu"
     files, labels = fn.readers.file(file_root=folder, random_shuffle=True)
+    return augment(fn, workload, files, policy, gpu), labels
+
+
+def augment(fn: Any, workload: str, files: Any, policy: Any, gpu: bool) -> Any:
+    device = "mixed" if gpu else "cpu"
     if workload == "val":
         images = fn.resize(fn.decoders.image(files, device=device), resize_shorter=256)
-        return fn.crop_mirror_normalize(images, crop=(224, 224), mean=MEAN, std=STD), labels
+        return fn.crop_mirror_normalize(images, crop=(224, 224), mean=MEAN, std=STD)
     images = fn.resize(fn.decoders.image_random_crop(files, device=device), size=(224, 224))
     if policy:
         images = policy(images)
     flip = fn.random.coin_flip()
-    return fn.crop_mirror_normalize(images, mirror=flip, mean=MEAN, std=STD), labels
+    return fn.crop_mirror_normalize(images, mirror=flip, mean=MEAN, std=STD)
 
 
 def tiny_graph(fn: Any, gpu: bool) -> Any:

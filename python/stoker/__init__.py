@@ -11,6 +11,7 @@ from stoker import (
     simulator,
     sysconfig,
     tensors,
+    tfrecord,
     types,
 )
 from stoker._conditionals.branches import cond, switch
@@ -49,5 +50,6 @@ __all__ = [
     "switch",
     "sysconfig",
     "tensors",
+    "tfrecord",
     "types",
 ]

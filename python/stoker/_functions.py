@@ -11,6 +11,7 @@ from stoker._indexed import indexed
 from stoker._python_function import python_function
 from stoker._schema import schema_of
 from stoker._sources.external_source import external_source
+from stoker._tfrecord_reader import tfrecord
 from stoker.errors import ArgumentError
 
 
@@ -31,6 +32,7 @@ HAND_WRITTEN: dict[str, Callable[..., Any]] = {
     "external_source": external_source,
     "python_function": python_function,
     "readers.indexed": indexed,
+    "readers.tfrecord": tfrecord,
 }
 
 

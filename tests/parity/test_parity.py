@@ -7,6 +7,7 @@ import comparisons
 import harness
 import pytest
 import sample_files
+import sample_shards
 
 DALI_PYTHON = os.environ.get("DALI_PYTHON")
 pytestmark = pytest.mark.skipif(not DALI_PYTHON, reason="DALI_PYTHON names no Python with DALI")
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.skipif(not DALI_PYTHON, reason="DALI_PYTHON names no Py
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("parity")
     sample_files.write_all(path)
+    sample_shards.write_shards(path / "shards", DALI_PYTHON)
     return path
 
 

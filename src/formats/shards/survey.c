@@ -1,0 +1,178 @@
+/* Scans all of a table's shards, on threads of its own, while the caller's reports progress. */
+#include "base/alloc.h"
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "formats/shards/table.h"
+#include "formats/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <time.h>
+
+/* A scan mostly waits for storage, so the number of cores does not matter. */
+enum { MAX_THREADS = 16, REPORT_NS = 100000000, SECOND_NS = 1000000000 };
+
+typedef struct {
+    struct survey *survey;
+    pthread_t thread;
+    stk_scan scan; /* `shard` is set under the lock, and is NULL between shards */
+} surveyor;
+
+typedef struct survey {
+    stk_shard_table *table;
+    stk_scanner *scanner;
+    surveyor surveyors[MAX_THREADS];
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t ended;
+    int running;
+    stk_shard *next, *end; /* a failure brings the end forward to its shard */
+    size_t finished;
+    stk_status status;
+    char message[STK_MESSAGE_SIZE];
+} survey;
+
+static stk_status scan_shard(stk_scan *scan, stk_scanner *scanner)
+{
+    stk_shard *shard = scan->shard;
+
+    scan->index = NULL;
+    scan->window_start = scan->window_size = 0;
+    if (shard->index_path)
+        STK_TRY(stk_read_text(shard->index_path, &scan->index));
+    stk_status status = stk_file_open(&scan->file, shard->path);
+    if (status == STK_OK) {
+        shard->size = scan->file.size;
+        status = scanner(scan);
+        stk_file_close(&scan->file);
+    }
+    stk_free(scan->index);
+    return status;
+}
+
+/* Keeps this thread's error, and gives up `shard` and all after it. Needs the lock. */
+static void fail_from(survey *s, stk_shard *shard, stk_status status)
+{
+    s->end = shard;
+    s->status = status;
+    snprintf(s->message, sizeof s->message, "%s", stk_last_error());
+    for (surveyor *other = s->surveyors; other < s->surveyors + MAX_THREADS; other++)
+        if (other->scan.shard && other->scan.shard >= shard)
+            atomic_store(&other->scan.cancelled, true);
+}
+
+static void *work(void *context)
+{
+    surveyor *self = context;
+    survey *s = self->survey;
+
+    pthread_mutex_lock(&s->lock);
+    while (s->next < s->end) {
+        stk_shard *shard = self->scan.shard = s->next++;
+        pthread_mutex_unlock(&s->lock);
+        const stk_status status = scan_shard(&self->scan, s->scanner);
+        pthread_mutex_lock(&s->lock);
+        self->scan.shard = NULL;
+        atomic_store(&self->scan.permille, 0);
+        s->finished++;
+        if (status != STK_OK && shard < s->end)
+            fail_from(s, shard, status);
+    }
+    s->running--;
+    pthread_cond_signal(&s->ended);
+    pthread_mutex_unlock(&s->lock);
+    stk_free(self->scan.window);
+    return NULL;
+}
+
+/* Makes do with fewer threads than it wants, but not with none. Needs the lock. */
+static void start_threads(survey *s, const void *settings)
+{
+    const size_t wanted =
+        STK_MIN(STK_MIN(s->table->count, s->table->descriptors.count), MAX_THREADS);
+
+    for (surveyor *one = s->surveyors; one < s->surveyors + wanted; one++, s->running++) {
+        one->survey = s;
+        one->scan.settings = settings;
+        errno = pthread_create(&one->thread, NULL, work, one);
+        if (errno != 0) {
+            if (s->running == 0)
+                fail_from(s, s->next, stk_fail_errno("cannot start a thread"));
+            return;
+        }
+    }
+}
+
+/* Whether threads are still at work after a little while. Needs the lock. */
+static bool is_still_running(survey *s)
+{
+    struct timespec until;
+
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + REPORT_NS) / SECOND_NS;
+    until.tv_nsec = (until.tv_nsec + REPORT_NS) % SECOND_NS;
+    while (s->running > 0 && pthread_cond_timedwait(&s->ended, &s->lock, &until) == 0) {
+    }
+    return s->running > 0;
+}
+
+static double fraction_done(survey *s)
+{
+    double shards = (double)s->finished;
+
+    for (int i = 0; i < MAX_THREADS; i++)
+        shards += atomic_load(&s->surveyors[i].scan.permille) / 1000.0;
+    return shards / (double)s->table->count;
+}
+
+static void supervise(survey *s, const void *settings, stk_scan_listener *listener, void *context)
+{
+    stk_status heard = STK_OK;
+
+    pthread_mutex_lock(&s->lock);
+    start_threads(s, settings);
+    const int started = s->running;
+    while (heard == STK_OK && is_still_running(s)) {
+        const double done = fraction_done(s);
+        pthread_mutex_unlock(&s->lock);
+        heard = listener(context, done);
+        pthread_mutex_lock(&s->lock);
+    }
+    if (heard != STK_OK)
+        fail_from(s, s->table->shards, heard);
+    pthread_mutex_unlock(&s->lock);
+    for (int i = 0; i < started; i++)
+        pthread_join(s->surveyors[i].thread, NULL);
+}
+
+static void number_samples(stk_shard_table *table)
+{
+    table->fingerprint = STK_EMPTY_HASH;
+    for (stk_shard *shard = table->shards; shard < table->shards + table->count; shard++) {
+        shard->first = table->samples;
+        table->samples += (int64_t)shard->count;
+        table->fingerprint = stk_hash_number(table->fingerprint, (int64_t)shard->hash);
+    }
+}
+
+stk_status stk_shard_table_scan(stk_shard_table *table, stk_scanner *scanner, const void *settings,
+                                stk_scan_listener *listener, void *context)
+{
+    survey s = {.table = table,
+                .scanner = scanner,
+                .lock = PTHREAD_MUTEX_INITIALIZER,
+                .ended = PTHREAD_COND_INITIALIZER,
+                .next = table->shards,
+                .end = table->shards + table->count};
+
+    STK_TRY(listener(context, 0));
+    supervise(&s, settings, listener, context);
+    pthread_cond_destroy(&s.ended);
+    pthread_mutex_destroy(&s.lock);
+    if (s.status != STK_OK)
+        return stk_fail(s.status, "%s", s.message);
+    number_samples(table);
+    return listener(context, 1);
+}

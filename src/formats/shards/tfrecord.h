@@ -1,0 +1,23 @@
+/* TFRecord files. A record is a length, its checksum, that much data, and the data's checksum. */
+#ifndef STK_FORMATS_SHARDS_TFRECORD_H
+#define STK_FORMATS_SHARDS_TFRECORD_H
+
+#include "formats/shards/scan.h"
+#include "formats/shards/varint.h"
+
+/* A scanner with no settings, whose marks are the records' offsets. It takes the index files of
+ * DALI's tfrecord2idx. */
+stk_status stk_tfrecord_scan(stk_scan *scan);
+
+/* With its length and checksums. */
+static inline int64_t stk_tfrecord_size(const stk_shard *shard, size_t record)
+{
+    return (record + 1 < shard->count ? shard->marks[record + 1] : shard->size) -
+           shard->marks[record];
+}
+
+/* Verifies a whole record, which was read to `bytes`, and finds its data. */
+stk_status stk_tfrecord_unwrap(const stk_shard *shard, size_t record, const uint8_t *bytes,
+                               stk_span *data);
+
+#endif

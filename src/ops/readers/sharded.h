@@ -1,0 +1,41 @@
+/* What the readers of tar and TFRecord shards share. */
+#ifndef STK_OPS_READERS_SHARDED_H
+#define STK_OPS_READERS_SHARDED_H
+
+#include "formats/shards/table.h"
+#include "ops/readers/order.h"
+
+typedef struct stk_sharded_reader {
+    stk_shard_table table;
+    stk_order order;
+    atomic_bool has_warned; /* of something that many samples may share */
+} stk_sharded_reader;
+
+typedef struct stk_sharded_source {
+    stk_strings paths, index_paths;
+    const stk_order_args *order;
+    stk_scanner *scanner;
+    const void *settings;
+    const char *advice; /* to add if there are no samples, or NULL */
+} stk_sharded_source;
+
+/* One for each of `wanted`. An empty list gets one too, so that `infer` is asked and refuses it. */
+int stk_sharded_count_outputs(stk_strings wanted);
+/* Refuses an empty list. */
+stk_status stk_sharded_require(stk_strings list, const char *name);
+
+stk_status stk_sharded_open(stk_workspace *ws, const stk_sharded_source *source, void **state);
+void stk_sharded_close(void *state);
+void stk_sharded_describe(const void *state, stk_reader_info *info);
+
+/* The shard of the workspace's sample, and the sample's place in it. */
+const stk_shard *stk_sharded_locate(const stk_workspace *ws, size_t *place);
+
+/* Reads into scratch memory. */
+stk_status stk_sharded_read(stk_workspace *ws, const stk_shard *shard, int64_t offset,
+                            int64_t bytes, const uint8_t **data);
+
+/* Gives an output memory for its shape, and fills it from `data`. */
+stk_status stk_sharded_fill(stk_workspace *ws, int output, const void *data);
+
+#endif

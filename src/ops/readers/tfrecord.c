@@ -1,0 +1,277 @@
+#include "formats/shards/tfrecord.h"
+#include "base/arith.h"
+#include "base/error.h"
+#include "formats/shards/example.h"
+#include "ops/readers/sharded.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+typedef struct {
+    stk_strings path;
+    stk_strings index_path;
+    stk_strings features;
+    stk_ints dtypes;
+    stk_ints ranks, shapes;
+    stk_ints default_sizes, defaults;
+    stk_order_args order;
+} tfrecord_args;
+
+/* What is asked of one feature. */
+typedef struct {
+    const char *name;
+    stk_type type;
+    stk_ints shape;    /* the first extent may be STK_UNKNOWN */
+    stk_ints fallback; /* bytes; the count is -1 if there is no default */
+} request;
+
+static const stk_param params[] = {
+    STK_PARAM(STRINGS, tfrecord_args, path, .required = true,
+              .doc = "Uncompressed TFRecord files, or patterns such as "
+                     "`train-{00000..01023}-of-01024`."),
+    STK_PARAM(STRINGS, tfrecord_args, index_path, .optional = true,
+              .doc = "An index file from DALI's tfrecord2idx for each file, or patterns. Without "
+                     "them the files are scanned."),
+    STK_PARAM(STRINGS, tfrecord_args, features, .required = true,
+              .doc = "For each output, the name of its feature."),
+    STK_PARAM(INTS, tfrecord_args, dtypes, .required = true,
+              .doc = "For each feature: int64, float32, or uint8 for a string."),
+    STK_PARAM(INTS, tfrecord_args, ranks, .required = true, .max = STK_MAX_RANK,
+              .doc = "For each feature, how many of `shapes` are its own."),
+    STK_PARAM(INTS, tfrecord_args, shapes, .optional = true, .min = STK_UNKNOWN, .max = INT32_MAX,
+              .doc = "All features' extents. A first extent of -1 follows from the record."),
+    STK_PARAM(INTS, tfrecord_args, default_sizes, .required = true, .min = -1, .max = INT32_MAX,
+              .doc = "For each feature, how many of `defaults` are its own, or -1 if a record "
+                     "must have it."),
+    STK_PARAM(INTS, tfrecord_args, defaults, .optional = true, .max = UINT8_MAX,
+              .doc = "The bytes of all features' defaults: a string, one number, or all numbers."),
+    STK_HINT(BOOL, use_o_direct),
+    STK_GROUP(tfrecord_args, order, stk_order_params),
+    {0},
+};
+
+static int count_outputs(const void *args)
+{
+    return stk_sharded_count_outputs(((const tfrecord_args *)args)->features);
+}
+
+/* Moves from the request of the feature before, or from one of zeros, to that of `feature`. */
+static void next_request(const tfrecord_args *args, int feature, request *r)
+{
+    static const int64_t none[1];
+    const int64_t *shape = args->shapes.count ? args->shapes.at : none;
+    const int64_t *fallback = args->defaults.count ? args->defaults.at : none;
+
+    if (feature > 0) {
+        shape = r->shape.at + r->shape.count;
+        fallback = r->fallback.at + STK_MAX(r->fallback.count, 0);
+    }
+    *r = (request){args->features.at[feature],
+                   (stk_type)args->dtypes.at[feature],
+                   {shape, args->ranks.at[feature]},
+                   {fallback, args->default_sizes.at[feature]}};
+}
+
+static bool varies(const request *r)
+{
+    return r->shape.count > 0 && r->shape.at[0] == STK_UNKNOWN;
+}
+
+/* The product of the extents that are given, or -1 if they are negative or absurd. */
+static int64_t fixed_volume(const request *r)
+{
+    int64_t volume = 1;
+
+    for (int64_t axis = varies(r); axis < r->shape.count; axis++)
+        if (r->shape.at[axis] < 0 || (volume *= r->shape.at[axis]) > INT32_MAX)
+            return -1;
+    return volume;
+}
+
+static stk_status check_lists(const tfrecord_args *args)
+{
+    const int64_t count = args->features.count;
+    int64_t extents = 0, bytes = 0;
+
+    if (args->dtypes.count != count || args->ranks.count != count ||
+        args->default_sizes.count != count)
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "`dtypes`, `ranks` and `default_sizes` must be as long as `features`");
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t type = args->dtypes.at[i];
+        if (type != STK_UINT8 && type != STK_FLOAT32 && type != STK_INT64)
+            return stk_fail(STK_ERROR_ARGUMENT, "`dtypes` must be uint8, float32 or int64");
+        extents += args->ranks.at[i];
+        bytes += STK_MAX(args->default_sizes.at[i], 0);
+    }
+    if (extents != args->shapes.count || bytes != args->defaults.count)
+        return stk_fail(STK_ERROR_ARGUMENT, "`ranks` and `default_sizes` must add up to the "
+                                            "lengths of `shapes` and `defaults`");
+    return STK_OK;
+}
+
+static stk_status check_request(const request *r)
+{
+    const int64_t volume = fixed_volume(r), width = (int64_t)stk_type_size(r->type);
+
+    if (volume < varies(r))
+        return stk_fail(STK_ERROR_ARGUMENT, "its shape is negative, empty or too large");
+    if (r->type == STK_UINT8 && (varies(r) || volume != 1))
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "a tensor can hold only one string, so its shape must be () or (1,)");
+    if (r->type != STK_UINT8 && !varies(r) && r->fallback.count >= 0 &&
+        r->fallback.count != width && r->fallback.count != width * volume)
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "its default must be one number or %" PRId64 ", but is %" PRId64, volume,
+                        r->fallback.count / width);
+    return STK_OK;
+}
+
+static stk_status infer(stk_workspace *ws)
+{
+    const tfrecord_args *args = stk_args(ws);
+    request r = {0};
+
+    STK_TRY(stk_sharded_require(args->path, "path"));
+    STK_TRY(stk_sharded_require(args->features, "features"));
+    STK_TRY(check_lists(args));
+    for (int i = 0; i < stk_output_count(ws); i++) {
+        next_request(args, i, &r);
+        STK_TRY(stk_error_prefix(check_request(&r), "the feature \"%s\": ", r.name));
+        if (r.type == STK_UINT8)
+            stk_shape_output(ws, i, r.type, 1, NULL);
+        else
+            stk_shape_output(ws, i, r.type, (int)r.shape.count, r.shape.at);
+    }
+    return stk_order_check(&args->order);
+}
+
+static stk_status open_reader(stk_workspace *ws, void **state)
+{
+    const tfrecord_args *args = stk_args(ws);
+    const stk_sharded_source source = {.paths = args->path,
+                                       .index_paths = args->index_path,
+                                       .order = &args->order,
+                                       .scanner = stk_tfrecord_scan};
+
+    return stk_sharded_open(ws, &source, state);
+}
+
+static const char *name_of(stk_type type)
+{
+    return type == STK_UINT8 ? "string" : stk_type_name(type);
+}
+
+static stk_status give_values(stk_workspace *ws, int output, const request *r,
+                              const stk_feature *found)
+{
+    const int64_t volume = fixed_volume(r);
+
+    if (found->count > 0 && found->type != r->type)
+        return stk_fail(STK_ERROR_DATA, "the feature \"%s\" is of type %s, not %s", r->name,
+                        name_of(found->type), name_of(r->type));
+    if (varies(r) ? found->count % volume != 0 : found->count != volume)
+        return stk_fail(STK_ERROR_DATA,
+                        "the feature \"%s\" has %" PRId64 " values, but its shape needs %s%" PRId64,
+                        r->name, found->count, varies(r) ? "a multiple of " : "", volume);
+    if (r->type == STK_UINT8) {
+        const stk_span string = stk_feature_string(found);
+        stk_shape_output(ws, output, r->type, 1, &(int64_t){string.end - string.at});
+        return stk_sharded_fill(ws, output, string.at);
+    }
+    stk_tensor *tensor = stk_shape_output(ws, output, r->type, (int)r->shape.count, r->shape.at);
+    if (varies(r))
+        tensor->shape[0] = found->count / volume;
+    STK_TRY(stk_allocate_output(ws, output));
+    if (found->count > 0)
+        stk_feature_copy(found, tensor->data);
+    return STK_OK;
+}
+
+/* A slip in a label's name must not train on the default unnoticed. */
+static stk_status report_absence(stk_workspace *ws, const request *r, stk_span example)
+{
+    stk_sharded_reader *reader = stk_state(ws);
+    char names[1024];
+
+    if (r->fallback.count >= 0 && atomic_exchange(&reader->has_warned, true))
+        return STK_OK;
+    stk_example_list_names(example, names, sizeof names);
+    if (r->fallback.count < 0)
+        return stk_fail(STK_ERROR_DATA,
+                        "it has no value for \"%s\", which has no default; its features are %s",
+                        r->name, names);
+    stk_warn(ws,
+             "the record has no value for \"%s\"; it and others like it get the default. Its "
+             "features are %s",
+             r->name, names);
+    return STK_OK;
+}
+
+static stk_status give_default(stk_workspace *ws, int output, const request *r)
+{
+    const stk_ints shape = r->type == STK_UINT8 ? (stk_ints){&r->fallback.count, 1} : r->shape;
+    const stk_tensor *tensor = stk_shape_output(ws, output, r->type, (int)shape.count, shape.at);
+
+    STK_TRY(stk_allocate_output(ws, output));
+    for (size_t i = 0, bytes = stk_tensor_bytes(tensor); i < bytes; i++)
+        ((uint8_t *)tensor->data)[i] = (uint8_t)r->fallback.at[i % (size_t)r->fallback.count];
+    return STK_OK;
+}
+
+static stk_status give_features(stk_workspace *ws, stk_span example)
+{
+    const tfrecord_args *args = stk_args(ws);
+    stk_feature *found = stk_scratch(ws, (size_t)args->features.count * sizeof *found);
+    request r = {0};
+
+    if (!found)
+        return STK_ERROR_MEMORY;
+    STK_TRY(stk_example_find(example, args->features, found));
+    for (int i = 0; i < stk_output_count(ws); i++) {
+        next_request(args, i, &r);
+        if (found[i].type != STK_NO_TYPE || varies(&r)) {
+            STK_TRY(give_values(ws, i, &r, &found[i]));
+        } else {
+            STK_TRY(report_absence(ws, &r, example));
+            STK_TRY(give_default(ws, i, &r));
+        }
+    }
+    return STK_OK;
+}
+
+static stk_status run(stk_workspace *ws)
+{
+    size_t record = 0;
+    const stk_shard *shard = stk_sharded_locate(ws, &record);
+    const int64_t offset = shard->marks[record];
+    const uint8_t *bytes = NULL;
+    char source[PATH_MAX + 32];
+    stk_span example;
+
+    snprintf(source, sizeof source, "%s at index %" PRId64, shard->path, offset);
+    STK_TRY(stk_set_source(ws, source, 0));
+    STK_TRY(stk_sharded_read(ws, shard, offset, stk_tfrecord_size(shard, record), &bytes));
+    STK_TRY(stk_tfrecord_unwrap(shard, record, bytes, &example));
+    return stk_error_prefix(give_features(ws, example), "the record at offset %" PRId64 ": ",
+                            offset);
+}
+
+const stk_op stk_op_readers_tfrecord = {
+    .size = sizeof(stk_op),
+    .name = "readers.tfrecord",
+    .old_names = STK_WORDS("tfrecord_reader"),
+    .doc = "Reads tf.train.Example records from TFRecord files, in any order, verifies their "
+           "checksums, and gives a tensor for each feature. A string is a vector of uint8. A "
+           "sample's source_info is \"FILE at index OFFSET\".",
+    .count_outputs = count_outputs,
+    .params = params,
+    .args_size = sizeof(tfrecord_args),
+    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY,
+    .infer = infer,
+    .open = open_reader,
+    .close = stk_sharded_close,
+    .describe_reader = stk_sharded_describe,
+    .run = run,
+};

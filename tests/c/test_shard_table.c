@@ -1,0 +1,120 @@
+#include "testing.h"
+
+#include "base/alloc.h"
+#include "formats/shards/table.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SHARDS = 5, THREADS = 6, READS = 3000 };
+
+/* Shard n holds the one byte n. */
+typedef struct {
+    char folder[32];
+    stk_shard_table table;
+    atomic_int seeds, wrong_reads;
+} fixture;
+
+static int set_up(void **state)
+{
+    fixture *f = *state = stk_calloc(1, sizeof *f);
+    char pattern[64];
+
+    assert_non_null(mkdtemp(memcpy(f->folder, "/tmp/stoker-XXXXXX", sizeof "/tmp/stoker-XXXXXX")));
+    snprintf(pattern, sizeof pattern, "%s/{1..%d}", f->folder, SHARDS);
+    assert_ok(
+        stk_shard_table_init(&f->table, (stk_strings){STK_WORDS(pattern), 1}, (stk_strings){0}));
+    for (int i = 0; i < SHARDS; i++) {
+        FILE *file = fopen(f->table.shards[i].path, "wb");
+        assert_int_equal(fputc(i, file), i);
+        fclose(file);
+    }
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    fixture *f = *state;
+
+    for (int i = 0; i < SHARDS; i++)
+        unlink(f->table.shards[i].path);
+    const int failed = rmdir(f->folder);
+    stk_shard_table_free(&f->table);
+    stk_free(f);
+    return failed;
+}
+
+static stk_status find_one_sample(stk_scan *scan)
+{
+    return stk_shard_add(scan->shard, 0);
+}
+
+static stk_status keep_fraction(void *context, double done)
+{
+    *(double *)context = done;
+    return STK_OK;
+}
+
+static void *read_randomly(void *context)
+{
+    fixture *f = context;
+    stk_random random = test_random((uint64_t)f->seeds++);
+
+    for (int i = 0; i < READS; i++) {
+        const int64_t sample = random_between(&random, 0, SHARDS - 1);
+        uint8_t byte = SHARDS;
+        const stk_status status =
+            stk_shard_read(&f->table, stk_shard_holding(&f->table, sample), 0, &byte, 1);
+        f->wrong_reads += status != STK_OK || byte != sample;
+    }
+    return NULL;
+}
+
+static void threads_share_too_few_descriptors(void **state)
+{
+    fixture *f = *state;
+    pthread_t threads[THREADS];
+    double done = 0;
+
+    f->table.descriptors.count = 2;
+    assert_ok(stk_shard_table_scan(&f->table, find_one_sample, NULL, keep_fraction, &done));
+    assert_true(done == 1);
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, read_randomly, f), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(f->wrong_reads, 0);
+}
+
+static stk_status scan_until_cancelled(stk_scan *scan)
+{
+    while (!atomic_load(&scan->cancelled))
+        usleep(1000);
+    return stk_fail(STK_ERROR_STATE, "cancelled");
+}
+
+static stk_status refuse_second_report(void *context, double done)
+{
+    return ++*(int *)context < 2 ? STK_OK : stk_fail(STK_ERROR_CALLBACK, "enough at %g", done);
+}
+
+static void the_listener_can_end_a_scan(void **state)
+{
+    fixture *f = *state;
+    int reports = 0;
+
+    assert_fails(
+        stk_shard_table_scan(&f->table, scan_until_cancelled, NULL, refuse_second_report, &reports),
+        STK_ERROR_CALLBACK, "enough at 0");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(threads_share_too_few_descriptors, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_listener_can_end_a_scan, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

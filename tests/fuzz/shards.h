@@ -1,0 +1,90 @@
+/* What the fuzz targets of the containers share. */
+#ifndef STK_TESTS_FUZZ_SHARDS_H
+#define STK_TESTS_FUZZ_SHARDS_H
+
+#include "base/alloc.h"
+#include "formats/shards/example.h"
+#include "formats/shards/tfrecord.h"
+#include "formats/shards/webdataset.h"
+#include "fuzz.h"
+
+#include <stoker/op.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { PARTS = 2 };
+
+/* Scans a file of these bytes. The caller frees the shard, whatever the outcome. */
+static inline bool scan_bytes(stk_scanner *scanner, const uint8_t *bytes, size_t size,
+                              const char *index, stk_shard *shard)
+{
+    const stk_wds_settings settings = {
+        {STK_WORDS("jpg;png", "cls"), PARTS}, false, STK_MISSING_IS_EMPTY};
+    stk_scan scan = {.shard = shard,
+                     .file = {"shard", (int64_t)size, memfd_create("shard", 0)},
+                     .index = index ? stk_strdup(index) : NULL,
+                     .settings = &settings};
+
+    *shard =
+        (stk_shard){.path = "shard", .index_path = index ? "index" : NULL, .size = (int64_t)size};
+    REQUIRE(write(scan.file.descriptor, bytes, size) == (ssize_t)size);
+    const stk_status status = scanner(&scan);
+    stk_file_close(&scan.file);
+    stk_free(scan.index);
+    stk_free(scan.window);
+    return status == STK_OK;
+}
+
+/* Whether all of a scanned archive's parts would be read without an error. */
+static inline bool check_parts(const stk_shard *shard, const uint8_t *bytes)
+{
+    stk_wds_part parts[PARTS];
+    bool is_sound = true;
+
+    for (size_t sample = 0; sample < shard->count; sample++) {
+        stk_wds_get(shard, sample, parts, PARTS);
+        for (const stk_wds_part *part = parts; part < parts + PARTS; part++) {
+            REQUIRE(part->size >= 0 && part->offset + part->size <= shard->size);
+            if (part->offset)
+                is_sound &=
+                    stk_wds_check(shard, part, bytes + part->offset - STK_TAR_BLOCK) == STK_OK;
+        }
+    }
+    return is_sound;
+}
+
+static inline void check_example(stk_span example)
+{
+    stk_feature features[3];
+    char names[40];
+
+    if (stk_example_find(example, (stk_strings){STK_WORDS("a", "b", "c"), 3}, features) != STK_OK)
+        return;
+    stk_example_list_names(example, names, sizeof names);
+    for (const stk_feature *feature = features; feature < features + 3; feature++) {
+        if (feature->count > 0 && feature->type == STK_UINT8) {
+            const stk_span string = stk_feature_string(feature);
+            REQUIRE(example.at < string.at && string.at <= string.end && string.end <= example.end);
+        } else if (feature->count > 0) {
+            void *values = stk_calloc((size_t)feature->count, stk_type_size(feature->type));
+            stk_feature_copy(feature, values);
+            stk_free(values);
+        }
+    }
+}
+
+/* Whether all of a scanned file's records have right checksums. */
+static inline bool check_records(const stk_shard *shard, const uint8_t *bytes)
+{
+    stk_span example;
+
+    for (size_t record = 0; record < shard->count; record++) {
+        if (stk_tfrecord_unwrap(shard, record, bytes + shard->marks[record], &example) != STK_OK)
+            return false;
+        check_example(example);
+    }
+    return true;
+}
+
+#endif
