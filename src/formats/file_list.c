@@ -2,8 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "formats/json_stream.h"
 #include "formats/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,13 +67,15 @@ static stk_status parse_label(const char *field, int32_t *label)
 {
     const char *digits = field + (*field == '-' || *field == '+');
     const char *rest = digits + strspn(digits, DIGITS);
+    const stk_token number = {.kind = STK_TOKEN_NUMBER, .text = field, .length = strlen(field)};
+    int64_t value = strtoll(field, NULL, 10);
 
-    /* pandas writes 3 as 3.0 once a column has held a missing value. */
-    if (rest == digits || (*rest && strcmp(rest, ".0") != 0))
-        return stk_fail(
-            STK_ERROR_DATA,
-            "expected a path and then an integer label, but the line ends in \"%.200s\"", field);
-    const long long value = strtoll(field, NULL, 10);
+    /* pandas writes 3 as 3.0 once a column has held a missing value, and NumPy as 3.00e+00. But
+     * 3.000 may be three thousand. */
+    if (strpbrk(rest, "eE") ? !stk_token_to_integer(&number, &value)
+                            : rest == digits || (*rest && strcmp(rest, ".0") != 0))
+        return stk_fail(STK_ERROR_DATA,
+                        "expected a path and an integer label, but the label is \"%.200s\"", field);
     if (value < INT32_MIN || value > INT32_MAX)
         return stk_fail(STK_ERROR_DATA, "the label %.200s does not fit in 32 bits", field);
     *label = (int32_t)value;
@@ -102,25 +106,119 @@ static stk_status add_row(stk_path_table *table, char *row, const char *separato
     return stk_path_table_add(table, path, label);
 }
 
+/* Cuts the next field out of a row of CSV. Gives NULL after the last. */
+static char *next_field(char **rest, char delimiter)
+{
+    char *field = *rest, *end = field;
+
+    if (!field)
+        return NULL;
+    const bool has_quotes = field[strspn(field, " ")] == '"';
+    for (bool quoted = false; *end && (quoted || *end != delimiter); end++)
+        quoted ^= has_quotes && *end == '"';
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    field = trim(field, BLANKS);
+    unquote(field);
+    return field;
+}
+
+/* Where a header puts the paths and the labels. */
+typedef struct {
+    char delimiter; /* 0 if there is no such header */
+    int count, path, label;
+} columns;
+
+/* Whether a column's name is among `names`, leaving aside its case and its punctuation. */
+static bool is_called(const char *column, const char *names)
+{
+    char word[32] = " ";
+    size_t length = 1;
+
+    for (; *column && length < sizeof word - 2; column++)
+        if (isalnum((unsigned char)*column))
+            word[length++] = (char)(*column | ('a' - 'A'));
+    word[length] = ' ';
+    return strstr(names, word);
+}
+
+static columns find_columns(const char *row)
+{
+    static const char paths[] = " path file filename filepath image imagepath imagename img ",
+                      labels[] = " label labelid class classid target category categoryid ";
+    const char *delimiter = strpbrk(row, DELIMITERS "\t");
+    char copy[4096], *rest = copy;
+    columns found = {0};
+    int path_count = 0, label_count = 0;
+
+    if (!delimiter || strlen(row) >= sizeof copy)
+        return found;
+    memcpy(copy, row, strlen(row) + 1);
+    for (const char *name; (name = next_field(&rest, *delimiter)); found.count++) {
+        if (is_called(name, paths)) {
+            found.path = found.count;
+            path_count++;
+        } else if (is_called(name, labels)) {
+            found.label = found.count;
+            label_count++;
+        }
+    }
+    /* A path and then a label need no guide, and their rows may be spelled more freely. */
+    if (path_count == 1 && label_count == 1 && (found.count > 2 || found.path > found.label))
+        found.delimiter = *delimiter;
+    return found;
+}
+
+static stk_status add_record(stk_path_table *table, char *row, const columns *header)
+{
+    const char *path = NULL, *label_field = NULL;
+    int32_t label = 0;
+    int count = 0;
+
+    for (const char *field; (field = next_field(&row, header->delimiter)); count++) {
+        path = count == header->path ? field : path;
+        label_field = count == header->label ? field : label_field;
+        if (count >= header->count && *field)
+            return stk_fail(STK_ERROR_DATA, "expected %d columns, as in the header, but got more",
+                            header->count);
+    }
+    if (!path || !label_field)
+        return stk_fail(STK_ERROR_DATA, "expected %d columns, as in the header, but got %d",
+                        header->count, count);
+    STK_TRY(parse_label(label_field, &label));
+    return stk_path_table_add(table, path, label);
+}
+
+/* Spreadsheets write empty rows as delimiters, and may name their delimiter in a row. */
+static bool is_filler(const char *line)
+{
+    return !line[strspn(line, BLANKS DELIMITERS)] ||
+           (strncmp(line, "sep=", 4) == 0 && strlen(line) == 5);
+}
+
 static stk_status add_rows(stk_path_table *table, char *text, const char *list_path)
 {
     const char *separators = NULL;
     size_t number = 0, rows = 0;
+    columns header = {0};
 
     for (char *line; (line = stk_next_line(&text));) {
-        /* A spreadsheet writes delimiters for its empty rows and columns too. */
-        char *row = trim(line, BLANKS DELIMITERS);
         number++;
-        if (!*row)
+        if (is_filler(line))
             continue;
-        if (rows++ == 0 && is_header(row)) {
-            separators = strchr(row, ';') ? ";" : strchr(row, ',') ? "," : NULL;
-            continue;
+        char *row = trim(line, BLANKS DELIMITERS); /* A spreadsheet adds its empty columns. */
+        if (rows++ == 0) {
+            header = find_columns(line);
+            if (header.delimiter || is_header(row)) {
+                separators = strchr(row, ';') ? ";" : strchr(row, ',') ? "," : NULL;
+                continue;
+            }
         }
         if (!separators)
             separators = separators_of(row);
-        STK_TRY(stk_error_prefix(add_row(table, row, separators), "\"%s\", line %zu: ", list_path,
-                                 number));
+        const stk_status status =
+            header.delimiter ? add_record(table, line, &header) : add_row(table, row, separators);
+        STK_TRY(stk_error_prefix(status, "\"%s\", line %zu: ", list_path, number));
     }
     return STK_OK;
 }

@@ -42,6 +42,12 @@ FORMS = {
     "header": "path label\n" + lines(),
     "spreadsheet": ("File name;Class ID;\r\n" + lines("{};{};\r\n") + ";;\r\n").encode("utf-8-sig"),
     "floats": lines("{},{}.0\n"),
+    "exponents": lines("{} {:.18e}\n"),
+    "named delimiter": "sep=;\npath;label\n" + lines("{};{}\n"),
+    "label first": "Class ID,File name\n" + lines('{1},"{0}"\n'),
+    "an index column": ",path,label\n" + lines("7,{},{}\n"),
+    "an index column and tabs": "\tpath\tlabel\n" + lines("7\t{}\t{}\n"),
+    "more columns": "Unnamed: 0,image_path,note,target,fold\n" + lines('7,{},"a, ""b""",{},\n'),
 }
 
 
@@ -96,7 +102,11 @@ def test_paths_start_from_file_root_or_else_from_the_list(tmp_path, monkeypatch)
         ("a.jpg 1\nb.jpg 1,5\n", 'line 2: .*integer label.*"1,5"'),
         ("a.jpg 1\npath label\n", 'line 2: .*integer label.*"label"'),
         ("path,label\nmy cats/a 1,\n", 'line 2: .*a comma and a label, but got "my cats/a 1"'),
-        (",path,label\n0,a.jpg,1\n", "line 2: expected two columns"),
+        ("path,label,class\na.jpg,0,1\n", "line 2: expected two columns"),
+        (",path,label\n0,a,b.jpg,1\n", "line 2: expected 3 columns, .* got more"),
+        (",path,label\n0,a.jpg\n", "line 2: expected 3 columns, .* got 2"),
+        ("a.jpg 1.000\n", 'line 1: .*integer label.*"1.000"'),
+        ("a.jpg 15e-1\n", 'line 1: .*integer label.*"15e-1"'),
         ("0\ta.jpg\t1\n", "line 1: expected two columns"),
         ('"",1\n', "line 1: the path is empty"),
         ("a.jpg 2147483648\n", "line 1: the label 2147483648 does not fit"),
@@ -107,7 +117,7 @@ def test_paths_start_from_file_root_or_else_from_the_list(tmp_path, monkeypatch)
         ("a.jpg 1\n".encode("utf-16")[:-1], "is not text"),
         ("a\ud83d.jpg 1\n".encode("utf-16", "surrogatepass"), "is not text"),
     ],
-    ids=range(17),
+    ids=range(21),
 )
 def test_a_faulty_list_fails_at_build_with_the_file_and_line(tmp_path, content, message):
     with pytest.raises(RuntimeError, match=rf'list\.txt",? {message}'):
