@@ -198,7 +198,7 @@ static stk_status feed_word(parser *p, int64_t offset, const char *text, size_t 
     for (size_t i = 0; i < STK_COUNT(words); i++) {
         *used = strlen(words[i][0]);
         if (strncmp(text, words[i][0], *used) == 0)
-            return feed(p, offset - (i == 0 ? 2 : 0), words[i][1], strlen(words[i][1]));
+            return feed(p, offset, words[i][1], strlen(words[i][1]));
     }
     *used = 1;
     return feed(p, offset, text, 1);

@@ -1,12 +1,14 @@
 """The files that parity cases read."""
 
 import numpy as np
+from coco_files import random_annotations, write_coco
 from pictures import photo
 from PIL import Image
 
 
 def write_all(folder):
     write_classes(folder / "classes")
+    write_coco(folder / "coco", random_annotations())
     photos = [photo(50 + 13 * index, 120 - 19 * index, seed=index) for index in range(4)]
     write_class(folder / "grey", [picture.convert("L") for picture in photos], "jpg")
     write_class(folder / "progressive", photos, "jpg", progressive=True)

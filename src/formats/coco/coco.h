@@ -53,7 +53,7 @@ typedef struct stk_coco {
     STK_COCO_LIST(char) text;
 } stk_coco;
 
-/* What was left out without being asked for: how many, and the first one's place in its list. */
+/* What was left out: how many, and the first one's place in its list. */
 typedef struct stk_coco_finding {
     size_t count, first;
 } stk_coco_finding;

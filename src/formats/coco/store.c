@@ -1,8 +1,10 @@
 /* Preprocessed annotations: a header, and then the data set's lists as they lie in memory. */
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "formats/coco/coco.h"
 #include "formats/file.h"
+#include "kernels/content_hash.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,9 +15,6 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #define FILE_NAME "annotations.stoker"
 #define MAGIC "STK COCO"
@@ -59,11 +58,13 @@ static void *data_of(const lists *all, int index)
 
 static uint64_t checksum(const header *head, const lists *all)
 {
-    uint64_t sum = XXH64(head, offsetof(header, checksum), 0);
+    uint64_t sum = stk_hash_bytes(STK_EMPTY_HASH, head, offsetof(header, checksum));
 
-    for (int i = 0; i < LISTS; i++)
-        if (head->bytes[i])
-            sum = XXH64(data_of(all, i), head->bytes[i], sum);
+    for (int i = 0; i < LISTS; i++) {
+        uint64_t hash[2];
+        stk_content_hash_for(stk_simd_level())(data_of(all, i), head->bytes[i], hash);
+        sum = stk_hash_bytes(sum, hash, sizeof hash);
+    }
     return sum;
 }
 

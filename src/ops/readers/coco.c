@@ -2,10 +2,10 @@
 #include "formats/file.h"
 #include "formats/path_table.h"
 #include "ops/readers/coco_outputs.h"
+#include "ops/readers/listing.h"
 #include "ops/readers/order.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef struct {
     const char *file_root;
@@ -101,8 +101,7 @@ static stk_status infer(stk_workspace *ws)
     if (args->save_preprocessed_annotations && !*args->save_preprocessed_annotations_dir)
         return stk_fail(STK_ERROR_ARGUMENT, "`save_preprocessed_annotations` needs "
                                             "`save_preprocessed_annotations_dir`");
-    if (stk_given(ws, &args->images) && args->images.count == 0)
-        return stk_fail(STK_ERROR_ARGUMENT, "`images` is an empty list");
+    STK_TRY(stk_refuse_empty_list(ws, &args->images, "images"));
     if (isnan(args->size_threshold))
         return stk_fail(STK_ERROR_ARGUMENT, "`size_threshold` is NaN");
     STK_TRY(
@@ -128,7 +127,7 @@ static void warn_of(stk_workspace *ws, stk_coco_finding finding, const char *lis
     const coco_args *args = stk_args(ws);
 
     if (finding.count)
-        stk_warn(ws, "\"%s\": %s; there are %zu, such as %s[%zu]", args->annotations_file, what,
+        stk_warn(ws, "\"%s\": %s; %zu in all, from %s[%zu] on", args->annotations_file, what,
                  finding.count, list, finding.first);
 }
 
@@ -157,21 +156,29 @@ static stk_status read_annotations(stk_workspace *ws, const coco_args *args, stk
     return STK_OK;
 }
 
+static stk_status refuse_change(const coco_args *args, bool changed, const char *name)
+{
+    if (changed)
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "the annotations in \"%s\" were saved with another `%s`",
+                        args->preprocessed_annotations, name);
+    return STK_OK;
+}
+
 static stk_status load_annotations(stk_workspace *ws, const coco_args *args, stk_coco *coco)
 {
     const stk_coco_settings *saved = &coco->settings;
 
     STK_TRY(stk_coco_load(coco, args->preprocessed_annotations));
-#define DIFFERS(name) (stk_given(ws, &args->name) && args->name != saved->name) ? #name
-    const char *other = DIFFERS(ltrb)
-        : DIFFERS(ratio)
-        : DIFFERS(size_threshold)
-        : DIFFERS(skip_empty) : DIFFERS(include_iscrowd) : DIFFERS(avoid_class_remapping) : NULL;
-#undef DIFFERS
-    if (other)
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "the annotations in \"%s\" were saved with another `%s`",
-                        args->preprocessed_annotations, other);
+#define KEEP(name)                                                                                 \
+    refuse_change(args, stk_given(ws, &args->name) && args->name != saved->name, #name)
+    STK_TRY(KEEP(ltrb));
+    STK_TRY(KEEP(ratio));
+    STK_TRY(KEEP(size_threshold));
+    STK_TRY(KEEP(skip_empty));
+    STK_TRY(KEEP(include_iscrowd));
+    STK_TRY(KEEP(avoid_class_remapping));
+#undef KEEP
     if (wants_masks(&args->request) && !saved->masks)
         return stk_fail(STK_ERROR_ARGUMENT, "the annotations in \"%s\" were saved without masks",
                         args->preprocessed_annotations);
@@ -223,10 +230,9 @@ static void warn_of_missing_masks(stk_workspace *ws, const coco_args *args, cons
 
 static stk_status list_samples(const coco_args *args, coco_reader *reader)
 {
-    const char *root = args->file_root ? args->file_root : "";
     const stk_coco *coco = &reader->coco;
 
-    STK_TRY(stk_path_table_init(&reader->paths, root, strlen(root)));
+    STK_TRY(stk_listing_start(&reader->paths, args->file_root, NULL));
     reader->id_type = STK_INT32;
     for (size_t i = 0; i < coco->samples.count; i++) {
         const stk_coco_sample *sample = &coco->samples.at[i];
