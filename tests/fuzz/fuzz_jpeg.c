@@ -17,6 +17,8 @@ static void check_window(stk_random *random, stk_decoding d, bool is_honest)
     const size_t bytes = (size_t)(d.height * d.row_stride);
     const uint8_t *ours = d.pixels = take(d.context, bytes);
 
+    if (below(random, 4) == 0) /* as a mixed decoder extends the index */
+        stk_jpeg_survey(&d);
     if (stk_jpeg_decode_plain(&d, d.color) && is_honest) {
         d.pixels = take(d.context, bytes);
         if (stk_libjpeg_decode(&d, d.color) == STK_OK)
