@@ -1,0 +1,127 @@
+"""Taking a data set apart, into torchvision's own data sets and the rows of them that it has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import PIL.ImageFile
+import torchvision
+from torch.utils.data import ConcatDataset, Subset
+from torchvision import datasets
+
+from stoker import fn
+from stoker._arrays import Array
+from stoker.plugin.torchvision._picture import NotNative, Picture
+
+_FILES = datasets.DatasetFolder
+_ARRAYS = (datasets.CIFAR10, datasets.MNIST, datasets.QMNIST)
+_ITEM_METHODS = ("__getitem__", "__getitems__", "__len__")
+
+
+@dataclass
+class Part:
+    """Sample `places[i]` of the whole is row `rows[i]` of `dataset`."""
+
+    dataset: Any
+    places: Array
+    rows: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of a sample in memory, or nothing for files."""
+        return () if isinstance(self.dataset, _FILES) else (*self.dataset.data.shape[1:], 1)[:3]
+
+    def target(self, row: int) -> Any:
+        dataset = self.dataset
+        target = dataset.samples[row][1] if isinstance(dataset, _FILES) else dataset.targets[row]
+        if isinstance(dataset, datasets.QMNIST):
+            target = int(target[0]) if dataset.compat else target
+        elif isinstance(dataset, datasets.MNIST):
+            target = int(target)
+        return target if dataset.target_transform is None else dataset.target_transform(target)
+
+
+def _behaves_as(dataset: object, known: type) -> bool:
+    own = type(dataset)
+    same = (getattr(own, name, None) is getattr(known, name, None) for name in _ITEM_METHODS)
+    return isinstance(dataset, known) and all(same)
+
+
+def _check_leaf(dataset: Any) -> None:
+    name = type(dataset).__name__
+    if _behaves_as(dataset, _FILES):
+        usual = [datasets.folder.pil_loader]
+        usual += [datasets.folder.default_loader] * (torchvision.get_image_backend() == "PIL")
+        if dataset.loader not in usual:
+            raise NotNative(f"{name} has a loader of its own")
+    elif any(_behaves_as(dataset, known) for known in _ARRAYS):
+        data = np.asarray(dataset.data)
+        if data.dtype != np.uint8 or data.ndim < 3 or data.shape[3:] not in ((), (3,)):
+            raise NotNative(f"the data of {name} is not grey or RGB bytes")
+    else:
+        raise NotNative(f"{name} has a way of its own to get an item")
+
+
+def _wrapped(indices: Any, length: int) -> Array:
+    rows = np.asarray(indices)
+    if rows.ndim != 1 or rows.dtype.kind not in "iu" or ((rows < -length) | (rows >= length)).any():
+        raise NotNative("a Subset has indices that are not those of its data set")
+    return rows.astype(np.int64) % length
+
+
+def _parts(dataset: Any, places: Array, rows: Array) -> list[Part]:
+    if len(rows) == 0:
+        return []
+    if _behaves_as(dataset, Subset):
+        return _parts(
+            dataset.dataset, places, _wrapped(dataset.indices, len(dataset.dataset))[rows]
+        )
+    if _behaves_as(dataset, ConcatDataset):
+        parts, ends = [], dataset.cumulative_sizes
+        for member, start, end in zip(dataset.datasets, [0, *ends], ends, strict=False):
+            inside = (rows >= start) & (rows < end)
+            parts += _parts(member, places[inside], rows[inside] - start)
+        return parts
+    _check_leaf(dataset)
+    return [Part(dataset, places, rows)]
+
+
+def parts_of(dataset: Any) -> list[Part]:
+    if not hasattr(dataset, "__len__") or len(dataset) == 0:
+        raise NotNative("it has no length, or no samples")
+    everything = np.arange(len(dataset))
+    return _parts(dataset, everything, everything)
+
+
+def _read_files(parts: Sequence[Part], length: int) -> Picture:
+    paths = ["unused"] * length
+    for part in parts:
+        samples = part.dataset.samples
+        for place, row in zip(part.places.tolist(), part.rows.tolist(), strict=True):
+            paths[place] = str(samples[row][0])
+    content, _ = fn.readers.file(files=paths)
+    tolerant = bool(PIL.ImageFile.LOAD_TRUNCATED_IMAGES)
+    return Picture(fn.decoders.image(content, allow_truncated=tolerant), channels=3)
+
+
+def _read_arrays(parts: Sequence[Part], length: int) -> Picture:
+    height, width, channels = shape = parts[0].shape
+    pixels = np.zeros((length, *shape), np.uint8)
+    for part in parts:
+        pixels[part.places] = np.asarray(part.dataset.data).reshape(-1, *shape)[part.rows]
+    return Picture(fn.readers.indexed(pixels, layouts="HWC"), channels, (height, width))
+
+
+def read(parts: Sequence[Part], length: int) -> Picture:
+    """A reader as long as the whole, that is right at the places of these parts of one shape."""
+    return (_read_arrays if parts[0].shape else _read_files)(parts, length)
+
+
+def contents(part: Part) -> object:
+    """Compares equal to a later one, unless the part's pictures have changed."""
+    stored = part.dataset.data if part.shape else part.dataset.samples
+    summary = hash(np.asarray(stored).tobytes()) if part.shape else list(stored)
+    return part.places.tobytes(), part.rows.tobytes(), summary

@@ -1,0 +1,259 @@
+"""The DataLoader: chooses who makes the batches, and keeps count of the epoch."""
+
+import contextlib
+import dataclasses
+import itertools
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import torch
+from torch.utils.data import default_collate
+
+from stoker.errors import ArgumentError, DataError, StateError
+from stoker.loader import LoadError
+from stoker.plugin.torchvision._order import Position, Remainder
+from stoker.plugin.torchvision._picture import Kind
+from stoker.plugin.torchvision._pinning import pinned
+from stoker.plugin.torchvision._recipe import Recipe, snapshot
+from stoker.plugin.torchvision._runner import Made, Runner
+from stoker.plugin.torchvision._workers import Batches, collate_with, draw_seed
+
+_FORMAT = {"format": "stoker-torchvision-loader", "version": 1}
+_WORKER_SETTINGS = (
+    *("num_workers", "pin_memory", "timeout", "worker_init_fn", "multiprocessing_context"),
+    *("generator", "prefetch_factor", "persistent_workers", "in_order"),
+)
+
+
+class NotNativeWarning(UserWarning):
+    """Part of a DataLoader's work runs in Python."""
+
+
+@dataclasses.dataclass
+class _Machinery:
+    """What is made for the data set as it is, and made again if that changes."""
+
+    snapshot: object
+    recipe: Recipe
+    runners: list[Runner] = dataclasses.field(default_factory=list)
+    idle: list[Runner] = dataclasses.field(default_factory=list)
+    persistent: Any = None  # PyTorch's loader, if its workers are to stay
+
+
+class _Epoch:
+    """An iterator with a length, as PyTorch's is."""
+
+    def __init__(self, loader: "DataLoader", position: Position, batches: Iterator[Any]) -> None:
+        self._loader, self._position, self._batches = loader, position, batches
+        self._has_failed = False
+
+    def __iter__(self) -> "_Epoch":
+        return self
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def __next__(self) -> Any:
+        try:
+            batch = next(self._batches)
+        except StopIteration:
+            if self._loader._position is self._position and not self._has_failed:
+                self._loader._position = Position(self._position.epoch + 1)
+            raise
+        except BaseException:
+            self._has_failed = True
+            raise
+        self._position.batches += 1
+        return batch
+
+
+class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
+    """Takes the arguments of `torch.utils.data.DataLoader`, and yields what that would.
+
+    What it knows of the data set and its transforms runs in C, on `num_workers` threads. The rest
+    runs in Python, in PyTorch's worker processes; `explain()` tells which is which. `timeout`,
+    `worker_init_fn`, `multiprocessing_context`, `persistent_workers` and `in_order` concern those
+    processes, and have no effect where there are none.
+
+    Parameters
+    ----------
+    on_error
+        "replace" puts another sample in the place of one that cannot be read or decoded.
+    max_errors
+        How many such samples are borne. By default 1% of the data set, and at least 10.
+    """
+
+    def __init__(
+        self, *arguments: Any, on_error: str = "raise", max_errors: int | None = None, **named: Any
+    ) -> None:
+        super().__init__(*arguments, **named)
+        if on_error not in ("raise", "replace"):
+            raise ArgumentError(f"on_error must be 'raise' or 'replace', not {on_error!r}")
+        if on_error == "replace":
+            self._need_indices("on_error")
+        self.on_error, self.max_errors = on_error, max_errors
+        self._machinery: _Machinery | None = None
+        self._position = Position()
+        self._resumes = False
+        self._errors: dict[int, LoadError] = {}
+        self._warning = ""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_machinery": None}
+
+    def __iter__(self) -> Iterator[Any]:
+        self._warn()
+        if not self._has_indices:
+            return super().__iter__()  # type: ignore[no-any-return]
+        if not self._resumes:
+            self._position = Position(self._position.epoch + (self._position.batches > 0))
+        self._resumes = False
+        machinery, remainder = self._current(), Remainder(self.batch_sampler, self._position)
+        make = self._on_threads if self._suits_threads(machinery.recipe) else self._in_workers
+        return _Epoch(self, self._position, make(machinery, remainder))
+
+    def explain(self) -> str:
+        """A line for each step, that says whether it is native, and if not why."""
+        story = self._story()
+        width = max(len(name) for name, _ in story)
+        return "\n".join(
+            f"{x:{width}}  {f'Python: {why}' if why else 'native'}" for x, why in story
+        )
+
+    @property
+    def errors(self) -> list[LoadError]:
+        """The samples that have been replaced, each once."""
+        for runner in self._machinery.runners if self._machinery else ():
+            self._errors |= {error.index: error for error in runner.loader.errors}
+        return list(self._errors.values())
+
+    def state_dict(self) -> dict[str, Any]:
+        """Where the loader stands, counted at what was consumed. JSON can hold it."""
+        self._need_indices("state_dict")
+        return {**self._identity(), **dataclasses.asdict(self._position)}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """The next iteration gives the rest of the saved epoch."""
+        self._need_indices("load_state_dict")
+        for key, own in self._identity().items():
+            if state_dict.get(key) != own:
+                saved = state_dict.get(key)
+                raise DataError(
+                    f"cannot resume from this state: its {key} is {saved!r}, not {own!r}"
+                )
+        names = [x.name for x in dataclasses.fields(Position)]
+        self._position, self._resumes = Position(*(state_dict[x] for x in names)), True
+
+    def _identity(self) -> dict[str, Any]:
+        length = len(self.dataset) if hasattr(self.dataset, "__len__") else None
+        return {**_FORMAT, "length": length, "batch_size": self.batch_size}
+
+    @property
+    def _has_indices(self) -> bool:
+        streams = isinstance(self.dataset, torch.utils.data.IterableDataset)
+        return self.batch_sampler is not None and not streams
+
+    def _need_indices(self, what: str) -> None:
+        if not self._has_indices:
+            raise StateError(f"{what} needs batches from a data set that has indices")
+
+    def _current(self) -> _Machinery:
+        now = snapshot(self.dataset)
+        if not self._machinery or self._machinery.snapshot != now:
+            self._errors = {error.index: error for error in self.errors}
+            self._machinery = _Machinery(now, Recipe(self.dataset))
+        return self._machinery
+
+    def _story(self) -> list[tuple[str, str]]:
+        if not self._has_indices:
+            return [(type(self.dataset).__name__, "it is not read in batches of indices")]
+        return self._current().recipe.story
+
+    def _warn(self) -> None:
+        reasons = [(name, why) for name, why in self._story() if why]
+        names = ", ".join(name for name, _ in reasons)
+        if reasons and names != self._warning:
+            text = f"Stoker runs {names} in Python, because of the first: {reasons[0][1]}"
+            warnings.warn(text, NotNativeWarning, stacklevel=3)
+        self._warning = names
+
+    # Batches from threads.
+
+    def _suits_threads(self, recipe: Recipe) -> bool:
+        """Python for each sample would be the bottleneck, unless PyTorch has one thread too."""
+        needs_python = bool(recipe.rest) or self.collate_fn is not default_collate
+        return recipe.picture is not None and not (needs_python and self.num_workers > 0)
+
+    def _on_threads(self, machinery: _Machinery, remainder: Remainder) -> Iterator[Any]:
+        seed = draw_seed(self.generator)  # as PyTorch does, so that the sampler draws the same
+        if remainder.position.seed is None:
+            remainder.position.seed = seed
+        batches = self._collated(machinery, remainder)
+        return pinned(batches) if self.pin_memory and torch.cuda.is_available() else batches
+
+    def _collated(self, machinery: _Machinery, remainder: Remainder) -> Iterator[Any]:
+        batches = iter(remainder)
+        for first in itertools.islice(batches, 1):
+            with self._runner(machinery, self.batch_size or max(len(first), 1)) as runner:
+                seed, done = remainder.position.seed or 0, remainder.skipped_samples
+                for made in runner.run(itertools.chain([first], batches), seed, done):
+                    yield self._collate(machinery.recipe, made)
+
+    @contextlib.contextmanager
+    def _runner(self, machinery: _Machinery, batch_size: int) -> Iterator[Runner]:
+        """Each iterator that is alive has a pipeline of its own."""
+        if not machinery.idle:
+            settings = {
+                "batch_size": batch_size,
+                "num_threads": max(self.num_workers, 1),
+                "prefetch_queue_depth": self.prefetch_factor or 2,
+            }
+            errors = {"on_error": self.on_error, "max_errors": self.max_errors}
+            machinery.runners.append(Runner(machinery.recipe, settings, errors))
+            machinery.idle.append(machinery.runners[-1])
+        runner = machinery.idle.pop()
+        try:
+            yield runner
+        finally:
+            machinery.idle.append(runner)
+
+    def _collate(self, recipe: Recipe, made: Made) -> Any:
+        images, indices = made
+        assert recipe.picture
+        is_final = recipe.picture.kind is not Kind.PIL and not recipe.rest
+        if is_final and isinstance(images, torch.Tensor) and self.collate_fn is default_collate:
+            return [images, default_collate(recipe.targets(indices))]
+        return self.collate_fn(recipe.samples(images, indices))
+
+    # Batches from PyTorch's workers.
+
+    def _in_workers(self, machinery: _Machinery, remainder: Remainder) -> Iterator[Any]:
+        is_plain = machinery.recipe.picture is None and self.on_error == "raise"
+        if machinery.persistent is not None:
+            loader = machinery.persistent
+            loader.batch_sampler.position = remainder.position
+        else:
+            loader = torch.utils.data.DataLoader(
+                self.dataset if is_plain else Batches(machinery.recipe, self.on_error),
+                batch_sampler=remainder,
+                collate_fn=self.collate_fn if is_plain else partial(collate_with, self.collate_fn),
+                **{name: getattr(self, name) for name in _WORKER_SETTINGS if hasattr(self, name)},
+            )
+            machinery.persistent = loader if self.persistent_workers else None
+        return iter(loader) if is_plain else itertools.starmap(self._note_errors, loader)
+
+    def _note_errors(self, batch: Any, errors: list[LoadError]) -> Any:
+        most = max(len(self.dataset) // 100, 10) if self.max_errors is None else self.max_errors
+        for error in errors:
+            if error.index in self._errors:
+                continue
+            if len(self._errors) >= most:
+                raise DataError(
+                    f"more than max_errors={most} samples have failed to load: {error.message}"
+                )
+            self._errors[error.index] = error
+            text = f"sample {error.index} is replaced by another: {error.message}"
+            warnings.warn(text, stacklevel=3)
+        return batch

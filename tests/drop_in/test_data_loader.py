@@ -1,0 +1,300 @@
+"""The drop-in loader against PyTorch's own."""
+
+import json
+import pickle
+import warnings
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+from drop_in import assert_same, in_memory, natively
+from pictures import photo
+from torch.utils import data
+from torchvision import datasets, tv_tensors
+from torchvision import transforms as v1
+from torchvision.transforms import v2
+
+from stoker.errors import DataError, StateError
+from stoker.plugin.torchvision import DataLoader, NotNativeWarning, _pinning
+
+pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:This process")
+
+MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+NORMALIZED = v1.Compose([v1.ToTensor(), v1.Normalize(MEAN, STD)])
+CENTRED = v1.Compose([v1.ToTensor(), v1.Normalize(0.5, 0.5)])
+
+
+@pytest.fixture
+def root(tmp_path):
+    for number in range(23):
+        path = tmp_path / f"class {number % 4}/{number}.{'png' if number % 5 == 0 else 'jpg'}"
+        path.parent.mkdir(exist_ok=True)
+        photo(20, 24, number).convert("L" if number % 7 == 0 else "RGB").save(path)
+    return tmp_path
+
+
+def noise(*shape):
+    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+
+
+def assert_alike(ours, theirs):
+    if isinstance(theirs, list | tuple):
+        assert (type(ours), len(ours)) == (type(theirs), len(theirs))
+        for pair in zip(ours, theirs, strict=True):
+            assert_alike(*pair)
+    else:
+        assert_same(ours, theirs)
+
+
+def epochs(kind, dataset, *arguments, count=2, **named):
+    torch.manual_seed(3)
+    named = {key: x() if key == "generator" else x for key, x in named.items()}
+    loader = kind(dataset, *arguments, **named)
+    return [list(loader) for _ in range(count)]
+
+
+def check(dataset, *arguments, **named):
+    theirs = epochs(data.DataLoader, dataset, *arguments, **named)
+    assert_alike(epochs(DataLoader, dataset, *arguments, **named), theirs)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {},
+        {"batch_size": 5, "shuffle": True, "num_workers": 2},
+        {"batch_size": 5, "shuffle": True, "drop_last": True},
+        {"batch_size": 50, "drop_last": True},
+        {"batch_size": 4, "shuffle": True, "generator": lambda: torch.Generator().manual_seed(1)},
+        {"batch_size": 3, "sampler": [5, -1, 5, np.int64(0), torch.tensor(2)]},
+        {"batch_size": 4, "sampler": data.WeightedRandomSampler(range(23), 30)},
+        {"batch_size": 4, "sampler": data.DistributedSampler(range(23), 3, 1)},
+        {"batch_sampler": [[1, 2], [3], [4, 5, 6, 7, 8], [9, 9], [0]]},
+        {"batch_size": 4, "collate_fn": list},
+        {"batch_size": 4, "collate_fn": tuple, "num_workers": 2, "persistent_workers": True},
+        {"batch_size": 4, "pin_memory": False, "num_workers": 1, "prefetch_factor": 5},
+    ],
+    ids=lambda x: "-".join(x),
+)
+def test_arguments_are_obeyed_as_by_pytorch(root, arguments, monkeypatch):
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    check(datasets.ImageFolder(root, NORMALIZED), **arguments)
+
+
+def test_each_family_of_data_sets(root):
+    folder = datasets.ImageFolder(root, v1.ToTensor(), target_transform=lambda x: (x, x / 2))
+    check(folder, 6)
+    check(datasets.DatasetFolder(root, datasets.folder.pil_loader, ("png",), NORMALIZED), 2)
+    check(in_memory(noise(9, 8, 8, 3), NORMALIZED, datasets.CIFAR100), 4, shuffle=True)
+    for kind in (datasets.MNIST, datasets.FashionMNIST, datasets.EMNIST):
+        check(in_memory(noise(9, 7, 7), CENTRED, kind), 4)
+    extended = in_memory(noise(9, 7, 7), CENTRED, datasets.QMNIST, noise(9, 8).astype(int))
+    for extended.compat in (True, False):
+        check(extended, 4)
+
+
+def test_subsets_and_concatenations(root):
+    folder = datasets.ImageFolder(root, NORMALIZED)
+    others = [datasets.ImageFolder(root, CENTRED), in_memory(noise(5, 20, 24, 3), NORMALIZED)]
+    whole = data.ConcatDataset([data.Subset(folder, [3, -1, 3]), *others, folder])
+    check(whole, 7, shuffle=True)
+    check(data.random_split(whole, [0.6, 0.4])[1], 7, shuffle=True)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [],
+        [v1.PILToTensor()],
+        [v1.PILToTensor(), v1.ConvertImageDtype(torch.float32), v1.Normalize(MEAN, STD)],
+        [v2.ToImage()],
+        [v2.ToImage(), v2.ToDtype(torch.float32), v2.Normalize([128], [64]), v2.ToPureTensor()],
+        [
+            v2.ToImage(),
+            v2.ToDtype({tv_tensors.Image: torch.float32}, True),
+            v2.Normalize(MEAN, STD),
+        ],
+        [v1.ToTensor(), torch.nn.Sequential(v1.Normalize(MEAN, STD), v1.Normalize(1, 3))],
+    ],
+)
+def test_conversions_of_every_level(steps):
+    image = PIL.Image.fromarray(np.uint8(np.arange(256)).reshape(16, 16)).convert("RGB")
+    assert_same(natively(v1.Compose(steps), [image])[0], v1.Compose(steps)(image))
+
+
+def drawing():
+    halve = v1.Compose([v1.Normalize(0, 2)])
+    return v1.Compose([v1.ToTensor(), v1.RandomApply([halve], p=0.3)])
+
+
+def test_containers_draw_as_they_are_told():
+    white = PIL.Image.new("RGB", (1, 1), "white")
+    choice = v2.RandomChoice([v2.Normalize([0], [x]) for x in (1, 2, 4)], p=[1, 2, 5])
+    chosen = natively(v1.Compose([v1.ToTensor(), choice]), [white], 2000)
+    counts = np.unique([x[0, 0, 0] for x in chosen], return_counts=True)[1]
+    np.testing.assert_allclose(counts / 2000, [5 / 8, 2 / 8, 1 / 8], atol=0.04)
+    assert np.mean([x[0, 0, 0] < 1 for x in natively(drawing(), [white], 2000)]) == pytest.approx(
+        0.3, abs=0.04
+    )
+
+
+def test_the_seed_fixes_the_draws_and_threads_do_not_matter(root):
+    dataset = datasets.ImageFolder(root, drawing())
+    first, second = epochs(DataLoader, dataset, 23)
+    assert not torch.equal(first[0][0], second[0][0])
+    assert_alike(epochs(DataLoader, dataset, 23, num_workers=3), [first, second])
+
+
+class Mirrored(v1.ToTensor):
+    def __call__(self, image):
+        return super().__call__(image).flip(2)
+
+
+class Renamed(v1.Normalize):
+    def __init__(self):
+        super().__init__(MEAN, STD)
+
+
+class WithIndex(datasets.ImageFolder):
+    def __getitem__(self, index):
+        return *super().__getitem__(index), index
+
+
+def transposed(image):
+    return image.transpose(PIL.Image.Transpose.TRANSPOSE)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize(
+    ("kind", "steps", "words"),
+    [
+        (datasets.ImageFolder, [transposed, v1.ToTensor()], "transposed, ToTensor in Python"),
+        (datasets.ImageFolder, [v1.ToTensor(), Renamed(), v1.Lambda(torch.neg)], "runs Lambda in"),
+        (datasets.ImageFolder, [Mirrored()], "overrides ToTensor.__call__"),
+        (WithIndex, [v1.ToTensor()], "WithIndex has a way of its own"),
+    ],
+)
+def test_what_is_unknown_runs_in_python_with_one_warning(root, kind, steps, words, workers):
+    with pytest.warns(NotNativeWarning, match=words) as caught:
+        check(kind(root, v1.Compose(steps)), 5, shuffle=True, num_workers=workers)
+    assert sum(x.category is NotNativeWarning for x in caught) == 1
+
+
+class Counting(data.IterableDataset):
+    def __iter__(self):
+        return iter(range(5))
+
+
+@pytest.mark.filterwarnings("ignore::stoker.plugin.torchvision.NotNativeWarning")
+def test_streams_single_samples_and_spawned_workers(root):
+    check(Counting(), 2)
+    check(datasets.ImageFolder(root, NORMALIZED), None)
+    dataset = datasets.ImageFolder(root, v1.Compose([v1.ToTensor(), torch.nn.Flatten()]))
+    ours = epochs(DataLoader, dataset, 9, count=1, num_workers=1, multiprocessing_context="spawn")
+    assert_alike(ours, epochs(data.DataLoader, dataset, 9, count=1))
+    with pytest.raises(StateError, match="has indices"):
+        DataLoader(Counting()).state_dict()
+
+
+def test_explain_shows_each_step(root):
+    steps = v1.Compose([v1.ToTensor(), v1.Lambda(abs), Renamed()])
+    assert DataLoader(datasets.ImageFolder(root, steps)).explain().splitlines() == [
+        "ImageFolder  native",
+        "ToTensor     native",
+        "Lambda       Python: it is not one that Stoker knows",
+        "Renamed      Python: it follows Lambda",
+    ]
+
+
+def test_changes_between_epochs_are_seen(root):
+    folder = datasets.ImageFolder(root, v1.Compose([v1.ToTensor(), v1.Normalize(0, 1)]))
+    pixels = in_memory(noise(3, 20, 24, 3), NORMALIZED)
+    dataset = data.ConcatDataset([folder, pixels])
+    loader = DataLoader(dataset, 8)
+    changes = [
+        lambda: setattr(folder.transform.transforms[1], "std", 2),
+        lambda: setattr(folder, "transform", NORMALIZED),
+        folder.samples.reverse,
+        lambda: pixels.data[1].fill(7),
+        lambda: None,
+    ]
+    for change in changes:
+        assert_alike(list(loader), list(data.DataLoader(dataset, 8)))
+        change()
+
+
+def test_iterators_are_independent_and_the_loader_can_be_copied(root):
+    loader = DataLoader(datasets.ImageFolder(root, NORMALIZED), 5)
+    whole = list(loader)
+    assert len(iter(loader)) == len(loader) == 5
+    for number, batch in enumerate(loader):
+        assert_alike([batch, next(iter(loader))], [whole[number], whole[0]])
+    assert number == 4
+    assert_alike(list(pickle.loads(pickle.dumps(loader))), whole)
+
+
+@pytest.mark.filterwarnings("ignore::stoker.plugin.torchvision.NotNativeWarning")
+@pytest.mark.parametrize("seeded", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "workers"), [(datasets.ImageFolder, 2), (WithIndex, 0), (WithIndex, 2)]
+)
+def test_a_state_resumes_the_epoch(root, kind, workers, seeded):
+    def make():
+        dataset = kind(root, NORMALIZED if kind is WithIndex else drawing())
+        generator = torch.Generator().manual_seed(5) if seeded else None
+        return DataLoader(dataset, 4, shuffle=True, num_workers=workers, generator=generator)
+
+    loader = make()
+    list(loader)
+    batches = iter(loader)
+    next(batches), next(batches)
+    state = json.loads(json.dumps(loader.state_dict()))
+    resumed = make()
+    resumed.load_state_dict(state)
+
+    assert (state["epoch"], state["batches"]) == (1, 2)
+    assert_alike(list(resumed), list(batches))
+    assert (resumed.state_dict()["epoch"], len(list(resumed))) == (2, 6)
+    with pytest.raises(DataError, match="its batch_size is 4, not 5"):
+        DataLoader(loader.dataset, 5).load_state_dict(state)
+
+
+@pytest.mark.parametrize(
+    ("kind", "last", "workers"),
+    [(datasets.ImageFolder, [], 2), (datasets.ImageFolder, [abs], 2), (WithIndex, [], 0)],
+)
+def test_a_bad_file_is_an_error_or_is_replaced(root, kind, last, workers):
+    dataset = kind(root, v1.Compose([v1.ToTensor(), *last]))
+    good = [dataset[i] for i in range(23) if i != 7]
+    with open(dataset.samples[7][0], "w") as file:
+        file.write("<html>")
+    loader = DataLoader(dataset, 5, num_workers=workers, on_error="replace")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        batches = [*loader, *loader]
+        with pytest.raises(Exception, match=dataset.samples[7][0]):
+            list(DataLoader(dataset, 5, num_workers=workers))
+
+    pairs = [pair for batch in batches for pair in zip(batch[0], batch[1], strict=True)]
+    assert len(pairs) == 46
+    for image, label in pairs:
+        assert any(x[1] == label and torch.allclose(x[0], image, atol=1e-6) for x in good)
+    assert [error.index for error in loader.errors] == [7]
+    assert sum("is replaced" in str(x.message) for x in caught) == 1
+
+
+def test_pinning_keeps_the_order_up_to_a_failure(monkeypatch):
+    def batches():
+        yield from range(3)
+        raise DataError("bad")
+
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
+    monkeypatch.setattr(_pinning, "pin_memory", lambda x: -x)
+    assert list(_pinning.pinned(iter(range(3)))) == [0, -1, -2]
+    results = _pinning.pinned(batches())
+    assert [next(results) for _ in range(3)] == [0, -1, -2]
+    with pytest.raises(DataError, match="bad"):
+        next(results)
