@@ -25,10 +25,11 @@ const stk_param stk_crop_params[] = {
               .doc = "Where the window lies, from 0 (at the top edge) to 1 (at the bottom)."),
     STK_PARAM(FLOAT, stk_crop_args, crop_pos_z, POSITION,
               .doc = "Where the window lies, from 0 (at the front) to 1 (at the back)."),
-    STK_PARAM(CHOICE, stk_crop_args, rounding, .choices = STK_WORDS("round", "truncate"),
-              .text = "round",
-              .doc = "How the window's start becomes a whole pixel: with halves away from zero, or "
-                     "towards zero."),
+    STK_PARAM(CHOICE, stk_crop_args, rounding,
+              .choices = STK_WORDS("round", "truncate", "torchvision"), .text = "round",
+              .doc = "How the window's start becomes a whole pixel: with halves away from zero, "
+                     "towards zero, or as in torchvision's CenterCrop (halves to even, but towards "
+                     "zero if the window is larger than the input)."),
     {0},
 };
 
@@ -54,6 +55,8 @@ static int64_t anchor(const stk_crop_args *args, float position, int64_t room)
 {
     const double exact = (double)position * (double)STK_MIN(room, STK_FARTHEST);
 
+    if (args->rounding == STK_CROP_TORCHVISION && room > 0)
+        return (int64_t)nearbyint(exact);
     return (int64_t)(args->rounding == STK_CROP_ROUND ? exact + copysign(0.5, exact) : exact);
 }
 

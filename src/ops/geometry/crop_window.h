@@ -9,7 +9,7 @@ typedef struct stk_crop_args {
     stk_floats crop;
     float crop_d, crop_h, crop_w;
     float crop_pos_z, crop_pos_y, crop_pos_x;
-    enum { STK_CROP_ROUND, STK_CROP_TRUNCATE } rounding;
+    enum { STK_CROP_ROUND, STK_CROP_TRUNCATE, STK_CROP_TORCHVISION } rounding;
 } stk_crop_args;
 
 extern const stk_param stk_crop_params[];
