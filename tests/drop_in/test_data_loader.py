@@ -285,6 +285,21 @@ def test_a_bad_file_is_an_error_or_is_replaced(root, kind, last, workers):
     assert sum("is replaced" in str(x.message) for x in caught) == 1
 
 
+@pytest.mark.parametrize("collate", [{}, {"collate_fn": list, "num_workers": 1}])
+def test_the_epoch_goes_on_after_a_failed_batch(root, collate):
+    dataset = datasets.ImageFolder(root, NORMALIZED)
+    expected = list(data.DataLoader(dataset, 5, **collate))
+    open(dataset.samples[7][0], "w").close()
+    batches = iter(DataLoader(dataset, 5, **collate))
+
+    assert_alike(next(batches), expected[0])
+    with pytest.raises(DataError, match="is empty"):
+        next(batches)
+    assert_alike(list(batches), expected[2:])
+    with pytest.raises(IndexError, match="23"):
+        list(DataLoader(dataset, 5, sampler=[1, 23], **collate))
+
+
 def test_pinning_keeps_the_order_up_to_a_failure(monkeypatch):
     def batches():
         yield from range(3)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -120,8 +121,16 @@ def read(parts: Sequence[Part], length: int) -> Picture:
     return (_read_arrays if parts[0].shape else _read_files)(parts, length)
 
 
+def _checksums(pixels: Array) -> bytes:
+    """One for each picture, at the speed of memory, since every epoch takes them."""
+    rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
+    words = rows.view(f"u{math.gcd(rows.shape[1], 8)}")
+    return bytes(words.sum(axis=1, dtype=np.uint64).tobytes())
+
+
 def contents(part: Part) -> object:
     """Compares equal to a later one, unless the part's pictures have changed."""
-    stored = part.dataset.data if part.shape else part.dataset.samples
-    summary = hash(np.asarray(stored).tobytes()) if part.shape else list(stored)
-    return part.places.tobytes(), part.rows.tobytes(), summary
+    pictures = (
+        _checksums(np.asarray(part.dataset.data)) if part.shape else list(part.dataset.samples)
+    )
+    return part.places.tobytes(), part.rows.tobytes(), part.shape, pictures

@@ -42,12 +42,18 @@ class _Machinery:
     persistent: Any = None  # PyTorch's loader, if its workers are to stay
 
 
+@dataclasses.dataclass
+class _Failure:
+    """Stands for a batch, since a generator that raised could not go on to the next."""
+
+    error: Exception
+
+
 class _Epoch:
     """An iterator with a length, as PyTorch's is."""
 
     def __init__(self, loader: "DataLoader", position: Position, batches: Iterator[Any]) -> None:
         self._loader, self._position, self._batches = loader, position, batches
-        self._has_failed = False
 
     def __iter__(self) -> "_Epoch":
         return self
@@ -59,13 +65,14 @@ class _Epoch:
         try:
             batch = next(self._batches)
         except StopIteration:
-            if self._loader._position is self._position and not self._has_failed:
+            if self._loader._position is self._position:
                 self._loader._position = Position(self._position.epoch + 1)
             raise
-        except BaseException:
-            self._has_failed = True
-            raise
+        except Exception as error:
+            batch = _Failure(error)
         self._position.batches += 1
+        if isinstance(batch, _Failure):
+            raise batch.error
         return batch
 
 
@@ -104,19 +111,20 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         return {**vars(self), "_machinery": None}
 
     def __iter__(self) -> Iterator[Any]:
-        self._warn()
+        machinery = self._current()
+        self._warn(machinery.recipe)
         if not self._has_indices:
             return super().__iter__()  # type: ignore[no-any-return]
         if not self._resumes:
             self._position = Position(self._position.epoch + (self._position.batches > 0))
         self._resumes = False
-        machinery, remainder = self._current(), Remainder(self.batch_sampler, self._position)
+        remainder = Remainder(self.batch_sampler, self._position)
         make = self._on_threads if self._suits_threads(machinery.recipe) else self._in_workers
         return _Epoch(self, self._position, make(machinery, remainder))
 
     def explain(self) -> str:
         """A line for each step, that says whether it is native, and if not why."""
-        story = self._story()
+        story = self._story(self._current().recipe)
         width = max(len(name) for name, _ in story)
         return "\n".join(
             f"{x:{width}}  {f'Python: {why}' if why else 'native'}" for x, why in story
@@ -166,13 +174,13 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
             self._machinery = _Machinery(now, Recipe(self.dataset))
         return self._machinery
 
-    def _story(self) -> list[tuple[str, str]]:
+    def _story(self, recipe: Recipe) -> list[tuple[str, str]]:
         if not self._has_indices:
             return [(type(self.dataset).__name__, "it is not read in batches of indices")]
-        return self._current().recipe.story
+        return recipe.story
 
-    def _warn(self) -> None:
-        reasons = [(name, why) for name, why in self._story() if why]
+    def _warn(self, recipe: Recipe) -> None:
+        reasons = [(name, why) for name, why in self._story(recipe) if why]
         names = ", ".join(name for name, _ in reasons)
         if reasons and names != self._warning:
             text = f"Stoker runs {names} in Python, because of the first: {reasons[0][1]}"
@@ -199,7 +207,11 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
             with self._runner(machinery, self.batch_size or max(len(first), 1)) as runner:
                 seed, done = remainder.position.seed or 0, remainder.skipped_samples
                 for made in runner.run(itertools.chain([first], batches), seed, done):
-                    yield self._collate(machinery.recipe, made)
+                    try:
+                        batch = self._collate(machinery.recipe, made)
+                    except Exception as error:
+                        batch = _Failure(error)
+                    yield batch
 
     @contextlib.contextmanager
     def _runner(self, machinery: _Machinery, batch_size: int) -> Iterator[Runner]:
@@ -219,7 +231,9 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         finally:
             machinery.idle.append(runner)
 
-    def _collate(self, recipe: Recipe, made: Made) -> Any:
+    def _collate(self, recipe: Recipe, made: Made | Exception) -> Any:
+        if isinstance(made, Exception):
+            raise made
         images, indices = made
         assert recipe.picture
         is_final = recipe.picture.kind is not Kind.PIL and not recipe.rest

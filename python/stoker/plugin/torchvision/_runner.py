@@ -7,20 +7,26 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 
 import stoker
 from stoker._arrays import Array
+from stoker.errors import ArgumentError, DataError, Error, LimitError, OutOfRangeError, ReadError
 from stoker.plugin.torchvision._recipe import Recipe
 
 Made = tuple[Any, Array]  # A tensor or a list of tensors, and their indices.
 
 
-def _joined(pieces: list[Made]) -> Made:
-    if len(pieces) == 1:
-        return pieces[0]
-    indices = np.concatenate([np.zeros(0, np.int64), *(x for _, x in pieces)])
-    return [image for images, _ in pieces for image in images], indices
+def _cut(step: Made | Error, start: int, end: int) -> Made | Error:
+    if isinstance(step, Error) or (start, end) == (0, len(step[1])):
+        return step
+    return step[0][start:end], step[1][start:end]
+
+
+def _joined(pieces: list[Made | Error]) -> Made | Error:
+    made = [x for x in pieces if not isinstance(x, Error)]
+    if len(pieces) == 1 or len(made) < len(pieces):
+        return next((x for x in pieces if isinstance(x, Error)), pieces[0])
+    return [image for images, _ in made for image in images], np.concatenate([x[1] for x in made])
 
 
 class _Indices:
@@ -33,6 +39,8 @@ class _Indices:
 
     def _note(self, batch: Sequence[int], length: int) -> list[int]:
         indices = [x + length if -length <= x < 0 else x for x in map(operator.index, batch)]
+        if outside := [x for x in indices if not 0 <= x < length]:
+            raise IndexError(f"the sampler gave {outside[0]}, but there are {length} samples")
         self.sizes.append(len(indices))
         return indices
 
@@ -47,23 +55,37 @@ class Runner:
         assert recipe.picture
         pipe = stoker.Pipeline(**settings)
         pipe.set_outputs(recipe.picture.node)
-        self._length = len(recipe.dataset)
+        self._length, self._batch_size = len(recipe.dataset), settings["batch_size"]
         self.loader = stoker.Loader(pipe, sampler=(), world_size=1, output="torch", **errors)
         self._start = self.loader.state_dict()
 
-    def run(self, batches: Iterator[Sequence[int]], seed: int, done: int = 0) -> Iterator[Made]:
+    def _steps(self) -> Iterator[Made | Error]:
+        steps = iter(self.loader)
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration:
+                return
+            except (DataError, ReadError, LimitError, ArgumentError, OutOfRangeError) as error:
+                yield error  # It is one sample's, and the epoch can go on.
+            else:
+                yield step[0], step.indices
+
+    def run(
+        self, batches: Iterator[Sequence[int]], seed: int, done: int = 0
+    ) -> Iterator[Made | Error]:
         """The draws depend on the seed and on each sample's place, which starts at `done`."""
         self.loader.sampler = indices = _Indices(batches, done, self._length)
         self.loader.load_state_dict({**self._start, "seed": seed, "place": done})
-        pieces: list[Made] = []
-        held = 0
-        for step in self.loader:
-            images, made = step[0], step.indices
-            while indices.sizes and (due := indices.sizes[0] - held) <= len(made):
-                whole = due == len(made) and isinstance(images, torch.Tensor)
-                yield _joined([*pieces, (images if whole else images[:due], made[:due])])
-                indices.sizes.popleft()
-                images, made, pieces, held = images[due:], made[due:], [], 0
-            if len(made):
-                pieces.append((images, made))
-                held += len(made)
+        sizes = indices.sizes  # The first counts down as its pieces come.
+        pieces: list[Made | Error] = []
+        for step in self._steps():
+            start, count = 0, min(self._batch_size, sum(sizes))
+            while sizes and (start < count or sizes[0] == 0):
+                taken = min(sizes[0], count - start)
+                pieces.append(_cut(step, start, start + taken))
+                start, sizes[0] = start + taken, sizes[0] - taken
+                if sizes[0] == 0:
+                    sizes.popleft()
+                    yield _joined(pieces)
+                    pieces = []

@@ -39,22 +39,24 @@ class Batches:
         return len(self._recipe.dataset)
 
     def __getitems__(self, indices: Sequence[int]) -> Fetched:
-        if self._recipe.picture:
+        if self._recipe.picture and len(indices):
             return self._run(indices)
         errors: list[LoadError] = []
         return [self._item_or_substitute(index, errors) for index in indices], errors
 
     def _run(self, indices: Sequence[int]) -> Fetched:
         if os.getpid() not in self._runners:
-            settings = {"batch_size": max(len(indices), 1), "num_threads": 1}
+            settings = {"batch_size": len(indices), "num_threads": 1}
             errors = {"on_error": "replace", "max_errors": len(self)} if self._replaces else {}
             self._runners[os.getpid()] = Runner(self._recipe, settings, errors)
         runner = self._runners[os.getpid()]
         known = len(runner.loader.errors)
         with warnings.catch_warnings():  # The main process warns of these, once.
             warnings.filterwarnings("ignore", r"sample \d+ is replaced")
-            made = list(runner.run(iter([indices]), draw_seed()))
-        return self._recipe.samples(*made[0]) if made else [], runner.loader.errors[known:]
+            (made,) = runner.run(iter([indices]), draw_seed())
+        if isinstance(made, Exception):
+            raise made
+        return self._recipe.samples(*made), runner.loader.errors[known:]
 
     def _item_or_substitute(self, index: int, errors: list[LoadError]) -> Any:
         substitutes = random.Random(int(index))
