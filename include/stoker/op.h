@@ -250,6 +250,8 @@ STK_API void stk_view_output(stk_workspace *ws, int index, int input, const stk_
 #define STK_OUTLIVES_SAMPLES (-1)
 /* Names the sample's file in errors and on all outputs. Otherwise they inherit the inputs'. */
 STK_API stk_status stk_set_source(stk_workspace *ws, const char *source, int source_root);
+/* Names the file of one output, where they come from several. Call it once all are made. */
+STK_API stk_status stk_set_output_source(stk_workspace *ws, int index, const char *source);
 
 /* In `run`, input 0 and output 0 may be windows of what `setup` saw: their shapes are then the
  * windows', and these are the windows' first coordinates. All zeros for a whole tensor. */

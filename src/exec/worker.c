@@ -114,7 +114,7 @@ static bool take_over(stk_workspace *ws, stk_sample **next)
     *next += ws->node->call->output_count;
     for (int i = 0; read->present && read + i < *next; i++) {
         ws->outputs[i] = read[i];
-        ws->source = read[i].tensor.source;
+        ws->source = read->tensor.source;
         read[i].counted = false;
     }
     return read->present;

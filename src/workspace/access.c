@@ -163,20 +163,40 @@ void stk_view_output(stk_workspace *ws, int index, int input, const stk_tensor *
         stk_buffer_retain(output->owner);
 }
 
-stk_status stk_set_source(stk_workspace *ws, const char *source, int source_root)
+static const char *keep_for_sample(stk_workspace *ws, const char *text)
 {
-    const size_t bytes = strlen(source) + 1;
+    const size_t bytes = strlen(text) + 1;
     char *copy = stk_arena_take(&ws->desk->sample_memory, bytes);
 
-    if (!copy)
-        return STK_ERROR_MEMORY;
-    ws->source = memcpy(copy, source, bytes);
-    ws->source_root = source_root;
+    return copy ? memcpy(copy, text, bytes) : NULL;
+}
+
+static void share_source(stk_workspace *ws)
+{
     for (int i = 0; i < stk_output_count(ws); i++) {
         stk_output(ws, i)->source = ws->source;
-        stk_output(ws, i)->source_root = source_root;
+        stk_output(ws, i)->source_root = ws->source_root;
     }
+}
+
+stk_status stk_set_source(stk_workspace *ws, const char *source, int source_root)
+{
+    if (!(ws->source = keep_for_sample(ws, source)))
+        return STK_ERROR_MEMORY;
+    ws->source_root = source_root;
+    share_source(ws);
     return STK_OK;
+}
+
+stk_status stk_set_output_source(stk_workspace *ws, int index, const char *source)
+{
+    stk_tensor *output = stk_output(ws, index);
+
+    if (!ws->sources_differ)
+        share_source(ws);
+    ws->sources_differ = true;
+    output->source_root = 0;
+    return (output->source = keep_for_sample(ws, source)) ? STK_OK : STK_ERROR_MEMORY;
 }
 
 const int64_t *stk_input_origin(const stk_workspace *ws)

@@ -56,6 +56,7 @@ stk_status stk_workspace_enter(stk_workspace *ws, int first_with_data)
     const int count = call->input_count - call->guarded;
 
     ws->source = NULL;
+    ws->sources_differ = false;
     ws->windowed = false;
     ws->input_origin = NULL;
     for (int i = 0; i < count; i++) {
@@ -90,6 +91,8 @@ stk_status stk_workspace_leave(stk_workspace *ws)
     for (int i = 0; i < ws->node->call->output_count; i++) {
         if (!ws->outputs[i].present)
             return stk_fail(STK_ERROR_STATE, "the operator gave output %d no memory", i);
+        if (ws->sources_differ)
+            continue;
         if (ws->members && ws->outputs[i].tensor.source)
             continue; /* A join may have made it from another sample. */
         ws->outputs[i].tensor.source = ws->source;

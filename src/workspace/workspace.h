@@ -89,7 +89,8 @@ struct stk_workspace {
     void *args, *job;
     const char *source;
     int source_root;
-    stk_region window; /* of output 0, if `windowed` */
+    bool sources_differ; /* some outputs have their own */
+    stk_region window;   /* of output 0, if `windowed` */
     bool windowed;
     const int64_t *input_origin;
 

@@ -78,7 +78,17 @@ def test_the_extension_starts_at_the_first_dot_after_the_last_slash(tmp_path):
     members = [("v2.0/1.jpg", b"i"), ("v2.0/._1.seg.png", b"x"), ("v2.0/1.seg.png", b"m")]
     path = write_tar(tmp_path / "a.tar", members)
     assert read(path, ["jpg", "seg.png"]) == [(b"i", b"m")]
-    assert sources(path, ["seg.png", "jpg"], 1) == [[f"{path}:2560:v2.0/1.seg.png"]] * 2
+
+
+def test_each_part_has_its_own_source(tmp_path):
+    path = write_tar(tmp_path / "a.tar", PAIRS[:3])
+    assert sources(path, ["cls", "jpg"], 2) == [
+        [f"{path}:1536:0.cls", f"{path}:0:1"],
+        [f"{path}:512:0.jpg", f"{path}:2560:1.jpg"],
+    ]
+    pipe = make(lambda: fn.decoders.image(graph_of(path, ["cls", "jpg"])()[1]))
+    with pytest.raises(stoker.Error, match=r"a\.tar:512:0\.jpg: "):
+        pipe.run()
 
 
 def test_one_key_in_two_shards_is_two_samples(tmp_path):

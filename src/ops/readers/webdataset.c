@@ -18,6 +18,7 @@ typedef struct {
 
 /* If more than this lies unwanted between a sample's parts, they are read one by one. */
 enum { MAX_WASTED_BYTES = 1 << 20 };
+enum { NAME_SIZE = 2 * PATH_MAX };
 
 static const stk_param params[] = {
     STK_PARAM(STRINGS, webdataset_args, paths, .required = true,
@@ -125,18 +126,12 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     return warn_of_absent_parts(ws, &((stk_sharded_reader *)*state)->table);
 }
 
-/* A sample goes by the first part that it has. */
-static stk_status name_source(stk_workspace *ws, const stk_shard *shard, const stk_wds_part *parts,
-                              int count)
+/* A part that is absent has the offset 0, and only its key for a name. */
+static const char *name_part(char text[NAME_SIZE], const stk_shard *shard, const stk_wds_part *part)
 {
-    const stk_wds_part *part = parts;
-    char text[2 * PATH_MAX];
-
-    while (!part->offset && part + 1 < parts + count)
-        part++;
-    snprintf(text, sizeof text, "%s:%" PRId64 ":%s%s%s", shard->path, part->offset, part->key,
+    snprintf(text, NAME_SIZE, "%s:%" PRId64 ":%s%s%s", shard->path, part->offset, part->key,
              part->offset ? "." : "", part->extension);
-    return stk_set_source(ws, text, 0);
+    return text;
 }
 
 /* The stretch of the archive that holds all the parts with their headers. It is empty if there are
@@ -194,16 +189,19 @@ static stk_status run(stk_workspace *ws)
     size_t place = 0;
     const stk_shard *shard = stk_sharded_locate(ws, &place);
     stk_wds_part *parts = stk_scratch(ws, (size_t)count * sizeof *parts);
+    char name[NAME_SIZE];
 
     if (!parts)
         return STK_ERROR_MEMORY;
     stk_wds_get(shard, place, parts, count);
-    STK_TRY(name_source(ws, shard, parts, count));
+    STK_TRY(stk_set_source(ws, name_part(name, shard, parts), 0));
     stretch whole = stretch_over(parts, count);
     if (whole.size > 0)
         STK_TRY(stk_sharded_read(ws, shard, whole.start, whole.size, &whole.data));
     for (int i = 0; i < count; i++)
         STK_TRY(give_part(ws, i, shard, &parts[i], whole));
+    for (int i = 1; i < count; i++)
+        STK_TRY(stk_set_output_source(ws, i, name_part(name, shard, &parts[i])));
     return STK_OK;
 }
 
@@ -213,7 +211,7 @@ const stk_op stk_op_readers_webdataset = {
     .doc = "Reads samples from tar archives, in any order, and gives the bytes of one part for "
            "each entry of `ext`. Neighbours whose names agree up to the first dot after the last "
            "slash are the parts of a sample. Hidden files and those with no extension are skipped. "
-           "A sample's source_info is \"ARCHIVE:OFFSET:NAME\" of its first part.",
+           "Each part's source_info is \"ARCHIVE:OFFSET:NAME\".",
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(webdataset_args),
