@@ -133,6 +133,18 @@ stk_status stk_batch_put(stk_batch *batch, int index, const stk_sample *sample, 
     return STK_OK;
 }
 
+static stk_status fail_to_agree(const stk_batch *batch, int one, int other)
+{
+    const stk_tensor *a = &batch->samples[one].tensor, *b = &batch->samples[other].tensor;
+
+    return stk_fail(STK_ERROR_DATA,
+                    "the samples of a batch must agree in type, rank and layout, but sample %d is "
+                    "%s%s%s and sample %d is %s%s%s",
+                    one, stk_describe(a).text, a->source ? " from " : "",
+                    a->source ? a->source : "", other, stk_describe(b).text,
+                    b->source ? " from " : "", b->source ? b->source : "");
+}
+
 stk_status stk_batch_seal(stk_batch *batch, const stk_tensor **first)
 {
     int first_index = 0;
@@ -148,10 +160,7 @@ stk_status stk_batch_seal(stk_batch *batch, const stk_tensor **first)
             first_index = i;
         } else if (tensor->type != (*first)->type || tensor->ndim != (*first)->ndim ||
                    strcmp(tensor->layout, (*first)->layout) != 0) {
-            return stk_fail(STK_ERROR_DATA,
-                            "the samples of a batch must agree in type, rank and layout, but "
-                            "sample %d is %s and sample %d is %s",
-                            first_index, stk_describe(*first).text, i, stk_describe(tensor).text);
+            return fail_to_agree(batch, first_index, i);
         }
         batch->uniform &= stk_tensor_same_shape(tensor, *first);
     }

@@ -233,7 +233,8 @@ def test_finding_nothing_is_explained(root):
 
 def test_a_batch_must_agree(root):
     np.save(root / "a/0.npy", 0.5)
-    with pytest.raises(errors.DataError, match=r"sample 0 is int64 .* sample 2 is float64"):
+    words = r"sample 0 is int64 .* from \S+\.npy and sample 2 is float64 .* from \S+/a/0\.npy"
+    with pytest.raises(errors.DataError, match=words):
         collect(lambda: fn.readers.numpy(file_root=root))
 
 
