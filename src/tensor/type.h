@@ -32,6 +32,14 @@ static inline bool stk_type_is_float(stk_type type)
     return type >= STK_FLOAT16 && type <= STK_FLOAT64;
 }
 
+/* The value of a white pixel: the greatest of an integer type, and otherwise 1. */
+static inline double stk_type_white(stk_type type)
+{
+#define STK_GREATEST(tag, Type, least, greatest) type == (tag) ? (double)(greatest):
+    return STK_EACH_INTEGER_TYPE(STK_GREATEST) 1;
+#undef STK_GREATEST
+}
+
 /* For an optional `dtype` argument. */
 static inline stk_type stk_type_or(stk_type type, stk_type fallback)
 {

@@ -42,16 +42,9 @@ static stk_status describe(stk_workspace *ws)
     return stk_check_per_frame(out, "contrast_center", args->contrast_center);
 }
 
-static float white(stk_type type)
-{
-#define GREATEST(tag, Type, least, greatest) [tag] = (float)(greatest),
-    static const float of_integers[] = {STK_EACH_INTEGER_TYPE(GREATEST)};
-    return stk_type_is_integer(type) ? of_integers[type] : 1;
-}
-
 static float middle_gray(stk_type type)
 {
-    return stk_type_is_integer(type) ? (white(type) + 1) / 2 : 0.5f;
+    return stk_type_is_integer(type) ? ((float)stk_type_white(type) + 1) / 2 : 0.5f;
 }
 
 static stk_intensity_map make_map(stk_workspace *ws, int64_t frame)
@@ -67,7 +60,8 @@ static stk_intensity_map make_map(stk_workspace *ws, int64_t frame)
         .in_type = in_type,
         .out_type = out_type,
         .scale = brightness * contrast,
-        .shift = shift * white(out_type) + brightness * (center - contrast * center),
+        .shift =
+            shift * (float)stk_type_white(out_type) + brightness * (center - contrast * center),
     };
 }
 

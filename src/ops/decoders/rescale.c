@@ -4,18 +4,11 @@
 #include "kernels/convert.h"
 #include "tensor/type.h"
 
-#include <math.h>
-
 enum { CHUNK = 3 * 256, FLOAT16_DIGITS = 11 };
 
 static int value_bits(stk_type integer)
 {
     return 8 * (int)stk_type_size(integer) - stk_type_is_signed_integer(integer);
-}
-
-static double white_of(stk_type type)
-{
-    return stk_type_is_float(type) ? 1 : ldexp(1, value_bits(type)) - 1;
 }
 
 bool stk_holds_samples(stk_type type, int bits)
@@ -30,7 +23,7 @@ void stk_rescale_samples(void *to, stk_type to_type, const void *from, stk_type 
 {
     /* YCbCr's black and grey lie at 16/256 and 128/256 of the range at any depth, not at 16/255. */
     static const double ycbcr_zeros[] = {16. / 256, 128. / 256, 128. / 256};
-    const double scale = white_of(to_type) / white_of(from_type);
+    const double scale = stk_type_white(to_type) / stk_type_white(from_type);
     const double to_step = stk_type_is_float(to_type) ? 0 : 1;
     double offsets[3] = {0}, values[CHUNK];
 
