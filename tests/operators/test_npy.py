@@ -189,7 +189,8 @@ def test_a_region_takes_a_read_for_each_plane(tmp_path, order):
     ("arguments", "message"),
     [
         ({"roi_start": [0, 3], "roi_shape": [2, 2]}, r"x\.npy: .* from 3 to 5 on axis 1"),
-        ({"roi_start": [1, 1, 1]}, "one for each of the 2 axes; got 3"),
+        ({"roi_start": [1, 1, 1]}, "'roi_start' needs .* one for each of the 2 axes; got 3"),
+        ({"rel_roi_shape": [0.5] * 3}, "'rel_roi_shape' needs one value"),
         ({"roi_start": [2, 2], "roi_end": [1, 3]}, "must not end before it starts"),
         ({"roi_start": [1], "roi_axes": [2]}, r"the region of int32 \(3, 4\)"),
         ({"roi_start": [1], "rel_roi_start": [0.5]}, "not both"),

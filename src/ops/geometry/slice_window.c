@@ -57,19 +57,22 @@ static stk_status find_axes(const stk_workspace *ws, const stk_slice_args *args,
 static stk_status check_counts(const stk_slice_args *args, int axes)
 {
     const struct {
-        const char *name;
+        const char *name, *roi_name;
         int64_t count;
     } lists[] = {
-        {"start", args->start.count}, {"rel_start", args->rel_start.count},
-        {"end", args->end.count},     {"rel_end", args->rel_end.count},
-        {"shape", args->shape.count}, {"rel_shape", args->rel_shape.count},
+        {"start", "roi_start", args->start.count},
+        {"rel_start", "rel_roi_start", args->rel_start.count},
+        {"end", "roi_end", args->end.count},
+        {"rel_end", "rel_roi_end", args->rel_end.count},
+        {"shape", "roi_shape", args->shape.count},
+        {"rel_shape", "rel_roi_shape", args->rel_shape.count},
     };
 
     for (size_t i = 0; i < STK_COUNT(lists); i++)
         if (lists[i].count > 1 && lists[i].count != axes)
             return stk_fail(STK_ERROR_ARGUMENT,
                             "'%s' needs one value, or one for each of the %d axes; got %" PRId64,
-                            lists[i].name, axes, lists[i].count);
+                            args->is_roi ? lists[i].roi_name : lists[i].name, axes, lists[i].count);
     return STK_OK;
 }
 
@@ -80,7 +83,7 @@ static stk_status place(stk_region *window, int axis, double start, double end)
 
     if (!(end >= start))
         return stk_fail(STK_ERROR_ARGUMENT,
-                        "the slice must not end before it starts; got %g to %g on axis %d", start,
+                        "the window must not end before it starts; got %g to %g on axis %d", start,
                         end, axis);
     window->origin[axis] = llround(STK_CLAMP(start, -farthest, farthest));
     window->shape[axis] = llround(STK_CLAMP(end, -farthest, farthest)) - window->origin[axis];

@@ -11,6 +11,7 @@ typedef struct stk_slice_args {
     stk_ints start, end, shape;
     stk_floats rel_start, rel_end, rel_shape;
     bool normalized_anchor, normalized_shape;
+    bool is_roi; /* errors call the arguments `roi_start`, `rel_roi_shape` and so on */
 } stk_slice_args;
 
 extern const stk_param stk_slice_params[];

@@ -155,6 +155,7 @@ static stk_status find_region(const stk_workspace *ws, const stk_tensor *array, 
         .rel_start = args->rel_roi_start,
         .rel_end = args->rel_roi_end,
         .rel_shape = args->rel_roi_shape,
+        .is_roi = true,
     };
 
     STK_TRY(stk_slice_window(ws, &slice, array, region));
