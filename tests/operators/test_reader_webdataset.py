@@ -213,6 +213,14 @@ def test_a_stale_index_is_an_error(tmp_path, members):
         read(path, index_paths=index_for(path, INDEX))
 
 
+def test_an_omission_as_wide_as_the_gap_before_it(tmp_path):
+    names = ["0.jpg", ".hidden", "1.jpg", "2.jpg", "3.jpg"]
+    path = write_tar(tmp_path / "a.tar", [(name, b"x") for name in names])
+    text = "v1.2 3\njpg 512 1 0.jpg\njpg 2560 1 1.jpg\njpg 4608 1 3.jpg\n"
+    with pytest.raises(stoker.Error, match=r'line 4: .* is "2\.jpg"'):
+        read(path, "jpg", index_paths=index_for(path, text))
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

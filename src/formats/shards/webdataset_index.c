@@ -9,12 +9,15 @@
 #include <stoker/op.h>
 #include <string.h>
 
+enum { GAPS_TO_TRUST = 16 };
+
 typedef struct {
     stk_scan *scan;
     stk_index_text text;
     bool has_names;
     int64_t position;  /* in the archive, after the last part */
     int64_t usual_gap; /* between the last two parts */
+    int64_t repeats;   /* of that gap, in a row */
 } index_reader;
 
 static stk_status read_heading(index_reader *r, int64_t *samples)
@@ -98,18 +101,22 @@ static stk_status look_up(index_reader *r, stk_tar_member *listed)
     return STK_OK;
 }
 
-/* Some writers put attributes before each header. To look at them all would be to scan. */
+/* A gap may hide a part. But some writers put attributes before each header, and to look at them
+ * all would be to scan, so a gap that has often been harmless is trusted. */
 static stk_status check_part(index_reader *r, stk_tar_member *part)
 {
     const int64_t gap = part->offset - STK_TAR_BLOCK - r->position;
-    const bool is_in_step = r->position > 0 && (gap == 0 || gap == r->usual_gap);
+    const int64_t repeats = gap == r->usual_gap ? r->repeats : 0;
+    const bool is_in_step = r->position > 0 && (gap == 0 || repeats >= GAPS_TO_TRUST);
     const bool is_plain = r->has_names && fits_a_header(part->name);
 
     STK_TRY(stk_scan_require(r->scan, part->offset, part->size, part->name));
     if (!is_in_step || !is_plain)
         STK_TRY(look_up(r, part));
-    if (is_plain && r->position > 0)
+    if (is_plain) {
         r->usual_gap = gap;
+        r->repeats = repeats + 1;
+    }
     r->position = stk_tar_end_of(part);
     return STK_OK;
 }
