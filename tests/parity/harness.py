@@ -31,10 +31,11 @@ class Case:
     arguments: dict
     compare: str
     iterations: int
+    needs_nvimgcodec: bool
     options: dict = field(default_factory=dict)
 
 
-def case(*variants, compare="close", iterations=1, **options):
+def case(*variants, compare="close", iterations=1, needs_nvimgcodec=False, **options):
     """Registers a graph function once for each dict of keyword arguments in `variants`.
 
     `compare` names a function in `comparisons.py`. Other options go to the pipeline. A function
@@ -45,7 +46,8 @@ def case(*variants, compare="close", iterations=1, **options):
         name = f"{graph.__module__.rpartition('.')[2]}.{graph.__name__}"
         registered = sum(known.startswith(f"{name}-") for known in CASES)
         for number, arguments in enumerate(variants or [{}], registered):
-            CASES[f"{name}-{number}"] = Case(graph, arguments, compare, iterations, options)
+            made = Case(graph, arguments, compare, iterations, needs_nvimgcodec, options)
+            CASES[f"{name}-{number}"] = made
         return graph
 
     return register

@@ -1,9 +1,6 @@
-"""DALI's experimental decoders need nvImageCodec, which does not come with it. Their cases run if
-DALI_HAS_NVIMGCODEC is set."""
-
-import os
 import struct
 import zlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +10,7 @@ from stoker import fn, types
 
 JPEGS = Files("classes")
 LOW, HIGH = [1, 2, 3, 4], [5, 6, 7, 8]
-
-
-def experimental_case(*variants, **options):
-    if os.environ.get("DALI_HAS_NVIMGCODEC"):
-        return case(*variants, **options)
-    return lambda graph: graph
+experimental_case = partial(case, needs_nvimgcodec=True)
 
 
 def feed_files(files):
