@@ -63,8 +63,8 @@ static const stk_param params[] = {
     STK_PARAM(INT, crop_args, num_attempts, .value = 1, .min = 1, .max = INT32_MAX,
               .doc = "Windows to try before another threshold is drawn."),
     STK_PARAM(INT, crop_args, total_num_attempts, .value = -1, .min = -1, .max = MOST_ATTEMPTS,
-              .doc = "Windows to try before the best is taken, with a warning. Unless it is "
-                     "positive, 100,000."),
+              .doc = "Windows to try before the best is taken, with a warning: at most "
+                     "10,000,000, so that the search ends. For 0 or -1, 100,000."),
     STK_PARAM(BOOL, crop_args, output_bbox_indices,
               .doc = "Also give the place that each box had in the input, as int32."),
     {0},
