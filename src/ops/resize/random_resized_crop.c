@@ -1,10 +1,11 @@
-#include "ops/geometry/random_window.h"
-#include "ops/resize/resampling.h"
+#include "ops/resize/compat.h"
+#include "ops/resize/torchvision_window.h"
 
 typedef struct {
     stk_ints size;
     stk_random_window_args window;
     stk_resampling_args resampling;
+    stk_resize_compat compat;
 } random_resized_crop_args;
 
 static const stk_param params[] = {
@@ -13,6 +14,9 @@ static const stk_param params[] = {
               .doc = "Size of the result: (height, width), or one number for both."),
     STK_GROUP(random_resized_crop_args, window, stk_random_window_params),
     STK_GROUP(random_resized_crop_args, resampling, stk_resampling_params),
+    STK_RESIZE_COMPAT_PARAM(random_resized_crop_args,
+                            "As for `resize`. Unless it is \"dali\", the window is drawn as "
+                            "torchvision's is, and nothing outside it is read."),
     {0},
 };
 
@@ -27,7 +31,7 @@ static stk_status describe(stk_workspace *ws, stk_spatial_axes *axes)
                         out->layout);
     for (int i = 0; i < axes->count; i++)
         out->shape[axes->first + i] = args->size.at[i % args->size.count];
-    return STK_OK;
+    return args->compat ? stk_compat_check(ws, &args->resampling) : STK_OK;
 }
 
 static stk_status infer(stk_workspace *ws)
@@ -50,6 +54,10 @@ static stk_status setup(stk_workspace *ws)
 
     STK_TRY(describe(ws, &axes));
     stk_tensor_set_layout(&in, out->layout);
+    if (args->compat) {
+        stk_draw_torchvision_window(ws, &args->window, &in, &window);
+        return stk_compat_setup(ws, &args->resampling, args->compat, &window);
+    }
     stk_draw_window(ws, &args->window, &in, &window);
     for (int i = 0; i < 2; i++) {
         const int axis = axes.first + i;
@@ -57,6 +65,20 @@ static stk_status setup(stk_workspace *ws)
         ranges[i] = (stk_resize_range){(float)start, (float)end, out->shape[axis]};
     }
     return stk_resampling_setup(ws, &args->resampling, axes, ranges);
+}
+
+static void input_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed)
+{
+    const random_resized_crop_args *args = stk_args(ws);
+
+    (args->compat ? stk_compat_input_region : stk_resampling_input_region)(ws, wanted, needed);
+}
+
+static stk_status run(stk_workspace *ws)
+{
+    const random_resized_crop_args *args = stk_args(ws);
+
+    return args->compat ? stk_compat_run(ws) : stk_resampling_run(ws);
 }
 
 const stk_op stk_op_random_resized_crop = {
@@ -71,11 +93,11 @@ const stk_op stk_op_random_resized_crop = {
     .outputs = 1,
     .params = params,
     .args_size = sizeof(random_resized_crop_args),
-    .job_size = sizeof(stk_resample_job),
+    .job_size = sizeof(stk_resize_job),
     .traits = STK_OP_RANDOM | STK_OP_WINDOWED | STK_OP_STRIDED,
     .infer = infer,
     .setup = setup,
-    .input_region = stk_resampling_input_region,
-    .run = stk_resampling_run,
-    .launch = stk_resampling_run,
+    .input_region = input_region,
+    .run = run,
+    .launch = run,
 };

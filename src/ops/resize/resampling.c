@@ -239,8 +239,10 @@ static bool has_dense_rows(const stk_tensor *tensor, int x_axis)
     return stk_tensor_is_dense(&row);
 }
 
-static stk_status replace_by_dense_copy(stk_workspace *ws, stk_tensor *tensor)
+stk_status stk_resampling_need_dense_rows(stk_workspace *ws, stk_tensor *tensor, int x_axis)
 {
+    if (has_dense_rows(tensor, x_axis))
+        return STK_OK;
     const stk_tensor view = *tensor;
     const size_t bytes = stk_tensor_bytes(tensor);
 
@@ -262,8 +264,7 @@ stk_status stk_resampling_run(stk_workspace *ws)
     if (stk_tensor_volume(out) == 0)
         return STK_OK;
     stk_tensor in = source_view(ws, job);
-    if (!has_dense_rows(&in, job->first_axis + job->axis_count - 1))
-        STK_TRY(replace_by_dense_copy(ws, &in));
+    STK_TRY(stk_resampling_need_dense_rows(ws, &in, job->first_axis + job->axis_count - 1));
 
     const stk_resample_task task = {
         .job = job, .out = out, .origin = stk_output_origin(ws), .in = &in};

@@ -45,4 +45,7 @@ stk_status stk_resampling_setup_with(stk_workspace *ws, const stk_resampling_arg
 void stk_resampling_input_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed);
 stk_status stk_resampling_run(stk_workspace *ws);
 
+/* For `run`: replaces a view by a copy in scratch memory, if it has gaps from `x_axis` on. */
+stk_status stk_resampling_need_dense_rows(stk_workspace *ws, stk_tensor *tensor, int x_axis);
+
 #endif

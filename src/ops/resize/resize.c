@@ -1,10 +1,11 @@
-#include "ops/resize/resampling.h"
-#include "ops/resize/sizing.h"
+#include "ops/geometry/window.h"
+#include "ops/resize/compat.h"
 
 typedef struct {
     stk_sizing_args sizing;
     stk_resampling_args resampling;
     bool save_attrs;
+    stk_resize_compat compat;
 } resize_args;
 
 static const stk_param params[] = {
@@ -12,6 +13,13 @@ static const stk_param params[] = {
     STK_GROUP(resize_args, resampling, stk_resampling_params),
     STK_PARAM(BOOL, resize_args, save_attrs,
               .doc = "Add a second output: the input's size as int32, in the order of `size`."),
+    STK_RESIZE_COMPAT_PARAM(
+        resize_args,
+        "Whose pixels to make. \"pillow\" gives those of torchvision's `resize` on a PIL image "
+        "with Pillow 13, \"pillow12\" with Pillow 12, which orders the axes otherwise, "
+        "and \"torch\" those of its v2 on a uint8 tensor. These take uint8 HWC images, treat all "
+        "channels alike, and round sizes down. Give `size`, `resize_longer`, or `resize_shorter` "
+        "and perhaps `max_size`; and an `interp_type` other than Gaussian."),
     STK_HINT(COLOR, image_type),
     {0},
 };
@@ -28,7 +36,7 @@ static stk_status describe(stk_workspace *ws, stk_spatial_axes *axes)
     STK_TRY(stk_resampling_describe(ws, &args->resampling, axes));
     if (args->save_attrs)
         stk_shape_output(ws, 1, STK_INT32, 1, axes->count ? &(int64_t){axes->count} : NULL);
-    return STK_OK;
+    return args->compat ? stk_compat_check(ws, &args->resampling) : STK_OK;
 }
 
 static stk_status infer(stk_workspace *ws)
@@ -37,7 +45,21 @@ static stk_status infer(stk_workspace *ws)
     stk_spatial_axes axes;
 
     STK_TRY(describe(ws, &axes));
-    return stk_sizing_infer(ws, &args->sizing, axes, stk_output(ws, 0));
+    if (!args->compat)
+        return stk_sizing_infer(ws, &args->sizing, axes, stk_output(ws, 0));
+    if (args->save_attrs)
+        return stk_fail(STK_ERROR_ARGUMENT, "'save_attrs' cannot be combined with 'compat'");
+    STK_TRY(stk_sizing_check(ws, &args->sizing));
+    return stk_compat_size(ws, &args->sizing, true);
+}
+
+static stk_status setup_compat(stk_workspace *ws, const resize_args *args)
+{
+    stk_region whole;
+
+    stk_window_whole(stk_input(ws, 0), &whole);
+    STK_TRY(stk_compat_size(ws, &args->sizing, false));
+    return stk_compat_setup(ws, &args->resampling, args->compat, &whole);
 }
 
 static stk_status setup(stk_workspace *ws)
@@ -47,8 +69,17 @@ static stk_status setup(stk_workspace *ws)
     stk_spatial_axes axes;
 
     STK_TRY(describe(ws, &axes));
+    if (args->compat)
+        return setup_compat(ws, args);
     STK_TRY(stk_sizing_ranges(ws, &args->sizing, axes, ranges));
     return stk_resampling_setup(ws, &args->resampling, axes, ranges);
+}
+
+static void input_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed)
+{
+    const resize_args *args = stk_args(ws);
+
+    (args->compat ? stk_compat_input_region : stk_resampling_input_region)(ws, wanted, needed);
 }
 
 static stk_status save_input_size(stk_workspace *ws)
@@ -69,7 +100,7 @@ static stk_status run(stk_workspace *ws)
 
     if (args->save_attrs)
         STK_TRY(save_input_size(ws));
-    return stk_resampling_run(ws);
+    return args->compat ? stk_compat_run(ws) : stk_resampling_run(ws);
 }
 
 const stk_op stk_op_resize = {
@@ -84,11 +115,11 @@ const stk_op stk_op_resize = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(resize_args),
-    .job_size = sizeof(stk_resample_job),
+    .job_size = sizeof(stk_resize_job),
     .traits = STK_OP_WINDOWED | STK_OP_STRIDED,
     .infer = infer,
     .setup = setup,
-    .input_region = stk_resampling_input_region,
+    .input_region = input_region,
     .run = run,
     .launch = run,
 };

@@ -70,7 +70,7 @@ static float element(stk_floats list, int i)
     return list.count == 0 ? 0 : list.at[list.count == 1 ? 0 : i];
 }
 
-static stk_status check_combination(const stk_workspace *ws, const stk_sizing_args *args)
+stk_status stk_sizing_check(const stk_workspace *ws, const stk_sizing_args *args)
 {
     const bool by_axis = stk_given(ws, &args->resize_x) || stk_given(ws, &args->resize_y) ||
                          stk_given(ws, &args->resize_z);
@@ -268,7 +268,7 @@ stk_status stk_sizing_infer(const stk_workspace *ws, const stk_sizing_args *args
 {
     int64_t *extents = out->shape + axes.first;
 
-    STK_TRY(check_combination(ws, args));
+    STK_TRY(stk_sizing_check(ws, args));
     if (axes.count == 0)
         return STK_OK;
     STK_TRY(check_lengths(args, axes.count));

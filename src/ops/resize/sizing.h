@@ -22,6 +22,9 @@ typedef struct stk_sizing_args {
 
 extern const stk_param stk_sizing_params[];
 
+/* Refuses arguments that exclude each other. */
+stk_status stk_sizing_check(const stk_workspace *ws, const stk_sizing_args *args);
+
 /* For `infer`: refuses bad arguments, and sets those extents of `out` along `axes` that are known
  * already. */
 stk_status stk_sizing_infer(const stk_workspace *ws, const stk_sizing_args *args,

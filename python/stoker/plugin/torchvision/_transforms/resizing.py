@@ -1,0 +1,80 @@
+"""Resizing, alone and in the preset that comes with a classifier's weights."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import PIL
+import torch
+from torchvision.transforms._presets import ImageClassification
+
+from stoker import fn, types
+from stoker.plugin.torchvision._picture import Kind, NotNative, Picture
+from stoker.plugin.torchvision._transforms.conversions import convert, normalized
+from stoker.plugin.torchvision._transforms.cropping import center_crop, height_and_width
+from stoker.plugin.torchvision._translation import is_v2, translates
+
+_PILLOW = "pillow" if int(PIL.__version__.split(".")[0]) >= 13 else "pillow12"
+_FILTERS = {
+    "nearest": types.INTERP_NN,
+    "nearest-exact": types.INTERP_NN,
+    "bilinear": types.INTERP_LINEAR,
+    "bicubic": types.INTERP_CUBIC,
+    "lanczos": types.INTERP_LANCZOS3,
+}
+
+
+def _resampling(transform: Any, picture: Picture) -> dict[str, Any]:
+    """The operator's arguments for the transform's `interpolation` and `antialias`."""
+    name = getattr(transform.interpolation, "value", transform.interpolation)
+    if name not in _FILTERS:
+        raise NotNative(f"its interpolation is {name}")
+    if picture.kind is Kind.PIL:  # Pillow always antialiases.
+        return {"interp_type": _FILTERS[name], "compat": _PILLOW}
+    picture.need_bytes()
+    antialias = bool(transform.antialias)
+    # v1 works in floats, so its cubic overshoots between the axes. Without antialiasing, PyTorch
+    # has another cubic.
+    has_cubic = is_v2(transform) and antialias
+    if name not in ("nearest", "bilinear") and not (name == "bicubic" and has_cubic):
+        raise NotNative(f"it resizes a tensor with {name} interpolation")
+    return {"interp_type": _FILTERS[name], "antialias": antialias, "compat": "torch"}
+
+
+def resize(picture: Picture, size: Any, max_size: int | None = None, **resampling: Any) -> Picture:
+    """`size` is the shorter side, or both sides, or None if `max_size` is the longer one."""
+    if size is None:
+        longer, _ = height_and_width(max_size or 0)
+        return picture.but(fn.resize(picture.node, resize_longer=longer, **resampling), size=None)
+    sides = height_and_width(size)
+    is_pair = isinstance(size, Sequence) and len(size) == 2
+    if max_size is not None and (is_pair or max_size <= sides[0]):
+        raise NotNative("torchvision refuses its max_size")
+    if is_pair:
+        return picture.but(fn.resize(picture.node, size=sides, **resampling), size=sides)
+    node = fn.resize(picture.node, resize_shorter=sides[0], max_size=max_size, **resampling)
+    is_square = picture.size is not None and picture.size[0] == picture.size[1]
+    return picture.but(node, size=sides if is_square else None)
+
+
+@translates("Resize")
+def _resize(transform: Any, picture: Picture) -> Picture:
+    return resize(picture, transform.size, transform.max_size, **_resampling(transform, picture))
+
+
+@translates("RandomResizedCrop")
+def _random_resized_crop(transform: Any, picture: Picture) -> Picture:
+    size, scale, ratio = height_and_width(transform.size), transform.scale, transform.ratio
+    if not (0 <= scale[0] <= scale[1] > 0 and 0 < ratio[0] <= ratio[1]):
+        raise NotNative("its scale or its ratio is not a positive range")
+    window = {"random_area": list(scale[:2]), "random_aspect_ratio": list(ratio[:2])}
+    arguments = window | _resampling(transform, picture)
+    return picture.but(fn.random_resized_crop(picture.node, size=size, **arguments), size=size)
+
+
+@translates(ImageClassification)
+def _preset(transform: Any, picture: Picture) -> Picture:
+    picture.need_pil()  # On a tensor, being within 1 would not be close enough for floats.
+    picture = resize(picture, transform.resize_size, **_resampling(transform, picture))
+    picture = replace(center_crop(picture, transform.crop_size), kind=Kind.TENSOR)
+    return normalized(convert(picture, torch.float32, scale=True), transform.mean, transform.std)

@@ -1,0 +1,12 @@
+/* Turns a task of Pillow's resizing into jobs for the GPU. */
+#ifndef STK_OPS_RESIZE_COMPAT_GPU_H
+#define STK_OPS_RESIZE_COMPAT_GPU_H
+
+#include "kernels/pillow_resize.h"
+
+#include <stoker/gpu.h>
+
+/* The input is first read after a barrier, so the caller's own jobs may still be making it. */
+stk_status stk_compat_enqueue(stk_workspace *ws, const stk_pillow_task *task);
+
+#endif
