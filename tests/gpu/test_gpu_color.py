@@ -70,3 +70,15 @@ def test_equalize_layouts(layout, shapes):
     images = [x // 3 + 20 for x in random_images(shapes)]
     flat = np.full_like(images[0], 9)
     check_on_gpu(fn.equalize, [*images, flat], layout=layout, compare="exact")
+
+
+def test_pillows_arithmetic_is_kept():
+    def operators(x):
+        grey = fn.color_space_conversion(
+            x, image_type=types.RGB, output_type=types.GRAY, compat="pillow"
+        )
+        return grey, fn.equalize(x, compat="pillow")
+
+    rng = np.random.default_rng(0)
+    images = [rng.integers(9, 230, (*size, 3), np.uint8) for size in SIZES]
+    check_on_gpu(operators, images, layout="HWC", compare="exact")

@@ -29,6 +29,18 @@ STK_COOPERATIVE_KERNEL(count_values, stk_equalize_job, VALUES)
         to[c * VALUES + thread] = counts[c][thread];
 }
 
+STK_DEVICE uint8_t entry_like_pillow(const int64_t *histogram, int value, int64_t pixels)
+{
+    int64_t below = 0;
+    int highest = UINT8_MAX;
+
+    while (histogram[highest] == 0)
+        highest--;
+    for (int lower = 0; lower < value; lower++)
+        below += histogram[lower];
+    return stk_pillow_equalized(value, below, pixels - histogram[highest]);
+}
+
 STK_COOPERATIVE_KERNEL(spread_evenly, stk_equalize_job, VALUES)
 {
     STK_SHARED int64_t histogram[VALUES];
@@ -41,6 +53,10 @@ STK_COOPERATIVE_KERNEL(spread_evenly, stk_equalize_job, VALUES)
         count += counts[part * job->channels * VALUES];
     histogram[thread] = count;
     stk_sync_block();
+    if (job->like_pillow) {
+        table[thread] = entry_like_pillow(histogram, thread, job->pixels);
+        return;
+    }
     while (histogram[lowest] == 0)
         lowest++;
     for (int value = lowest + 1; value <= thread; value++)

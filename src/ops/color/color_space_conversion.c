@@ -1,8 +1,11 @@
 #include "kernels/color_space.h"
+#include "kernels/enhance.h"
+#include "ops/color/compat.h"
 #include "ops/color/pointwise.h"
 
 typedef struct {
     stk_color image_type, output_type;
+    stk_color_compat compat;
 } conversion_args;
 
 static const stk_param params[] = {
@@ -10,6 +13,8 @@ static const stk_param params[] = {
               .doc = "Colour space of the input."),
     STK_PARAM(COLOR, conversion_args, output_type, .required = true,
               .doc = "Colour space of the result."),
+    STK_COLOR_COMPAT_PARAM(conversion_args,
+                           "With \"pillow\", grey is exactly its mode L. Not for YCbCr."),
     {0},
 };
 
@@ -26,6 +31,10 @@ static stk_status describe(stk_workspace *ws)
     if (args->image_type == STK_ANY_COLOR || args->output_type == STK_ANY_COLOR)
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' must be RGB, BGR, GRAY or YCbCr, not ANY_DATA",
                         args->image_type == STK_ANY_COLOR ? "image_type" : "output_type");
+    if (args->compat == STK_COLOR_AS_PILLOW &&
+        (args->image_type == STK_YCBCR || args->output_type == STK_YCBCR))
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "compat=\"pillow\" is for RGB, BGR and GRAY, not YCbCr");
     STK_TRY(stk_check_uint8(stk_input(ws, 0)));
     STK_TRY(stk_check_channels_last(out, channels_of(args->image_type)));
     if (out->ndim > 0)
@@ -33,10 +42,24 @@ static stk_status describe(stk_workspace *ws)
     return STK_OK;
 }
 
+/* Pillow's weights have so few bits that single precision makes no errors with them. */
+static stk_color_matrix matrix_for(const conversion_args *args)
+{
+    const double one = STK_LUMA_ONE;
+    const stk_color_matrix luma = {
+        {{STK_LUMA_RED / one, STK_LUMA_GREEN / one, STK_LUMA_BLUE / one}}};
+
+    if (args->compat != STK_COLOR_AS_PILLOW || args->output_type != STK_GRAY)
+        return stk_color_conversion(args->image_type, args->output_type);
+
+    const stk_color_matrix to_rgb = stk_color_conversion(args->image_type, STK_RGB);
+    return stk_chain_color_matrices(&to_rgb, &luma);
+}
+
 static stk_status setup(stk_workspace *ws)
 {
     const conversion_args *args = stk_args(ws);
-    const stk_color_matrix matrix = stk_color_conversion(args->image_type, args->output_type);
+    const stk_color_matrix matrix = matrix_for(args);
     stk_color_map *map = stk_job(ws);
 
     map->in_type = map->out_type = STK_UINT8;

@@ -3,10 +3,26 @@
 #include "kernels/cuda/lookup.h"
 #include "kernels/histogram.h"
 #include "kernels/lookup.h"
+#include "ops/color/compat.h"
 #include "ops/color/pointwise.h"
 
 #include <math.h>
 #include <string.h>
+
+typedef struct {
+    stk_color_compat compat;
+} equalize_args;
+
+static const stk_param params[] = {
+    STK_COLOR_COMPAT_PARAM(equalize_args,
+                           "With \"pillow\", the pixels are those of ImageOps.equalize."),
+    {0},
+};
+
+static bool is_like_pillow(const stk_workspace *ws)
+{
+    return ((const equalize_args *)stk_args(ws))->compat == STK_COLOR_AS_PILLOW;
+}
 
 /* The input as a run of images with interleaved channels. */
 typedef struct {
@@ -64,6 +80,19 @@ static void spread_evenly(stk_byte_table *table, const stk_histogram *histogram,
     }
 }
 
+static void spread_like_pillow(stk_byte_table *table, const stk_histogram *histogram,
+                               int64_t pixels)
+{
+    int64_t below = 0;
+    int highest = UINT8_MAX;
+
+    while (histogram->at[highest] == 0)
+        highest--;
+    const int64_t spread = pixels - histogram->at[highest];
+    for (int value = 0; value <= UINT8_MAX; below += histogram->at[value++])
+        table->at[value] = stk_pillow_equalized(value, below, spread);
+}
+
 static stk_status run(stk_workspace *ws)
 {
     const equalize_job *job = stk_job(ws);
@@ -79,7 +108,10 @@ static stk_status run(stk_workspace *ws)
 
         stk_count_values(histograms, from + start, job->pixels, job->channels);
         for (int64_t channel = 0; channel < job->channels; channel++)
-            spread_evenly(&tables[channel], &histograms[channel], job->pixels);
+            if (is_like_pillow(ws))
+                spread_like_pillow(&tables[channel], &histograms[channel], job->pixels);
+            else
+                spread_evenly(&tables[channel], &histograms[channel], job->pixels);
         stk_lookup_channels(to + start, from + start, job->pixels, job->channels, tables);
     }
     return STK_OK;
@@ -103,6 +135,7 @@ static stk_equalize_job plan_first_image(stk_workspace *ws)
         .channels = job->channels,
         .parts = parts,
         .pixels_per_part = part,
+        .like_pillow = is_like_pillow(ws),
     };
 }
 
@@ -153,6 +186,8 @@ const stk_op stk_op_equalize = {
     .min_inputs = 1,
     .max_inputs = 1,
     .outputs = 1,
+    .params = params,
+    .args_size = sizeof(equalize_args),
     .job_size = sizeof(equalize_job),
     .infer = describe,
     .setup = setup,
