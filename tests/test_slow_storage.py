@@ -50,3 +50,16 @@ def test_a_slow_disk_gives_the_same_epochs(tmp_path, slow_disk, monkeypatch):
     assert len(slow) == 13
     assert slow[:-1] == fast[:-1]
     assert slow[-1] == "True True"
+
+
+def test_reading_ahead_leaves_descriptors_free(tmp_path, slow_disk, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", slow_disk)
+    monkeypatch.setenv("SLOW_DISK_US", "3000")
+    program = """
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+        pipe = make(lambda: fn.readers.file(files=[sys.argv[0]]), batch_size=100, num_threads=4)
+        print(sum(len(pipe.run()[0]) for _ in range(4)))
+    """
+    assert run_script(tmp_path, program) == ["400"]

@@ -4,6 +4,7 @@
  *
  * A read that fails here leaves no trace. The worker does it again, and reports what it meets. */
 #include "exec/internal.h"
+#include "formats/shards/descriptors.h"
 
 #include <sys/resource.h>
 
@@ -98,8 +99,9 @@ stk_status stk_read_ahead_init(stk_executor *executor)
 {
     stk_read_ahead *ahead = &executor->read_ahead;
     const int64_t wanted = (int64_t)executor->plan->options.num_threads * FETCHERS_PER_WORKER;
+    const int64_t descriptors = 2 * (int64_t)stk_descriptor_budget(); /* Each holds a file open. */
 
-    ahead->limit = (int)STK_MIN(wanted, MOST_FETCHERS);
+    ahead->limit = (int)STK_MIN(wanted, STK_MIN(descriptors, MOST_FETCHERS));
     return STK_NEW(ahead->fetchers, ahead->limit);
 }
 
