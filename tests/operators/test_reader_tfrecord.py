@@ -83,9 +83,9 @@ def test_absent_features(shard):
         "d": VarLenFeature([4], float32, 0.0),
         "e": FixedLenFeature((), string, ""),
     }
-    with pytest.warns(UserWarning, match='get the default. Its features are "label"') as caught:
+    with pytest.warns(UserWarning, match='Its features are "label"') as caught:
         assert read(shard, features) == [[[-1, -1], [0, 120], [0.5, 2], [], []]] * 3
-    assert len(caught) == 1
+    assert sorted(str(warning.message).split('"')[1] for warning in caught) == list(features)
     with pytest.raises(stoker.Error, match=r'"lable", which has no default; .* are "label"'):
         read(shard, {"lable": FixedLenFeature((), int64)})
 

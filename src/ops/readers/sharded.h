@@ -8,7 +8,7 @@
 typedef struct stk_sharded_reader {
     stk_shard_table table;
     stk_order order;
-    atomic_bool has_warned; /* of something that many samples may share */
+    atomic_uint_least64_t warned_of; /* a bit for each flaw that many samples may share */
 } stk_sharded_reader;
 
 typedef struct stk_sharded_source {

@@ -189,23 +189,25 @@ static stk_status give_values(stk_workspace *ws, int output, const request *r,
     return STK_OK;
 }
 
-/* A slip in a label's name must not train on the default unnoticed. */
-static stk_status report_absence(stk_workspace *ws, const request *r, stk_span example)
+/* A slip in a name must not train on the default, or on no boxes, unnoticed. */
+static stk_status report_absence(stk_workspace *ws, int output, const request *r, stk_span example)
 {
     stk_sharded_reader *reader = stk_state(ws);
+    const uint64_t bit = UINT64_C(1) << output % 64;
+    const bool is_required = r->fallback.count < 0 && !varies(r);
     char names[1024];
 
-    if (r->fallback.count >= 0 && atomic_exchange(&reader->has_warned, true))
+    if (!is_required && (atomic_fetch_or(&reader->warned_of, bit) & bit))
         return STK_OK;
     stk_example_list_names(example, names, sizeof names);
-    if (r->fallback.count < 0)
+    if (is_required)
         return stk_fail(STK_ERROR_DATA,
                         "it has no value for \"%s\", which has no default; its features are %s",
                         r->name, names);
     stk_warn(ws,
-             "the record has no value for \"%s\"; it and others like it get the default. Its "
-             "features are %s",
-             r->name, names);
+             "the record has no value for \"%s\"; it and others like it get %s. Its features "
+             "are %s",
+             r->name, varies(r) ? "an empty tensor" : "the default", names);
     return STK_OK;
 }
 
@@ -231,12 +233,11 @@ static stk_status give_features(stk_workspace *ws, stk_span example)
     STK_TRY(stk_example_find(example, args->features, found));
     for (int i = 0; i < stk_output_count(ws); i++) {
         next_request(args, i, &r);
-        if (found[i].type != STK_NO_TYPE || varies(&r)) {
-            STK_TRY(give_values(ws, i, &r, &found[i]));
-        } else {
-            STK_TRY(report_absence(ws, &r, example));
-            STK_TRY(give_default(ws, i, &r));
-        }
+        const bool is_absent = found[i].type == STK_NO_TYPE;
+        if (is_absent)
+            STK_TRY(report_absence(ws, i, &r, example));
+        STK_TRY(is_absent && !varies(&r) ? give_default(ws, i, &r)
+                                         : give_values(ws, i, &r, &found[i]));
     }
     return STK_OK;
 }
