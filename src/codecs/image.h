@@ -31,6 +31,7 @@ typedef struct stk_decoding {
     stk_color color;
     bool is_deep;         /* samples are uint16, not uint8; only for an image that is deep */
     bool gives_indices;   /* into the palette, as one channel; the colour is STK_GRAY */
+    bool gives_labels;    /* so grey values are not stretched from a maximum in the header */
     bool allow_truncated; /* a file that is cut short gives a warning, and the pixels that it has */
     uint8_t *pixels;
     int64_t row_stride; /* in bytes */

@@ -10,7 +10,7 @@
 typedef struct {
     stk_encoded_image image;
     const uint8_t *at, *end;
-    bool is_text, is_bitmap;
+    bool is_text, is_bitmap, gives_labels;
     int64_t maximum;
 } reader;
 
@@ -98,7 +98,7 @@ static void set_sample(const reader *r, uint8_t *row, int64_t i, int64_t stored)
 
     if (r->is_bitmap)
         value = value ? 0 : white;
-    else if (r->maximum != white)
+    else if (r->maximum != white && !r->gives_labels)
         value = lrint((double)value / (double)r->maximum * (double)white);
     if (r->image.is_deep)
         row[2 * i] = (uint8_t)(value >> 8);
@@ -163,6 +163,7 @@ static stk_status decode(stk_decoding *window, stk_color color)
     (void)color;
     reader r;
     STK_TRY(open_file(&r, window->image));
+    r.gives_labels = window->gives_labels;
     uint8_t *row = stk_window_scratch(window, (size_t)window->width * 3 * sizeof(uint16_t));
     if (!row)
         return STK_ERROR_MEMORY;

@@ -247,6 +247,11 @@ def test_palette_indices(name):
     assert_same(decode(FILES[name], palette_indices=True), pillow(FILES[name], "P"))
 
 
+@pytest.mark.parametrize("file", [b"P5 3 1 20\n\0\1\x14", b"P2 3 1 20\n0 1 20\n"])
+def test_the_labels_of_a_pgm_mask_are_not_stretched(file):
+    assert decode(file, palette_indices=True).ravel().tolist() == [0, 1, 20]
+
+
 @pytest.mark.parametrize(("kind", "mode"), [("WEBP", "RGB"), ("TIFF", "RGB"), ("TIFF", "YCbCr")])
 @pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, -1)])
 def test_orientation_applies_only_on_request(kind, mode, orientation, turns):

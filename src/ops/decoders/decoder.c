@@ -182,6 +182,7 @@ stk_decoding stk_decoder_window(stk_workspace *ws)
         .color = color_of(args),
         .is_deep = is_deep,
         .gives_indices = gives_indices,
+        .gives_labels = args->palette_indices,
         .allow_truncated = args->allow_truncated,
         .row_stride = out->shape[W] * out->shape[C] * (is_deep ? 2 : 1),
         .scratch = scratch,
