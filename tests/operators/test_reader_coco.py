@@ -184,7 +184,7 @@ def test_a_vast_polygon_covers_the_image(tmp_path):
     ("annotations", "message", "labels"),
     [
         (changed("annotations", 1, image_id=6), r"not list .* 1 in all, .*annotations\[1\]", [2]),
-        (changed("annotations", 0, bbox=[4, 2, -3, 2]), r"size_threshold.*annotations\[0\]", [3]),
+        (changed("annotations", 0, bbox=[4, 2, 0, 2]), r"size_threshold.*annotations\[0\]", [3]),
         (changed("annotations", 0, segmentation=...), "1 of 2 objects have no `segm", [2, 3]),
         ({**SMALL, "images": SMALL["images"] * 2}, "listed again", [2, 3]),
         ({"images": SMALL["images"]}, "has no `annotations`", []),
@@ -194,6 +194,13 @@ def test_what_is_left_out_is_told(tmp_path, annotations, message, labels):
     with pytest.warns(UserWarning, match=message):
         found = read(**write_coco(tmp_path, annotations), pixelwise_masks=True)
     assert [x[2].tolist() for x in found] == [labels, []]
+
+
+@pytest.mark.parametrize("arguments", [{}, {"size_threshold": 0}])
+def test_a_negative_box_is_told_of_at_any_threshold(tmp_path, arguments):
+    files = write_coco(tmp_path, changed("annotations", 0, bbox=[4, 2, -3, 2]))
+    with pytest.warns(UserWarning, match=r"negative width .*annotations\[0\]"):
+        assert read(**files, **arguments)[0][2].tolist() == [3]
 
 
 def bad_rle(**fields):

@@ -178,7 +178,7 @@ static stk_coco_sample *find_owner(const joiner *j, size_t place)
     if (annotation->is_crowd && !settings->include_iscrowd)
         return NULL;
     if (box[2] < settings->size_threshold || box[3] < settings->size_threshold) {
-        note(&j->found->small_boxes, place);
+        note(box[2] < 0 || box[3] < 0 ? &j->found->negative_boxes : &j->found->small_boxes, place);
         return NULL;
     }
     return &image->sample;

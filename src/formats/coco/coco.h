@@ -59,7 +59,7 @@ typedef struct stk_coco_finding {
 } stk_coco_finding;
 
 typedef struct stk_coco_findings {
-    stk_coco_finding unknown_images, small_boxes; /* among the annotations */
+    stk_coco_finding unknown_images, small_boxes, negative_boxes; /* among the annotations */
     stk_coco_finding repeated_images;
     bool no_annotations;
 } stk_coco_findings;

@@ -148,6 +148,8 @@ static stk_status read_annotations(stk_workspace *ws, const coco_args *args, stk
     warn_of(ws, found.unknown_images, "annotations",
             "annotations of images that it does not list are skipped");
     warn_of(ws, found.repeated_images, "images", "images that are listed again are read once");
+    warn_of(ws, found.negative_boxes, "annotations",
+            "boxes of negative width or height are skipped");
     if (!stk_given(ws, &args->size_threshold))
         warn_of(ws, found.small_boxes, "annotations",
                 "boxes below the default `size_threshold` are skipped");
