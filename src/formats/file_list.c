@@ -144,7 +144,8 @@ static bool is_called(const char *column, const char *names)
 
 static columns find_columns(const char *row)
 {
-    static const char paths[] = " path file filename filepath image imagepath imagename img ",
+    static const char paths[] =
+        " path file filename filepath image imagepath imagename img imgpath imgname ",
                       labels[] = " label labelid class classid target category categoryid ";
     const char *delimiter = strpbrk(row, DELIMITERS "\t");
     char copy[4096], *rest = copy;

@@ -47,6 +47,7 @@ FORMS = {
     "label first": "Class ID,File name\n" + lines('{1},"{0}"\n'),
     "an index column": ",path,label\n" + lines("7,{},{}\n"),
     "an index column and tabs": "\tpath\tlabel\n" + lines("7\t{}\t{}\n"),
+    "pandas' index": ",img_path,label\n" + lines("7,{},{}\n"),
     "more columns": "Unnamed: 0,image_path,note,target,fold\n" + lines('7,{},"a, ""b""",{},\n'),
 }
 
