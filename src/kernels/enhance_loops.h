@@ -58,39 +58,92 @@ static void sharpen(uint8_t *restrict to, const uint8_t *restrict from, int64_t 
     }
 }
 
-/* In 255ths of a turn, rounded down. Where that is a whole number, Pillow's may be one less, as
- * the rounding errors fall: so each step here has the precision that gives the same errors. */
-static inline int32_t hue_of(float red, float green, float blue, float high, float low)
-{
-    const float middle = red + green + blue - high - low;
-    const float fall = (high - middle) / STK_MAX(high - low, 1.0f);
-    const float near_red = green >= blue ? 1 - fall : fall - 1;
-    const float near_green = red >= blue ? 1 + fall : 3 - fall;
-    const float near_blue = green >= red ? 3 + fall : 5 - fall;
-    const float sixths = red == high ? near_red : green == high ? near_green : near_blue;
-    const float turns = (float)(sixths * (1.0 / 6) + (sixths < 0 ? 1.0f : 0.0f));
+/* Hue goes a block at a time, with a plane for each channel, in loops short enough for registers.
+ */
+enum { BLOCK = 256 };
 
-    return (int32_t)(turns * 255.0);
+typedef struct {
+    uint8_t red[BLOCK], green[BLOCK], blue[BLOCK];
+} rgb_block;
+
+typedef struct {
+    uint8_t hue[BLOCK], saturation[BLOCK], value[BLOCK];
+} hsv_block;
+
+static inline uint8_t pick(bool condition, uint8_t yes, uint8_t no)
+{
+    return (uint8_t)(no ^ ((yes ^ no) & -(int)condition));
 }
 
-static void shift_hue(uint8_t *rgb, int64_t pixels, uint8_t shift)
+/* The hue lies to one side of yellow (1), cyan (3) or magenta (-1 or 5), in sixths of a turn, by as
+ * much as the middle channel falls short of the highest. Where it is a whole number of 255ths,
+ * Pillow's may be one less: so each step has the precision that makes the same rounding errors. */
+static inline uint8_t hue_of(int8_t corner, int16_t shortfall, uint8_t span)
 {
-    for (int64_t i = 0; i < pixels; i++, rgb += 3) {
-        const uint8_t upper = STK_MAX(rgb[0], rgb[1]), lower = STK_MIN(rgb[0], rgb[1]);
-        const uint8_t high = STK_MAX(upper, rgb[2]), low = STK_MIN(lower, rgb[2]);
-        const uint8_t hue = (uint8_t)(hue_of(rgb[0], rgb[1], rgb[2], high, low) + shift);
-        const uint8_t saturation = (uint8_t)(int32_t)((float)(high - low) * 255 / STK_MAX(high, 1));
+    const float sixths = (float)corner + (float)shortfall / (float)STK_MAX(span, 1);
+    const float turns = (float)(sixths * (1.0 / 6) + (corner < 0));
 
-        const uint16_t sixths = (uint16_t)(6 * hue);
+    return (uint8_t)(int32_t)(turns * 255.0);
+}
+
+static inline void to_hsv(hsv_block *restrict hsv, const rgb_block *restrict rgb, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const uint8_t red = rgb->red[i], green = rgb->green[i], blue = rgb->blue[i];
+        const uint8_t upper = STK_MAX(red, green), lower = STK_MIN(red, green);
+        const uint8_t high = STK_MAX(upper, blue), low = STK_MIN(lower, blue), span = high - low;
+        const uint8_t fall = (uint8_t)(2 * high + low - red - green - blue);
+        const bool is_red = red == high, is_green = green == high;
+        const bool is_past = pick(is_red, green < blue, pick(is_green, red >= blue, green >= red));
+        const uint8_t before = pick(is_red, (uint8_t)-1, pick(is_green, 1, 3));
+        const int8_t corner = (int8_t)(before + pick(is_past, 0, 2));
+
+        hsv->hue[i] = hue_of(corner, (int16_t)(is_past ? fall : -fall), span);
+        hsv->saturation[i] = (uint8_t)(int32_t)((float)span * 255 / (float)STK_MAX(high, 1));
+        hsv->value[i] = high;
+    }
+}
+
+static inline void to_rgb(rgb_block *restrict rgb, const hsv_block *restrict hsv, int count,
+                          uint8_t shift)
+{
+    for (int i = 0; i < count; i++) {
+        const uint8_t saturation = hsv->saturation[i], high = hsv->value[i];
+        const uint16_t sixths = (uint16_t)(6 * (uint8_t)(hsv->hue[i] + shift));
         const uint8_t sector = (uint8_t)(sixths / 255), part = (uint8_t)(sixths + sector);
-        const uint8_t fall = sector & 1 ? part : (uint8_t)~part;
+        const uint8_t fall = pick(sector & 1, part, (uint8_t)~part);
         const uint32_t kept = (uint16_t)(255 * 255 - saturation * fall);
         const uint8_t middle = (uint8_t)((high * kept + 255 * 255 / 2) / (255 * 255));
-        const uint8_t least = (uint8_t)((uint16_t)(high * (255 - saturation) + 255 / 2) / 255);
+        const uint8_t low = (uint8_t)((uint16_t)(high * (255 - saturation) + 255 / 2) / 255);
+        const uint8_t leading = pick(sector & 1, middle, high);
+        const uint8_t trailing = pick(sector & 1, high, middle), third = sector >> 1;
 
-        rgb[0] = sector == 1 || sector == 4 ? middle : sector == 2 || sector == 3 ? least : high;
-        rgb[1] = sector == 1 || sector == 2 ? high : sector == 4 || sector == 5 ? least : middle;
-        rgb[2] = sector == 2 || sector == 5 ? middle : sector == 3 || sector == 4 ? high : least;
+        rgb->red[i] = pick(third == 1, low, pick(third == 2, trailing, leading));
+        rgb->green[i] = pick(third == 1, leading, pick(third == 2, low, trailing));
+        rgb->blue[i] = pick(third == 1, trailing, pick(third == 2, leading, low));
+    }
+}
+
+static void shift_hue(uint8_t *interleaved, int64_t pixels, uint8_t shift)
+{
+    for (int64_t start = 0; start < pixels; start += BLOCK) {
+        const int count = (int)STK_MIN(pixels - start, BLOCK);
+        uint8_t *bytes = interleaved + 3 * start;
+        rgb_block rgb;
+        hsv_block hsv;
+
+        for (int64_t i = 0; i < count; i++) {
+            rgb.red[i] = bytes[3 * i];
+            rgb.green[i] = bytes[3 * i + 1];
+            rgb.blue[i] = bytes[3 * i + 2];
+        }
+        to_hsv(&hsv, &rgb, count);
+        to_rgb(&rgb, &hsv, count, shift);
+        for (int64_t i = 0; i < count; i++) {
+            bytes[3 * i] = rgb.red[i];
+            bytes[3 * i + 1] = rgb.green[i];
+            bytes[3 * i + 2] = rgb.blue[i];
+        }
     }
 }
 
