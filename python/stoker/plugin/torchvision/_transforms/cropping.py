@@ -1,6 +1,7 @@
 """Crops and flips. They are views, so the operators before them make only what they keep."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 from stoker import fn
@@ -15,11 +16,26 @@ def height_and_width(size: int | Sequence[int]) -> tuple[int, int]:
     return sides[0], sides[-1]
 
 
+def ready_for(picture: Picture, fill: Any) -> tuple[Picture, list[float]]:
+    """The picture in a form that can hold `fill`, if there is one, and the values to write."""
+    if fill is None:
+        return picture, [0.0]
+    given = list(fill) if isinstance(fill, Sequence) else [fill]
+    if len(given) not in (1, picture.channels) or not all(isinstance(x, Real) for x in given):
+        raise NotNative(f"it fills with {fill!r}")
+    values = [float(x) for x in given]
+    if picture.is_float:
+        stays_bytes = picture.levels and not any(picture.levels.mean) and not any(values)
+        return picture if stays_bytes else picture.finished(), values
+    if not all(0 <= x <= 255 for x in values):
+        raise NotNative(f"it fills bytes with {fill!r}")
+    return picture, [x // 1 for x in values]
+
+
 def center_crop(picture: Picture, size: int | Sequence[int]) -> Picture:
     """Pads a picture that is too small with zeros."""
     size = height_and_width(size)
-    if picture.levels and any(picture.levels.mean):  # No byte stands for 0 any more.
-        picture = picture.finished()
+    picture, _ = ready_for(picture, 0)
     node = fn.crop(picture.node, crop=size, rounding="torchvision", out_of_bounds_policy="pad")
     return picture.but(node, size=size)
 
