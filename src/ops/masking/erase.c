@@ -143,32 +143,16 @@ static bool select_region(const stk_workspace *ws, int64_t first, stk_tensor *a,
     return true;
 }
 
-/* A view with the input's shape that holds the fill values everywhere. */
-static stk_status make_paint(stk_workspace *ws, stk_tensor *paint)
-{
-    const stk_floats values = ((const erase_args *)stk_args(ws))->fill_value;
-    const erase_job *job = stk_job(ws);
-
-    *paint = *stk_input(ws, 0);
-    const size_t size = stk_type_size(paint->type);
-    char *elements = stk_scratch(ws, (size_t)values.count * size);
-    if (!elements)
-        return STK_ERROR_MEMORY;
-    for (int64_t i = 0; i < values.count; i++)
-        stk_make_element(elements + (size_t)i * size, paint->type, values.at[i]);
-    return stk_spread(ws, paint, elements, values.count > 1 ? job->channel_axis : -1);
-}
-
 static stk_status run(stk_workspace *ws)
 {
     const erase_args *args = stk_args(ws);
     const erase_job *job = stk_job(ws);
     const stk_tensor *in = stk_input(ws, 0), *out = stk_output(ws, 0);
-    stk_tensor paint;
+    stk_tensor paint = *in;
 
     if (stk_tensor_volume(in) == 0)
         return STK_OK;
-    STK_TRY(make_paint(ws, &paint));
+    STK_TRY(stk_spread_values(ws, &paint, args->fill_value, job->channel_axis));
     STK_TRY(stk_copy(ws, out, in));
     stk_barrier(ws); /* Regions need none between them: where they overlap, they agree. */
     for (int64_t first = 0; first < args->shape.count; first += job->axes.count) {

@@ -26,6 +26,18 @@ stk_status stk_spread(stk_workspace *ws, stk_tensor *paint, const void *elements
     return paint->data ? STK_OK : STK_ERROR_MEMORY;
 }
 
+stk_status stk_spread_values(stk_workspace *ws, stk_tensor *paint, stk_floats values, int axis)
+{
+    const size_t size = stk_type_size(paint->type);
+    char *elements = stk_scratch(ws, (size_t)values.count * size);
+
+    if (!elements)
+        return STK_ERROR_MEMORY;
+    for (int64_t i = 0; i < values.count; i++)
+        stk_make_element(elements + (size_t)i * size, paint->type, values.at[i]);
+    return stk_spread(ws, paint, elements, values.count > 1 ? axis : -1);
+}
+
 stk_status stk_fill(stk_workspace *ws, const stk_tensor *view, float value)
 {
     uint64_t element = 0;

@@ -15,4 +15,7 @@ void stk_make_element(void *element, stk_type type, float value);
  * throughout if `axis` is -1, or else one for each index of that axis. */
 stk_status stk_spread(stk_workspace *ws, stk_tensor *paint, const void *elements, int axis);
 
+/* The same with the elements that stk_fill() would make of `values`. One value ignores `axis`. */
+stk_status stk_spread_values(stk_workspace *ws, stk_tensor *paint, stk_floats values, int axis);
+
 #endif
