@@ -1,3 +1,5 @@
+#include "ops/random/beta.h"
+
 #include "ops/random/draws.h"
 #include "tensor/type.h"
 
@@ -17,7 +19,7 @@ static const stk_param params[] = {
     {0},
 };
 
-static stk_status check_positive(const char *name, float value)
+stk_status stk_check_beta_shape(const char *name, float value)
 {
     if (!(value > 0) || isinf(value))
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' must be positive and finite, not %g", name,
@@ -29,8 +31,8 @@ static stk_status describe(stk_workspace *ws)
 {
     const beta_args *args = stk_args(ws);
 
-    STK_TRY(check_positive("alpha", args->alpha));
-    STK_TRY(check_positive("beta", args->beta));
+    STK_TRY(stk_check_beta_shape("alpha", args->alpha));
+    STK_TRY(stk_check_beta_shape("beta", args->beta));
     return stk_shape_draws(ws, &args->draws.shape, 0, stk_type_or(args->draws.dtype, STK_FLOAT32));
 }
 
@@ -55,13 +57,19 @@ static double log_of_gamma_draw(stk_random *random, double shape)
 }
 
 /* x / (x + y), for two gamma draws. */
+double stk_draw_beta(stk_random *random, float alpha, float beta)
+{
+    const double log_x = log_of_gamma_draw(random, alpha);
+    const double log_y = log_of_gamma_draw(random, beta);
+
+    return 1 / (1 + exp(log_y - log_x));
+}
+
 static double draw(stk_random *random, const void *untyped)
 {
     const beta_args *args = untyped;
-    const double log_x = log_of_gamma_draw(random, args->alpha);
-    const double log_y = log_of_gamma_draw(random, args->beta);
 
-    return 1 / (1 + exp(log_y - log_x));
+    return stk_draw_beta(random, args->alpha, args->beta);
 }
 
 static stk_status run(stk_workspace *ws)

@@ -1,0 +1,147 @@
+#include "ops/batch/mixing.h"
+
+#include "kernels/convert.h"
+#include "ops/random/beta.h"
+#include "tensor/tensor.h"
+#include "tensor/type.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { IMAGE, LABEL };
+
+const stk_param stk_mixing_params[] = {
+    STK_PARAM(FLOAT, stk_mixing_args, alpha, .value = 1,
+              .doc = "A sample's own share is drawn from Beta(alpha, alpha). The smaller it is, "
+                     "the more often one of the two images prevails."),
+    STK_PARAM(INT, stk_mixing_args, num_classes, .optional = true, .min = 1, .max = INT32_MAX,
+              .doc = "Needed if labels are the numbers of classes."),
+    STK_PARAM(CHOICE, stk_mixing_args, draw, .choices = STK_WORDS("batch", "sample"),
+              .text = "batch",
+              .doc = "Whether one draw holds for the batch, as in torchvision, or each sample has "
+                     "its own."),
+    {0},
+};
+
+/* The length of the soft label, which is 0 if nothing says. */
+static int64_t count_classes(const stk_workspace *ws, const stk_tensor *label)
+{
+    const stk_mixing_args *args = stk_args(ws);
+
+    if (stk_given(ws, &args->num_classes))
+        return args->num_classes;
+    return label->ndim == 1 ? label->shape[0] : 0;
+}
+
+/* Readers give a class's number as a vector of one. */
+static bool is_class_number(const stk_tensor *label)
+{
+    return stk_type_is_integer(label->type) && label->ndim <= 1 && stk_tensor_volume(label) == 1;
+}
+
+static stk_status check_label(const stk_workspace *ws, const stk_tensor *label)
+{
+    const stk_mixing_args *args = stk_args(ws);
+
+    if (is_class_number(label))
+        return stk_given(ws, &args->num_classes)
+                   ? STK_OK
+                   : stk_fail(STK_ERROR_ARGUMENT, "integer labels need 'num_classes'");
+    if (label->ndim != 1 || label->shape[0] != count_classes(ws, label))
+        return stk_fail(STK_ERROR_DATA,
+                        "a label must be one integer, or a vector with a weight for each class; "
+                        "got %s",
+                        stk_describe(label).text);
+    return STK_OK;
+}
+
+stk_status stk_mixing_infer(stk_workspace *ws)
+{
+    const stk_mixing_args *args = stk_args(ws);
+    const stk_tensor *label = stk_input(ws, LABEL);
+    const bool has_count = stk_given(ws, &args->num_classes);
+
+    STK_TRY(stk_check_beta_shape("alpha", args->alpha));
+    stk_output_like(ws, IMAGE, stk_input(ws, IMAGE));
+    stk_shape_output(ws, LABEL, STK_FLOAT32, 1, has_count ? &args->num_classes : NULL);
+    return stk_tensor_is_known(label) ? check_label(ws, label) : STK_OK;
+}
+
+typedef struct {
+    stk_tensor image, label;
+    int64_t classes, class_number; /* -1 for a soft label */
+} example;
+
+static stk_status select_example(stk_workspace *ws, int sample, example *x)
+{
+    STK_TRY(stk_select_sample(ws, sample));
+    x->image = *stk_input(ws, IMAGE);
+    x->label = *stk_input(ws, LABEL);
+    x->classes = count_classes(ws, &x->label);
+    x->class_number = -1;
+    STK_TRY(check_label(ws, &x->label));
+    if (!is_class_number(&x->label))
+        return STK_OK;
+
+    const double number = stk_number_at(&x->label, 0);
+    if (number < 0 || number >= (double)x->classes)
+        return stk_fail(STK_ERROR_DATA, "labels must lie between 0 and %" PRId64 "; got %.0f",
+                        x->classes - 1, number);
+    x->class_number = (int64_t)number;
+    return STK_OK;
+}
+
+static stk_status check_alike(const char *what, const stk_tensor *a, const stk_tensor *b)
+{
+    if (a->type == b->type && stk_tensor_same_shape(a, b))
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA, "the %s of a batch must have one shape and type; got %s and %s",
+                    what, stk_describe(a).text, stk_describe(b).text);
+}
+
+static void add_label(float *soft, const example *x, float weight)
+{
+    if (x->class_number >= 0)
+        soft[x->class_number] += weight;
+    else
+        for (int64_t i = 0; i < x->classes; i++)
+            soft[i] += weight * (float)stk_number_at(&x->label, i);
+}
+
+static stk_status mix_pair(stk_workspace *ws, stk_image_mixer *mix, const example *own,
+                           const example *partner, stk_random random)
+{
+    const stk_mixing_args *args = stk_args(ws);
+    double share = stk_draw_beta(&random, args->alpha, args->alpha);
+
+    STK_TRY(check_alike("images", &own->image, &partner->image));
+    STK_TRY(check_alike("labels", &own->label, &partner->label));
+    const stk_tensor *image = stk_output_like(ws, IMAGE, &own->image);
+    const stk_tensor *label = stk_shape_output(ws, LABEL, STK_FLOAT32, 1, &own->classes);
+
+    STK_TRY(stk_allocate_output(ws, IMAGE));
+    STK_TRY(stk_allocate_output(ws, LABEL));
+    STK_TRY(mix(image, &own->image, &partner->image, &random, &share));
+    if (own->classes > 0)
+        memset(label->data, 0, stk_tensor_bytes(label));
+    add_label(label->data, partner, (float)(1 - share));
+    add_label(label->data, own, (float)share);
+    return STK_OK;
+}
+
+stk_status stk_mix_batch(stk_workspace *ws, stk_image_mixer *mix)
+{
+    const stk_mixing_args *args = stk_args(ws);
+    const int count = stk_sample_count(ws);
+    /* The batch's draws are its first sample's, since a ticket outlasts a resume. */
+    const stk_random first = stk_sample_random(ws);
+    example own, partner;
+
+    STK_TRY(select_example(ws, count - 1, &partner));
+    for (int i = 0; i < count; i++, partner = own) {
+        STK_TRY(select_example(ws, i, &own));
+        STK_TRY(mix_pair(ws, mix, &own, &partner,
+                         args->draw == STK_DRAW_PER_BATCH ? first : stk_sample_random(ws)));
+    }
+    return STK_OK;
+}
