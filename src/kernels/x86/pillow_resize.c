@@ -33,6 +33,15 @@ SPECIALIZED void pair_up(__m256i pairs[4], __m256i a, __m256i b)
     }
 }
 
+/* The same with zeros for `b`, in fewer instructions. A negative place gives a zero. */
+SPECIALIZED void widen(__m256i pairs[4], __m256i a)
+{
+    const __m256i places = _mm256_broadcastsi128_si256(_mm_setr_epi32(-256, -255, -254, -253));
+
+    for (int i = 0; i < 4; i++)
+        pairs[i] = _mm256_shuffle_epi8(a, _mm256_add_epi32(places, _mm256_set1_epi32(4 * i)));
+}
+
 /* The last bit is rounded off after packing, where that takes half as many instructions. */
 SPECIALIZED __m256i round_to_words(__m256i a, __m256i b)
 {
@@ -60,7 +69,7 @@ SPECIALIZED __m256i blend_vector(const uint8_t *in, int64_t stride, const stk_pi
     if (count % 2) {
         const __m256i weight = _mm256_set1_epi32(taps->weights[count - 1]);
 
-        pair_up(pairs, load(in + (count - 1) * stride), _mm256_setzero_si256());
+        widen(pairs, load(in + (count - 1) * stride));
         for (int i = 0; i < 4; i++)
             low[i] = _mm256_add_epi32(low[i], _mm256_mullo_epi32(pairs[i], weight));
     }
