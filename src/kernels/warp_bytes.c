@@ -4,6 +4,7 @@
 #include "kernels/warp_pixel.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     REACH = (1 << (30 - STK_WARP_BITS)) - 1, /* so that differences of positions fit 32 bits */
@@ -29,12 +30,17 @@ bool stk_warp_suits_bytes(const stk_warp *warp)
 
 static void warp_tile_portable(const stk_warp_tile *tile)
 {
-    for (int row = 0; row < tile->rows; row++)
-        for (int column = 0; column < tile->columns; column++)
-            make_pixel(&tile->source,
-                       tile->out + row * tile->out_stride + column * tile->source.channels,
-                       tile->row_x[row] + tile->column_x[column],
-                       tile->row_y[row] + tile->column_y[column]);
+    const stk_warp_source *source = &tile->source;
+
+    for (int row = 0; row < tile->rows; row++) {
+        for (int column = 0; column < tile->columns; column++) {
+            uint8_t *out = tile->out + row * tile->out_stride + column * source->channels;
+            const bool filled = make_pixel(source, out, tile->row_x[row] + tile->column_x[column],
+                                           tile->row_y[row] + tile->column_y[column]);
+            if (filled && !source->linear)
+                memcpy(out, &tile->fill, (size_t)source->channels);
+        }
+    }
 }
 
 static void (*const warp_tile[])(const stk_warp_tile *) = {
@@ -43,6 +49,11 @@ static void (*const warp_tile[])(const stk_warp_tile *) = {
     [STK_SIMD_AVX2] = stk_warp_tile_avx2,
 #endif
 };
+
+void stk_warp_make_tile(stk_simd level, const stk_warp_tile *tile)
+{
+    warp_tile[level](tile);
+}
 
 static void tabulate(int32_t *positions, int count, double start, double step)
 {
@@ -87,11 +98,12 @@ void stk_warp_bytes(stk_simd level, const stk_warp *warp)
     stk_warp_tile tile; /* Clearing its tables would show in the time of a small image. */
 
     tile.source = stk_warp_source_of(warp);
+    tile.fill = tile.source.fill * 0x01010101u;
     tile.out_stride = warp->out.extent[0] * warp->channels;
     for (int64_t y = 0; y < warp->out.extent[1]; y += STK_WARP_TILE) {
         for (int64_t x = 0; x < warp->out.extent[0]; x += STK_WARP_TILE) {
             place_tile(&tile, warp, x, y);
-            warp_tile[level](&tile);
+            stk_warp_make_tile(level, &tile);
         }
     }
 }

@@ -29,6 +29,7 @@ typedef struct stk_warp_source {
  * rounding errors do not build up. The columns go on to the end of a group. */
 typedef struct stk_warp_tile {
     stk_warp_source source;
+    uint32_t fill; /* a byte for each channel; all are the source's if that is linear */
     uint8_t *out;
     int32_t columns, rows;
     int64_t out_stride;
@@ -36,6 +37,7 @@ typedef struct stk_warp_tile {
     int32_t row_x[STK_WARP_TILE], row_y[STK_WARP_TILE];
 } stk_warp_tile;
 
+void stk_warp_make_tile(stk_simd level, const stk_warp_tile *tile);
 void stk_warp_tile_avx2(const stk_warp_tile *tile);
 
 /* Whether the types, sizes and positions are within reach of stk_warp_bytes(). */

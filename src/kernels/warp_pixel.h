@@ -50,7 +50,8 @@ STK_DEVICE void blend_pixel(const stk_warp_source *source, uint8_t *out, const u
     }
 }
 
-STK_DEVICE void make_pixel(const stk_warp_source *source, uint8_t *out, int32_t x, int32_t y)
+/* Tells whether the position lies outside, so that there is fill in the pixel. */
+STK_DEVICE bool make_pixel(const stk_warp_source *source, uint8_t *out, int32_t x, int32_t y)
 {
     const int32_t in_x = STK_CLAMP(x, 0, source->last_x), in_y = STK_CLAMP(y, 0, source->last_y);
     const uint8_t *in =
@@ -62,6 +63,7 @@ STK_DEVICE void make_pixel(const stk_warp_source *source, uint8_t *out, int32_t 
     else
         for (int c = 0; c < source->channels; c++)
             out[c] = filled ? source->fill : in[c];
+    return filled;
 }
 
 #endif

@@ -94,3 +94,17 @@ def test_empty_samples(interp):
 
 def test_launches():
     check_launches(lambda x: fn.rotate(x, angle=10), noise((9, 12, 3), (3, 3, 3)), layout="HWC")
+
+
+@pytest.mark.parametrize("interp", [types.INTERP_NN, types.INTERP_LINEAR, types.INTERP_CUBIC])
+def test_as_pillow(interp):
+    arrays = noise((37, 41, 3), (1, 1, 3), (140, 9, 3))
+    matrices = [
+        MATRIX,
+        [0.7, 0, 0.15, 0, 0.3, 0.05],
+        [1, 0, 2, 0, 1, -3],
+        [1, 0.2, 0, 0, 4e4, -2e4],
+    ]
+    options = {"interp_type": interp, "fill_value": (1, 20, 250), "compat": "pillow"}
+    check(lambda x: [fn.warp_affine(x, matrix=m, **options) for m in matrices], arrays)
+    check(lambda x: fn.rotate(x, angle=31, center=(3, 4), **options), arrays)

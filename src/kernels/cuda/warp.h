@@ -3,6 +3,7 @@
 #define STK_KERNELS_CUDA_WARP_H
 
 #include "kernels/warp_bytes.h"
+#include "kernels/warp_pillow.h"
 
 enum {
     STK_WARP_THREADS = 128,
@@ -24,6 +25,14 @@ typedef struct stk_warp_any_job {
     int in_size; /* of an element */
 } stk_warp_any_job;
 
-extern const stk_kernel stk_kernel_warp_patches, stk_kernel_warp_any;
+/* A thread for each pixel of the output, or for each row of a walk that is not exact. */
+typedef struct stk_warp_pillow_job {
+    stk_warp warp;
+    stk_pillow_sampling sampling;
+    stk_pillow_walk walk;
+    int64_t threads_across;
+} stk_warp_pillow_job;
+
+extern const stk_kernel stk_kernel_warp_patches, stk_kernel_warp_any, stk_kernel_warp_pillow;
 
 #endif

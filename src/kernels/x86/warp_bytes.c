@@ -15,7 +15,7 @@ typedef struct {
     __m256i last_x, last_y;
     __m256i steps;     /* pixels per column and per row, as pairs of words */
     __m256i last_load; /* the offset of the image's last four bytes */
-    __m256i fill;      /* in each byte */
+    __m256i fill;      /* in each pixel */
     __m256i fixed_fill;
     bool fills;
 } source;
@@ -221,7 +221,7 @@ INLINE void make_rows(const stk_warp_tile *tile, int channels, bool linear)
         .steps = _mm256_set1_epi32(1 | tile->source.in_width << 16),
         .last_load =
             _mm256_set1_epi32(tile->source.in_width * tile->source.in_height * channels - 4),
-        .fill = _mm256_set1_epi8((char)tile->source.fill),
+        .fill = _mm256_set1_epi32((int32_t)tile->fill),
         .fixed_fill = _mm256_set1_epi16((short)((tile->source.fill - 128) * 128)),
         .fills = tile->source.fills,
     };

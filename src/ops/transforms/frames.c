@@ -22,8 +22,6 @@ static stk_status count_frames(stk_frames *frames, const char *name, int64_t cou
 stk_status stk_read_frame(stk_frames *frames, const char *name, const stk_tensor *argument,
                           stk_numbers *numbers)
 {
-    float floats[STK_COUNT(numbers->at)];
-
     numbers->name = name;
     numbers->count = 0;
     if (!argument)
@@ -32,18 +30,26 @@ stk_status stk_read_frame(stk_frames *frames, const char *name, const stk_tensor
     if (stk_is_sequence(argument))
         STK_TRY(count_frames(frames, name, length));
     const int64_t count = stk_tensor_volume(argument) / length;
-    if (count > (int64_t)STK_COUNT(floats))
+    if (count > (int64_t)STK_COUNT(numbers->at))
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' has too many values: %s", name,
                         stk_describe(argument).text);
     if (count == 0)
         return STK_OK;
 
     const size_t start = (size_t)(frames->index % length * count) * stk_type_size(argument->type);
-    stk_convert(floats, STK_FLOAT32, (const char *)argument->data + start, argument->type, count);
+    const char *from = (const char *)argument->data + start;
+    float floats[STK_COUNT(numbers->at)];
+
+    if (frames->precise)
+        stk_convert(numbers->at, STK_FLOAT64, from, argument->type, count);
+    else
+        stk_convert(floats, STK_FLOAT32, from, argument->type, count);
     for (int i = 0; i < count; i++) {
-        if (!isfinite(floats[i]))
-            return stk_fail(STK_ERROR_ARGUMENT, "'%s' must be finite; got %g", name, floats[i]);
-        numbers->at[numbers->count++] = floats[i];
+        const double number = frames->precise ? numbers->at[i] : floats[i];
+
+        if (!isfinite(number))
+            return stk_fail(STK_ERROR_ARGUMENT, "'%s' must be finite; got %g", name, number);
+        numbers->at[numbers->count++] = number;
     }
     return STK_OK;
 }

@@ -12,12 +12,13 @@
 typedef struct stk_frames {
     int64_t index;
     int64_t count; /* 0 while nothing that was read is per frame */
+    bool precise;  /* Numbers are otherwise rounded to float32. */
 } stk_frames;
 
 typedef struct stk_numbers {
     const char *name;
     int count;
-    double at[STK_MAX_COORDINATES * (STK_MAX_COORDINATES + 1)]; /* rounded to float32 */
+    double at[STK_MAX_COORDINATES * (STK_MAX_COORDINATES + 1)];
 } stk_numbers;
 
 static inline bool stk_is_sequence(const stk_tensor *tensor)

@@ -1,10 +1,11 @@
 #include "base/arith.h"
+#include "ops/warp/pillow_rotation.h"
 #include "ops/warp/warping.h"
 
 #include <math.h>
 
 typedef struct {
-    const stk_tensor *angle, *axis;
+    const stk_tensor *angle, *axis, *center;
     bool keep_size;
     stk_warping_args warping;
 } rotate_args;
@@ -16,6 +17,9 @@ static const stk_param params[] = {
     STK_PER_FRAME(rotate_args, axis, .optional = true,
                   .doc = "Only for volumes: the direction (x, y, z) to turn about. It may be per "
                          "frame."),
+    STK_PER_FRAME(rotate_args, center, .optional = true,
+                  .doc = "Only with compat='pillow': the point (x, y) to turn about, from the top "
+                         "left corner. As in Pillow, the canvas does not move with it."),
     STK_PARAM(BOOL, rotate_args, keep_size,
               .doc = "Whether the result has the size of the input, where no `size` is given."),
     STK_GROUP(rotate_args, warping, stk_warping_params),
@@ -111,14 +115,66 @@ static stk_status fit_canvas(const stk_workspace *ws, stk_warp *warp)
     return STK_OK;
 }
 
+static stk_status read_pillow_rotation(const rotate_args *args, const int64_t *extent,
+                                       stk_frames *frames, stk_pillow_rotation *rotation)
+{
+    stk_numbers angle, center;
+
+    STK_TRY(stk_read_exactly(frames, "angle", args->angle, 1, &angle));
+    if (args->center)
+        STK_TRY(stk_read_exactly(frames, "center", args->center, 2, &center));
+    *rotation = stk_pillow_rotate(extent, angle.at[0], args->center ? center.at : NULL);
+    return STK_OK;
+}
+
+static stk_status make_pillow_map(const stk_workspace *ws, const stk_warp *warp, stk_frames *frames,
+                                  stk_affine *map)
+{
+    stk_pillow_rotation rotation;
+
+    STK_TRY(read_pillow_rotation(stk_args(ws), warp->in.extent, frames, &rotation));
+    *map = stk_pillow_rotation_onto(&rotation, warp->out.extent);
+    return STK_OK;
+}
+
+static stk_status fit_pillow_canvas(const stk_workspace *ws, stk_warp *warp)
+{
+    stk_pillow_rotation rotation;
+
+    warp->out.extent[0] = warp->out.extent[1] = 0;
+    for (stk_frames frames = {.precise = true}; frames.index < STK_MAX(frames.count, 1);
+         frames.index++) {
+        STK_TRY(read_pillow_rotation(stk_args(ws), warp->in.extent, &frames, &rotation));
+        for (int i = 0; i < 2; i++) {
+            const int64_t extent = stk_pillow_rotation_canvas(&rotation, i);
+            warp->out.extent[i] = STK_MAX(warp->out.extent[i], extent);
+        }
+    }
+    return STK_OK;
+}
+
+static bool as_pillow(const rotate_args *args)
+{
+    return args->warping.compat == STK_WARP_AS_PILLOW;
+}
+
+static stk_warping_sizer *sizer(const rotate_args *args)
+{
+    return args->keep_size ? NULL : as_pillow(args) ? fit_pillow_canvas : fit_canvas;
+}
+
 static stk_status infer(stk_workspace *ws)
 {
     const rotate_args *args = stk_args(ws);
     bool constant;
     stk_affine map;
 
+    if (stk_given(ws, &args->center) && !as_pillow(args))
+        return stk_fail(STK_ERROR_ARGUMENT, "'center' needs compat='pillow'");
+    if (args->center)
+        STK_TRY(stk_read_exactly(&(stk_frames){0}, "center", args->center, 2, &(stk_numbers){0}));
     STK_TRY(stk_check_constants(ws, params, &constant));
-    STK_TRY(stk_warping_infer(ws, &args->warping, args->keep_size ? NULL : fit_canvas));
+    STK_TRY(stk_warping_infer(ws, &args->warping, sizer(args)));
     const bool deep = stk_tensor_axis(stk_output(ws, 0), 'D') >= 0;
     return constant ? read_rotation(args, 2 + deep, false, &(stk_frames){0}, &map) : STK_OK;
 }
@@ -127,7 +183,8 @@ static stk_status setup(stk_workspace *ws)
 {
     const rotate_args *args = stk_args(ws);
 
-    return stk_warping_setup(ws, &args->warping, args->keep_size ? NULL : fit_canvas, make_map);
+    return stk_warping_setup(ws, &args->warping, sizer(args),
+                             as_pillow(args) ? make_pillow_map : make_map);
 }
 
 const stk_op stk_op_rotate = {

@@ -15,13 +15,21 @@ const stk_param stk_warping_params[] = {
     STK_PARAM(FLOATS, stk_warping_args, size, .per_sample = true, .max_count = 3,
               .doc = "Size of the result: (height, width) or (depth, height, width). Constants "
                      "are rounded, and per-sample values rounded down."),
-    STK_PARAM(INTERP, stk_warping_args, interp_type, .value = STK_LINEAR,
-              .doc = "INTERP_LINEAR or INTERP_NN. Neither antialiases."),
-    STK_PARAM(FLOAT, stk_warping_args, fill_value, .optional = true,
-              .doc = "What lies outside the input, rounded to fit both types. By default, the "
-                     "border repeats."),
+    STK_PARAM(
+        INTERP, stk_warping_args, interp_type, .value = STK_LINEAR,
+        .doc = "INTERP_LINEAR or INTERP_NN, and for Pillow also INTERP_CUBIC. None antialiases."),
+    STK_PARAM(
+        FLOATS, stk_warping_args, fill_value, .optional = true, .min_count = 1,
+        .max_count = STK_PILLOW_WARP_CHANNELS,
+        .doc = "What lies outside the input, rounded to fit both types. By default, the "
+               "border repeats. For Pillow it is 0 by default, and may be one for each channel."),
     STK_PARAM(TYPE, stk_warping_args, dtype, .optional = true, .old_name = "output_dtype",
               .doc = "Element type of the result. By default, that of the input."),
+    STK_PARAM(
+        CHOICE, stk_warping_args, compat, .text = "dali", .choices = STK_WORDS("dali", "pillow"),
+        .doc = "Whose result to give. 'pillow' is that of `Image.transform` and `Image.rotate`, "
+               "bit for bit, for uint8 images of up to 4 channels, none of which counts as alpha. "
+               "Matrices and angles that are float64 then keep their precision."),
     {0},
 };
 
@@ -29,6 +37,11 @@ const stk_param stk_warping_params[] = {
 typedef struct {
     int count, x;
 } spatial_axes;
+
+static int64_t count_channels(const stk_tensor *in, spatial_axes axes)
+{
+    return axes.x + 1 < in->ndim ? in->shape[axes.x + 1] : 1;
+}
 
 /* Gives the output the input's shape. There are no axes while its layout or rank is unknown. */
 static stk_status describe_like_input(stk_workspace *ws, const stk_warping_args *args,
@@ -73,6 +86,44 @@ static stk_status read_size(const stk_workspace *ws, const stk_warping_args *arg
     return STK_OK;
 }
 
+static stk_status check_sampling(const stk_warping_args *args)
+{
+    const bool pillow = args->compat == STK_WARP_AS_PILLOW;
+    const stk_interp interp = args->interp_type;
+
+    if (interp != STK_LINEAR && interp != STK_NEAREST && !(pillow && interp == STK_CUBIC))
+        return stk_fail(STK_ERROR_ARGUMENT, "'interp_type' must be INTERP_LINEAR or INTERP_NN, or "
+                                            "INTERP_CUBIC with compat='pillow'");
+    if (!pillow && args->fill_value.count > 1)
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "'fill_value' must have one value, not %d, unless compat='pillow'",
+                        (int)args->fill_value.count);
+    if (pillow && stk_type_or(args->dtype, STK_UINT8) != STK_UINT8)
+        return stk_fail(STK_ERROR_ARGUMENT, "with compat='pillow', 'dtype' must be uint8, not %s",
+                        stk_type_name(args->dtype));
+    return STK_OK;
+}
+
+/* Passes what is not known yet. */
+static stk_status check_pillow_input(const stk_tensor *in, const stk_warping_args *args,
+                                     spatial_axes axes)
+{
+    const int64_t channels = axes.count ? count_channels(in, axes) : STK_UNKNOWN;
+    const int64_t fills = args->fill_value.count;
+
+    if (args->compat != STK_WARP_AS_PILLOW)
+        return STK_OK;
+    if (stk_type_or(in->type, STK_UINT8) != STK_UINT8 || axes.count == 3 ||
+        channels > STK_PILLOW_WARP_CHANNELS)
+        return stk_fail(STK_ERROR_DATA,
+                        "compat='pillow' needs uint8 images of up to %d channels; got %s",
+                        STK_PILLOW_WARP_CHANNELS, stk_describe(in).text);
+    if (fills > 1 && channels != STK_UNKNOWN && fills != channels)
+        return stk_fail(STK_ERROR_ARGUMENT, "'fill_value' has %d values, but the input is %s",
+                        (int)fills, stk_describe(in).text);
+    return STK_OK;
+}
+
 stk_status stk_warping_infer(stk_workspace *ws, const stk_warping_args *args,
                              stk_warping_sizer *sizer)
 {
@@ -80,9 +131,9 @@ stk_status stk_warping_infer(stk_workspace *ws, const stk_warping_args *args,
     int64_t extent[3] = {STK_UNKNOWN, STK_UNKNOWN, STK_UNKNOWN};
     spatial_axes axes;
 
-    if (args->interp_type != STK_LINEAR && args->interp_type != STK_NEAREST)
-        return stk_fail(STK_ERROR_ARGUMENT, "'interp_type' must be INTERP_LINEAR or INTERP_NN");
+    STK_TRY(check_sampling(args));
     STK_TRY(describe_like_input(ws, args, &axes));
+    STK_TRY(check_pillow_input(stk_input(ws, 0), args, axes));
     if (args->size.count)
         STK_TRY(read_size(ws, args, axes.count ? axes.count : STK_MAX((int)args->size.count, 2),
                           extent));
@@ -103,6 +154,22 @@ static double as_value_of(stk_type type, double number)
     stk_convert(&element, type, &number, STK_FLOAT64, 1);
     stk_convert(&value, STK_FLOAT64, &element, type, 1);
     return value;
+}
+
+static float fill_of(const stk_warping_args *args, int channel)
+{
+    const stk_floats fill = args->fill_value;
+
+    return fill.count ? fill.at[channel % fill.count] : 0;
+}
+
+static stk_pillow_sampling pillow_sampling(const stk_warping_args *args)
+{
+    stk_pillow_sampling sampling = {.interp = args->interp_type};
+
+    for (int i = 0; i < STK_PILLOW_WARP_CHANNELS; i++)
+        sampling.fill[i] = (uint8_t)as_value_of(STK_UINT8, fill_of(args, i));
+    return sampling;
 }
 
 static stk_status map_frame(const stk_workspace *ws, stk_warping_job *job)
@@ -127,15 +194,19 @@ stk_status stk_warping_setup(stk_workspace *ws, const stk_warping_args *args,
     spatial_axes axes;
 
     STK_TRY(describe_like_input(ws, args, &axes));
-    *job = (stk_warping_job){.map = map};
+    STK_TRY(check_pillow_input(in, args, axes));
+    const bool pillow = args->compat == STK_WARP_AS_PILLOW;
+    *job = (stk_warping_job){.map = map, .frames.precise = pillow, .as_pillow = pillow};
+    if (pillow)
+        job->sampling = pillow_sampling(args);
     *warp = (stk_warp){
         .in = {.type = in->type, .extent = {1, 1, 1}},
         .out = {.type = out->type, .extent = {1, 1, 1}},
-        .channels = axes.x + 1 < in->ndim ? in->shape[axes.x + 1] : 1,
+        .channels = count_channels(in, axes),
         .ndim = axes.count,
         .linear = args->interp_type == STK_LINEAR,
-        .fills = stk_given(ws, &args->fill_value),
-        .fill = as_value_of(in->type, as_value_of(out->type, args->fill_value)),
+        .fills = pillow || args->fill_value.count,
+        .fill = as_value_of(in->type, as_value_of(out->type, fill_of(args, 0))),
     };
     for (int i = 0; i < axes.count; i++)
         warp->in.extent[i] = warp->out.extent[i] = in->shape[axes.x - i];
@@ -164,6 +235,17 @@ static stk_status enqueue(stk_workspace *ws, const stk_warp *warp)
     return stk_enqueue(ws, &stk_kernel_warp_any, stk_ceil_div(job.pixels, STK_WARP_THREADS), &job);
 }
 
+static stk_status enqueue_pillow(stk_workspace *ws, const stk_warping_job *frame)
+{
+    const int64_t *extent = frame->warp.out.extent;
+    const stk_pillow_walk walk = stk_pillow_plan_walk(&frame->warp);
+    const bool by_rows = frame->sampling.interp == STK_NEAREST && !walk.is_exact;
+    const stk_warp_pillow_job job = {frame->warp, frame->sampling, walk, by_rows ? 1 : extent[0]};
+
+    return stk_enqueue(ws, &stk_kernel_warp_pillow,
+                       stk_ceil_div(job.threads_across * extent[1], STK_WARP_THREADS), &job);
+}
+
 stk_status stk_warping_run(stk_workspace *ws)
 {
     const stk_tensor *in = stk_input(ws, 0), *out = stk_output(ws, 0);
@@ -186,7 +268,9 @@ stk_status stk_warping_run(stk_workspace *ws)
         job.warp.in.data = in_bytes ? (char *)in->data + (size_t)i * in_bytes : NULL;
         job.warp.out.data = (char *)out->data + (size_t)i * out_bytes;
         if (stk_on_gpu(ws))
-            STK_TRY(enqueue(ws, &job.warp));
+            STK_TRY(job.as_pillow ? enqueue_pillow(ws, &job) : enqueue(ws, &job.warp));
+        else if (job.as_pillow)
+            stk_pillow_warp(stk_simd_level(), &job.warp, &job.sampling);
         else
             stk_warp_with(stk_simd_level(), &job.warp);
     }

@@ -2,14 +2,17 @@
 #ifndef STK_OPS_WARP_WARPING_H
 #define STK_OPS_WARP_WARPING_H
 
-#include "kernels/warp.h"
+#include "kernels/warp_pillow.h"
 #include "ops/transforms/frames.h"
+
+typedef enum stk_warping_compat { STK_WARP_AS_DALI, STK_WARP_AS_PILLOW } stk_warping_compat;
 
 typedef struct stk_warping_args {
     stk_floats size;
     stk_interp interp_type;
-    float fill_value;
+    stk_floats fill_value;
     stk_type dtype;
+    stk_warping_compat compat;
 } stk_warping_args;
 
 extern const stk_param stk_warping_params[];
@@ -28,6 +31,8 @@ typedef struct stk_warping_job {
     stk_warp warp; /* of the first frame, but for its data */
     stk_frames frames;
     stk_warping_mapper *map;
+    bool as_pillow;
+    stk_pillow_sampling sampling; /* only then */
 } stk_warping_job;
 
 /* Where there is neither a `size` nor a `sizer`, the output has the size of the input. */
