@@ -25,7 +25,7 @@ def _margins(picture: Picture, padding: int | Sequence[int], mode: str) -> list[
     return margins * (4 // len(margins))
 
 
-def _fill(transform: Any, picture: Picture) -> Any:
+def fill_of(transform: Any, picture: Picture) -> Any:
     fill = transform.fill
     if is_v2(transform):
         fills, key = transform._fill, _CLASSES[picture.kind]
@@ -66,12 +66,16 @@ def random_crop(
 
 @translates("Pad")
 def _pad(transform: Any, picture: Picture) -> Picture:
-    return pad(picture, transform.padding, _fill(transform, picture), transform.padding_mode)
+    return pad(picture, transform.padding, fill_of(transform, picture), transform.padding_mode)
 
 
 @translates("RandomCrop")
 def _random_crop(transform: Any, picture: Picture) -> Picture:
-    padding, fill, mode = transform.padding or 0, _fill(transform, picture), transform.padding_mode
+    padding, fill, mode = (
+        transform.padding or 0,
+        fill_of(transform, picture),
+        transform.padding_mode,
+    )
     if padding and is_v2(transform):
         left, right, top, bottom = transform.padding
         padding = left, top, right, bottom
