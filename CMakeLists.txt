@@ -73,6 +73,7 @@ target_include_directories(stoker INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_options(stoker PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
 include(cmake/StokerInstall.cmake)
+add_subdirectory(cli)
 if(STOKER_PYTHON)
   add_subdirectory(python)
 endif()

@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-C_FILES = $(shell find include src python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
+C_FILES = $(shell find include src cli python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 export PYTHONPATH := $(CURDIR)/python
@@ -59,7 +59,7 @@ fuzz: build/fuzz/build.ninja
 	  -artifact_prefix=build/fuzz/$(TARGET)- build/fuzz/corpus/$(TARGET) tests/fuzz/cases/$(TARGET)
 
 clean:
-	rm -rf build python/stoker/*.so $(addprefix python/stoker/,cmake include pkgconfig)
+	rm -rf build python/stoker/*.so $(addprefix python/stoker/,bin cmake include pkgconfig)
 
 $(READY): $(if $(filter .venv,$(VENV)),requirements-dev.txt requirements-test.txt)
 	@PYTHON=$(PYTHON) scripts/need.sh build

@@ -22,7 +22,7 @@ LAYERS = [
 ]
 # Operators see the engine as plug-ins do, and the engine knows no operator but through the list.
 CLOSED = {"ops": {"device", "graph", "workspace"}, "plan": {"ops"}, "exec": {"ops"}, "api": {"ops"}}
-PUBLIC_ONLY = ["include", "python/binding", "examples"]
+PUBLIC_ONLY = ["include", "cli", "python/binding", "examples"]
 
 
 def faults_in(folder: Path, allowed: set[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ tools=build/wheel/tools
 digest=$(
   {
     echo "$versions"
-    find CMakeLists.txt pyproject.toml scripts/wheel.sh cmake include python src -type f \
+    find CMakeLists.txt pyproject.toml scripts/wheel.sh cli cmake include python src -type f \
       ! -name '*.so' ! -name '*.pyc' -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
   } | sha256sum
 )

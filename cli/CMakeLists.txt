@@ -1,0 +1,35 @@
+# Each recipes/NAME.json and recipes/NAME.gpu.json becomes an entry of cli_recipes.
+file(GLOB recipes CONFIGURE_DEPENDS recipes/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
+set(entries "")
+foreach(recipe IN LISTS recipes)
+  get_filename_component(name ${recipe} NAME_WE)
+  set(gpu false)
+  if(recipe MATCHES "\\.gpu\\.json$")
+    set(gpu true)
+  endif()
+  file(READ ${recipe} json)
+  string(REGEX REPLACE "([\"\\\\?])" "\\\\\\1" json "${json}")
+  string(REPLACE "\n" "\"\n\"" json "${json}")
+  string(APPEND entries "{\"${name}\", ${gpu},\n\"${json}\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT recipes.c @ONLY
+  CONTENT "#include \"recipes.h\"\nconst cli_recipe cli_recipes[] = {\n@entries@{0}};\n")
+
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS *.c)
+add_executable(stoker_program ${program_sources} ${CMAKE_CURRENT_BINARY_DIR}/recipes.c)
+target_include_directories(stoker_program PRIVATE .)
+target_compile_definitions(stoker_program PRIVATE _GNU_SOURCE STK_NO_PLUGIN_MANIFEST)
+target_link_libraries(stoker_program PRIVATE stoker PkgConfig::jansson Threads::Threads m)
+
+# In the Python package, python/stoker/__main__.py starts it.
+if(STOKER_PYTHON)
+  set(program_folder stoker/bin)
+  set(program_to_library ..)
+else()
+  set(program_folder ${CMAKE_INSTALL_BINDIR})
+  file(RELATIVE_PATH program_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+endif()
+set_target_properties(stoker_program PROPERTIES
+  OUTPUT_NAME stoker INSTALL_RPATH "$ORIGIN/${program_to_library}")
+install(TARGETS stoker_program RUNTIME DESTINATION ${program_folder} COMPONENT ${component})

@@ -1,0 +1,104 @@
+/* The stoker program: finds the command, runs it, and turns how that went into an exit code. */
+#include "command.h"
+#include "output.h"
+#include "suggest.h"
+#include "waiting.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const cli_command cli_graph;
+
+static const cli_command *const commands[] = {
+    &cli_graph,
+    NULL,
+};
+
+/* docs/cli.md lists these. */
+enum { EXIT_USAGE = 2, EXIT_DATA, EXIT_FILE, EXIT_MEMORY, EXIT_DEVICE };
+
+static int exit_code(stk_status status)
+{
+    switch (status) {
+    case STK_OK:
+        return EXIT_SUCCESS;
+    case STK_ERROR_ARGUMENT:
+    case STK_ERROR_NAME:
+        return EXIT_USAGE;
+    case STK_ERROR_DATA:
+        return EXIT_DATA;
+    case STK_ERROR_IO:
+        return EXIT_FILE;
+    case STK_ERROR_MEMORY:
+    case STK_ERROR_LIMIT:
+        return EXIT_MEMORY;
+    case STK_ERROR_DEVICE:
+        return EXIT_DEVICE;
+    default:
+        return EXIT_FAILURE;
+    }
+}
+
+static bool is_help(const char *word)
+{
+    return !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+static stk_status run_command(const cli_command *command, char *const *words)
+{
+    for (char *const *word = words; *word && strcmp(*word, "--") != 0; word++) {
+        if (is_help(*word)) {
+            cli_print_help(command);
+            return STK_OK;
+        }
+    }
+    void *args = calloc(1, command->args_size);
+    stk_status status = args ? cli_parse(command, words, args) : cli_out_of_memory();
+    if (status == STK_OK)
+        status = command->run(args);
+    free(args);
+    return status;
+}
+
+static stk_status dispatch(const char *name, char *const *words)
+{
+    cli_guess guess = {.typed = name};
+
+    if (!strcmp(name, "help") && *words)
+        return dispatch(*words, (char *const[]){"--help", NULL});
+    if (!strcmp(name, "help") || is_help(name)) {
+        cli_print_overview(commands);
+        return STK_OK;
+    }
+    if (!strcmp(name, "--version")) {
+        printf("stoker %s\n", stk_version());
+        return STK_OK;
+    }
+    for (const cli_command *const *command = commands; *command; command++) {
+        if (!strcmp((*command)->name, name))
+            return run_command(*command, words);
+        cli_consider(&guess, (*command)->name);
+    }
+    cli_consider(&guess, "--version");
+    return stk_fail(STK_ERROR_NAME, "there is no command '%s'%s", name,
+                    cli_suggestion(&guess, "; 'stoker --help' lists them"));
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    cli_catch_signals();
+    stk_status status = argc > 1 ? dispatch(argv[1], argv + 2) : dispatch("help", argv + argc);
+
+    cli_end_progress();
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == STK_OK)
+        status = stk_fail(STK_ERROR_IO, "cannot write the report: %s", strerror(errno));
+    /* Only death by the signal tells a shell to stop its loop too. The handler is gone by now. */
+    if (cli_interrupted())
+        raise(SIGINT);
+    if (status != STK_OK)
+        cli_error(stk_last_error());
+    return exit_code(status);
+}

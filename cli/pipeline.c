@@ -1,0 +1,223 @@
+#include "pipeline.h"
+
+#include "output.h"
+#include "recipes.h"
+#include "suggest.h"
+#include "waiting.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <stoker/plugin.h>
+#include <string.h>
+
+/* Catches a data set that is given in a pipeline's place, before it fills the memory. */
+enum { LARGEST_FILE = 1 << 30 };
+
+#define OPTION(kind, ...) CLI_OPTION(kind, cli_pipeline_args, __VA_ARGS__)
+
+const cli_option cli_pipeline_options[] = {
+    OPTION(OPERAND, pipeline, .placeholder = "PIPELINE", .required = true,
+           .help = "A file from Pipeline.serialize(), - for standard input, or a recipe: train, "
+                   "val, randaugment, autoaugment or trivialaugment."),
+    OPTION(TEXT, data, .placeholder = "FOLDER",
+           .help = "The images, in a folder for each class. A recipe needs it; in a file, it "
+                   "replaces the reader's file_root."),
+    OPTION(FLAG, gpu, .help = "Take the form of the recipe that runs on the GPU."),
+    OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
+           .help = "Samples in a batch. This and the next replace the pipeline's own settings."),
+    OPTION(NUMBER, threads, .min = 1, .max = 1024, .help = "Workers. A recipe has one per core."),
+    OPTION(NUMBER, seed, .value = -1, .max = INT64_MAX, .help = "Of all that is random."),
+    OPTION(NUMBER, device_id, .value = -1, .max = 1024, .help = "Which GPU."),
+    OPTION(WORD, concurrency, .value = -1, .words = STK_WORDS("full", "backend", "none"),
+           .help = "How many units run at a time."),
+    OPTION(WORD, queue_policy, .value = -1,
+           .words = STK_WORDS("fully_buffered", "backend_change", "output_only"),
+           .help = "Which units may run ahead."),
+    OPTION(WORD, stream_policy, .value = -1,
+           .words = STK_WORDS("per_backend", "single", "per_operator"),
+           .help = "How nodes share the GPU's streams."),
+    OPTION(NUMBER, max_streams, .min = 1, .max = STK_MAX_STREAMS, .help = "For per_operator."),
+    OPTION(TEXTS, plugin, .placeholder = "LIBRARY",
+           .help = "Load operators or stream passes. May be repeated."),
+    {0},
+};
+
+typedef struct {
+    stk_graph *graph;
+    stk_options options;
+} definition;
+
+stk_status cli_load_plugins(const cli_texts *paths)
+{
+    STK_TRY(stk_load_plugin_path());
+    for (int i = 0; i < paths->count; i++)
+        STK_TRY(stk_load_plugin(paths->at[i]));
+    return STK_OK;
+}
+
+static stk_status read_all(FILE *file, const char *path, char **text, size_t *bytes)
+{
+    for (size_t room = 1 << 16; room <= LARGEST_FILE; room *= 2) {
+        char *grown = realloc(*text, room);
+        if (!grown)
+            return cli_out_of_memory();
+        *text = grown;
+        *bytes += fread(grown + *bytes, 1, room - *bytes, file);
+        if (ferror(file) && errno == EISDIR)
+            return stk_fail(STK_ERROR_ARGUMENT,
+                            "'%s' is a folder, not a pipeline; try 'train --data %s'", path, path);
+        if (ferror(file))
+            return cli_fail_file("read", path);
+        if (feof(file))
+            return STK_OK;
+    }
+    return stk_fail(STK_ERROR_DATA, "'%s' is too large to be a pipeline", path);
+}
+
+static stk_status load_file(const char *path, const cli_guess *recipe, definition *loaded)
+{
+    FILE *file = strcmp(path, "-") != 0 ? fopen(path, "rb") : stdin;
+    char *text = NULL;
+    size_t bytes = 0;
+
+    if (!file && errno == ENOENT)
+        return stk_fail(*recipe->hint ? STK_ERROR_NAME : STK_ERROR_IO,
+                        "there is no file or recipe '%s'%s", path, cli_suggestion(recipe, ""));
+    if (!file)
+        return cli_fail_file("read", path);
+    stk_status status = read_all(file, path, &text, &bytes);
+    if (file != stdin)
+        fclose(file);
+    if (status == STK_OK)
+        status = stk_graph_load(text, bytes, &loaded->graph, &loaded->options);
+    free(text);
+    return status;
+}
+
+static stk_status load(const cli_pipeline_args *args, definition *loaded)
+{
+    cli_guess guess = {.typed = args->pipeline};
+
+    for (const cli_recipe *recipe = cli_recipes; recipe->name; recipe++) {
+        cli_consider(&guess, recipe->name);
+        if (strcmp(recipe->name, args->pipeline) != 0 || recipe->gpu != args->gpu)
+            continue;
+        if (!args->data)
+            return stk_fail(STK_ERROR_ARGUMENT, "the recipe '%s' needs --data FOLDER",
+                            recipe->name);
+        return stk_graph_load(recipe->json, strlen(recipe->json), &loaded->graph, &loaded->options);
+    }
+    STK_TRY(load_file(args->pipeline, &guess, loaded));
+    if (args->gpu)
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "--gpu is for recipes: a file says where its nodes run");
+    return STK_OK;
+}
+
+/* In the form of a pipeline's file that holds any bytes. */
+static json_t *hexadecimal(const char *path)
+{
+    char *digits = calloc(strlen(path) + 1, 2);
+
+    for (size_t i = 0; digits && path[i]; i++)
+        snprintf(digits + 2 * i, 3, "%02x", (unsigned char)path[i]);
+    json_t *text = json_pack("{ss}", "hex", digits);
+    free(digits);
+    return text;
+}
+
+static stk_status replace_root(json_t *document, const char *root)
+{
+    json_t *node = NULL, *reader = NULL;
+    size_t index = 0;
+    int count = 0;
+
+    json_array_foreach(json_object_get(document, "nodes"), index, node)
+    {
+        if (json_object_get(json_object_get(node, "args"), "file_root")) {
+            reader = json_object_get(node, "args");
+            count++;
+        }
+    }
+    if (count != 1)
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "--data needs one reader with a file_root, and this pipeline has %d",
+                        count);
+    return json_object_set_new(reader, "file_root", hexadecimal(root)) ? cli_out_of_memory()
+                                                                       : STK_OK;
+}
+
+/* A graph cannot be changed, so it goes through JSON once more. */
+static stk_status point_at_data(definition *loaded, const char *root)
+{
+    char *text = NULL;
+
+    STK_TRY(stk_graph_save(loaded->graph, &loaded->options, &text));
+    json_t *document = json_loads(text, 0, NULL);
+    stk_text_free(text);
+    stk_graph_destroy(loaded->graph);
+    loaded->graph = NULL;
+
+    stk_status status = document ? replace_root(document, root) : cli_out_of_memory();
+    if (status == STK_OK) {
+        text = json_dumps(document, JSON_COMPACT);
+        status = text ? stk_graph_load(text, strlen(text), &loaded->graph, &loaded->options)
+                      : cli_out_of_memory();
+        free(text);
+    }
+    json_decref(document);
+    return status;
+}
+
+static void apply_settings(const cli_pipeline_args *args, stk_options *options)
+{
+    const stk_options ours = cli_engine_options();
+
+    options->warn = ours.warn;
+    options->progress = ours.progress;
+    if (args->batch_size)
+        options->batch_size = (int)args->batch_size;
+    if (args->threads)
+        options->num_threads = (int)args->threads;
+    if (args->seed >= 0)
+        options->seed = args->seed;
+    if (args->device_id >= 0)
+        options->device_id = (int)args->device_id;
+    if (args->concurrency >= 0)
+        options->concurrency = (stk_concurrency)args->concurrency;
+    if (args->queue_policy >= 0)
+        options->queue_policy = (stk_queue_policy)args->queue_policy;
+    if (args->stream_policy >= 0)
+        options->stream_policy = (stk_stream_policy)args->stream_policy;
+    if (args->max_streams)
+        options->max_streams = (int)args->max_streams;
+}
+
+typedef stk_status builder(const stk_graph *, const stk_options *, stk_pipeline **);
+
+static stk_status build(const cli_pipeline_args *args, builder *make, stk_pipeline **pipeline)
+{
+    definition loaded = {.options.size = sizeof(stk_options)};
+
+    STK_TRY(cli_load_plugins(&args->plugin));
+    stk_status status = load(args, &loaded);
+    if (status == STK_OK && args->data)
+        status = point_at_data(&loaded, args->data);
+    if (status == STK_OK) {
+        apply_settings(args, &loaded.options);
+        status = make(loaded.graph, &loaded.options, pipeline);
+    }
+    stk_graph_destroy(loaded.graph);
+    cli_end_progress();
+    return status;
+}
+
+stk_status cli_open_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline)
+{
+    return build(args, stk_pipeline_create, pipeline);
+}
+
+stk_status cli_plan_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline)
+{
+    return build(args, stk_pipeline_plan, pipeline);
+}

@@ -1,0 +1,74 @@
+"""Defines the recipes of the `stoker` program. Run it to write cli/recipes/ again."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from stoker import fn, pipeline_def, types
+from stoker.auto_aug.auto_augment import auto_augment
+from stoker.auto_aug.rand_augment import rand_augment
+from stoker.auto_aug.trivial_augment import trivial_augment_wide
+
+FOLDER = Path(__file__).resolve().parent.parent / "cli" / "recipes"
+SHAPE = (224, 224)
+MEAN = (123.675, 116.28, 103.53)
+STD = (58.395, 57.12, 57.375)
+
+
+@pipeline_def(batch_size=64, seed=0)
+def train(root: str, gpu: bool, policy: Callable[..., Any] | None = None) -> Any:
+    files, labels = fn.readers.file(file_root=root, random_shuffle=True, name="reader")
+    images = fn.decoders.image_random_crop(files, device="mixed" if gpu else "cpu")
+    images = fn.resize(images, size=SHAPE)
+    if policy:
+        images = policy(images)
+    mirror = fn.random.coin_flip()
+    images = fn.crop_mirror_normalize(images, mirror=mirror, mean=MEAN, std=STD, dtype=types.FLOAT)
+    return images, labels
+
+
+@pipeline_def(batch_size=64, seed=0)
+def val(root: str, gpu: bool) -> Any:
+    files, labels = fn.readers.file(file_root=root, name="reader")
+    images = fn.decoders.image(files, device="mixed" if gpu else "cpu")
+    images = fn.resize(images, resize_shorter=256)
+    images = fn.crop_mirror_normalize(images, crop=SHAPE, mean=MEAN, std=STD, dtype=types.FLOAT)
+    return images, labels
+
+
+def augmented(policy: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
+    return functools.partial(train, policy=functools.partial(policy, **settings))
+
+
+RECIPES: dict[str, Callable[..., Any]] = {
+    "train": train,
+    "val": val,
+    "randaugment": augmented(rand_augment, n=2, m=9, shape=SHAPE),
+    "autoaugment": augmented(auto_augment, shape=SHAPE),
+    "trivialaugment": augmented(trivial_augment_wide),
+}
+
+
+def compact(serialized: bytes) -> str:
+    """A line for each node, without what depends on the machine or on the lines of this file."""
+    document = json.loads(serialized)
+    document["options"] = {key: document["options"][key] for key in ("batch_size", "seed")}
+    for node in document["nodes"]:
+        del node["id"]
+        node.pop("origin", None)
+    return json.dumps(document, separators=(",", ":")).replace('{"op":', '\n{"op":') + "\n"
+
+
+def files() -> dict[str, str]:
+    return {
+        f"{name}{'.gpu' * gpu}.json": compact(recipe("DATA", gpu).serialize())
+        for name, recipe in RECIPES.items()
+        for gpu in (False, True)
+    }
+
+
+if __name__ == "__main__":
+    for name, text in files().items():
+        (FOLDER / name).write_text(text)
