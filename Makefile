@@ -9,7 +9,7 @@ C_FILES = $(shell find include src cli python/binding tests/c tests/fuzz example
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: build demo test bench wheel gpu-check lint format sanitize fuzz clean
+.PHONY: build demo test docs bench wheel gpu-check lint format sanitize fuzz clean
 
 build: build/release/build.ninja
 	@cmake --build build/release
@@ -21,6 +21,10 @@ demo: build
 test: build
 	ctest --test-dir build/release --output-on-failure
 	$(BIN)/python -m pytest -q
+
+# The generated pages. The table of DALI's operators needs DALI_PYTHON.
+docs: build
+	$(BIN)/python scripts/write_docs.py docs
 
 bench: build
 	$(BIN)/python bench/side_by_side.py $(if $(DATA),--data "$(DATA)")

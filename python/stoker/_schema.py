@@ -78,10 +78,13 @@ class Param(NamedTuple):
             return float(f"{number:.7g}")
         return bool(number) if self.kind == Kind.BOOL else ENUMS.get(self.kind, int)(int(number))
 
+    @property
+    def accepts(self) -> str:
+        values = " | ".join(map(repr, self.choices)) or _TYPE_NAMES[self.kind]
+        return f"{values}, or a node" if self.per_sample else values
+
     def document(self) -> str:
-        facts = [" | ".join(map(repr, self.choices)) or _TYPE_NAMES[self.kind]]
-        if self.per_sample:
-            facts.append("or a node")
+        facts = [self.accepts]
         if not self.required:
             facts.append("optional" if self.default is None else f"default {self.default!r}")
         text = textwrap.fill(self.doc or "", 88, initial_indent="    ", subsequent_indent="    ")
@@ -99,10 +102,13 @@ class Schema(NamedTuple):
         renamed = (param for param in self.params.values() if param.old_name == name)
         return self.params.get(name) or next(renamed, None)
 
-    def docstring(self) -> str:
+    @property
+    def input_count(self) -> str:
         least, most = self.min_inputs, self.max_inputs
-        count = str(least) if least == most else f"{least} to {most}"
-        lines = [textwrap.fill(self.doc, 88), "", f"Positional inputs: {count}.", ""]
+        return str(least) if least == most else f"{least} to {most}"
+
+    def docstring(self) -> str:
+        lines = [textwrap.fill(self.doc, 88), "", f"Positional inputs: {self.input_count}.", ""]
         lines += ["Parameters", "----------"]
         lines += [param.document() for param in self.params.values() if not param.hint]
         hints = ", ".join(param.name for param in self.params.values() if param.hint)

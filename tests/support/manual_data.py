@@ -1,0 +1,50 @@
+"""The files that the manual's examples speak of."""
+
+import json
+import shutil
+
+import numpy as np
+from coco_files import random_annotations
+from containers import example, write_records, write_tar
+from manual import ROOT
+from pictures import photo
+
+
+def write_photos(folder):
+    for index in range(70):
+        path = folder / ("cats", "dogs")[index % 2] / f"{index}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        photo(48, 64, index).save(path)
+
+
+def write_masks_and_scans(folder):
+    (folder / "masks/all").mkdir(parents=True)
+    photo(20, 30).quantize(5).save(folder / "masks/all/0.png")
+    (folder / "scans").mkdir()
+    np.save(folder / "scans/0.npy", np.zeros((80, 80, 80), np.uint8))
+
+
+def write_shards(folder):
+    jpeg = (folder / "photos/cats/0.jpg").read_bytes()
+    features = {"image/encoded": jpeg, "image/class/label": [1], "boxes": [0.1, 0.1, 0.5, 0.5]}
+    for shard in range(4):
+        write_tar(folder / f"train-{shard:04}.tar", [("0.jpg", jpeg), ("0.cls", b"1")])
+        write_records(folder / f"train-{shard:05}-of-00004", [example(**features)])
+
+
+def write_coco(folder):
+    annotations = random_annotations()
+    (folder / "instances_val2017.json").write_text(json.dumps(annotations))
+    (folder / "val2017").mkdir()
+    for image in annotations["images"]:
+        photo(image["height"], image["width"]).save(folder / "val2017" / image["file_name"])
+
+
+def write_data(folder):
+    write_photos(folder / "photos")
+    write_masks_and_scans(folder)
+    write_shards(folder)
+    write_coco(folder)
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    shutil.copytree(ROOT / "examples/plugins/walkthrough", folder, dirs_exist_ok=True)
+    return folder
