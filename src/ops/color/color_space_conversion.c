@@ -1,11 +1,11 @@
 #include "kernels/color_space.h"
 #include "kernels/enhance.h"
-#include "ops/color/compat.h"
 #include "ops/color/pointwise.h"
+#include "ops/compat.h"
 
 typedef struct {
     stk_color image_type, output_type;
-    stk_color_compat compat;
+    stk_compat compat;
 } conversion_args;
 
 static const stk_param params[] = {
@@ -13,8 +13,8 @@ static const stk_param params[] = {
               .doc = "Colour space of the input."),
     STK_PARAM(COLOR, conversion_args, output_type, .required = true,
               .doc = "Colour space of the result."),
-    STK_COLOR_COMPAT_PARAM(conversion_args,
-                           "With \"pillow\", grey is exactly its mode L. Not for YCbCr."),
+    STK_COMPAT_PARAM(conversion_args,
+                     "With \"pillow\", grey is exactly its mode L. Not for YCbCr."),
     {0},
 };
 
@@ -31,7 +31,7 @@ static stk_status describe(stk_workspace *ws)
     if (args->image_type == STK_ANY_COLOR || args->output_type == STK_ANY_COLOR)
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' must be RGB, BGR, GRAY or YCbCr, not ANY_DATA",
                         args->image_type == STK_ANY_COLOR ? "image_type" : "output_type");
-    if (args->compat == STK_COLOR_AS_PILLOW &&
+    if (args->compat == STK_AS_PILLOW &&
         (args->image_type == STK_YCBCR || args->output_type == STK_YCBCR))
         return stk_fail(STK_ERROR_ARGUMENT,
                         "compat=\"pillow\" is for RGB, BGR and GRAY, not YCbCr");
@@ -49,7 +49,7 @@ static stk_color_matrix matrix_for(const conversion_args *args)
     const stk_color_matrix luma = {
         {{STK_LUMA_RED / one, STK_LUMA_GREEN / one, STK_LUMA_BLUE / one}}};
 
-    if (args->compat != STK_COLOR_AS_PILLOW || args->output_type != STK_GRAY)
+    if (args->compat != STK_AS_PILLOW || args->output_type != STK_GRAY)
         return stk_color_conversion(args->image_type, args->output_type);
 
     const stk_color_matrix to_rgb = stk_color_conversion(args->image_type, STK_RGB);

@@ -3,25 +3,24 @@
 #include "kernels/cuda/lookup.h"
 #include "kernels/histogram.h"
 #include "kernels/lookup.h"
-#include "ops/color/compat.h"
 #include "ops/color/pointwise.h"
+#include "ops/compat.h"
 
 #include <math.h>
 #include <string.h>
 
 typedef struct {
-    stk_color_compat compat;
+    stk_compat compat;
 } equalize_args;
 
 static const stk_param params[] = {
-    STK_COLOR_COMPAT_PARAM(equalize_args,
-                           "With \"pillow\", the pixels are those of ImageOps.equalize."),
+    STK_COMPAT_PARAM(equalize_args, "With \"pillow\", the pixels are those of ImageOps.equalize."),
     {0},
 };
 
 static bool is_like_pillow(const stk_workspace *ws)
 {
-    return ((const equalize_args *)stk_args(ws))->compat == STK_COLOR_AS_PILLOW;
+    return ((const equalize_args *)stk_args(ws))->compat == STK_AS_PILLOW;
 }
 
 /* The input as a run of images with interleaved channels. */

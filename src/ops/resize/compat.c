@@ -92,20 +92,19 @@ stk_status stk_compat_size(stk_workspace *ws, const stk_sizing_args *args, bool 
     return STK_OK;
 }
 
-static bool goes_down_first(stk_resize_compat compat, const stk_pillow_axis *y,
-                            const stk_pillow_axis *x)
+static bool goes_down_first(stk_compat compat, const stk_pillow_axis *y, const stk_pillow_axis *x)
 {
     const int64_t lost_rows = y->in_extent - y->out_extent;
 
-    if (lost_rows <= 0 || compat == STK_RESIZE_AS_TORCH)
+    if (lost_rows <= 0 || compat == STK_AS_TORCH)
         return false;
-    if (compat == STK_RESIZE_AS_PILLOW_12)
+    if (compat == STK_AS_PILLOW_12)
         return y->in_extent > 100 * x->in_extent;
     return lost_rows > 2 * (x->in_extent - x->out_extent);
 }
 
-stk_status stk_compat_setup(stk_workspace *ws, const stk_resampling_args *args,
-                            stk_resize_compat compat, const stk_region *window)
+stk_status stk_compat_setup(stk_workspace *ws, const stk_resampling_args *args, stk_compat compat,
+                            const stk_region *window)
 {
     const int64_t *size = stk_output(ws, 0)->shape;
     stk_compat_job *job = stk_job(ws);
@@ -119,7 +118,7 @@ stk_status stk_compat_setup(stk_workspace *ws, const stk_resampling_args *args,
             .out_extent = size[i],
             .filter = args->interp_type == STK_TRIANGULAR ? STK_LINEAR : args->interp_type,
             .antialias = args->antialias,
-            .as_torch = compat == STK_RESIZE_AS_TORCH,
+            .as_torch = compat == STK_AS_TORCH,
         };
     }
     job->down_first = goes_down_first(compat, &job->axes[0], &job->axes[1]);

@@ -3,18 +3,8 @@
 #define STK_OPS_RESIZE_COMPAT_H
 
 #include "kernels/pillow_axis.h"
+#include "ops/compat.h"
 #include "ops/resize/sizing.h"
-
-typedef enum stk_resize_compat {
-    STK_RESIZE_AS_DALI,
-    STK_RESIZE_AS_PILLOW,
-    STK_RESIZE_AS_PILLOW_12,
-    STK_RESIZE_AS_TORCH,
-} stk_resize_compat;
-
-#define STK_RESIZE_COMPAT_PARAM(args, doc_)                                                        \
-    STK_PARAM(CHOICE, args, compat, .text = "dali",                                                \
-              .choices = STK_WORDS("dali", "pillow", "pillow12", "torch"), .doc = (doc_))
 
 typedef struct stk_compat_job {
     stk_pillow_axis axes[2];
@@ -35,8 +25,8 @@ stk_status stk_compat_check(stk_workspace *ws, const stk_resampling_args *args);
 stk_status stk_compat_size(stk_workspace *ws, const stk_sizing_args *args, bool is_inferring);
 
 /* For `setup`, once output 0 has its shape. Nothing outside `window` is read. */
-stk_status stk_compat_setup(stk_workspace *ws, const stk_resampling_args *args,
-                            stk_resize_compat compat, const stk_region *window);
+stk_status stk_compat_setup(stk_workspace *ws, const stk_resampling_args *args, stk_compat compat,
+                            const stk_region *window);
 
 void stk_compat_input_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed);
 stk_status stk_compat_run(stk_workspace *ws);

@@ -5,7 +5,7 @@ typedef struct {
     stk_ints size;
     stk_random_window_args window;
     stk_resampling_args resampling;
-    stk_resize_compat compat;
+    stk_compat compat;
 } random_resized_crop_args;
 
 static const stk_param params[] = {

@@ -5,7 +5,7 @@ typedef struct {
     stk_sizing_args sizing;
     stk_resampling_args resampling;
     bool save_attrs;
-    stk_resize_compat compat;
+    stk_compat compat;
 } resize_args;
 
 static const stk_param params[] = {

@@ -155,7 +155,7 @@ static stk_status fit_pillow_canvas(const stk_workspace *ws, stk_warp *warp)
 
 static bool as_pillow(const rotate_args *args)
 {
-    return args->warping.compat == STK_WARP_AS_PILLOW;
+    return args->warping.compat == STK_AS_PILLOW;
 }
 
 static stk_warping_sizer *sizer(const rotate_args *args)

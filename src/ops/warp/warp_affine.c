@@ -40,7 +40,7 @@ static stk_status read_matrix(const warp_affine_args *args, const stk_tensor *ma
         return stk_fail(STK_ERROR_ARGUMENT, "'matrix' must have %d rows of %d; got %s", ndim,
                         ndim + 1, stk_describe(matrix).text);
     *map = stk_affine_from_rows(ndim, numbers.at);
-    if (args->inverse_map && args->warping.compat == STK_WARP_AS_PILLOW) /* It may be singular. */
+    if (args->inverse_map && args->warping.compat == STK_AS_PILLOW) /* It may be singular. */
         return STK_OK;
     if (!stk_affine_invert(map, &inverse))
         return fail_singular(&numbers);

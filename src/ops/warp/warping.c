@@ -25,11 +25,11 @@ const stk_param stk_warping_params[] = {
                "border repeats. For Pillow it is 0 by default, and may be one for each channel."),
     STK_PARAM(TYPE, stk_warping_args, dtype, .optional = true, .old_name = "output_dtype",
               .doc = "Element type of the result. By default, that of the input."),
-    STK_PARAM(
-        CHOICE, stk_warping_args, compat, .text = "dali", .choices = STK_WORDS("dali", "pillow"),
-        .doc = "Whose result to give. 'pillow' is that of `Image.transform` and `Image.rotate`, "
-               "bit for bit, for uint8 images of up to 4 channels, none of which counts as alpha. "
-               "Matrices and angles that are float64 then keep their precision."),
+    STK_COMPAT_PARAM(
+        stk_warping_args,
+        "Whose result to give. 'pillow' is that of `Image.transform` and `Image.rotate`, "
+        "bit for bit, for uint8 images of up to 4 channels, none of which counts as alpha. "
+        "Matrices and angles that are float64 then keep their precision."),
     {0},
 };
 
@@ -88,7 +88,7 @@ static stk_status read_size(const stk_workspace *ws, const stk_warping_args *arg
 
 static stk_status check_sampling(const stk_warping_args *args)
 {
-    const bool pillow = args->compat == STK_WARP_AS_PILLOW;
+    const bool pillow = args->compat == STK_AS_PILLOW;
     const stk_interp interp = args->interp_type;
 
     if (interp != STK_LINEAR && interp != STK_NEAREST && !(pillow && interp == STK_CUBIC))
@@ -111,7 +111,7 @@ static stk_status check_pillow_input(const stk_tensor *in, const stk_warping_arg
     const int64_t channels = axes.count ? count_channels(in, axes) : STK_UNKNOWN;
     const int64_t fills = args->fill_value.count;
 
-    if (args->compat != STK_WARP_AS_PILLOW)
+    if (args->compat != STK_AS_PILLOW)
         return STK_OK;
     if (stk_type_or(in->type, STK_UINT8) != STK_UINT8 || axes.count == 3 ||
         channels > STK_PILLOW_WARP_CHANNELS)
@@ -195,7 +195,7 @@ stk_status stk_warping_setup(stk_workspace *ws, const stk_warping_args *args,
 
     STK_TRY(describe_like_input(ws, args, &axes));
     STK_TRY(check_pillow_input(in, args, axes));
-    const bool pillow = args->compat == STK_WARP_AS_PILLOW;
+    const bool pillow = args->compat == STK_AS_PILLOW;
     *job = (stk_warping_job){.map = map, .frames.precise = pillow, .as_pillow = pillow};
     if (pillow)
         job->sampling = pillow_sampling(args);

@@ -3,16 +3,15 @@
 #define STK_OPS_WARP_WARPING_H
 
 #include "kernels/warp_pillow.h"
+#include "ops/compat.h"
 #include "ops/transforms/frames.h"
-
-typedef enum stk_warping_compat { STK_WARP_AS_DALI, STK_WARP_AS_PILLOW } stk_warping_compat;
 
 typedef struct stk_warping_args {
     stk_floats size;
     stk_interp interp_type;
     stk_floats fill_value;
     stk_type dtype;
-    stk_warping_compat compat;
+    stk_compat compat;
 } stk_warping_args;
 
 extern const stk_param stk_warping_params[];
