@@ -1,6 +1,7 @@
 """The drop-in loader against PyTorch's own."""
 
 import json
+import multiprocessing
 import pickle
 import warnings
 
@@ -313,3 +314,15 @@ def test_pinning_keeps_the_order_up_to_a_failure(monkeypatch):
     assert [next(results) for _ in range(3)] == [0, -1, -2]
     with pytest.raises(DataError, match="bad"):
         next(results)
+
+
+def test_a_forked_child_can_use_a_loader_that_has_run(root):
+    loader = DataLoader(datasets.ImageFolder(root, NORMALIZED), 5, num_workers=2)
+    whole = list(loader)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: assert_alike(list(loader), whole), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+    assert_alike(list(loader), whole)

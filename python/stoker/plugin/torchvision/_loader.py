@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import os
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -40,6 +41,7 @@ class _Machinery:
     runners: list[Runner] = dataclasses.field(default_factory=list)
     idle: list[Runner] = dataclasses.field(default_factory=list)
     persistent: Any = None  # PyTorch's loader, if its workers are to stay
+    process: int = dataclasses.field(default_factory=os.getpid)
 
 
 @dataclasses.dataclass
@@ -133,6 +135,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
     @property
     def errors(self) -> list[LoadError]:
         """The samples that have been replaced, each once."""
+        self._drop_if_forked()
         for runner in self._machinery.runners if self._machinery else ():
             self._errors |= {error.index: error for error in runner.loader.errors}
         return list(self._errors.values())
@@ -167,7 +170,13 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         if not self._has_indices:
             raise StateError(f"{what} needs batches from a data set that has indices")
 
+    def _drop_if_forked(self) -> None:
+        """Threads and workers stay with the parent."""
+        if self._machinery and self._machinery.process != os.getpid():
+            self._machinery = None
+
     def _current(self) -> _Machinery:
+        self._drop_if_forked()
         now = snapshot(self.dataset)
         if not self._machinery or self._machinery.snapshot != now:
             self._errors = {error.index: error for error in self.errors}
