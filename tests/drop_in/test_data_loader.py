@@ -66,6 +66,7 @@ def check(dataset, *arguments, **named):
         {},
         {"batch_size": 5, "shuffle": True, "num_workers": 2},
         {"batch_size": 5, "shuffle": True, "drop_last": True},
+        {"batch_size": 5, "shuffle": True, "num_workers": 1, "persistent_workers": True},
         {"batch_size": 50, "drop_last": True},
         {"batch_size": 4, "shuffle": True, "generator": lambda: torch.Generator().manual_seed(1)},
         {"batch_size": 3, "sampler": [5, -1, 5, np.int64(0), torch.tensor(2)]},
@@ -326,3 +327,19 @@ def test_a_forked_child_can_use_a_loader_that_has_run(root):
     child.join(60)
     assert child.exitcode == 0
     assert_alike(list(loader), whole)
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_loaders_side_by_side_shuffle_as_pytorchs(root, workers):
+    def pairs(kind):
+        torch.manual_seed(0)
+        loader = kind(datasets.ImageFolder(root, NORMALIZED), 8, True, num_workers=workers)
+        return list(zip(loader, loader, strict=True))
+
+    assert_alike(pairs(DataLoader), pairs(data.DataLoader))
+
+
+def test_each_epoch_draws_anew_with_persistent_workers(root):
+    dataset = datasets.ImageFolder(root, drawing())
+    results = epochs(DataLoader, dataset, 23, count=3, num_workers=1, persistent_workers=True)
+    assert len({images.numpy().tobytes() for [(images, _)] in results}) == 3

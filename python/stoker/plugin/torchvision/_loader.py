@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -106,6 +106,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         self._machinery: _Machinery | None = None
         self._position = Position()
         self._resumes = False
+        self._seed: int | None = None  # the latest epoch's
         self._errors: dict[int, LoadError] = {}
         self._warning = ""
 
@@ -204,14 +205,22 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         return recipe.picture is not None and not (needs_python and self.num_workers > 0)
 
     def _on_threads(self, machinery: _Machinery, remainder: Remainder) -> Iterator[Any]:
-        seed = draw_seed(self.generator)  # as PyTorch does, so that the sampler draws the same
+        """Draws when PyTorch would, so that the sampler gets the same numbers."""
+        if self.persistent_workers and self._seed is not None:
+            self._seed = draw_seed(torch.Generator().manual_seed(self._seed))
+        else:
+            self._seed = draw_seed(self.generator)
         if remainder.position.seed is None:
-            remainder.position.seed = seed
-        batches = self._collated(machinery, remainder)
+            remainder.position.seed = self._seed
+        indices = iter(remainder)
+        if self.num_workers > 0:
+            indices = itertools.chain(list(itertools.islice(indices, 1)), indices)
+        batches = self._collated(machinery, remainder, indices)
         return pinned(batches) if self.pin_memory and torch.cuda.is_available() else batches
 
-    def _collated(self, machinery: _Machinery, remainder: Remainder) -> Iterator[Any]:
-        batches = iter(remainder)
+    def _collated(
+        self, machinery: _Machinery, remainder: Remainder, batches: Iterator[Sequence[int]]
+    ) -> Iterator[Any]:
         for first in itertools.islice(batches, 1):
             with self._runner(machinery, self.batch_size or max(len(first), 1)) as runner:
                 seed, done = remainder.position.seed or 0, remainder.skipped_samples
