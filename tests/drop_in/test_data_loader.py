@@ -343,3 +343,9 @@ def test_each_epoch_draws_anew_with_persistent_workers(root):
     dataset = datasets.ImageFolder(root, drawing())
     results = epochs(DataLoader, dataset, 23, count=3, num_workers=1, persistent_workers=True)
     assert len({images.numpy().tobytes() for [(images, _)] in results}) == 3
+
+
+def test_pytorch_takes_over_where_there_is_nothing_to_gain():
+    dataset = in_memory(noise(9, 8, 8, 3), v1.Compose([transposed, v1.ToTensor()]))
+    with pytest.warns(NotNativeWarning, match="CIFAR10 with its transforms .* before transposed"):
+        check(dataset, 4, shuffle=True)

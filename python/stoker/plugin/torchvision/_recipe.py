@@ -28,7 +28,7 @@ def _settings(value: Any) -> object:
     if isinstance(value, torch.Tensor | np.ndarray):
         return value.tolist()
     if isinstance(value, (*translators, torch.nn.ModuleList)):
-        return id(value), _settings(vars(value))
+        return type(value), id(value), _settings(vars(value))
     return value if isinstance(value, str | float | int | enum.Enum) else id(value)
 
 
@@ -88,7 +88,8 @@ class Recipe:
 
         return self._by(lambda part: part.shape, self._parts, stored_alike)
 
-    def _apply(self, picture: Picture, parts: Sequence[Part]) -> Picture:
+    def _apply(self, stored: Picture, parts: Sequence[Part]) -> Picture:
+        picture = stored
         for step in steps_of(parts[0].dataset.transform):
             try:
                 if self.rest:
@@ -100,6 +101,9 @@ class Recipe:
                     raise NotNative(f"{_name(step)}, of one of its parts: {reason}") from None
                 self.rest.append(step)
                 self.story.append((_name(step), str(reason)))
+        if self.rest and picture is stored and parts[0].shape:
+            name, why = self.story[-len(self.rest)]
+            raise NotNative(f"nothing is left to do natively before {name}: {why}")
         return picture.finished()
 
     def targets(self, indices: Any) -> list[Any]:
