@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import pickle
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -349,3 +350,28 @@ def test_pytorch_takes_over_where_there_is_nothing_to_gain():
     dataset = in_memory(noise(9, 8, 8, 3), v1.Compose([transposed, v1.ToTensor()]))
     with pytest.warns(NotNativeWarning, match="CIFAR10 with its transforms .* before transposed"):
         check(dataset, 4, shuffle=True)
+
+
+@pytest.mark.parametrize("is_planar", [False, True])
+def test_pixels_that_move_between_epochs_are_seen(is_planar):
+    pixels = noise(4, 3, 8, 8).transpose(0, 2, 3, 1) if is_planar else noise(4, 8, 8, 3)
+    dataset = in_memory(pixels, NORMALIZED)
+    loader = DataLoader(dataset, 4)
+    list(loader)
+    pixels[:] = pixels[:, ::-1]
+    assert_alike(list(loader), list(data.DataLoader(dataset, 4)))
+    dataset.data = pixels.swapaxes(1, 2)
+    assert_alike(list(loader), list(data.DataLoader(dataset, 4)))
+
+
+@pytest.mark.parametrize("is_planar", [False, True])
+def test_pictures_in_memory_are_not_copied_without_need(is_planar):
+    pixels = noise(999, 3, 64, 64).transpose(0, 2, 3, 1) if is_planar else noise(999, 64, 64, 3)
+    loader = DataLoader(in_memory(pixels, NORMALIZED), 4)
+    if is_planar:  # These are interleaved, once.
+        next(iter(loader))
+    tracemalloc.start()
+    next(iter(loader))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < pixels.nbytes / 4

@@ -108,12 +108,22 @@ def _read_files(parts: Sequence[Part], length: int) -> Picture:
     return Picture(fn.decoders.image(content, allow_truncated=tolerant), channels=3)
 
 
+def _gathered(parts: Sequence[Part], length: int) -> Array:
+    """The data set's own memory, if that has the pictures in the right form and order."""
+    arrays = [np.asarray(part.dataset.data).reshape(-1, *part.shape) for part in parts]
+    is_whole = len(arrays[0]) == length and np.array_equal(parts[0].rows, np.arange(length))
+    if is_whole and arrays[0].flags.c_contiguous:
+        return arrays[0]
+    pixels = np.zeros((length, *parts[0].shape), np.uint8)
+    for part, array in zip(parts, arrays, strict=True):
+        pixels[part.places] = array[part.rows]
+    return pixels
+
+
 def _read_arrays(parts: Sequence[Part], length: int) -> Picture:
-    height, width, channels = shape = parts[0].shape
-    pixels = np.zeros((length, *shape), np.uint8)
-    for part in parts:
-        pixels[part.places] = np.asarray(part.dataset.data).reshape(-1, *shape)[part.rows]
-    return Picture(fn.readers.indexed(pixels, layouts="HWC"), channels, (height, width))
+    height, width, channels = parts[0].shape
+    node = fn.readers.indexed(_gathered(parts, length), layouts="HWC")
+    return Picture(node, channels, (height, width))
 
 
 def read(parts: Sequence[Part], length: int) -> Picture:
@@ -123,14 +133,18 @@ def read(parts: Sequence[Part], length: int) -> Picture:
 
 def _checksums(pixels: Array) -> bytes:
     """One for each picture, at the speed of memory, since every epoch takes them."""
-    rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
+    axes = sorted(range(1, pixels.ndim), key=lambda x: -pixels.strides[x])  # CIFAR's are planar.
+    rows = np.ascontiguousarray(pixels.transpose(0, *axes)).reshape(len(pixels), -1)
     words = rows.view(f"u{math.gcd(rows.shape[1], 8)}")
-    return bytes(words.sum(axis=1, dtype=np.uint64).tobytes())
+    weights = np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64)  # so that moves show
+    return bytes(np.einsum("ij,j->i", words, weights).tobytes())
 
 
 def contents(part: Part) -> object:
     """Compares equal to a later one, unless the part's pictures have changed."""
-    pictures = (
-        _checksums(np.asarray(part.dataset.data)) if part.shape else list(part.dataset.samples)
-    )
+    if part.shape:
+        pixels = np.asarray(part.dataset.data)
+        pictures: object = pixels.ctypes.data, pixels.strides, _checksums(pixels)
+    else:
+        pictures = list(part.dataset.samples)
     return part.places.tobytes(), part.rows.tobytes(), part.shape, pictures
