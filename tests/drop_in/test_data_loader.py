@@ -1,5 +1,6 @@
 """The drop-in loader against PyTorch's own."""
 
+import itertools
 import json
 import multiprocessing
 import pickle
@@ -375,3 +376,20 @@ def test_pictures_in_memory_are_not_copied_without_need(is_planar):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < pixels.nbytes / 4
+
+
+def test_an_iterator_goes_on_after_ctrl_c(root):
+    def interrupt_once(target):
+        if next(calls) == 12:
+            raise KeyboardInterrupt
+        return target
+
+    dataset = datasets.ImageFolder(root, drawing())
+    [whole] = epochs(DataLoader, dataset, 5, True, count=1)
+    dataset.target_transform, calls = interrupt_once, itertools.count()
+    torch.manual_seed(3)
+    batches = iter(DataLoader(dataset, 5, True))
+    before = [next(batches), next(batches)]
+    with pytest.raises(KeyboardInterrupt):
+        next(batches)
+    assert_alike([*before, *batches], whole)

@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -54,8 +54,11 @@ class _Failure:
 class _Epoch:
     """An iterator with a length, as PyTorch's is."""
 
-    def __init__(self, loader: "DataLoader", position: Position, batches: Iterator[Any]) -> None:
-        self._loader, self._position, self._batches = loader, position, batches
+    def __init__(
+        self, loader: "DataLoader", position: Position, start: Callable[[], Iterator[Any]]
+    ) -> None:
+        self._loader, self._position, self._start = loader, position, start
+        self._batches: Iterator[Any] | None = start()
 
     def __iter__(self) -> "_Epoch":
         return self
@@ -64,8 +67,14 @@ class _Epoch:
         return len(self._loader)
 
     def __next__(self) -> Any:
+        if self._batches is None:
+            self._batches = self._start()
         try:
             batch = next(self._batches)
+        except KeyboardInterrupt:
+            if isinstance(self._batches, Generator):  # It is dead, and would seem complete.
+                self._batches = None
+            raise
         except StopIteration:
             if self._loader._position is self._position:
                 self._loader._position = Position(self._position.epoch + 1)
@@ -123,7 +132,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         self._resumes = False
         remainder = Remainder(self.batch_sampler, self._position)
         make = self._on_threads if self._suits_threads(machinery.recipe) else self._in_workers
-        return _Epoch(self, self._position, make(machinery, remainder))
+        return _Epoch(self, self._position, partial(make, machinery, remainder))
 
     def explain(self) -> str:
         """A line for each step, that says whether it is native, and if not why."""
