@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import PIL.ImageFile
+import torch
 import torchvision
 from torch.utils.data import ConcatDataset, Subset
 from torchvision import datasets
@@ -35,14 +36,21 @@ class Part:
         """Of a sample in memory, or nothing for files."""
         return () if isinstance(self.dataset, _FILES) else (*self.dataset.data.shape[1:], 1)[:3]
 
-    def target(self, row: int) -> Any:
+    def targets(self, rows: list[int]) -> list[Any]:
         dataset = self.dataset
-        target = dataset.samples[row][1] if isinstance(dataset, _FILES) else dataset.targets[row]
-        if isinstance(dataset, datasets.QMNIST):
-            target = int(target[0]) if dataset.compat else target
+        if isinstance(dataset, _FILES):
+            found = [dataset.samples[row][1] for row in rows]
+        elif isinstance(dataset, datasets.QMNIST):
+            found = [dataset.targets[row] for row in rows]
+            found = [int(x[0]) for x in found] if dataset.compat else found
         elif isinstance(dataset, datasets.MNIST):
-            target = int(target)
-        return target if dataset.target_transform is None else dataset.target_transform(target)
+            stored = dataset.targets  # Indexing a tensor takes longer than making a digit.
+            stored = stored.numpy(force=True) if isinstance(stored, torch.Tensor) else stored
+            found = [int(stored[row]) for row in rows]
+        else:
+            found = [dataset.targets[row] for row in rows]
+        transform = dataset.target_transform
+        return found if transform is None else [transform(x) for x in found]
 
 
 def _behaves_as(dataset: object, known: type) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import enum
+import itertools
+import operator
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
@@ -108,7 +110,8 @@ class Recipe:
 
     def targets(self, indices: Any) -> list[Any]:
         places = zip(self._part_of[indices].tolist(), self._row_of[indices].tolist(), strict=True)
-        return [self._parts[part].target(row) for part, row in places]
+        runs = itertools.groupby(places, operator.itemgetter(0))
+        return [x for part, run in runs for x in self._parts[part].targets([row for _, row in run])]
 
     def samples(self, images: Sequence[torch.Tensor], indices: Any) -> list[tuple[Any, Any]]:
         """The data set's items, from the graph's results."""
