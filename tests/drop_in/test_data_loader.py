@@ -393,3 +393,16 @@ def test_an_iterator_goes_on_after_ctrl_c(root):
     with pytest.raises(KeyboardInterrupt):
         next(batches)
     assert_alike([*before, *batches], whole)
+
+
+@pytest.mark.parametrize("collate", [{}, {"collate_fn": list, "persistent_workers": True}])
+def test_a_distributed_sampler_is_told_its_epoch(root, collate):
+    def run(kind):
+        dataset = datasets.ImageFolder(root, NORMALIZED)
+        sampler = data.DistributedSampler(dataset, 2, 1)
+        loader = kind(dataset, 5, sampler=sampler, num_workers=1, **collate)
+        for epoch in range(3):
+            sampler.set_epoch(epoch)
+            yield list(loader)
+
+    assert_alike(list(run(DataLoader)), list(run(data.DataLoader)))
