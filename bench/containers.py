@@ -15,8 +15,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from runners import CORES, augment, rate_over
+from runners import augment, rate_over
 from tfrecord.writer import TFRecordWriter
+from work import CORES
 
 from stoker import fn, pipeline_def, tfrecord, types
 

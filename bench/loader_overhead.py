@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from runners import CORES, MEAN, STD, photo_graph, rate_over
+from runners import photo_graph, rate_over
 from tqdm import tqdm
+from work import CORES, MEAN, STD
 
 import stoker
 from stoker import fn

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from runners import MEAN, STD
+from work import MEAN, STD
 
 from stoker import fn, pipeline_def
 

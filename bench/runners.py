@@ -4,7 +4,6 @@ import argparse
 import functools
 import importlib
 import json
-import os
 import resource
 import sys
 import time
@@ -12,9 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from peers import LOADERS
+from work import CORES, MEAN, STD
+
 STARTED = time.perf_counter()
-CORES = len(os.sched_getaffinity(0))
-MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 JITTER = {
     "brightness": (0.875, 1.125),
     "contrast": (0.5, 1.5),
@@ -86,7 +86,7 @@ def ssd_graph(fn: Any, folder: str, gpu: bool) -> Any:
     return images, *(target.gpu() if gpu else target for target in targets)
 
 
-def graph_loader(package: str, workload: str, folder: str, size: int, gpu: bool) -> Iterator[int]:
+def graph_loader(package: str, workload: str, folder: str, size: int, gpu: bool) -> Iterator[Any]:
     """Stoker and DALI run the same source."""
     library = importlib.import_module(package)
     tiny = workload == "small"
@@ -103,10 +103,10 @@ def graph_loader(package: str, workload: str, folder: str, size: int, gpu: bool)
     device_id = 0 if gpu else None
     pipe = define(batch_size=512 if tiny else size, num_threads=CORES, device_id=device_id, seed=1)
     while True:
-        yield pipe.run()[0].as_tensor().shape()[0]
+        yield pipe.run()[0].as_tensor()
 
 
-def torch_loader(workload: str, folder: str, size: int, gpu: bool) -> Iterator[int]:
+def torch_loader(workload: str, folder: str, size: int, gpu: bool) -> Iterator[Any]:
     torch, vision = map(importlib.import_module, ("torch", "torchvision"))
     v2 = importlib.import_module("torchvision.transforms.v2")
     torch.set_num_threads(1)
@@ -124,7 +124,28 @@ def torch_loader(workload: str, folder: str, size: int, gpu: bool) -> Iterator[i
     endless = torch.utils.data.RandomSampler(dataset, replacement=True, num_samples=10**7)
     options = {"sampler": endless, "num_workers": CORES, "pin_memory": gpu}
     for images, _ in torch.utils.data.DataLoader(dataset, size, **options):
-        yield len(images.cuda() if gpu else images)
+        yield images.cuda() if gpu else images
+
+
+def open_loader(name: str, workload: str, folder: str, size: int, gpu: bool) -> Iterator[Any]:
+    if name in LOADERS:
+        return LOADERS[name](workload, folder, size)
+    if name == "torchvision":
+        return torch_loader(workload, folder, size, gpu)
+    return graph_loader({"dali": "nvidia.dali"}.get(name, name), workload, folder, size, gpu)
+
+
+def length(batch: Any) -> int:
+    return int((batch.shape() if callable(batch.shape) else batch.shape)[0])
+
+
+def time_batches(batches: Iterator[int], seconds: float) -> dict[str, float]:
+    next(batches)
+    first = time.perf_counter() - STARTED
+    rate_over(batches, seconds / 4)
+    rate = rate_over(batches, seconds)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {"rate": rate, "first": first, "peak": peak}
 
 
 def rate_over(batches: Iterator[int], seconds: float) -> float:
@@ -142,19 +163,17 @@ def main() -> None:
     parser.add_argument("seconds", type=float)
     parser.add_argument("--batch-size", type=int, default=64, help="for photographs")
     parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--dump", help="save the first batch in this .npy file, and time nothing")
     options = parser.parse_args()
 
     task = options.workload, options.folder, options.batch_size, options.gpu
-    if options.loader == "torchvision":
-        batches = torch_loader(*task)
+    batches = open_loader(options.loader, *task)
+    if options.dump:
+        np = importlib.import_module("numpy")
+        np.save(options.dump, np.asarray(next(batches)))
+        print("{}")
     else:
-        batches = graph_loader({"dali": "nvidia.dali"}.get(options.loader, options.loader), *task)
-    next(batches)
-    first = time.perf_counter() - STARTED
-    rate_over(batches, options.seconds / 4)
-    rate = rate_over(batches, options.seconds)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(json.dumps({"rate": rate, "first": first, "peak": peak}))
+        print(json.dumps(time_batches(map(length, batches), options.seconds)))
 
 
 if __name__ == "__main__":

@@ -1,49 +1,28 @@
 """Stoker against the peers that are installed, on the same files and cores.
 
-DALI_PYTHON and TORCH_PYTHON name interpreters that have DALI and torchvision; by default, this one
-is tried. Each figure is the median of some rounds, in which the loaders take turns.
+install_peers.sh installs them for --peers. DALI_PYTHON and TORCH_PYTHON name other interpreters
+that have DALI and torchvision; by default, this one is tried. Each figure is the median of some
+rounds, in which the loaders take turns. "differs" is the mean distance of val's pixels from
+Stoker's, in levels of 255.
 """
 
 import argparse
 import json
 import os
+import platform
+import shlex
 import statistics
-import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
+from agreement import differences
+from contenders import HERE, Contender, installed
 from tqdm import tqdm
+from work import CORES, list_files
 
-HERE = Path(__file__).resolve().parent
 WORKLOADS = ["train", "val", "small", "randaugment", "autoaugment", "trivialaugment", "ssd"]
-NOT_IN_TORCHVISION = ["small", "ssd"]
-PEERS = {"dali": ("DALI_PYTHON", "nvidia.dali"), "torchvision": ("TORCH_PYTHON", "torchvision")}
-
-
-def isolated(python: str) -> list[str]:
-    """The packages on our PYTHONPATH may not suit another interpreter."""
-    return [python] if python == sys.executable else [python, "-E"]
-
-
-def installed_loaders() -> dict[str, str]:
-    loaders = {"stoker": sys.executable}
-    for name, (variable, module) in PEERS.items():
-        python = os.environ.get(variable, sys.executable)
-        probe = [*isolated(python), "-c", f"import {module}"]
-        if subprocess.run(probe, capture_output=True).returncode == 0:
-            loaders[name] = python
-        else:
-            print(f"Skipping {name}: set {variable} to a Python that has it", file=sys.stderr)
-    return loaders
-
-
-def measure(python: str, *arguments: object) -> dict[str, float]:
-    command = [*isolated(python), str(HERE / "runners.py"), *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
-    figures: dict[str, float] = json.loads(result.stdout.splitlines()[-1])
-    return figures
+FORMAT_VERSION = 1
 
 
 def data_for(workload: str, options: argparse.Namespace) -> Path:
@@ -59,32 +38,77 @@ def data_for(workload: str, options: argparse.Namespace) -> Path:
     return generated_folder(HERE.parent / "build/pictures")
 
 
-def rehearse(workload: str, loaders: dict[str, str], options: argparse.Namespace) -> None:
+def rehearse(workload: str, loaders: list[Contender], options: argparse.Namespace) -> None:
     """Only Stoker can use the simulated GPU, so the peers stay on the CPU."""
-    for name, python in loaders.items():
-        flags = ["--gpu"] * (options.gpu and name == "stoker")
-        measure(python, name, workload, data_for(workload, options), 0.01, "--batch-size=1", *flags)
-        print(f"{workload:16}{name:12}ran", flush=True)
+    for loader in loaders:
+        flags = ["--gpu"] * (options.gpu and loader.runner == "stoker")
+        loader.run(workload, data_for(workload, options), 0.01, "--batch-size=1", *flags)
+        print(f"{workload:16}{loader.name:16}ran", flush=True)
 
 
-def compare(workload: str, loaders: dict[str, str], options: argparse.Namespace) -> None:
-    names = list(loaders)
-    task = [workload, data_for(workload, options), options.seconds, *["--gpu"] * options.gpu]
-    runs: dict[str, list[dict[str, float]]] = {name: [] for name in names}
-    for name in tqdm(names * options.rounds, workload, leave=False, disable=None):
-        runs[name].append(measure(loaders[name], name, *task))
-    ours = statistics.median(run["rate"] for run in runs["stoker"])
-    for name in names:
-        rate, first, peak = (statistics.median(x[key] for x in runs[name]) for key in runs[name][0])
-        lead = "" if name == "stoker" else f"{ours / rate:.2f}x"
-        print(f"{workload:16}{name:12}{rate:10,.0f}{first:9.2f}{peak:10.0f}{lead:>8}", flush=True)
+def compare(
+    workload: str, loaders: list[Contender], options: argparse.Namespace
+) -> list[dict[str, Any]]:
+    """Prints and returns a row for each loader. The first is Stoker."""
+    data = data_for(workload, options)
+    checked = workload == "val" and not options.gpu
+    differs = differences(loaders, data) if checked else {}
+    runs: dict[str, list[dict[str, float]]] = {loader.name: [] for loader in loaders}
+    for loader in tqdm(loaders * options.rounds, workload, leave=False, disable=None):
+        figures = loader.run(workload, data, options.seconds, *["--gpu"] * options.gpu)
+        runs[loader.name].append(figures)
+    rows: list[dict[str, Any]] = []
+    for loader in loaders:
+        rounds = runs[loader.name]
+        rows.append(
+            {
+                "workload": workload,
+                "loader": loader.name,
+                **{key: statistics.median(run[key] for run in rounds) for key in rounds[0]},
+                "rates": [run["rate"] for run in rounds],
+                "differs": differs.get(loader.name),
+                "unequal": loader.unequal.get(workload),
+            }
+        )
+        print_row(rows[-1], rows[0]["rate"])
+    return rows
 
 
-def main() -> None:
+def print_row(row: dict[str, Any], ours: float) -> None:
+    lead = "" if row["loader"] == "stoker" else f"{ours / row['rate']:.2f}x"
+    differs = "" if row["differs"] is None else f"{row['differs']:.2f}"
+    figures = f"{row['rate']:10,.0f}{row['first']:9.2f}{row['peak']:10.0f}{lead:>8}{differs:>9}"
+    note = f"  {row['unequal']}" if row["unequal"] else ""
+    print(f"{row['workload']:16}{row['loader']:16}{figures}{note}".rstrip(), flush=True)
+
+
+def processor() -> str:
+    for line in Path("/proc/cpuinfo").read_text().splitlines():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.machine()
+
+
+def save(rows: list[dict[str, Any]], loaders: list[Contender], options: argparse.Namespace) -> None:
+    report = {
+        "version": FORMAT_VERSION,
+        "command": shlex.join(["python", *sys.argv]),
+        "hardware": {"processor": processor(), "cores": CORES, "gpu": options.gpu},
+        "system": platform.platform(),
+        "files": len(list_files(data_for("train", options))),
+        "loaders": {x.name: {"title": x.title, "version": x.version} for x in loaders},
+        "results": rows,
+    }
+    options.save.write_text(json.dumps(report, indent=2) + "\n")
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=WORKLOADS, help=", ".join(WORKLOADS))
     parser.add_argument("--data", type=Path, help="has a folder of images for each class")
     parser.add_argument("--coco", type=Path, help="for ssd: has instances_SPLIT.json and SPLIT/")
+    parser.add_argument("--peers", type=Path, help="the folder given to install_peers.sh")
+    parser.add_argument("--save", type=Path, help="write the results here as JSON, for chart.py")
     parser.add_argument("--seconds", type=float, default=4)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--gpu", action="store_true", help="deliver batches on the first GPU")
@@ -94,16 +118,29 @@ def main() -> None:
         parser.error(f"there is no workload {unknown.pop()}")
     if options.gpu and not options.dry_run and os.environ.get("STOKER_DEVICE") in ("sim", "cpu"):
         parser.error("STOKER_DEVICE asks for no real GPU, so --gpu needs --dry-run")
+    if options.save and options.dry_run:
+        parser.error("--dry-run gives no figures to --save")
+    if options.save and not options.save.parent.is_dir():
+        parser.error(f"there is no folder {options.save.parent} for --save")
+    if options.peers and not options.peers.is_dir():
+        parser.error(f"there is no folder {options.peers} for --peers")
+    return options
 
-    loaders = installed_loaders()
+
+def main() -> None:
+    options = parse_options()
     if not options.dry_run:
-        figures = f"{'images/s':>10}{'first s':>9}{'peak MiB':>10}{'lead':>8}"
-        print(f"{'workload':16}{'loader':12}{figures}")
+        figures = f"{'images/s':>10}{'first s':>9}{'peak MiB':>10}{'lead':>8}{'differs':>9}"
+        print(f"{'workload':16}{'loader':16}{figures}")
+    loaders, rows = installed(options.peers), []
     for workload in options.workloads:
-        able = dict(loaders)
-        if workload in NOT_IN_TORCHVISION:
-            able.pop("torchvision", None)
-        (rehearse if options.dry_run else compare)(workload, able, options)
+        able = [loader for loader in loaders if loader.can_run(workload, options.gpu)]
+        if options.dry_run:
+            rehearse(workload, able, options)
+        else:
+            rows += compare(workload, able, options)
+    if options.save:
+        save(rows, loaders, options)
 
 
 if __name__ == "__main__":

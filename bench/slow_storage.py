@@ -4,11 +4,10 @@ import argparse
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from side_by_side import HERE, measure
+from contenders import HERE, STOKER
 
 
 def main() -> None:
@@ -26,7 +25,7 @@ def main() -> None:
         os.environ["SLOW_DISK_US"] = str(round(options.milliseconds * 1000))
         for slow in [*rates] * options.rounds:
             os.environ["LD_PRELOAD"] = shim if slow else ""
-            figures = measure(sys.executable, "stoker", "train", options.data, options.seconds)
+            figures = STOKER.run("train", options.data, options.seconds)
             rates[slow].append(figures["rate"])
     full, delayed = map(statistics.median, rates.values())
     print(f"{full:,.0f} images/s at once, {delayed:,.0f} with the delay: {delayed / full:.0%}")

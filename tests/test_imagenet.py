@@ -1,9 +1,11 @@
 """The training and validation pipelines, end to end."""
 
+import json
 import re
 import subprocess
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -135,8 +137,19 @@ def test_the_policy_example_saves_a_sheet_for_each(root, tmp_path):
     assert len({Path(path).read_bytes() for path in paths}) == 6
 
 
-def test_the_benchmark_runs(root):
-    printed = run_file(
-        "bench/side_by_side.py", "val", "--data", root, "--seconds=0.05", "--rounds=1"
-    )
+def test_the_benchmark_runs_and_is_drawn(root, tmp_path, monkeypatch):
+    monkeypatch.delenv("DALI_PYTHON", raising=False)
+    monkeypatch.delenv("TORCH_PYTHON", raising=False)
+    saved, chart = tmp_path / "results.json", tmp_path / "chart.svg"
+    brief = "--seconds=0.05", "--rounds=1"
+    printed = run_file("bench/side_by_side.py", "val", "--data", root, *brief, "--save", saved)
     assert re.search(r"^val +stoker +[1-9]", printed, re.MULTILINE)
+
+    report = json.loads(saved.read_text())
+    ours = [row for row in report["results"] if row["loader"].startswith("stoker")]
+    assert (report["version"], report["files"]) == (1, 12)
+    assert [row["differs"] for row in ours] == [0, 0]
+
+    run_file("bench/chart.py", saved, "--output", chart)
+    words = set(ElementTree.parse(chart).getroot().itertext())
+    assert {"Stoker", *(f"{row['rate']:,.0f}" for row in ours)} <= words
