@@ -63,7 +63,7 @@ include(cmake/optional_codecs.cmake)
 include(cmake/StokerKernels.cmake)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*.cu)
 stoker_add_kernels(stoker_objects ${kernel_sources})
-set_source_files_properties(src/device/device.c PROPERTIES
+set_source_files_properties(src/device/device.c src/api/system.c PROPERTIES
   COMPILE_DEFINITIONS STK_NVCC_VERSION="${STOKER_NVCC_VERSION}")
 
 add_library(stoker SHARED)

@@ -9,11 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const cli_command cli_graph;
+extern const cli_command cli_run, cli_profile, cli_ops, cli_info, cli_graph;
 
 static const cli_command *const commands[] = {
-    &cli_graph,
-    NULL,
+    &cli_run, &cli_profile, &cli_graph, &cli_ops, &cli_info, NULL,
 };
 
 /* docs/cli.md lists these. */

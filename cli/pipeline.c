@@ -1,5 +1,6 @@
 #include "pipeline.h"
 
+#include "data_folder.h"
 #include "output.h"
 #include "recipes.h"
 #include "suggest.h"
@@ -20,7 +21,8 @@ const cli_option cli_pipeline_options[] = {
            .help = "A file from Pipeline.serialize(), - for standard input, or a recipe: train, "
                    "val, randaugment, autoaugment or trivialaugment."),
     OPTION(TEXT, data, .placeholder = "FOLDER",
-           .help = "The images, in a folder for each class. A recipe needs it; in a file, it "
+           .help = "The images, in a folder for each class or all together. A recipe needs it; in "
+                   "a file, it "
                    "replaces the reader's file_root."),
     OPTION(FLAG, gpu, .help = "Take the form of the recipe that runs on the GPU."),
     OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
@@ -114,61 +116,6 @@ static stk_status load(const cli_pipeline_args *args, definition *loaded)
     return STK_OK;
 }
 
-/* In the form of a pipeline's file that holds any bytes. */
-static json_t *hexadecimal(const char *path)
-{
-    char *digits = calloc(strlen(path) + 1, 2);
-
-    for (size_t i = 0; digits && path[i]; i++)
-        snprintf(digits + 2 * i, 3, "%02x", (unsigned char)path[i]);
-    json_t *text = json_pack("{ss}", "hex", digits);
-    free(digits);
-    return text;
-}
-
-static stk_status replace_root(json_t *document, const char *root)
-{
-    json_t *node = NULL, *reader = NULL;
-    size_t index = 0;
-    int count = 0;
-
-    json_array_foreach(json_object_get(document, "nodes"), index, node)
-    {
-        if (json_object_get(json_object_get(node, "args"), "file_root")) {
-            reader = json_object_get(node, "args");
-            count++;
-        }
-    }
-    if (count != 1)
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "--data needs one reader with a file_root, and this pipeline has %d",
-                        count);
-    return json_object_set_new(reader, "file_root", hexadecimal(root)) ? cli_out_of_memory()
-                                                                       : STK_OK;
-}
-
-/* A graph cannot be changed, so it goes through JSON once more. */
-static stk_status point_at_data(definition *loaded, const char *root)
-{
-    char *text = NULL;
-
-    STK_TRY(stk_graph_save(loaded->graph, &loaded->options, &text));
-    json_t *document = json_loads(text, 0, NULL);
-    stk_text_free(text);
-    stk_graph_destroy(loaded->graph);
-    loaded->graph = NULL;
-
-    stk_status status = document ? replace_root(document, root) : cli_out_of_memory();
-    if (status == STK_OK) {
-        text = json_dumps(document, JSON_COMPACT);
-        status = text ? stk_graph_load(text, strlen(text), &loaded->graph, &loaded->options)
-                      : cli_out_of_memory();
-        free(text);
-    }
-    json_decref(document);
-    return status;
-}
-
 static void apply_settings(const cli_pipeline_args *args, stk_options *options)
 {
     const stk_options ours = cli_engine_options();
@@ -202,7 +149,7 @@ static stk_status build(const cli_pipeline_args *args, builder *make, stk_pipeli
     STK_TRY(cli_load_plugins(&args->plugin));
     stk_status status = load(args, &loaded);
     if (status == STK_OK && args->data)
-        status = point_at_data(&loaded, args->data);
+        status = cli_point_at_data(&loaded.graph, &loaded.options, args->data);
     if (status == STK_OK) {
         apply_settings(args, &loaded.options);
         status = make(loaded.graph, &loaded.options, pipeline);

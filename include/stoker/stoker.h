@@ -16,6 +16,21 @@ STK_API const char *stk_version(void);
 /* The image formats that this build decodes, such as "JPEG". NULL past the last. */
 STK_API const char *stk_image_format_at(int index);
 
+/* What this build finds on this machine. */
+typedef struct stk_system_info {
+    size_t size;
+    const char *simd; /* the vector unit in use: "AVX2", "NEON" or "none" */
+    int cores;        /* that this process may run on */
+    const char *nvcc; /* the version that compiled the GPU kernels; NULL if none did */
+    int gpus;
+    int driver_version; /* of CUDA, as 12040 is 12.4; 0 without a driver */
+    bool simulated;
+    const char *why_no_gpu; /* NULL if there is one; valid until the thread's next call */
+} stk_system_info;
+
+/* Starts the GPU's driver, which a child made by fork() can then not use. */
+STK_API stk_status stk_describe_system(stk_system_info *info);
+
 /* Operators. <stoker/op.h> opens their descriptors. */
 
 struct stk_op;

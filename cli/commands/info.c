@@ -1,0 +1,62 @@
+/* stoker info: what this build can do on this machine. */
+#include "command.h"
+#include "output.h"
+
+typedef struct {
+    bool json;
+} info_args;
+
+static const cli_option options[] = {CLI_JSON_OPTION(info_args), {0}};
+
+static json_t *describe(const stk_system_info *system)
+{
+    json_t *formats = json_array();
+
+    for (int i = 0; stk_image_format_at(i); i++)
+        json_array_append_new(formats, json_string(stk_image_format_at(i)));
+    return json_pack("{ss so ss si ss? si sb si so}", "version", stk_version(), "image_formats",
+                     formats, "simd", system->simd, "cores", system->cores, "nvcc", system->nvcc,
+                     "gpus", system->gpus, "simulated", system->simulated, "driver_version",
+                     system->driver_version, "why_no_gpu", cli_json_text(system->why_no_gpu));
+}
+
+static void print(const stk_system_info *system)
+{
+    enum { VALUE_COLUMN = 15 };
+
+    printf("version        %s\nimage formats ", stk_version());
+    for (int i = 0; stk_image_format_at(i); i++)
+        printf("%s %s", i ? "," : "", stk_image_format_at(i));
+    printf("\nvector unit    %s\ncores          %d\n", system->simd, system->cores);
+    if (system->nvcc)
+        printf("GPU kernels    compiled by nvcc %s\n", system->nvcc);
+    else
+        puts("GPU kernels    only for the simulator: built without nvcc");
+    if (system->why_no_gpu)
+        cli_print_wrapped(system->why_no_gpu, printf("GPUs           0:"), VALUE_COLUMN + 3);
+    else if (system->simulated)
+        printf("GPUs           %d, simulated\n", system->gpus);
+    else
+        printf("GPUs           %d, with a driver for CUDA %d.%d\n", system->gpus,
+               system->driver_version / 1000, system->driver_version % 1000 / 10);
+}
+
+static stk_status run(const void *given)
+{
+    const info_args *args = given;
+    stk_system_info system = {.size = sizeof system};
+
+    STK_TRY(stk_describe_system(&system));
+    if (args->json)
+        return cli_print_json(describe(&system));
+    print(&system);
+    return STK_OK;
+}
+
+const cli_command cli_info = {
+    .name = "info",
+    .summary = "Show this build's image formats, vector unit and devices.",
+    .options = options,
+    .args_size = sizeof(info_args),
+    .run = run,
+};

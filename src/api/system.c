@@ -1,0 +1,42 @@
+/* What this build finds on this machine. */
+#include "base/cpu.h"
+#include "base/sized.h"
+#include "device/driver.h"
+
+#include <stoker/stoker.h>
+#include <string.h>
+
+#ifdef __x86_64__
+#define VECTOR_UNIT "AVX2"
+#else
+#define VECTOR_UNIT "NEON"
+#endif
+
+static stk_status count_gpus(stk_system_info *info)
+{
+    const stk_driver *driver = NULL;
+
+    STK_TRY(stk_load_driver(&driver));
+    STK_TRY(stk_check_driver(driver, "cuDriverGetVersion",
+                             driver->cuDriverGetVersion(&info->driver_version)));
+    return stk_check_driver(driver, "cuDeviceGetCount", driver->cuDeviceGetCount(&info->gpus));
+}
+
+stk_status stk_describe_system(stk_system_info *info)
+{
+    stk_system_info full = {.simd = stk_simd_level() == STK_SIMD_NONE ? "none" : VECTOR_UNIT,
+                            .cores = stk_core_count(),
+                            .nvcc =
+                                strcmp(STK_NVCC_VERSION, "none") != 0 ? STK_NVCC_VERSION : NULL};
+    stk_device_mode mode = STK_REAL_GPU;
+
+    STK_TRY(STK_CHECK_SIZE(stk_system_info, info));
+    STK_TRY(stk_read_device_mode(&mode));
+    full.simulated = mode == STK_SIMULATED_GPU;
+    if (mode == STK_NO_GPU)
+        full.why_no_gpu = "STOKER_DEVICE is cpu";
+    else if (count_gpus(&full) != STK_OK)
+        full.why_no_gpu = stk_last_error();
+    stk_narrow(info, &full);
+    return STK_OK;
+}
