@@ -9,10 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const cli_command cli_run, cli_profile, cli_ops, cli_info, cli_graph;
+extern const cli_command cli_run, cli_preview, cli_profile, cli_graph, cli_check, cli_index,
+    cli_ops, cli_info;
 
 static const cli_command *const commands[] = {
-    &cli_run, &cli_profile, &cli_graph, &cli_ops, &cli_info, NULL,
+    &cli_run,   &cli_preview, &cli_profile, &cli_graph, &cli_check,
+    &cli_index, &cli_ops,     &cli_info,    NULL,
 };
 
 /* docs/cli.md lists these. */

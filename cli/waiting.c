@@ -6,8 +6,6 @@
 #include <stdatomic.h>
 #include <stoker/op.h>
 
-enum { GLANCE_MS = 50 };
-
 static atomic_bool interrupted;
 
 static void note_interruption(int number)
@@ -56,7 +54,7 @@ stk_status cli_fetch(stk_pipeline *pipeline, stk_batch **outputs)
     stk_status status = STK_TIMED_OUT;
 
     while (status == STK_TIMED_OUT && !interrupted)
-        status = stk_pipeline_fetch(pipeline, GLANCE_MS, outputs);
+        status = stk_pipeline_fetch(pipeline, CLI_GLANCE_MS, outputs);
     return status;
 }
 
@@ -65,6 +63,6 @@ stk_status cli_next_step(stk_loader *loader, stk_batch **outputs, stk_step *step
     stk_status status = STK_TIMED_OUT;
 
     while (status == STK_TIMED_OUT && !interrupted)
-        status = stk_loader_next(loader, GLANCE_MS, outputs, step);
+        status = stk_loader_next(loader, CLI_GLANCE_MS, outputs, step);
     return status;
 }

@@ -4,6 +4,8 @@
 
 #include <stoker/loader.h>
 
+enum { CLI_GLANCE_MS = 50 }; /* how long to wait between looks at cli_interrupted() */
+
 void cli_catch_signals(void);
 
 /* If so, fail with any status: main.c then ends by the signal, and prints nothing. */

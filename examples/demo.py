@@ -6,8 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from gallery import contact_sheet, generated_folder
+from gallery import generated_folder
 from tqdm import tqdm
 
 import stoker
@@ -32,7 +31,7 @@ def main() -> None:
     options = parser.parse_args()
 
     pipe = train(options.data or generated_folder(Path("build/pictures")))
-    first = pipe.run()[0].as_array()
+    sheet = pipe.preview()
     start, count = time.perf_counter(), options.batches * pipe.batch_size
     with tqdm(total=count, unit=" images", disable=None) as progress:
         for _ in range(options.batches):
@@ -41,9 +40,8 @@ def main() -> None:
     files = pipe.epoch_size("reader")
     print(f"{rate:,.0f} images/s on {pipe.num_threads} threads, from {files} files")
 
-    pixels = (first.transpose(0, 2, 3, 1) * STD + MEAN).round().astype(np.uint8)
     options.sheet.parent.mkdir(parents=True, exist_ok=True)
-    contact_sheet(list(pixels)).save(options.sheet)
+    sheet.save(options.sheet)
     print(f"The first batch is in {options.sheet}")
 
 

@@ -215,6 +215,16 @@ STK_API stk_status stk_pipeline_pending(stk_pipeline *pipeline, int64_t *count);
  * the iteration failed, it is gone and the pipeline goes on with the next. */
 STK_API stk_status stk_pipeline_fetch(stk_pipeline *pipeline, int timeout_ms, stk_batch **outputs);
 
+/* The file whose sample made this thread's last stk_pipeline_fetch() fail, or "". */
+STK_API const char *stk_last_failed_source(void);
+
+/* Waits for the oldest iteration likewise, but leaves it to be fetched, even if it failed. Draws
+ * the first `count` samples of an output as a contact sheet, with normalising undone; if `output`
+ * is negative, of the first that holds images. `caption` says what was done to show them.
+ * stk_text_free() frees both. */
+STK_API stk_status stk_pipeline_preview(stk_pipeline *pipeline, int timeout_ms, int output,
+                                        int count, char **png, size_t *bytes, char **caption);
+
 /* Schedules as many iterations as fill the queue, and fetches one. */
 STK_API stk_status stk_pipeline_run(stk_pipeline *pipeline, stk_batch **outputs);
 

@@ -197,6 +197,34 @@ static PyObject *pipeline_settle(pipeline_object *self, PyObject *Py_UNUSED(unus
     return wait_for_outputs(self->pipeline, try_settle, self->pipeline);
 }
 
+typedef struct {
+    stk_pipeline *pipeline;
+    int output, count;
+    char *png, *caption;
+    size_t bytes;
+} preview;
+
+static stk_status try_preview(void *context, int timeout_ms, stk_batch **Py_UNUSED(outputs))
+{
+    preview *p = context;
+
+    return stk_pipeline_preview(p->pipeline, timeout_ms, p->output, p->count, &p->png, &p->bytes,
+                                &p->caption);
+}
+
+static PyObject *pipeline_preview(pipeline_object *self, PyObject *args)
+{
+    preview p = {.pipeline = self->pipeline};
+    PyObject *result = NULL;
+
+    if (PyArg_ParseTuple(args, "ii", &p.output, &p.count) && keep_trying(try_preview, &p, NULL))
+        result = Py_BuildValue("(NN)", PyBytes_FromStringAndSize(p.png, (Py_ssize_t)p.bytes),
+                               message_text(p.caption));
+    stk_text_free(p.png);
+    stk_text_free(p.caption);
+    return result;
+}
+
 static PyObject *pipeline_checkpoint(pipeline_object *self, PyObject *Py_UNUSED(unused))
 {
     char *json = NULL;
@@ -293,6 +321,7 @@ static PyMethodDef methods[] = {
     {"feed", (PyCFunction)pipeline_feed, METH_O, NULL},
     {"schedule", (PyCFunction)pipeline_schedule, METH_NOARGS, NULL},
     {"fetch", (PyCFunction)pipeline_fetch, METH_NOARGS, NULL},
+    {"preview", (PyCFunction)pipeline_preview, METH_VARARGS, NULL},
     {"settle", (PyCFunction)pipeline_settle, METH_NOARGS, NULL},
     {"pending", (PyCFunction)pipeline_pending, METH_NOARGS, NULL},
     {"stop", (PyCFunction)pipeline_stop, METH_VARARGS, NULL},

@@ -7,6 +7,9 @@
 #include "base/sized.h"
 #include "plan/dot.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 static bool is_inherited(const stk_pipeline *pipeline)
 {
     return pipeline->generation != stk_fork_generation();
@@ -150,10 +153,24 @@ stk_status stk_pipeline_pending(stk_pipeline *pipeline, int64_t *count)
     return STK_OK;
 }
 
+static _Thread_local char failed_source[PATH_MAX];
+
+const char *stk_last_failed_source(void)
+{
+    return failed_source;
+}
+
 stk_status stk_pipeline_fetch(stk_pipeline *pipeline, int timeout_ms, stk_batch **outputs)
 {
+    stk_outcome outcome = {0};
+
+    failed_source[0] = '\0';
     STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
-    return stk_executor_fetch(pipeline->executor, timeout_ms, outputs, NULL);
+    const stk_status status = stk_executor_fetch(pipeline->executor, timeout_ms, outputs, &outcome);
+    if (outcome.source)
+        snprintf(failed_source, sizeof failed_source, "%s", outcome.source);
+    stk_free(outcome.source);
+    return status;
 }
 
 stk_status stk_pipeline_run(stk_pipeline *pipeline, stk_batch **outputs)

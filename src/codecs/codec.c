@@ -36,6 +36,11 @@ stk_status stk_fail_cut_short(const stk_encoded_image *image)
                     image->codec->name, image->size);
 }
 
+bool stk_failed_as_cut_short(void)
+{
+    return strstr(stk_last_error(), " file is cut short: ") != NULL;
+}
+
 stk_status stk_end_early(stk_decoding *decoding)
 {
     const stk_encoded_image *image = decoding->image;

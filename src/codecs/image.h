@@ -13,6 +13,7 @@ typedef struct stk_encoded_image {
     int channels;          /* under STK_ANY_COLOR: grey or RGB, then alpha if there is any */
     bool is_deep;          /* samples have more than 8 bits */
     bool has_palette;
+    bool is_cmyk; /* as stored; it is decoded to RGB */
 } stk_encoded_image;
 
 /* Reads no more than the header, and leaves nothing to release. */

@@ -149,6 +149,7 @@ static stk_status read_channels(reader *r)
     r->used_samples = colors + has_alpha;
     r->image.channels = colors == 4 || has_palette ? 3 : r->used_samples;
     r->image.has_palette = has_palette;
+    r->image.is_cmyk = r->photometric == PHOTOMETRIC_SEPARATED;
     return STK_OK;
 }
 

@@ -55,6 +55,8 @@ stk_status stk_executor_feed(stk_executor *executor, const stk_feed *feeds, int 
 stk_status stk_executor_schedule(stk_executor *executor, const stk_assignment *or_null);
 stk_status stk_executor_fetch(stk_executor *executor, int timeout_ms, stk_batch **outputs,
                               stk_outcome *or_null);
+/* Like fetching, but the iteration stays in the queue. */
+stk_status stk_executor_peek(stk_executor *executor, int timeout_ms, stk_batch **outputs);
 stk_status stk_executor_settle(stk_executor *executor, int timeout_ms);
 
 /* Gives up all iterations that were asked for. The next takes up from the last that was fetched. */

@@ -36,7 +36,7 @@ static bool nothing_to_wait_for(const stk_executor *executor)
            (executor->oldest && executor->oldest->first_unfinished == executor->plan->unit_count);
 }
 
-static stk_status take_oldest(stk_executor *executor, int timeout_ms, stk_iter **taken)
+static stk_status await_oldest(stk_executor *executor, int timeout_ms)
 {
     STK_TRY(stk_consumer_wait(executor, nothing_to_wait_for, timeout_ms));
     STK_TRY(stk_check_alive(executor));
@@ -44,6 +44,11 @@ static stk_status take_oldest(stk_executor *executor, int timeout_ms, stk_iter *
         stk_fail(STK_ERROR_STATE, "there is nothing to fetch: no iteration is scheduled");
         return STK_ERROR_STATE;
     }
+    return STK_OK;
+}
+
+static void take_oldest(stk_executor *executor, stk_iter **taken)
+{
     *taken = executor->oldest;
     executor->oldest = (*taken)->newer;
     *(executor->oldest ? &executor->oldest->older : &executor->newest) = NULL;
@@ -57,7 +62,6 @@ static stk_status take_oldest(stk_executor *executor, int timeout_ms, stk_iter *
     if (executor->oldest)
         pthread_cond_signal(&executor->work); /* A queue has room again. */
     pthread_cond_broadcast(&executor->news);
-    return STK_OK;
 }
 
 static stk_status hand_over(const stk_plan *plan, stk_iter *iter, stk_batch **outputs)
@@ -80,16 +84,38 @@ static void report(stk_iter *iter, stk_outcome *outcome)
     iter->sightings = NULL;
 }
 
+/* Drops abandoned iterations until the oldest is a wanted one. It lets go of the lock for that. */
+static stk_status await_wanted(stk_executor *executor, int timeout_ms)
+{
+    for (stk_iter *iter = NULL;;) {
+        STK_TRY(await_oldest(executor, timeout_ms));
+        if (!executor->oldest->abandoned)
+            return STK_OK;
+        take_oldest(executor, &iter);
+        pthread_mutex_unlock(&executor->lock);
+        stk_iter_destroy(executor, iter);
+        pthread_mutex_lock(&executor->lock);
+    }
+}
+
 static stk_status take_wanted(stk_executor *executor, int timeout_ms, stk_iter **taken)
 {
-    for (;;) {
-        pthread_mutex_lock(&executor->lock);
-        const stk_status status = take_oldest(executor, timeout_ms, taken);
-        pthread_mutex_unlock(&executor->lock);
-        if (status != STK_OK || !(*taken)->abandoned)
-            return status;
-        stk_iter_destroy(executor, *taken);
-    }
+    pthread_mutex_lock(&executor->lock);
+    const stk_status status = await_wanted(executor, timeout_ms);
+    if (status == STK_OK)
+        take_oldest(executor, taken);
+    pthread_mutex_unlock(&executor->lock);
+    return status;
+}
+
+stk_status stk_executor_peek(stk_executor *executor, int timeout_ms, stk_batch **outputs)
+{
+    pthread_mutex_lock(&executor->lock);
+    stk_status status = await_wanted(executor, timeout_ms);
+    if (status == STK_OK)
+        status = hand_over(executor->plan, executor->oldest, outputs);
+    pthread_mutex_unlock(&executor->lock);
+    return status;
 }
 
 stk_status stk_executor_fetch(stk_executor *executor, int timeout_ms, stk_batch **outputs,

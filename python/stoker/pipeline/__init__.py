@@ -5,6 +5,7 @@ from stoker.data_node import DataNode
 from stoker.pipeline import experimental
 from stoker.pipeline._decorator import pipeline_def
 from stoker.pipeline._pipeline import Pipeline
+from stoker.pipeline._preview import Preview
 from stoker.pipeline._profile import Profile
 from stoker.pipeline._settings import OperatorConcurrency, QueueDepthPolicy, StreamPolicy
 
@@ -12,6 +13,7 @@ __all__ = [
     "DataNode",
     "OperatorConcurrency",
     "Pipeline",
+    "Preview",
     "Profile",
     "QueueDepthPolicy",
     "StreamPolicy",

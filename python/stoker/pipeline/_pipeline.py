@@ -19,6 +19,7 @@ from stoker.pipeline._checkpoint import Checkpoints
 from stoker.pipeline._definition import Definition
 from stoker.pipeline._pickling import State, restore, state_of
 from stoker.pipeline._plan import Plan, plan_of
+from stoker.pipeline._preview import Preview
 from stoker.pipeline._profile import Profile
 from stoker.pipeline._settings import (
     OperatorConcurrency,
@@ -117,6 +118,7 @@ class Pipeline(Definition):
         self._checks_style = True
         self._starting = True  # Nothing of this epoch has been scheduled.
         self._exhausted = False
+        self._advance = 0  # iterations that preview() scheduled before they were asked for
 
     __signature__ = inspect.signature(Settings).replace(return_annotation=inspect.Signature.empty)
 
@@ -240,6 +242,7 @@ class Pipeline(Definition):
     def _fetch(self, stream: Stream | None) -> tuple[Any, ...]:
         if self.empty():
             raise StopIteration
+        self._advance = 0
         return self._engine.fetch(stream)
 
     def run(self, cuda_stream: object = None, **inputs: object) -> tuple[Any, ...]:
@@ -261,7 +264,9 @@ class Pipeline(Definition):
     def schedule_run(self) -> None:
         """Asks for one more iteration; at the start of an epoch, for as many as fill the queue."""
         self._use_style("schedule_run")
-        self._schedule(self._engine.depth if self._starting else 1)
+        advance, self._advance = self._advance, 0
+        self._schedule((self._engine.depth if self._starting else 1) - advance)
+        self._starting &= not advance
 
     def share_outputs(self, cuda_stream: object = None) -> tuple[Any, ...]:
         """Waits for the oldest iteration that was scheduled. With none, raises StopIteration."""
@@ -316,6 +321,24 @@ class Pipeline(Definition):
     def profile(self) -> Profile:
         """Records where the time goes: `with pipe.profile() as p: ...`, then `print(p)`."""
         return Profile(self._engine.core.profile())
+
+    def preview(self, output: int | None = None, count: int = 64) -> Preview:
+        """A contact sheet of the next batch, which the pipeline still gives afterwards.
+
+        It shows the first `count` samples of `output`, by default the first that holds images,
+        with normalising undone. If another output has a number for each, that is written below.
+        """
+        if output is not None and output < 0:
+            raise ArgumentError(f"output must not be negative, but is {output}")
+        engine = self._engine
+        if self.empty():
+            starting = self._starting
+            self._schedule(1)
+            self._starting, self._advance = starting, engine.core.pending()
+        if self.empty():
+            raise StateError("there is no batch to preview: a source has run out")
+        chosen = -1 if output is None else output
+        return Preview(*engine.wait_for(lambda: engine.core.preview(chosen, count)))
 
     def serialize(
         self,

@@ -29,6 +29,7 @@ static stk_status read_frame_header(stk_encoded_image *image, const uint8_t *fra
     image->height = stk_jpeg_u16(frame + 3);
     image->width = stk_jpeg_u16(frame + 5);
     image->channels = components == 1 ? 1 : 3;
+    image->is_cmyk = components == 4;
 
     if (image->height == 0 || image->width == 0)
         return stk_fail_damaged(image, "its header gives a height or width of 0");

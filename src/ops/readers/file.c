@@ -15,6 +15,7 @@ typedef struct {
     stk_strings file_filters;
     stk_strings dir_filters;
     bool case_sensitive_filter;
+    bool flat;
     stk_order_args order;
 } file_args;
 
@@ -52,6 +53,9 @@ static const stk_param params[] = {
                      "default, all that are not hidden. Not applied to `file_list` or `files`."),
     STK_PARAM(BOOL, file_args, case_sensitive_filter,
               .doc = "Whether the patterns tell upper case from lower case."),
+    STK_PARAM(BOOL, file_args, flat,
+              .doc =
+                  "For a `file_root` without classes: takes its own files too, and labels all 0."),
     STK_GROUP(file_args, order, stk_order_params),
     {0},
 };
@@ -59,6 +63,9 @@ static const stk_param params[] = {
 static stk_status check_sources(const stk_workspace *ws, const file_args *args)
 {
     STK_TRY(stk_listing_check(ws, args->file_root, args->file_list, &args->files));
+    if (args->flat && (args->files.count || args->file_list || args->dir_filters.count))
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "`flat` cannot be combined with `files`, `file_list` or `dir_filters`");
     if (!stk_given(ws, &args->labels))
         return STK_OK;
     if (!args->files.count)
@@ -92,6 +99,11 @@ static stk_status explain_no_files(const file_args *args, const stk_folder_findi
 {
     const char *root = args->file_root;
 
+    if (args->flat && found->other_files.count)
+        return stk_fail(STK_ERROR_DATA, "\"%s\" holds no files to read, but others such as \"%s\"",
+                        root, found->other_files.example);
+    if (args->flat)
+        return stk_fail(STK_ERROR_DATA, "\"%s\" holds no files", root);
     if (found->loose_files.count)
         return stk_fail(STK_ERROR_DATA,
                         "the files in \"%s\", such as \"%s\", are not in a folder for each class; "
@@ -117,7 +129,8 @@ static stk_status list_folder(stk_workspace *ws, const file_args *args, stk_path
 
     if (files.patterns.count == 0)
         files.patterns = (stk_strings){default_filters, STK_COUNT(default_filters)};
-    STK_TRY(stk_list_classes(paths, classes, files, &found));
+    STK_TRY(args->flat ? stk_list_files(paths, files, &found)
+                       : stk_list_classes(paths, classes, files, &found));
     stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count == 0)
         return explain_no_files(args, &found);

@@ -1,0 +1,20 @@
+"""A picture of a batch."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A contact sheet, which a notebook shows. `caption` says how values became colours."""
+
+    png: bytes = field(repr=False)
+    caption: str
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes it as a PNG file."""
+        Path(path).write_bytes(self.png)
