@@ -5,11 +5,12 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 C_FILES = $(shell find include src cli python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
+FOREIGN_KERNELS := src/kernels/$(if $(filter aarch64,$(shell uname -m)),x86,arm)/%
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: build demo test docs bench wheel gpu-check lint format sanitize fuzz clean
+.PHONY: build demo test docs bench wheel gpu-check lint format sanitize cross-test fuzz clean
 
 build: build/release/build.ninja
 	@cmake --build build/release
@@ -40,7 +41,8 @@ gpu-check:
 lint: build
 	@scripts/need.sh clang-format clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter %.c %.cu,$(C_FILES)) | xargs -r -n 4 -P "$$(nproc)" clang-tidy --quiet -p build/release
+	printf '%s\n' $(filter-out $(FOREIGN_KERNELS),$(filter %.c %.cu,$(C_FILES))) \
+	  | xargs -r -n 4 -P "$$(nproc)" clang-tidy --quiet -p build/release
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -54,6 +56,10 @@ format: $(READY)
 sanitize: build/asan/build.ninja build/tsan/build.ninja
 	cmake --build build/asan && ctest --test-dir build/asan --output-on-failure
 	cmake --build build/tsan && setarch -R ctest --test-dir build/tsan --output-on-failure
+
+# The kernel tests for the processor that this machine is not, under QEMU.
+cross-test:
+	@scripts/cross_test.sh
 
 # `make fuzz TARGET=jpeg SECONDS=1200` runs tests/fuzz/fuzz_jpeg.c. Findings go to build/fuzz.
 fuzz: build/fuzz/build.ninja

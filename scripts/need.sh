@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes sure that programs are there: those named, and for "build" all that building needs.
+# Makes sure that programs are there: those named, and for "build" all that building needs
+# ("cross-aarch64" and "cross-x86_64": for that processor, with its emulator).
 # Installs Debian's packages if it may, and otherwise names them.
 set -euo pipefail
 python=${PYTHON:-python3}
@@ -28,8 +29,23 @@ want_build() {
   want python3-dev "$python" -c "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')"
 }
 
+# want_cross PROCESSOR ARCHITECTURE, by GNU's name and Debian's
+want_cross() {
+  want "gcc-${1/_/-}-linux-gnu" command -v "$1-linux-gnu-gcc"
+  want "libc6-dev-$2-cross" "$1-linux-gnu-gcc" -E -include stdio.h -x c /dev/null
+  want qemu-user command -v "qemu-$1"
+  want cmake command -v cmake
+  want ninja-build command -v ninja
+  want pkg-config command -v pkg-config
+}
+
 for name; do
-  if [ "$name" = build ]; then want_build; else want "$name" command -v "$name"; fi
+  case $name in
+    build) want_build ;;
+    cross-aarch64) want_cross aarch64 arm64 ;;
+    cross-x86_64) want_cross x86_64 amd64 ;;
+    *) want "$name" command -v "$name" ;;
+  esac
 done
 [ ${#missing[@]} -gt 0 ] || exit 0
 

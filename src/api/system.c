@@ -6,12 +6,6 @@
 #include <stoker/stoker.h>
 #include <string.h>
 
-#ifdef __x86_64__
-#define VECTOR_UNIT "AVX2"
-#else
-#define VECTOR_UNIT "NEON"
-#endif
-
 static stk_status count_gpus(stk_system_info *info)
 {
     const stk_driver *driver = NULL;
@@ -24,7 +18,7 @@ static stk_status count_gpus(stk_system_info *info)
 
 stk_status stk_describe_system(stk_system_info *info)
 {
-    stk_system_info full = {.simd = stk_simd_level() == STK_SIMD_NONE ? "none" : VECTOR_UNIT,
+    stk_system_info full = {.simd = STK_BY_SIMD(stk_simd_level(), "AVX2", "NEON", "none"),
                             .cores = stk_core_count(),
                             .nvcc =
                                 strcmp(STK_NVCC_VERSION, "none") != 0 ? STK_NVCC_VERSION : NULL};

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/auxv.h>
 #include <time.h>
 
 static stk_simd level;
@@ -13,12 +14,15 @@ static void detect_simd(void)
     const char *setting = getenv("STOKER_SIMD");
     if (setting && strcasecmp(setting, "none") == 0)
         return;
-#ifdef __x86_64__
+#if defined(STK_BUILDS_AVX2)
     /* No processor has these four and lacks F16C or MOVBE, which not all compilers can ask about.
      */
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
         level = STK_SIMD_AVX2;
+#elif defined(STK_BUILDS_NEON)
+    if (getauxval(AT_HWCAP) & HWCAP_CRC32)
+        level = STK_SIMD_NEON;
 #endif
 }
 

@@ -30,19 +30,13 @@ void stk_clear_matches(const stk_anchors *anchors, stk_matches matches, float th
 void stk_match_box(stk_simd level, const stk_anchors *anchors, const float *box, int32_t index,
                    stk_matches matches)
 {
-    static stk_offer_loop *const by_level[] = {
-        [STK_SIMD_NONE] = stk_offer_box,
-#if defined(__x86_64__)
-        [STK_SIMD_AVX2] = stk_offer_box_avx2,
-#endif
-    };
+    stk_offer_loop *const offer = STK_IF_AVX2(level, stk_offer_box_avx2, stk_offer_box);
     int32_t overlaps[BLOCK], best = 0;
     int64_t best_anchor = 0;
 
     for (int64_t first = 0; first < anchors->count; first += BLOCK) {
         const int64_t end = STK_MIN(first + BLOCK, anchors->count);
-        const int32_t greatest =
-            by_level[level](anchors, first, end, box, index, matches, overlaps);
+        const int32_t greatest = offer(anchors, first, end, box, index, matches, overlaps);
         if (greatest < best)
             continue;
         best = greatest;

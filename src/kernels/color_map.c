@@ -13,12 +13,9 @@ void stk_map_intensities_with(stk_simd level, const stk_intensity_map *map, void
     const float scale = map->scale, shift = map->shift;
     int64_t done = 0;
 
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2 && map->in_type == STK_UINT8 && map->out_type == STK_UINT8)
-        done = stk_map_intensities_avx2(map, to, from, count);
-#else
-    (void)level;
-#endif
+    if (map->in_type == STK_UINT8 && map->out_type == STK_UINT8)
+        done = STK_BY_SIMD(level, stk_map_intensities_avx2(map, to, from, count),
+                           stk_map_intensities_neon(map, to, from, count), 0);
     for (; done < count; done += BLOCK) {
         const int64_t length = STK_MIN(count - done, BLOCK);
         float values[BLOCK];
@@ -55,12 +52,9 @@ void stk_map_colors_with(stk_simd level, const stk_color_map *map, void *to, con
     const int64_t out_size = (int64_t)stk_type_size(map->out_type) * map->out_channels;
     int64_t done = 0;
 
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2 && map->in_type == STK_UINT8 && map->out_type == STK_UINT8)
-        done = stk_map_colors_avx2(map, to, from, pixels);
-#else
-    (void)level;
-#endif
+    if (map->in_type == STK_UINT8 && map->out_type == STK_UINT8)
+        done = STK_BY_SIMD(level, stk_map_colors_avx2(map, to, from, pixels),
+                           stk_map_colors_neon(map, to, from, pixels), 0);
     for (; done < pixels; done += BLOCK) {
         const int64_t length = STK_MIN(pixels - done, BLOCK);
         float in[3 * BLOCK], out[3 * BLOCK];

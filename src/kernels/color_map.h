@@ -40,7 +40,11 @@ static inline void stk_map_colors(const stk_color_map *map, void *to, const void
 /* From uint8 to uint8. They do as much of the start as suits them, and say how much. */
 int64_t stk_map_intensities_avx2(const stk_intensity_map *map, uint8_t *to, const uint8_t *from,
                                  int64_t count);
+int64_t stk_map_intensities_neon(const stk_intensity_map *map, uint8_t *to, const uint8_t *from,
+                                 int64_t count);
 int64_t stk_map_colors_avx2(const stk_color_map *map, uint8_t *to, const uint8_t *from,
+                            int64_t pixels);
+int64_t stk_map_colors_neon(const stk_color_map *map, uint8_t *to, const uint8_t *from,
                             int64_t pixels);
 
 #endif

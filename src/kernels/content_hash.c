@@ -13,10 +13,5 @@ static void hash_portably(const void *content, size_t size, uint64_t hash[2])
 
 stk_content_hash *stk_content_hash_for(stk_simd level)
 {
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return stk_content_hash_avx2;
-#endif
-    (void)level;
-    return hash_portably;
+    return STK_IF_AVX2(level, stk_content_hash_avx2, hash_portably);
 }

@@ -99,10 +99,5 @@ const stk_convolve_loops stk_convolve_loops_portable = {
 
 const stk_convolve_loops *stk_convolve_loops_for(stk_simd level)
 {
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return &stk_convolve_loops_avx2;
-#endif
-    (void)level;
-    return &stk_convolve_loops_portable;
+    return STK_IF_AVX2(level, &stk_convolve_loops_avx2, &stk_convolve_loops_portable);
 }

@@ -37,12 +37,6 @@ static uint32_t crc32c_portable(uint32_t remainder, const uint8_t *data, size_t 
 
 uint32_t stk_crc32c_with(stk_simd level, const uint8_t *data, size_t bytes)
 {
-    static uint32_t (*const kernels[STK_SIMD_AVX2 + 1])(uint32_t, const uint8_t *, size_t) = {
-        crc32c_portable,
-#if defined(__x86_64__)
-        stk_crc32c_sse42,
-#endif
-    };
-
-    return ~kernels[level](UINT32_MAX, data, bytes);
+    return ~STK_BY_SIMD(level, stk_crc32c_sse42, stk_crc32c_armv8, crc32c_portable)(UINT32_MAX,
+                                                                                    data, bytes);
 }

@@ -23,5 +23,6 @@ static inline uint32_t stk_crc32c(const uint8_t *data, size_t bytes)
 
 /* Carries a remainder through the data. */
 uint32_t stk_crc32c_sse42(uint32_t remainder, const uint8_t *data, size_t bytes);
+uint32_t stk_crc32c_armv8(uint32_t remainder, const uint8_t *data, size_t bytes);
 
 #endif

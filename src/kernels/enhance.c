@@ -4,11 +4,5 @@ const stk_enhance_kernels *stk_enhance_kernels_for(stk_simd level)
 {
     static const stk_enhance_kernels portable = STK_ENHANCE_KERNELS;
 
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return &stk_enhance_kernels_avx2;
-#else
-    (void)level;
-#endif
-    return &portable;
+    return STK_IF_AVX2(level, &stk_enhance_kernels_avx2, &portable);
 }

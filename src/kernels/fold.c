@@ -28,13 +28,10 @@ static stk_fold_loops portable_loops = {
 
 static stk_fold_loop *find_loop(stk_simd level, stk_fold_kind kind, stk_type type)
 {
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2 && stk_fold_loops_avx2[kind][type])
-        return stk_fold_loops_avx2[kind][type];
-#else
-    (void)level;
-#endif
-    return portable_loops[kind][type];
+    stk_fold_loop *const portable = portable_loops[kind][type];
+    stk_fold_loop *const best = STK_IF_AVX2(level, stk_fold_loops_avx2[kind][type], portable);
+
+    return best ? best : portable;
 }
 
 static bool totals_are_doubles(stk_fold_kind kind)

@@ -37,11 +37,5 @@ const stk_huffman_kernels *stk_huffman_kernels_for(stk_simd level)
 {
     static const stk_huffman_kernels portable = {walk, interleave};
 
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return &stk_huffman_kernels_avx2;
-#else
-    (void)level;
-#endif
-    return &portable;
+    return STK_IF_AVX2(level, &stk_huffman_kernels_avx2, &portable);
 }

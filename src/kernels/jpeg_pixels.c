@@ -125,13 +125,7 @@ const stk_jpeg_kernels *stk_jpeg_kernels_for(stk_simd level)
 {
     static const stk_jpeg_kernels portable = {invert, clear, blend_down, paint_full, paint_halved};
 
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return &stk_jpeg_kernels_avx2;
-#else
-    (void)level;
-#endif
-    return &portable;
+    return STK_BY_SIMD(level, &stk_jpeg_kernels_avx2, &stk_jpeg_kernels_neon, &portable);
 }
 
 void stk_paint_gray(uint8_t *restrict pixels, const int8_t *luma, int count)

@@ -47,7 +47,7 @@ typedef struct stk_jpeg_kernels {
     void (*paint_halved)(uint8_t *pixels, const stk_sample_row *row);
 } stk_jpeg_kernels;
 
-extern const stk_jpeg_kernels stk_jpeg_kernels_avx2;
+extern const stk_jpeg_kernels stk_jpeg_kernels_avx2, stk_jpeg_kernels_neon;
 
 const stk_jpeg_kernels *stk_jpeg_kernels_for(stk_simd level);
 

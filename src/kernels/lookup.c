@@ -22,14 +22,9 @@ static void map_channel(uint8_t *to, const uint8_t *from, int64_t count, int64_t
 void stk_lookup_with(stk_simd level, uint8_t *to, const uint8_t *from, int64_t pixels,
                      int64_t channels, const stk_byte_table *tables)
 {
-    int64_t done = 0;
+    const int64_t done = STK_BY_SIMD(level, stk_lookup_avx2(to, from, pixels, channels, tables),
+                                     stk_lookup_neon(to, from, pixels, channels, tables), 0);
 
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        done = stk_lookup_avx2(to, from, pixels, channels, tables);
-#else
-    (void)level;
-#endif
     for (int64_t channel = 0; done < pixels && channel < channels; channel++) {
         const int64_t first = done * channels + channel;
 

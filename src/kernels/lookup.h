@@ -27,5 +27,7 @@ static inline void stk_lookup(uint8_t *to, const uint8_t *from, int64_t count,
 /* Does as many of the first pixels as suit it, and gives their number. */
 int64_t stk_lookup_avx2(uint8_t *to, const uint8_t *from, int64_t pixels, int64_t channels,
                         const stk_byte_table *tables);
+int64_t stk_lookup_neon(uint8_t *to, const uint8_t *from, int64_t pixels, int64_t channels,
+                        const stk_byte_table *tables);
 
 #endif

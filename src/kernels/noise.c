@@ -15,11 +15,5 @@ const stk_noise_kernels *stk_noise_kernels_for(stk_simd level)
 {
     static const stk_noise_kernels portable = {make_bits, make_normals, make_poissons};
 
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return &stk_noise_kernels_avx2;
-#else
-    (void)level;
-#endif
-    return &portable;
+    return STK_IF_AVX2(level, &stk_noise_kernels_avx2, &portable);
 }

@@ -84,12 +84,8 @@ static void normalize_run(const stk_normalization *job, int64_t y, int64_t x, in
 
 void stk_normalize_with(stk_simd level, const stk_normalization *job)
 {
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2 && stk_normalize_avx2(job))
+    if (STK_BY_SIMD(level, stk_normalize_avx2(job), stk_normalize_neon(job), false))
         return;
-#else
-    (void)level;
-#endif
     for (int64_t y = 0; y < job->height; y++)
         for (int64_t x = 0; x < job->width; x += BLOCK)
             for (int64_t channel = 0; channel < job->out_channels; channel++)

@@ -31,5 +31,6 @@ static inline void stk_normalize(const stk_normalization *job)
 
 /* Does the job and gives true if its types and strides are among the common ones. */
 bool stk_normalize_avx2(const stk_normalization *job);
+bool stk_normalize_neon(const stk_normalization *job);
 
 #endif

@@ -42,12 +42,8 @@ const stk_pillow_loops stk_pillow_loops_portable = {.blend = blend, .transpose =
 
 static const stk_pillow_loops *loops_for(stk_simd level)
 {
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return &stk_pillow_loops_avx2;
-#endif
-    (void)level;
-    return &stk_pillow_loops_portable;
+    return STK_BY_SIMD(level, &stk_pillow_loops_avx2, &stk_pillow_loops_neon,
+                       &stk_pillow_loops_portable);
 }
 
 static stk_byte_rows dense_rows(uint8_t *data, int64_t count, int64_t length)

@@ -31,6 +31,7 @@ typedef struct stk_pillow_loops {
     void (*transpose)(uint8_t *out, int64_t out_stride, stk_byte_rows in);
 } stk_pillow_loops;
 
-extern const stk_pillow_loops stk_pillow_loops_portable, stk_pillow_loops_avx2;
+extern const stk_pillow_loops stk_pillow_loops_portable, stk_pillow_loops_avx2,
+    stk_pillow_loops_neon;
 
 #endif

@@ -21,6 +21,14 @@ float stk_resample_reach(const stk_resample_axis *axis);
 /* How many consecutive input pixels make one output pixel. */
 int64_t stk_resample_taps(const stk_resample_axis *axis);
 
+/* Calls `function(..., taps)`, with a constant for the numbers of taps that are common. */
+#define STK_WITH_TAPS(taps, function, ...)                                                         \
+    ((taps) == 2   ? function(__VA_ARGS__, 2)                                                      \
+     : (taps) == 3 ? function(__VA_ARGS__, 3)                                                      \
+     : (taps) == 4 ? function(__VA_ARGS__, 4)                                                      \
+     : (taps) == 5 ? function(__VA_ARGS__, 5)                                                      \
+                   : function(__VA_ARGS__, taps))
+
 typedef struct stk_span {
     int64_t first, count;
 } stk_span;

@@ -122,10 +122,6 @@ const stk_resample_loops stk_resample_loops_portable = {
 
 const stk_resample_loops *stk_resample_loops_for(stk_simd level)
 {
-#if defined(__x86_64__)
-    if (level == STK_SIMD_AVX2)
-        return &stk_resample_loops_avx2;
-#endif
-    (void)level;
-    return &stk_resample_loops_portable;
+    return STK_BY_SIMD(level, &stk_resample_loops_avx2, &stk_resample_loops_neon,
+                       &stk_resample_loops_portable);
 }

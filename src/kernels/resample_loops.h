@@ -38,7 +38,8 @@ typedef struct stk_resample_loops {
     void (*transpose)(float *out, const float *in, int64_t rows, int64_t columns);
 } stk_resample_loops;
 
-extern const stk_resample_loops stk_resample_loops_portable, stk_resample_loops_avx2;
+extern const stk_resample_loops stk_resample_loops_portable, stk_resample_loops_avx2,
+    stk_resample_loops_neon;
 
 const stk_resample_loops *stk_resample_loops_for(stk_simd level);
 

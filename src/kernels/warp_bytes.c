@@ -43,16 +43,12 @@ static void warp_tile_portable(const stk_warp_tile *tile)
     }
 }
 
-static void (*const warp_tile[])(const stk_warp_tile *) = {
-    [STK_SIMD_NONE] = warp_tile_portable,
-#if defined(__x86_64__)
-    [STK_SIMD_AVX2] = stk_warp_tile_avx2,
-#endif
-};
-
 void stk_warp_make_tile(stk_simd level, const stk_warp_tile *tile)
 {
-    warp_tile[level](tile);
+    void (*const make)(const stk_warp_tile *) =
+        STK_BY_SIMD(level, stk_warp_tile_avx2, stk_warp_tile_neon, warp_tile_portable);
+
+    make(tile);
 }
 
 static void tabulate(int32_t *positions, int count, double start, double step)

@@ -10,7 +10,7 @@
 
 enum {
     STK_WARP_BITS = 16,    /* fractional bits of a position */
-    STK_WARP_GROUP = 8,    /* pixels that vector code makes at once */
+    STK_WARP_GROUP = 8,    /* the most pixels that vector code makes at once */
     STK_WARP_TILE = 256,   /* the most columns and rows of a tile */
     STK_WARP_ACROSS = 255, /* the sum of the two horizontal weights, each of which is a byte */
     STK_WARP_DOWN = 16448, /* that of the vertical ones: the product of the sums is about 2^22 */
@@ -39,6 +39,7 @@ typedef struct stk_warp_tile {
 
 void stk_warp_make_tile(stk_simd level, const stk_warp_tile *tile);
 void stk_warp_tile_avx2(const stk_warp_tile *tile);
+void stk_warp_tile_neon(const stk_warp_tile *tile);
 
 /* Whether the types, sizes and positions are within reach of stk_warp_bytes(). */
 bool stk_warp_suits_bytes(const stk_warp *warp);

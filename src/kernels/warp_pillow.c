@@ -26,20 +26,15 @@ static void blend_row_portable(const stk_warp *warp, const stk_pillow_sampling *
         blend_pixel(warp, sampling, x, y, out + x * warp->channels);
 }
 
-static void (*const blend_row[])(const stk_warp *, const stk_pillow_sampling *, int64_t,
-                                 uint8_t *) = {
-    [STK_SIMD_NONE] = blend_row_portable,
-#if defined(__x86_64__)
-    [STK_SIMD_AVX2] = stk_pillow_blend_row_avx2,
-#endif
-};
-
 static void blend(stk_simd level, const stk_warp *warp, const stk_pillow_sampling *sampling)
 {
     if (warp->in.extent[0] * warp->in.extent[1] > INT32_MAX / warp->channels)
         level = STK_SIMD_NONE;
+
+    void (*const blend_row)(const stk_warp *, const stk_pillow_sampling *, int64_t, uint8_t *) =
+        STK_IF_AVX2(level, stk_pillow_blend_row_avx2, blend_row_portable);
     for (int64_t y = 0; y < warp->out.extent[1]; y++)
-        blend_row[level](warp, sampling, y, pixel_of(warp, &warp->out, 0, y));
+        blend_row(warp, sampling, y, pixel_of(warp, &warp->out, 0, y));
 }
 
 /* Nearest neighbour. */

@@ -147,12 +147,12 @@ static stk_row_copier *find_plane_copier(nest *n)
     if (row.to_stride == size && channels.from_stride == size &&
         llabs(row.from_stride) == 3 * size) {
         n->plane_stride = channels.to_stride;
-        return stk_row_copier_avx2(row.from_stride < 0 ? STK_ROW_SPLIT_MIRRORED : STK_ROW_SPLIT,
-                                   size, row.count);
+        return stk_vector_row_copier(row.from_stride < 0 ? STK_ROW_SPLIT_MIRRORED : STK_ROW_SPLIT,
+                                     size, row.count);
     }
     if (row.from_stride == size && channels.to_stride == size && row.to_stride == 3 * size) {
         n->plane_stride = channels.from_stride;
-        return stk_row_copier_avx2(STK_ROW_INTERLEAVE, size, row.count);
+        return stk_vector_row_copier(STK_ROW_INTERLEAVE, size, row.count);
     }
     return NULL;
 }
@@ -163,8 +163,8 @@ static stk_row_copier *find_mirror_copier(const nest *n)
 
     if (row.to_stride != n->block || row.from_stride != -n->block)
         return NULL;
-    return n->block % 3 ? stk_row_copier_avx2(STK_ROW_REVERSE, n->block, row.count)
-                        : stk_row_copier_avx2(STK_ROW_MIRROR, n->block / 3, row.count);
+    return n->block % 3 ? stk_vector_row_copier(STK_ROW_REVERSE, n->block, row.count)
+                        : stk_vector_row_copier(STK_ROW_MIRROR, n->block / 3, row.count);
 }
 
 static void choose_routine(nest *n, stk_simd level)
@@ -174,7 +174,7 @@ static void choose_routine(nest *n, stk_simd level)
 
     n->inner_depth = paired ? 2 : 1;
     n->plane_stride = 0;
-    n->copy_row = level != STK_SIMD_AVX2 ? NULL
+    n->copy_row = level == STK_SIMD_NONE ? NULL
                   : paired               ? find_plane_copier(n)
                                          : find_mirror_copier(n);
     if (n->copy_row)

@@ -21,6 +21,6 @@ typedef enum stk_row_form {
 typedef void stk_row_copier(char *to, const char *from, int64_t pixels, int64_t plane_stride);
 
 /* For rows of that many pixels, with `size` bytes per channel. NULL if there is none. */
-stk_row_copier *stk_row_copier_avx2(stk_row_form form, int64_t size, int64_t pixels);
+stk_row_copier *stk_vector_row_copier(stk_row_form form, int64_t size, int64_t pixels);
 
 #endif

@@ -9,7 +9,9 @@ TEST(known_sums_are_right)
 
     for (int i = 0; i < 32; i++)
         rising[i] = (uint8_t)i;
-    for (stk_simd level = STK_SIMD_NONE; level <= stk_simd_level(); level++) {
+    for (int best = 0; best < 2; best++) {
+        const stk_simd level = best ? stk_simd_level() : STK_SIMD_NONE;
+
         assert_int_equal(stk_crc32c_with(level, zeros, 32), 0x8A9136AA);
         assert_int_equal(stk_crc32c_with(level, rising, 32), 0x46DD794E);
         assert_int_equal(stk_crc32c_with(level, (const uint8_t *)"123456789", 9), 0xE3069283);

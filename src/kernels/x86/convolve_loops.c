@@ -6,7 +6,6 @@
 
 #include <immintrin.h>
 
-#define INLINE static inline __attribute__((always_inline))
 #define EACH_BLOCK(at, length, block)                                                              \
     for (int64_t next = 0, at; (at) = STK_MIN(next, (length) - (block)), next < (length);          \
          next += (block))
@@ -31,14 +30,14 @@ static void widen_real(void *line, const uint8_t *bytes, int64_t length)
 }
 
 /* NaN and hugely negative numbers give the least int32, which packing takes to 0. */
-INLINE __m256i round_real(__m256 x)
+STK_SPECIALIZED __m256i round_real(__m256 x)
 {
     const __m256 capped = _mm256_min_ps(_mm256_set1_ps(UINT8_MAX), x);
     return _mm256_cvttps_epi32(_mm256_add_ps(capped, _mm256_set1_ps(0x1.fffffep-2f)));
 }
 
 /* Stores two vectors, or four. */
-INLINE void store_real_as_bytes(uint8_t *out, const __m256 *sums, int vectors)
+STK_SPECIALIZED void store_real_as_bytes(uint8_t *out, const __m256 *sums, int vectors)
 {
     const __m256i low = _mm256_packs_epi32(round_real(sums[0]), round_real(sums[1]));
     const __m256i high =
@@ -51,7 +50,8 @@ INLINE void store_real_as_bytes(uint8_t *out, const __m256 *sums, int vectors)
         _mm256_storeu_si256((__m256i *)out, bytes);
 }
 
-INLINE void sum_real_blocks(void *out, stk_taps taps, int64_t length, int vectors, bool to_bytes)
+STK_SPECIALIZED void sum_real_blocks(void *out, stk_taps taps, int64_t length, int vectors,
+                                     bool to_bytes)
 {
     EACH_BLOCK(at, length, vectors * REAL_LANES)
     {
@@ -89,7 +89,7 @@ static void widen_fixed(void *line, const uint8_t *bytes, int64_t length)
 }
 
 /* Stores one vector, or two. */
-INLINE void store_fixed_as_bytes(uint8_t *out, const __m256i *sums, int vectors)
+STK_SPECIALIZED void store_fixed_as_bytes(uint8_t *out, const __m256i *sums, int vectors)
 {
     const __m256i unit = _mm256_set1_epi16(1 << (15 - STK_LINE_BITS));
     const __m256i low = _mm256_mulhrs_epi16(sums[0], unit);
@@ -103,7 +103,8 @@ INLINE void store_fixed_as_bytes(uint8_t *out, const __m256i *sums, int vectors)
         _mm256_storeu_si256((__m256i *)out, bytes);
 }
 
-INLINE void sum_fixed_blocks(void *out, stk_taps taps, int64_t length, int vectors, bool to_bytes)
+STK_SPECIALIZED void sum_fixed_blocks(void *out, stk_taps taps, int64_t length, int vectors,
+                                      bool to_bytes)
 {
     EACH_BLOCK(at, length, vectors * FIXED_LANES)
     {

@@ -3,16 +3,13 @@
 #include "kernels/jpeg_math.h"
 
 #include <immintrin.h>
-#include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE __m256i load(const void *from)
+STK_SPECIALIZED __m256i load(const void *from)
 {
     return _mm256_loadu_si256(from);
 }
 
-INLINE void store(void *to, __m256i value)
+STK_SPECIALIZED void store(void *to, __m256i value)
 {
     _mm256_storeu_si256(to, value);
 }
@@ -20,25 +17,25 @@ INLINE void store(void *to, __m256i value)
 /* The inverse DCT. A pass works on 8 lines at once. It takes four vectors of pairs of terms, which
  * are frequencies 0 and 4, 2 and 6, 1 and 3, 5 and 7, and gives a vector for each place. */
 
-INLINE __m256i weigh(__m256i pairs, int first, int second)
+STK_SPECIALIZED __m256i weigh(__m256i pairs, int first, int second)
 {
     const uint32_t weights = (uint16_t)first | (uint32_t)second << 16;
 
     return _mm256_madd_epi16(pairs, _mm256_set1_epi32((int32_t)weights));
 }
 
-INLINE __m256i weigh_odd(const __m256i in[4], int x1, int x3, int x5, int x7)
+STK_SPECIALIZED __m256i weigh_odd(const __m256i in[4], int x1, int x3, int x5, int x7)
 {
     return _mm256_add_epi32(weigh(in[2], x1, x3), weigh(in[3], x5, x7));
 }
 
-INLINE void butterfly(__m256i out[8], int i, __m256i even, __m256i odd)
+STK_SPECIALIZED void butterfly(__m256i out[8], int i, __m256i even, __m256i odd)
 {
     out[i] = _mm256_add_epi32(even, odd);
     out[7 - i] = _mm256_sub_epi32(even, odd);
 }
 
-INLINE void transform(__m256i out[8], const __m256i in[4], int32_t rounding)
+STK_SPECIALIZED void transform(__m256i out[8], const __m256i in[4], int32_t rounding)
 {
     const __m256i half = _mm256_set1_epi32(rounding);
     const __m256i sum = _mm256_add_epi32(weigh(in[0], STK_COS4, STK_COS4), half);
@@ -56,14 +53,15 @@ INLINE void transform(__m256i out[8], const __m256i in[4], int32_t rounding)
               weigh_odd(in, STK_COS7, 1 - STK_COS5, STK_COS3, -STK_COS1));
 }
 
-INLINE __m256 narrow_rows(__m256i upper, __m256i lower)
+STK_SPECIALIZED __m256 narrow_rows(__m256i upper, __m256i lower)
 {
     return _mm256_castsi256_ps(_mm256_packs_epi32(_mm256_srai_epi32(upper, STK_IDCT_COLUMN_SHIFT),
                                                   _mm256_srai_epi32(lower, STK_IDCT_COLUMN_SHIFT)));
 }
 
 /* Gives the row pass its terms. A block's layout keeps pairs whole, so only 32-bit units move. */
-INLINE void transform_columns(__m256i terms[4], const int16_t *block, const uint16_t *quantizers)
+STK_SPECIALIZED void transform_columns(__m256i terms[4], const int16_t *block,
+                                       const uint16_t *quantizers)
 {
     __m256i in[4], rows[8];
 
@@ -85,7 +83,7 @@ INLINE void transform_columns(__m256i terms[4], const int16_t *block, const uint
 }
 
 /* Interleaves the high halves of two columns, and rounds off the bits that remain. */
-INLINE __m256i narrow_columns(__m256i left, __m256i right)
+STK_SPECIALIZED __m256i narrow_columns(__m256i left, __m256i right)
 {
     const __m256i high = _mm256_blend_epi16(_mm256_srli_epi32(left, 16), right, 0xaa);
 
@@ -93,7 +91,7 @@ INLINE __m256i narrow_columns(__m256i left, __m256i right)
 }
 
 /* Gives rows 0 1 4 5 and 2 3 6 7 of the samples. */
-INLINE void transform_rows(__m256i samples[2], const __m256i terms[4])
+STK_SPECIALIZED void transform_rows(__m256i samples[2], const __m256i terms[4])
 {
     __m256i x[8];
 
@@ -106,19 +104,19 @@ INLINE void transform_rows(__m256i samples[2], const __m256i terms[4])
     samples[1] = _mm256_unpackhi_epi32(left, right);
 }
 
-INLINE void clear_block(int16_t *block)
+STK_SPECIALIZED void clear_block(int16_t *block)
 {
     for (ptrdiff_t i = 0; i < STK_BLOCK_SIZE; i += 16)
         store(block + i, _mm256_setzero_si256());
 }
 
-INLINE void store_rows(int8_t *upper, ptrdiff_t stride, __m256i rows)
+STK_SPECIALIZED void store_rows(int8_t *upper, ptrdiff_t stride, __m256i rows)
 {
     _mm256_storeu2_m128i((__m128i *)(upper + 4 * stride), (__m128i *)upper, rows);
 }
 
-INLINE void finish_pair(int8_t *samples, ptrdiff_t stride, const __m256i left_terms[4],
-                        const __m256i right_terms[4])
+STK_SPECIALIZED void finish_pair(int8_t *samples, ptrdiff_t stride, const __m256i left_terms[4],
+                                 const __m256i right_terms[4])
 {
     __m256i left[2], right[2];
 
@@ -173,12 +171,12 @@ typedef struct {
     __m256i first, green, last;
 } primaries;
 
-INLINE __m256i blend(__m256i near, __m256i far)
+STK_SPECIALIZED __m256i blend(__m256i near, __m256i far)
 {
     return _mm256_add_epi16(_mm256_add_epi16(near, near), _mm256_add_epi16(near, far));
 }
 
-INLINE __m256i widen(const int8_t *samples)
+STK_SPECIALIZED __m256i widen(const int8_t *samples)
 {
     return _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)samples));
 }
@@ -189,12 +187,12 @@ static void blend_down(int16_t *blended, const int8_t *near, const int8_t *far, 
         store(blended + i, blend(widen(near + i), widen(far + i)));
 }
 
-INLINE __m256i join_bytes(__m256i low, __m256i high)
+STK_SPECIALIZED __m256i join_bytes(__m256i low, __m256i high)
 {
     return _mm256_blendv_epi8(high, low, _mm256_set1_epi16(0xff));
 }
 
-INLINE group_chroma full_chroma(const stk_sample_row *row, ptrdiff_t x)
+STK_SPECIALIZED group_chroma full_chroma(const stk_sample_row *row, ptrdiff_t x)
 {
     const __m256i cb = load(row->chroma[0] + x), cr = load(row->chroma[1] + x);
 
@@ -203,7 +201,7 @@ INLINE group_chroma full_chroma(const stk_sample_row *row, ptrdiff_t x)
 }
 
 /* For every other pixel of a group. Only `group` changes along a row, so the rest is hoisted. */
-INLINE __m256i upsample(const stk_sample_row *row, int x, ptrdiff_t group)
+STK_SPECIALIZED __m256i upsample(const stk_sample_row *row, int x, ptrdiff_t group)
 {
     const ptrdiff_t near = (x >> 1) + group * (GROUP / 2),
                     far = stk_far_sample(x) + group * (GROUP / 2);
@@ -216,19 +214,19 @@ INLINE __m256i upsample(const stk_sample_row *row, int x, ptrdiff_t group)
                       _mm256_slli_epi16(_mm256_add_epi16(cr, bias), 4));
 }
 
-INLINE __m256i weigh_chroma(__m256i chroma, int cb, int cr)
+STK_SPECIALIZED __m256i weigh_chroma(__m256i chroma, int cb, int cr)
 {
     return _mm256_maddubs_epi16(_mm256_set1_epi16((int16_t)(cb | cr << 8)), chroma);
 }
 
-INLINE __m256i scale(__m256i value, int16_t fraction)
+STK_SPECIALIZED __m256i scale(__m256i value, int16_t fraction)
 {
     return _mm256_mulhrs_epi16(value, _mm256_set1_epi16(fraction));
 }
 
 /* All in 16 bits. Red's and blue's factors are a quarter of the exact ones. Green's are half, split
  * into high and low bytes. Each rounds as jpeg_math.h does for every Cb and Cr. */
-INLINE primaries convert(__m256i luma, __m256i chroma, bool is_bgr)
+STK_SPECIALIZED primaries convert(__m256i luma, __m256i chroma, bool is_bgr)
 {
     const __m256i red = _mm256_add_epi16(luma, scale(weigh_chroma(chroma, 0, 2), 22970));
     const __m256i blue = _mm256_add_epi16(luma, scale(weigh_chroma(chroma, 2, 0), 29033));
@@ -241,7 +239,7 @@ INLINE primaries convert(__m256i luma, __m256i chroma, bool is_bgr)
 
 /* Two pixels are three pairs of bytes. This makes the kth pair of each two, and puts it where it
  * lies in whichever 16 bytes of the output it belongs to. */
-INLINE __m256i place_pairs(__m256i low, __m256i high, int k)
+STK_SPECIALIZED __m256i place_pairs(__m256i low, __m256i high, int k)
 {
 #define PAIR(place) (int16_t)(0x0800 + 0x0101 * (3 * ((place) + 8 - k) % 8))
     const __m128i order =
@@ -250,7 +248,7 @@ INLINE __m256i place_pairs(__m256i low, __m256i high, int k)
     return _mm256_shuffle_epi8(_mm256_packus_epi16(low, high), _mm256_set_m128i(order, order));
 }
 
-INLINE void store_pixels(uint8_t *pixels, primaries even, primaries odd)
+STK_SPECIALIZED void store_pixels(uint8_t *pixels, primaries even, primaries odd)
 {
     const __m256i a = place_pairs(even.first, even.green, 0);
     const __m256i b = place_pairs(even.last, odd.first, 1);
@@ -265,8 +263,8 @@ INLINE void store_pixels(uint8_t *pixels, primaries even, primaries odd)
 }
 
 /* Paints group number `group` of those that start at pixel `first`. */
-INLINE void paint_group(uint8_t *pixels, const stk_sample_row *row, int first, ptrdiff_t group,
-                        bool halved, bool is_bgr)
+STK_SPECIALIZED void paint_group(uint8_t *pixels, const stk_sample_row *row, int first,
+                                 ptrdiff_t group, bool halved, bool is_bgr)
 {
     const ptrdiff_t x = first + group * GROUP;
     const group_chroma chroma =
@@ -279,35 +277,7 @@ INLINE void paint_group(uint8_t *pixels, const stk_sample_row *row, int first, p
                  convert(_mm256_srli_epi16(luma, 8), chroma.odd, is_bgr));
 }
 
-/* The last group overlaps the one before it. */
-INLINE void paint(uint8_t *pixels, stk_sample_row row, bool halved, bool is_bgr)
-{
-    const ptrdiff_t last = row.count - GROUP;
-    uint8_t spare[3 * GROUP];
-
-    for (ptrdiff_t group = 0; group * GROUP < last; group++)
-        paint_group(pixels, &row, row.first, group, halved, is_bgr);
-    paint_group(last < 0 ? spare : pixels + 3 * last, &row, row.first + (int)STK_MAX(last, 0), 0,
-                halved, is_bgr);
-    if (last < 0)
-        memcpy(pixels, spare, 3 * (size_t)row.count);
-}
-
-static void paint_full(uint8_t *pixels, const stk_sample_row *row)
-{
-    if (row->is_bgr)
-        paint(pixels, *row, false, true);
-    else
-        paint(pixels, *row, false, false);
-}
-
-static void paint_halved(uint8_t *pixels, const stk_sample_row *row)
-{
-    if (row->is_bgr)
-        paint(pixels, *row, true, true);
-    else
-        paint(pixels, *row, true, false);
-}
+#include "kernels/jpeg_paint_loops.h"
 
 const stk_jpeg_kernels stk_jpeg_kernels_avx2 = {invert, clear, blend_down, paint_full,
                                                 paint_halved};

@@ -5,16 +5,14 @@
 #include <immintrin.h>
 #include <string.h>
 
-#define SPECIALIZED static inline __attribute__((always_inline))
-
 enum { VECTOR = 32, TILE = 16 };
 
-SPECIALIZED __m256i load(const uint8_t *in)
+STK_SPECIALIZED __m256i load(const uint8_t *in)
 {
     return _mm256_loadu_si256((const __m256i *)in);
 }
 
-SPECIALIZED __m256i broadcast_pair(const int16_t *pair)
+STK_SPECIALIZED __m256i broadcast_pair(const int16_t *pair)
 {
     int32_t both;
 
@@ -23,7 +21,7 @@ SPECIALIZED __m256i broadcast_pair(const int16_t *pair)
 }
 
 /* Each 32-bit lane gets a byte of `a` and the same byte of `b`, as two int16. */
-SPECIALIZED void pair_up(__m256i pairs[4], __m256i a, __m256i b)
+STK_SPECIALIZED void pair_up(__m256i pairs[4], __m256i a, __m256i b)
 {
     const __m256i halves[] = {_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)};
 
@@ -34,7 +32,7 @@ SPECIALIZED void pair_up(__m256i pairs[4], __m256i a, __m256i b)
 }
 
 /* The same with zeros for `b`, in fewer instructions. A negative place gives a zero. */
-SPECIALIZED void widen(__m256i pairs[4], __m256i a)
+STK_SPECIALIZED void widen(__m256i pairs[4], __m256i a)
 {
     const __m256i places = _mm256_broadcastsi128_si256(_mm_setr_epi32(-256, -255, -254, -253));
 
@@ -43,7 +41,7 @@ SPECIALIZED void widen(__m256i pairs[4], __m256i a)
 }
 
 /* The last bit is rounded off after packing, where that takes half as many instructions. */
-SPECIALIZED __m256i round_to_words(__m256i a, __m256i b)
+STK_SPECIALIZED __m256i round_to_words(__m256i a, __m256i b)
 {
     const __m256i doubled = _mm256_packs_epi32(_mm256_srai_epi32(a, STK_PILLOW_BITS - 1),
                                                _mm256_srai_epi32(b, STK_PILLOW_BITS - 1));
@@ -52,8 +50,8 @@ SPECIALIZED __m256i round_to_words(__m256i a, __m256i b)
 }
 
 /* Taps go in pairs through each half of their weights. A lone last one is multiplied whole. */
-SPECIALIZED __m256i blend_vector(const uint8_t *in, int64_t stride, const stk_pillow_taps *taps,
-                                 int64_t count)
+STK_SPECIALIZED __m256i blend_vector(const uint8_t *in, int64_t stride, const stk_pillow_taps *taps,
+                                     int64_t count)
 {
     __m256i high[4] = {0}, low[4] = {0}, pairs[4];
 
@@ -79,8 +77,8 @@ SPECIALIZED __m256i blend_vector(const uint8_t *in, int64_t stride, const stk_pi
 }
 
 /* The last vector overlaps the one before it. */
-SPECIALIZED void blend_row(uint8_t *restrict out, const uint8_t *in, int64_t stride, int64_t length,
-                           const stk_pillow_taps *taps, int64_t count)
+STK_SPECIALIZED void blend_row(uint8_t *restrict out, const uint8_t *in, int64_t stride,
+                               int64_t length, const stk_pillow_taps *taps, int64_t count)
 {
     for (int64_t next = 0; next < length; next += VECTOR) {
         const int64_t x = STK_MIN(next, length - VECTOR);
@@ -114,7 +112,7 @@ static void blend(stk_byte_rows out, stk_byte_rows in, const stk_pillow_taps *ta
 }
 
 /* Eight rows of 16 bytes in each lane become eight pairs of columns. */
-SPECIALIZED void transpose_eight(__m256i v[8], const uint8_t *in, int64_t stride, int64_t lower)
+STK_SPECIALIZED void transpose_eight(__m256i v[8], const uint8_t *in, int64_t stride, int64_t lower)
 {
     for (int i = 0; i < 8; i++)
         v[i] = _mm256_loadu2_m128i((const __m128i *)(in + (i + lower) * stride),
@@ -131,7 +129,7 @@ SPECIALIZED void transpose_eight(__m256i v[8], const uint8_t *in, int64_t stride
     }
 }
 
-SPECIALIZED void store_column(uint8_t *out, int64_t lower, __m256i column)
+STK_SPECIALIZED void store_column(uint8_t *out, int64_t lower, __m256i column)
 {
     if (lower == TILE)
         _mm256_storeu_si256((__m256i *)out, column);
@@ -140,8 +138,8 @@ SPECIALIZED void store_column(uint8_t *out, int64_t lower, __m256i column)
 }
 
 /* A tile in each lane, the second of which starts `lower` rows below the first. */
-SPECIALIZED void transpose_tiles(uint8_t *out, int64_t out_stride, const uint8_t *in,
-                                 int64_t stride, int64_t lower)
+STK_SPECIALIZED void transpose_tiles(uint8_t *out, int64_t out_stride, const uint8_t *in,
+                                     int64_t stride, int64_t lower)
 {
     __m256i top[8], bottom[8];
 
@@ -155,7 +153,8 @@ SPECIALIZED void transpose_tiles(uint8_t *out, int64_t out_stride, const uint8_t
 }
 
 /* The last tiles overlap those before them. */
-SPECIALIZED void transpose_with(uint8_t *out, int64_t out_stride, stk_byte_rows in, int64_t lower)
+STK_SPECIALIZED void transpose_with(uint8_t *out, int64_t out_stride, stk_byte_rows in,
+                                    int64_t lower)
 {
     for (int64_t row = 0; row < in.count; row += 2 * TILE)
         for (int64_t column = 0; column < in.length; column += TILE) {

@@ -7,31 +7,20 @@
 #include <immintrin.h>
 #include <string.h>
 
-/* For functions that are specialised by calling them with constants. */
-#define SPECIALIZED static inline __attribute__((always_inline))
-
-/* Calls `function(..., taps)`, with a constant for the numbers of taps that are common. */
-#define WITH_TAPS(taps, function, ...)                                                             \
-    ((taps) == 2   ? function(__VA_ARGS__, 2)                                                      \
-     : (taps) == 3 ? function(__VA_ARGS__, 3)                                                      \
-     : (taps) == 4 ? function(__VA_ARGS__, 4)                                                      \
-     : (taps) == 5 ? function(__VA_ARGS__, 5)                                                      \
-                   : function(__VA_ARGS__, taps))
-
 /* A pass walks along more rows at once than the processor's own prefetcher can follow. */
-SPECIALIZED void prefetch_ahead(const void *at)
+STK_SPECIALIZED void prefetch_ahead(const void *at)
 {
     __builtin_prefetch((const char *)at + 2 * STK_CACHE_LINE);
 }
 
-SPECIALIZED __m256i broadcast(const stk_fixed_weight *weight)
+STK_SPECIALIZED __m256i broadcast(const stk_fixed_weight *weight)
 {
     int32_t both;
     memcpy(&both, weight, sizeof both);
     return _mm256_set1_epi32(both);
 }
 
-SPECIALIZED __m256i add_product(__m256i sum, __m256i a, __m256i b)
+STK_SPECIALIZED __m256i add_product(__m256i sum, __m256i a, __m256i b)
 {
     return _mm256_add_epi16(sum, _mm256_mulhrs_epi16(a, b));
 }
@@ -50,7 +39,7 @@ SPECIALIZED __m256i add_product(__m256i sum, __m256i a, __m256i b)
     } while (0)
 
 /* Transposes 8 rows of 16 elements into every other one of the next 32 columns. */
-SPECIALIZED void store_columns(stk_fixed_column *strip, int first_row, __m256i rows[8])
+STK_SPECIALIZED void store_columns(stk_fixed_column *strip, int first_row, __m256i rows[8])
 {
     for (int round = 0; round < 3; round++)
         INTERLEAVE(rows, 16);
@@ -60,8 +49,8 @@ SPECIALIZED void store_columns(stk_fixed_column *strip, int first_row, __m256i r
 }
 
 /* 32 bytes of one row. Even and odd bytes are widened apart, which needs no shuffle. */
-SPECIALIZED void blend_row(__m256i *even, __m256i *odd, const uint8_t *in, int64_t stride,
-                           const stk_fixed_weight *weights, int64_t taps)
+STK_SPECIALIZED void blend_row(__m256i *even, __m256i *odd, const uint8_t *in, int64_t stride,
+                               const stk_fixed_weight *weights, int64_t taps)
 {
     *even = *odd = _mm256_setzero_si256();
     for (int64_t k = 0; k < taps; k++) {
@@ -74,8 +63,8 @@ SPECIALIZED void blend_row(__m256i *even, __m256i *odd, const uint8_t *in, int64
     }
 }
 
-SPECIALIZED void blend_rows_with(stk_fixed_column *strip, const stk_lines *in,
-                                 const stk_weights *weights, int64_t taps)
+STK_SPECIALIZED void blend_rows_with(stk_fixed_column *strip, const stk_lines *in,
+                                     const stk_weights *weights, int64_t taps)
 {
     const int64_t width = in->width, stride = in->stride;
     const uint8_t *sources[STK_FIXED_ROWS];
@@ -104,12 +93,12 @@ static void blend_rows(stk_fixed_column *strip, const stk_lines *in, const stk_w
     if (in->width < 32)
         stk_resample_loops_portable.blend_rows(strip, in, weights);
     else
-        WITH_TAPS(weights->taps, blend_rows_with, strip, in, weights);
+        STK_WITH_TAPS(weights->taps, blend_rows_with, strip, in, weights);
 }
 
 /* Makes `group` neighbouring channels, 3 at most, of each pixel. */
-SPECIALIZED void blend_channels(__m256i *out, const __m256i *strip, int64_t channels, int group,
-                                stk_weights weights, int64_t taps)
+STK_SPECIALIZED void blend_channels(__m256i *out, const __m256i *strip, int64_t channels, int group,
+                                    stk_weights weights, int64_t taps)
 {
     for (int64_t o = 0; o < weights.count; o++) {
         const __m256i *in = strip + weights.first[o] * channels;
@@ -132,13 +121,13 @@ static void blend_columns(stk_fixed_column *out, const stk_fixed_column *strip, 
     int64_t c = 0;
 
     for (; c + 3 <= channels; c += 3)
-        WITH_TAPS(weights->taps, blend_channels, to + c, from + c, channels, 3, *weights);
+        STK_WITH_TAPS(weights->taps, blend_channels, to + c, from + c, channels, 3, *weights);
     for (; c < channels; c++)
-        WITH_TAPS(weights->taps, blend_channels, to + c, from + c, channels, 1, *weights);
+        STK_WITH_TAPS(weights->taps, blend_channels, to + c, from + c, channels, 1, *weights);
 }
 
 /* Rounds two columns to pixels. */
-SPECIALIZED __m256i pack_columns(const stk_fixed_column *a, const stk_fixed_column *b)
+STK_SPECIALIZED __m256i pack_columns(const stk_fixed_column *a, const stk_fixed_column *b)
 {
     const __m256i scale = _mm256_set1_epi16(1 << (15 - 6));
     const __m256i centred = _mm256_packs_epi16(_mm256_mulhrs_epi16(*(const __m256i *)a, scale),
@@ -171,12 +160,12 @@ static void store_rows(const stk_lines *out, int64_t rows, const stk_fixed_colum
     }
 }
 
-SPECIALIZED const char *element_at(const char *line, stk_type type, int64_t x)
+STK_SPECIALIZED const char *element_at(const char *line, stk_type type, int64_t x)
 {
     return line + x * (type == STK_UINT8 ? 1 : type == STK_FLOAT32 ? 4 : 2);
 }
 
-SPECIALIZED __m256 load_as_floats(const void *from, stk_type type)
+STK_SPECIALIZED __m256 load_as_floats(const void *from, stk_type type)
 {
     if (type == STK_FLOAT32)
         return _mm256_loadu_ps(from);
@@ -188,8 +177,8 @@ SPECIALIZED __m256 load_as_floats(const void *from, stk_type type)
 }
 
 /* Makes `group` neighbouring vectors, 3 at most. */
-SPECIALIZED void blend_vectors(float *out, const char *in, stk_type type, int64_t stride,
-                               int64_t group, const float *weights, int64_t taps)
+STK_SPECIALIZED void blend_vectors(float *out, const char *in, stk_type type, int64_t stride,
+                                   int64_t group, const float *weights, int64_t taps)
 {
     /* Adding to -0 changes nothing, not even the sign of a zero. */
     const __m256 nothing = _mm256_set1_ps(-0.0f);
@@ -206,7 +195,7 @@ SPECIALIZED void blend_vectors(float *out, const char *in, stk_type type, int64_
         _mm256_storeu_ps(out + 8 * v, sums[v]);
 }
 
-SPECIALIZED void blend_lines_of(float *out, stk_lines in, stk_type type, stk_weights weights)
+STK_SPECIALIZED void blend_lines_of(float *out, stk_lines in, stk_type type, stk_weights weights)
 {
     for (int64_t o = 0; o < weights.count; o++, out += in.width) {
         const char *line = (const char *)in.data + weights.first[o] * in.stride;
@@ -238,7 +227,8 @@ static void blend_lines(float *out, const stk_lines *in, const stk_weights *weig
 }
 
 /* 8 by 8 floats. The loads put rows i and i + 4 side by side, so no shuffle crosses halves. */
-SPECIALIZED void transpose_tile(float *out, int64_t out_stride, const float *in, int64_t in_stride)
+STK_SPECIALIZED void transpose_tile(float *out, int64_t out_stride, const float *in,
+                                    int64_t in_stride)
 {
     __m256i v[8];
 

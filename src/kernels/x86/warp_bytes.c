@@ -5,7 +5,6 @@
 #include <immintrin.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
 #define BOTH_LANES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
 
 /* What the loops need of a tile, where stores to the output cannot be feared to change it. */
@@ -31,7 +30,7 @@ typedef union {
 } offsets;
 
 /* In bytes, of the pixels that the positions fall in. */
-INLINE __m256i find_pixels(const source *s, const positions *p, int channels)
+STK_SPECIALIZED __m256i find_pixels(const source *s, const positions *p, int channels)
 {
     const __m256i whole = _mm256_blend_epi16(_mm256_srli_epi32(p->x, STK_WARP_BITS), p->y, 0xaa);
 
@@ -39,39 +38,39 @@ INLINE __m256i find_pixels(const source *s, const positions *p, int channels)
 }
 
 /* Loading the offsets back from memory leaves the vector units to do the arithmetic. */
-INLINE void spill(offsets *o, __m256i all)
+STK_SPECIALIZED void spill(offsets *o, __m256i all)
 {
     o->all = all;
     __asm__("" : "+m"(*o));
 }
 
-INLINE __m256i broadcast_4(const uint8_t *from)
+STK_SPECIALIZED __m256i broadcast_4(const uint8_t *from)
 {
     return _mm256_broadcastd_epi32(_mm_loadu_si32(from));
 }
 
-INLINE __m256i broadcast_8(const uint8_t *from)
+STK_SPECIALIZED __m256i broadcast_8(const uint8_t *from)
 {
     return _mm256_broadcastq_epi64(_mm_loadu_si64(from));
 }
 
 /* Pixels 0 and 1 of `at` in the low lane and 4 and 5 in the high one, which is how packing wants
  * them. These two load 4 bytes for each, repeated along the lane, and 8 bytes. */
-INLINE __m256i fetch_4(const uint8_t *in, const uint32_t *at)
+STK_SPECIALIZED __m256i fetch_4(const uint8_t *in, const uint32_t *at)
 {
     return _mm256_blend_epi32(
         _mm256_blend_epi32(broadcast_4(in + at[0]), broadcast_4(in + at[1]), 0xaa),
         _mm256_blend_epi32(broadcast_4(in + at[4]), broadcast_4(in + at[5]), 0xaa), 0xf0);
 }
 
-INLINE __m256i fetch_8(const uint8_t *in, const uint32_t *at)
+STK_SPECIALIZED __m256i fetch_8(const uint8_t *in, const uint32_t *at)
 {
     return _mm256_blend_epi32(
         _mm256_blend_epi32(broadcast_8(in + at[0]), broadcast_8(in + at[1]), 0xcc),
         _mm256_blend_epi32(broadcast_8(in + at[4]), broadcast_8(in + at[5]), 0xcc), 0xf0);
 }
 
-INLINE __m256i nearest_group(const source *s, const positions *p, int channels)
+STK_SPECIALIZED __m256i nearest_group(const source *s, const positions *p, int channels)
 {
     const __m256i beyond = _mm256_or_si256(p->beyond_x, p->beyond_y);
     const __m256i wanted = find_pixels(s, p, channels);
@@ -88,7 +87,7 @@ INLINE __m256i nearest_group(const source *s, const positions *p, int channels)
 }
 
 /* Gives each pixel of one half of a group four words, made of two of its four bytes. */
-INLINE __m256i spread(__m256i group, int half, int low, int high)
+STK_SPECIALIZED __m256i spread(__m256i group, int half, int low, int high)
 {
     const __m256i pixel = BOTH_LANES(0, 0, 0, 0, 0, 0, 0, 0, 4, 4, 4, 4, 4, 4, 4, 4);
     const __m256i bytes = _mm256_set1_epi16((short)((8 * half + low) | (8 * half + high) << 8));
@@ -97,7 +96,7 @@ INLINE __m256i spread(__m256i group, int half, int low, int high)
 }
 
 /* Blends four pairs of pixels, which start `skip` bytes into what was fetched. */
-INLINE __m256i blend_across(__m256i fetched, __m256i weights, int channels, int skip)
+STK_SPECIALIZED __m256i blend_across(__m256i fetched, __m256i weights, int channels, int skip)
 {
     const __m256i channel = BOTH_LANES(0, 0, 1, 1, 2, 2, 3, 3, 8, 8, 9, 9, 10, 10, 11, 11);
     const __m256i pair = _mm256_set1_epi16((short)(skip | (skip + channels) << 8));
@@ -107,8 +106,8 @@ INLINE __m256i blend_across(__m256i fetched, __m256i weights, int channels, int 
 }
 
 /* The lower row is loaded from before its pixels, so that no load passes the end of the image. */
-INLINE __m256i blend_half(const source *s, const offsets *o, __m256i weights, int half,
-                          int channels)
+STK_SPECIALIZED __m256i blend_half(const source *s, const offsets *o, __m256i weights, int half,
+                                   int channels)
 {
     const int skip = 8 - 2 * channels;
     const __m256i across = _mm256_xor_si256(spread(weights, half, 0, 0), _mm256_set1_epi16(255));
@@ -122,7 +121,7 @@ INLINE __m256i blend_half(const source *s, const offsets *o, __m256i weights, in
         _mm256_mulhrs_epi16(blend_across(bottom, across, channels, skip), lower));
 }
 
-INLINE __m256i fill_shares(const positions *p)
+STK_SPECIALIZED __m256i fill_shares(const positions *p)
 {
     const __m256i all = _mm256_set1_epi32(INT16_MAX);
     const __m256i x = _mm256_min_epi32(_mm256_srli_epi32(_mm256_abs_epi32(p->beyond_x), 1), all);
@@ -132,14 +131,15 @@ INLINE __m256i fill_shares(const positions *p)
                             all);
 }
 
-INLINE __m256i mix_fill(const source *s, __m256i values, __m256i shares, int half)
+STK_SPECIALIZED __m256i mix_fill(const source *s, __m256i values, __m256i shares, int half)
 {
     const __m256i missing = _mm256_sub_epi16(s->fixed_fill, values);
 
     return _mm256_add_epi16(values, _mm256_mulhrs_epi16(missing, spread(shares, half, 0, 1)));
 }
 
-INLINE __m256i blend_group(const source *s, const positions *p, int channels, const __m256i *shares)
+STK_SPECIALIZED __m256i blend_group(const source *s, const positions *p, int channels,
+                                    const __m256i *shares)
 {
     const __m256i fractions = _mm256_blend_epi16(p->x, _mm256_slli_epi32(p->y, 16), 0xaa);
     const __m256i weights = _mm256_mulhrs_epi16(
@@ -159,7 +159,7 @@ INLINE __m256i blend_group(const source *s, const positions *p, int channels, co
                             _mm256_set1_epi8(-128));
 }
 
-INLINE __m256i linear_group(const source *s, const positions *p, int channels)
+STK_SPECIALIZED __m256i linear_group(const source *s, const positions *p, int channels)
 {
     const __m256i beyond = _mm256_or_si256(p->beyond_x, p->beyond_y);
 
@@ -171,7 +171,7 @@ INLINE __m256i linear_group(const source *s, const positions *p, int channels)
     return blend_group(s, p, channels, &shares);
 }
 
-INLINE void store_group(uint8_t *out, __m256i pixels, int channels)
+STK_SPECIALIZED void store_group(uint8_t *out, __m256i pixels, int channels)
 {
 #define BYTE(i) (char)((i) / channels * 4 + (i) % channels)
 #define FOUR(i) BYTE(i), BYTE((i) + 1), BYTE((i) + 2), BYTE((i) + 3)
@@ -194,8 +194,8 @@ INLINE void store_group(uint8_t *out, __m256i pixels, int channels)
     }
 }
 
-INLINE __m256i make_group(const source *s, const stk_warp_tile *tile, __m256i row_x, __m256i row_y,
-                          int64_t column, int channels, bool linear)
+STK_SPECIALIZED __m256i make_group(const source *s, const stk_warp_tile *tile, __m256i row_x,
+                                   __m256i row_y, int64_t column, int channels, bool linear)
 {
     const __m256i zero = _mm256_setzero_si256();
     const __m256i x =
@@ -211,7 +211,7 @@ INLINE __m256i make_group(const source *s, const stk_warp_tile *tile, __m256i ro
     return linear ? linear_group(s, &p, channels) : nearest_group(s, &p, channels);
 }
 
-INLINE void make_rows(const stk_warp_tile *tile, int channels, bool linear)
+STK_SPECIALIZED void make_rows(const stk_warp_tile *tile, int channels, bool linear)
 {
     const source s = {
         .in = tile->source.in,
@@ -242,7 +242,7 @@ INLINE void make_rows(const stk_warp_tile *tile, int channels, bool linear)
     }
 }
 
-INLINE void make_tile(const stk_warp_tile *tile, int channels)
+STK_SPECIALIZED void make_tile(const stk_warp_tile *tile, int channels)
 {
     if (tile->source.linear)
         make_rows(tile, channels, true);

@@ -5,8 +5,6 @@
 #include <immintrin.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum { STRETCH = 64, AT_EDGE = -1, OUTSIDE = -2 };
 
 typedef struct {
@@ -14,14 +12,14 @@ typedef struct {
     double fraction[2][STRETCH];
 } stretch;
 
-INLINE __m256d is_within(__m256d values, double low, double bound)
+STK_SPECIALIZED __m256d is_within(__m256d values, double low, double bound)
 {
     return _mm256_and_pd(_mm256_cmp_pd(values, _mm256_set1_pd(low), _CMP_GE_OQ),
                          _mm256_cmp_pd(values, _mm256_set1_pd(bound), _CMP_LT_OQ));
 }
 
-INLINE void find_taps(stretch *s, const stk_warp *warp, int64_t x, int64_t y, int count,
-                      int channels, int taps)
+STK_SPECIALIZED void find_taps(stretch *s, const stk_warp *warp, int64_t x, int64_t y, int count,
+                               int channels, int taps)
 {
     const double width = (double)warp->in.extent[0], height = (double)warp->in.extent[1];
     const double stride = width * channels, before = taps == 4;
@@ -48,13 +46,13 @@ INLINE void find_taps(stretch *s, const stk_warp *warp, int64_t x, int64_t y, in
     }
 }
 
-INLINE __m256d interpolate(const __m256d *values, int taps, double fraction)
+STK_SPECIALIZED __m256d interpolate(const __m256d *values, int taps, double fraction)
 {
     return taps == 2 ? STK_PILLOW_LINEAR(values, fraction) : STK_PILLOW_CUBIC(values, fraction);
 }
 
-INLINE int32_t blend(const uint8_t *in, int64_t stride, double right, double lower, int channels,
-                     int taps)
+STK_SPECIALIZED int32_t blend(const uint8_t *in, int64_t stride, double right, double lower,
+                              int channels, int taps)
 {
     __m256d across[4], down[4];
 
@@ -71,8 +69,8 @@ INLINE int32_t blend(const uint8_t *in, int64_t stride, double right, double low
     return _mm_cvtsi128_si32(_mm_packus_epi16(words, words));
 }
 
-INLINE void make_row(const stk_warp *warp, const stk_pillow_sampling *sampling, int64_t y,
-                     uint8_t *out, int channels, int taps)
+STK_SPECIALIZED void make_row(const stk_warp *warp, const stk_pillow_sampling *sampling, int64_t y,
+                              uint8_t *out, int channels, int taps)
 {
     const uint8_t *in = warp->in.data;
     const int64_t stride = warp->in.extent[0] * channels;
@@ -96,8 +94,8 @@ INLINE void make_row(const stk_warp *warp, const stk_pillow_sampling *sampling, 
     }
 }
 
-INLINE void make_row_of(const stk_warp *warp, const stk_pillow_sampling *sampling, int64_t y,
-                        uint8_t *out, int channels)
+STK_SPECIALIZED void make_row_of(const stk_warp *warp, const stk_pillow_sampling *sampling,
+                                 int64_t y, uint8_t *out, int channels)
 {
     if (sampling->interp == STK_LINEAR)
         make_row(warp, sampling, y, out, channels, 2);

@@ -34,7 +34,8 @@ guarded guarded_alloc(size_t bytes, bool guard_start)
     memory.mapping = mmap(NULL, memory.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_ptr_not_equal(memory.mapping, MAP_FAILED);
     char *first = (char *)memory.mapping + page;
-    assert_int_equal(mprotect(first, usable, PROT_READ | PROT_WRITE), 0);
+    if (usable > 0) /* QEMU refuses to protect no bytes */
+        assert_int_equal(mprotect(first, usable, PROT_READ | PROT_WRITE), 0);
     memory.data = guard_start ? first : first + usable - bytes;
     return memory;
 }

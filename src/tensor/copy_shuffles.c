@@ -4,13 +4,24 @@
  * This layer lies below the kernels, so it asks for its instructions function by function. */
 #include "tensor/copy.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
+#include <string.h>
 
-#define AVX2 __attribute__((target("avx2")))
-#define INLINE static inline __attribute__((always_inline)) AVX2
+#if defined(STK_BUILDS_AVX2)
+#include <immintrin.h>
+#define TARGET __attribute__((target("avx2")))
+#define SHUFFLE(vector, places) ((bytes)_mm_shuffle_epi8((__m128i)(vector), (__m128i)(places)))
+#elif defined(STK_BUILDS_NEON)
+#include <arm_neon.h>
+#define TARGET
+#define SHUFFLE(vector, places) ((bytes)vqtbl1q_u8((uint8x16_t)(vector), (uint8x16_t)(places)))
+#endif
+
+#if defined(SHUFFLE)
+#define INLINE STK_SPECIALIZED TARGET
 
 enum { VECTOR = 16, MOST_CHANNELS = 3, ZERO = -1 };
+
+typedef int8_t bytes __attribute__((vector_size(VECTOR)));
 
 typedef struct {
     int size, channels;
@@ -29,11 +40,11 @@ INLINE int source_of(recipe r, int at)
            at % r.size;
 }
 
-INLINE char pick(recipe r, int to_vector, int from_vector, int lane)
+INLINE int8_t pick(recipe r, int to_vector, int from_vector, int lane)
 {
     const int source = source_of(r, to_vector * VECTOR + lane);
 
-    return (char)(source / VECTOR == from_vector ? source % VECTOR : ZERO);
+    return (int8_t)(source / VECTOR == from_vector ? source % VECTOR : ZERO);
 }
 
 #define FOUR_LANES(n)                                                                              \
@@ -41,19 +52,20 @@ INLINE char pick(recipe r, int to_vector, int from_vector, int lane)
         pick(r, to, from, (n) + 3)
 
 /* What input vector `from` gives to output vector `to`. */
-INLINE __m128i share(recipe r, const __m128i *in, int to, int from)
+INLINE bytes share(recipe r, const bytes *in, int to, int from)
 {
-    return _mm_shuffle_epi8(
-        in[from], _mm_setr_epi8(FOUR_LANES(0), FOUR_LANES(4), FOUR_LANES(8), FOUR_LANES(12)));
+    const bytes places = {FOUR_LANES(0), FOUR_LANES(4), FOUR_LANES(8), FOUR_LANES(12)};
+
+    return SHUFFLE(in[from], places);
 }
 
-INLINE void store(recipe r, char *at, const __m128i *in, int to)
+INLINE void store(recipe r, char *at, const bytes *in, int to)
 {
-    __m128i out = share(r, in, to, 0);
+    bytes out = share(r, in, to, 0);
 
     if (r.channels > 1)
-        out = _mm_or_si128(out, _mm_or_si128(share(r, in, to, 1), share(r, in, to, 2)));
-    _mm_storeu_si128((__m128i *)at, out);
+        out |= share(r, in, to, 1) | share(r, in, to, 2);
+    memcpy(at, &out, VECTOR);
 }
 
 INLINE void copy_step(recipe r, char *to, const char *from, int64_t x, int64_t plane_stride)
@@ -61,12 +73,12 @@ INLINE void copy_step(recipe r, char *to, const char *from, int64_t x, int64_t p
     const int64_t first = r.mirrored ? -(x + VECTOR / r.size - 1) : x;
     const int64_t from_step = r.from_planes ? plane_stride : VECTOR;
     const int64_t to_step = r.to_planes ? plane_stride : VECTOR;
-    __m128i in[MOST_CHANNELS];
+    bytes in[MOST_CHANNELS];
 
     from += first * r.size * (r.from_planes ? 1 : r.channels);
     to += x * r.size * (r.to_planes ? 1 : r.channels);
     for (int i = 0; i < r.channels; i++)
-        in[i] = _mm_loadu_si128((const __m128i *)(from + i * from_step));
+        memcpy(&in[i], from + i * from_step, VECTOR);
     store(r, to, in, 0);
     if (r.channels > 1) {
         store(r, to + to_step, in, 1);
@@ -83,7 +95,7 @@ INLINE void copy_row(recipe r, char *to, const char *from, int64_t pixels, int64
 }
 
 #define DEFINE_COPIER(name, size_, ...)                                                            \
-    static AVX2 void name##_##size_(char *to, const char *from, int64_t pixels, int64_t stride)    \
+    static TARGET void name##_##size_(char *to, const char *from, int64_t pixels, int64_t stride)  \
     {                                                                                              \
         copy_row((recipe){.size = (size_), __VA_ARGS__}, to, from, pixels, stride);                \
     }
@@ -99,7 +111,7 @@ DEFINE_COPIERS(split, .channels = 3, .to_planes = true)
 DEFINE_COPIERS(split_mirrored, .channels = 3, .to_planes = true, .mirrored = true)
 DEFINE_COPIERS(interleave, .channels = 3, .from_planes = true)
 
-stk_row_copier *stk_row_copier_avx2(stk_row_form form, int64_t size, int64_t pixels)
+stk_row_copier *stk_vector_row_copier(stk_row_form form, int64_t size, int64_t pixels)
 {
     static stk_row_copier *const copiers[][3] = {
         [STK_ROW_REVERSE] = {reverse_1, reverse_2, reverse_4},
@@ -114,7 +126,7 @@ stk_row_copier *stk_row_copier_avx2(stk_row_form form, int64_t size, int64_t pix
     return copiers[form][size / 2];
 }
 #else
-stk_row_copier *stk_row_copier_avx2(stk_row_form form, int64_t size, int64_t pixels)
+stk_row_copier *stk_vector_row_copier(stk_row_form form, int64_t size, int64_t pixels)
 {
     (void)form, (void)size, (void)pixels;
     return NULL;
