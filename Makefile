@@ -69,7 +69,7 @@ fuzz: build/fuzz/build.ninja
 	  -artifact_prefix=build/fuzz/$(TARGET)- build/fuzz/corpus/$(TARGET) tests/fuzz/cases/$(TARGET)
 
 clean:
-	rm -rf build python/stoker/*.so $(addprefix python/stoker/,bin cmake include pkgconfig)
+	rm -rf build python/stoker/*.so* $(addprefix python/stoker/,bin cmake include pkgconfig)
 
 $(READY): $(if $(filter .venv,$(VENV)),requirements-dev.txt requirements-test.txt)
 	@PYTHON=$(PYTHON) scripts/need.sh build

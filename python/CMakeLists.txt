@@ -14,3 +14,18 @@ set_target_properties(stoker_python PROPERTIES
   OUTPUT_NAME _core PREFIX "" SUFFIX ".abi3.so" INSTALL_RPATH "$ORIGIN")
 
 install(TARGETS stoker_python LIBRARY DESTINATION stoker COMPONENT python)
+
+# A wheel has stubs for `fn` and `ops`. They come from the library itself, so it has to run here.
+if(SKBUILD AND NOT CMAKE_CROSSCOMPILING)
+  set(stubs ${CMAKE_CURRENT_BINARY_DIR}/stubs)
+  set(stub_writer ${PROJECT_SOURCE_DIR}/scripts/stubs.py)
+  file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS stoker/*.py)
+  add_custom_command(OUTPUT ${stubs}/fn/__init__.pyi
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${stubs}
+    COMMAND ${CMAKE_COMMAND} -E env --unset=STOKER_PLUGIN_PATH
+      ${Python_EXECUTABLE} -B ${stub_writer} $<TARGET_FILE:stoker_python> ${stubs}
+    DEPENDS stoker stoker_python ${stub_writer} ${python_sources}
+    COMMENT "Writing the type stubs" VERBATIM)
+  add_custom_target(stoker_stubs ALL DEPENDS ${stubs}/fn/__init__.pyi)
+  install(DIRECTORY ${stubs}/ DESTINATION stoker COMPONENT python)
+endif()
