@@ -4,13 +4,10 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <stoker/op.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#define IMAGE_NAMES "*.@(jpg|jpeg|png|bmp|tif|tiff|pnm|ppm|pgm|pbm|webp|gif)"
 
 /* In the form of a pipeline's file that holds any bytes. */
 static json_t *hexadecimal(const char *path)
@@ -24,11 +21,6 @@ static json_t *hexadecimal(const char *path)
     return text;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
 /* A folder that cannot be read is left for the reader to complain of. */
 static bool is_flat(const char *root)
 {
@@ -37,38 +29,11 @@ static bool is_flat(const char *root)
     struct stat facts;
 
     for (const struct dirent *entry; flat && (entry = readdir(folder));)
-        if (entry->d_type != DT_REG && is_visible(entry))
+        if (entry->d_type != DT_REG && entry->d_name[0] != '.')
             flat = fstatat(dirfd(folder), entry->d_name, &facts, 0) != 0 || !S_ISDIR(facts.st_mode);
     if (folder)
         closedir(folder);
     return flat;
-}
-
-static int is_image(const struct dirent *entry)
-{
-    return is_visible(entry) && !fnmatch(IMAGE_NAMES, entry->d_name, FNM_EXTMATCH | FNM_CASEFOLD);
-}
-
-static stk_status name_the_images(json_t *reader, const char *root)
-{
-    struct dirent **entries = NULL;
-    const int count = scandir(root, &entries, is_image, alphasort);
-
-    if (count < 0)
-        return cli_fail_file("read", root);
-    json_t *files = json_array(), *labels = json_array();
-    int failed = 0;
-    for (int i = 0; i < count; i++) {
-        failed |= json_array_append_new(files, hexadecimal(entries[i]->d_name));
-        failed |= json_array_append_new(labels, json_integer(0));
-        free(entries[i]);
-    }
-    free(entries);
-    failed |= json_object_set_new(reader, "files", files);
-    failed |= json_object_set_new(reader, "labels", labels);
-    if (count == 0)
-        return stk_fail(STK_ERROR_DATA, "'%s' holds neither images nor folders", root);
-    return failed ? cli_out_of_memory() : STK_OK;
 }
 
 static bool finds_its_own_files(const json_t *node)
@@ -77,7 +42,7 @@ static bool finds_its_own_files(const json_t *node)
 
     return !strcmp(json_string_value(json_object_get(node, "op")), "readers.file") &&
            !json_object_get(args, "files") && !json_object_get(args, "file_list") &&
-           !json_object_get(args, "file_filters") && !json_object_get(args, "dir_filters");
+           !json_object_get(args, "dir_filters");
 }
 
 static stk_status replace_root(json_t *document, const char *root)
@@ -100,7 +65,10 @@ static stk_status replace_root(json_t *document, const char *root)
     json_t *args = json_object_get(reader, "args");
     if (json_object_set_new(args, "file_root", hexadecimal(root)) != 0)
         return cli_out_of_memory();
-    return finds_its_own_files(reader) && is_flat(root) ? name_the_images(args, root) : STK_OK;
+    if (finds_its_own_files(reader) && is_flat(root) &&
+        json_object_set_new(args, "flat", json_true()) != 0)
+        return cli_out_of_memory();
+    return STK_OK;
 }
 
 /* A graph cannot be changed, so it goes through JSON once more. */

@@ -131,9 +131,9 @@ def test_only_regular_files_are_samples(tmp_path):
 
 def test_a_flat_folder_is_an_error_whose_advice_works(tmp_path):
     write_files(tmp_path, ["x.jpg", "y.jpg"])
-    with pytest.raises(RuntimeError, match=r"without labels.*files=sorted\(os.listdir\(file_root"):
+    with pytest.raises(RuntimeError, match="without labels, pass flat=True"):
         read_folder(tmp_path)
-    assert read_folder(tmp_path, files=sorted(os.listdir(tmp_path))) == [("x.jpg", 0), ("y.jpg", 1)]
+    assert read_folder(tmp_path, flat=True) == [("x.jpg", 0), ("y.jpg", 0)]
 
 
 def test_a_mostly_flat_folder_is_a_warning(tmp_path):

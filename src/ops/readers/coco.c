@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "formats/file.h"
 #include "formats/path_table.h"
 #include "ops/readers/coco_outputs.h"
 #include "ops/readers/listing.h"
@@ -283,29 +282,13 @@ static void describe_reader(const void *state, stk_reader_info *info)
     info->fingerprint = reader->fingerprint;
 }
 
-static stk_status read_image(stk_workspace *ws, const stk_file *file)
-{
-    if (file->size == 0)
-        return stk_fail(STK_ERROR_DATA, "\"%s\" is empty", file->path);
-    stk_shape_output(ws, 0, STK_UINT8, 1, &file->size);
-    STK_TRY(stk_allocate_output(ws, 0));
-    return stk_file_read(file, 0, stk_output(ws, 0)->data, file->size);
-}
-
 static stk_status run(stk_workspace *ws)
 {
     const coco_args *args = stk_args(ws);
     const coco_reader *reader = stk_state(ws);
     const size_t index = (size_t)stk_sample_index(ws, &reader->order);
-    stk_path path;
-    stk_file file;
 
-    stk_path_table_get(&reader->paths, index, &path);
-    STK_TRY(stk_set_source(ws, path.full, (int)(path.listed - path.full)));
-    STK_TRY(stk_file_open(&file, path.full));
-    const stk_status status = read_image(ws, &file);
-    stk_file_close(&file);
-    STK_TRY(status);
+    STK_TRY(stk_listing_read(ws, &reader->paths, index));
     return stk_coco_fill_outputs(ws, &args->request, &reader->coco, &reader->coco.samples.at[index],
                                  reader->id_type);
 }

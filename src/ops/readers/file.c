@@ -1,4 +1,3 @@
-#include "formats/file.h"
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "formats/file_list.h"
@@ -78,9 +77,8 @@ static stk_status check_sources(const stk_workspace *ws, const file_args *args)
     return STK_OK;
 }
 
-static void shape_outputs(stk_workspace *ws, int64_t bytes)
+static void shape_label(stk_workspace *ws)
 {
-    stk_shape_output(ws, CONTENT, STK_UINT8, 1, &bytes);
     stk_shape_output(ws, LABEL, STK_INT32, 1, (const int64_t[]){1});
 }
 
@@ -91,7 +89,8 @@ static stk_status infer(stk_workspace *ws)
     STK_TRY(stk_refuse_empty_list(ws, &args->file_filters, "file_filters"));
     STK_TRY(stk_refuse_empty_list(ws, &args->dir_filters, "dir_filters"));
     STK_TRY(check_sources(ws, args));
-    shape_outputs(ws, STK_UNKNOWN);
+    stk_shape_output(ws, CONTENT, STK_UINT8, 1, NULL);
+    shape_label(ws);
     return stk_order_check(&args->order);
 }
 
@@ -107,8 +106,7 @@ static stk_status explain_no_files(const file_args *args, const stk_folder_findi
     if (found->loose_files.count)
         return stk_fail(STK_ERROR_DATA,
                         "the files in \"%s\", such as \"%s\", are not in a folder for each class; "
-                        "to read them without labels, name them too: "
-                        "files=sorted(os.listdir(file_root))",
+                        "to read them without labels, pass flat=True",
                         root, found->loose_files.example);
     if (found->other_files.count)
         return stk_fail(STK_ERROR_DATA,
@@ -178,30 +176,16 @@ static void describe_reader(const void *state, stk_reader_info *info)
     info->fingerprint = reader->fingerprint;
 }
 
-static stk_status fill_outputs(stk_workspace *ws, const stk_file *file, int32_t label)
-{
-    if (file->size == 0)
-        return stk_fail(STK_ERROR_DATA, "\"%s\" is empty", file->path);
-    shape_outputs(ws, file->size);
-    STK_TRY(stk_allocate_output(ws, CONTENT));
-    STK_TRY(stk_allocate_output(ws, LABEL));
-    *(int32_t *)stk_output(ws, LABEL)->data = label;
-    return stk_file_read(file, 0, stk_output(ws, CONTENT)->data, file->size);
-}
-
 static stk_status run(stk_workspace *ws)
 {
     const file_reader *reader = stk_state(ws);
     const size_t index = (size_t)stk_sample_index(ws, &reader->order);
-    stk_path path;
-    stk_file file;
 
-    stk_path_table_get(&reader->paths, index, &path);
-    STK_TRY(stk_set_source(ws, path.full, (int)(path.listed - path.full)));
-    STK_TRY(stk_file_open(&file, path.full));
-    const stk_status status = fill_outputs(ws, &file, reader->paths.entries[index].label);
-    stk_file_close(&file);
-    return status;
+    STK_TRY(stk_listing_read(ws, &reader->paths, index));
+    shape_label(ws);
+    STK_TRY(stk_allocate_output(ws, LABEL));
+    *(int32_t *)stk_output(ws, LABEL)->data = reader->paths.entries[index].label;
+    return STK_OK;
 }
 
 const stk_op stk_op_readers_file = {

@@ -1,6 +1,7 @@
 #include "ops/readers/listing.h"
 
 #include "base/error.h"
+#include "formats/file.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -42,6 +43,28 @@ stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints la
                                  "files[%" PRId64 "]: ", i));
     }
     return STK_OK;
+}
+
+static stk_status read_whole(stk_workspace *ws, const stk_file *file)
+{
+    if (file->size == 0)
+        return stk_fail(STK_ERROR_DATA, "\"%s\" is empty", file->path);
+    stk_shape_output(ws, 0, STK_UINT8, 1, &file->size);
+    STK_TRY(stk_allocate_output(ws, 0));
+    return stk_file_read(file, 0, stk_output(ws, 0)->data, file->size);
+}
+
+stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, size_t index)
+{
+    stk_path path;
+    stk_file file;
+
+    stk_path_table_get(paths, index, &path);
+    STK_TRY(stk_set_source(ws, path.full, (int)(path.listed - path.full)));
+    STK_TRY(stk_file_open(&file, path.full));
+    const stk_status status = read_whole(ws, &file);
+    stk_file_close(&file);
+    return status;
 }
 
 void stk_warn_of_finding(stk_workspace *ws, const char *file_root, const stk_finding *finding,

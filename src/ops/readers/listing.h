@@ -15,6 +15,9 @@ stk_status stk_listing_start(stk_path_table *paths, const char *file_root, const
 /* Without labels, a file's label is its place. */
 stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints labels);
 
+/* For `run`: makes that file the sample's source, and its bytes output 0. It must not be empty. */
+stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, size_t index);
+
 void stk_warn_of_finding(stk_workspace *ws, const char *file_root, const stk_finding *finding,
                          const char *what);
 
