@@ -15,8 +15,8 @@ typedef enum { GUESSED = -1, FOLDER, LIST, TAR, TFRECORD } data_format;
 const cli_option cli_data_options[] = {
     OPTION(OPERAND, data, .placeholder = "DATA", .required = true,
            .help =
-               "A folder of images or of shards, a file list, or tar or TFRecord shards, as one "
-               "path or a quoted pattern: 'train-*.tar' or 'train-{000..146}.tar'."),
+               "A folder of images or of shards, an image, a file list, or tar or TFRecord shards, "
+               "as one path or a quoted pattern: 'train-*.tar' or 'train-{000..146}.tar'."),
     OPTION(WORD, format, .value = GUESSED, .words = STK_WORDS("folder", "list", "tar", "tfrecord"),
            .help = "What DATA is, where its name does not tell."),
     OPTION(TEXT, part, .placeholder = "NAME",
@@ -173,6 +173,27 @@ static stk_status visit_list(const request *r)
                           r->args->root ? root : (stk_arg){0}));
 }
 
+static bool is_named_like_an_image(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+
+    for (const char *part = image_parts; dot && *part; part += *part == ';') {
+        const size_t length = strcspn(part, ";");
+        if (strlen(dot + 1) == length && strncasecmp(dot + 1, part, length) == 0)
+            return true;
+        part += length;
+    }
+    return false;
+}
+
+static stk_status visit_image(const request *r)
+{
+    if (r->args->part)
+        return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for an image");
+    return visit(r, "readers.file",
+                 STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("files", r->args->data)));
+}
+
 static data_format format_by_name(const char *path)
 {
     for (size_t i = 0; i < CLI_COUNT(names); i++)
@@ -185,7 +206,8 @@ stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *vis
 {
     const request r = {args, visitor};
     struct stat facts;
-    const bool is_folder = stat(args->data, &facts) == 0 && S_ISDIR(facts.st_mode);
+    const bool exists = stat(args->data, &facts) == 0;
+    const bool is_folder = exists && S_ISDIR(facts.st_mode);
     const data_format format =
         args->format == GUESSED && !is_folder ? format_by_name(args->data) : args->format;
 
@@ -197,6 +219,8 @@ stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *vis
         return visit_folder(&r, format);
     if (format != GUESSED)
         return visit_pattern(&r, format);
+    if (exists && is_named_like_an_image(args->data))
+        return visit_image(&r);
     if (!strpbrk(args->data, "*?[{") && stat(args->data, &facts) != 0)
         return cli_fail_file("read", args->data);
     return stk_fail(STK_ERROR_ARGUMENT,

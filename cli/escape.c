@@ -3,8 +3,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
-typedef enum { FOR_NAME, FOR_LINES, FOR_DOT, FOR_JSON } purpose;
+typedef enum { FOR_NAME, FOR_MESSAGE, FOR_LINES, FOR_DOT, FOR_JSON } purpose;
 
 /* How many bytes the next character has, or 0 if they are not UTF-8. */
 static int decode(const unsigned char *bytes, uint32_t *point)
@@ -38,6 +39,16 @@ static bool steers_terminals(uint32_t point)
     return false;
 }
 
+/* The library breaks a message only before the node that it blames. Other breaks are in names. */
+static bool is_line_break(const char *at, purpose use)
+{
+    static const char blame[] = "\n  in node '";
+
+    if (use == FOR_MESSAGE)
+        return strncmp(at, blame, strlen(blame)) == 0;
+    return *at == '\n' && use != FOR_NAME;
+}
+
 static void put(FILE *stream, const char *text, purpose use)
 {
     const char *backslash = use == FOR_DOT ? "\\\\" : "\\";
@@ -46,7 +57,7 @@ static void put(FILE *stream, const char *text, purpose use)
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         const int length = decode(at, &point);
         const bool safe =
-            use == FOR_JSON || !steers_terminals(point) || (point == '\n' && use != FOR_NAME);
+            use == FOR_JSON || !steers_terminals(point) || is_line_break((const char *)at, use);
         if (length && safe)
             fwrite(at, 1, (size_t)length, stream);
         else if (length > 1)
@@ -60,6 +71,11 @@ static void put(FILE *stream, const char *text, purpose use)
 void cli_put_name(FILE *stream, const char *name)
 {
     put(stream, name, FOR_NAME);
+}
+
+void cli_put_message(FILE *stream, const char *message)
+{
+    put(stream, message, FOR_MESSAGE);
 }
 
 void cli_put_lines(FILE *stream, const char *text)

@@ -8,7 +8,9 @@
 
 /* For terminals: control characters and marks that turn text around become \xNN or \uNNNN too. */
 void cli_put_name(FILE *stream, const char *name);
-/* The same, but line breaks stay. */
+/* The same for an error or a warning, whose node keeps a line of its own. */
+void cli_put_message(FILE *stream, const char *message);
+/* The same, but all line breaks stay. */
 void cli_put_lines(FILE *stream, const char *text);
 /* The same for a drawing, whose strings need each backslash doubled. */
 void cli_put_dot(FILE *stream, const char *dot);

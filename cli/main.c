@@ -26,6 +26,7 @@ static int exit_code(stk_status status)
     case STK_OK:
         return EXIT_SUCCESS;
     case STK_ERROR_ARGUMENT:
+    case STK_ERROR_INDEX:
     case STK_ERROR_NAME:
         return EXIT_USAGE;
     case STK_ERROR_DATA:

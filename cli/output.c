@@ -54,7 +54,7 @@ static void say(const char *prefix, const char *message)
     pthread_mutex_lock(&lock);
     erase_bar();
     fputs(prefix, stderr);
-    cli_put_lines(stderr, message);
+    cli_put_message(stderr, message);
     fputc('\n', stderr);
     fflush(stderr);
     pthread_mutex_unlock(&lock);

@@ -22,13 +22,14 @@ const cli_option cli_pipeline_options[] = {
                    "val, randaugment, autoaugment or trivialaugment."),
     OPTION(TEXT, data, .placeholder = "FOLDER",
            .help = "The images, in a folder for each class or all together. A recipe needs it; in "
-                   "a file, it "
-                   "replaces the reader's file_root."),
+                   "a file, it replaces the reader's file_root."),
     OPTION(FLAG, gpu, .help = "Take the form of the recipe that runs on the GPU."),
     OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
-           .help = "Samples in a batch. This and the next replace the pipeline's own settings."),
+           .help = "Samples in a batch. A recipe has 64. Like the settings below, it replaces a "
+                   "file's own."),
     OPTION(NUMBER, threads, .min = 1, .max = 1024, .help = "Workers. A recipe has one per core."),
-    OPTION(NUMBER, seed, .value = -1, .max = INT64_MAX, .help = "Of all that is random."),
+    OPTION(NUMBER, seed, .value = -1, .max = INT64_MAX,
+           .help = "The seed of all that is random. A recipe has 0."),
     OPTION(NUMBER, device_id, .value = -1, .max = 1024, .help = "Which GPU."),
     OPTION(WORD, concurrency, .value = -1, .words = STK_WORDS("full", "backend", "none"),
            .help = "How many units run at a time."),
@@ -38,7 +39,8 @@ const cli_option cli_pipeline_options[] = {
     OPTION(WORD, stream_policy, .value = -1,
            .words = STK_WORDS("per_backend", "single", "per_operator"),
            .help = "How nodes share the GPU's streams."),
-    OPTION(NUMBER, max_streams, .min = 1, .max = STK_MAX_STREAMS, .help = "For per_operator."),
+    OPTION(NUMBER, max_streams, .min = 1, .max = STK_MAX_STREAMS,
+           .help = "The most streams that per_operator may use."),
     OPTION(TEXTS, plugin, .placeholder = "LIBRARY",
            .help = "Load operators or stream passes. May be repeated."),
     {0},

@@ -52,7 +52,7 @@ static stk_status run(const void *given)
 {
     const check_args *args = given;
     cli_survey survey = {
-        .task = "Checking",
+        .task = "checking",
         .op = "check_image",
         .args = STK_ARGS(STK_NUMBERS("huge", 1e6 * (double)args->huge)),
         .kinds = {CLI_SHARED_KINDS,

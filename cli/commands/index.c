@@ -61,7 +61,7 @@ static stk_status run(const void *given)
 
     STK_TRY(open_index(args->index, &before));
     cli_survey survey = {
-        .task = "Indexing",
+        .task = "indexing",
         .op = "index_image",
         .kinds = {CLI_SHARED_KINDS,
                   {"not_jpeg", "in another format"},

@@ -101,6 +101,6 @@ stk_status stk_load_driver(const stk_driver **driver)
     return stk_error_suffix(
         *load_failure ? stk_fail(STK_ERROR_DEVICE, "%s", load_failure)
                       : start(*driver = &real_driver),
-        ". Without a GPU, set STOKER_DEVICE=cpu to run this pipeline on the CPU, or "
-        "STOKER_DEVICE=sim to test it on a simulated one");
+        ". Without a GPU, set STOKER_DEVICE=cpu to run pipelines on the CPU, or "
+        "STOKER_DEVICE=sim to test them on a simulated one");
 }

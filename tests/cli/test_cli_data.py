@@ -177,6 +177,15 @@ def test_refusals(words, code, message, tmp_path):
     )
 
 
+def test_one_image(tmp_path):
+    page = tmp_path / "page.PNG"
+    page.write_text("<html>")
+    found = report("check", page, code=3)
+    assert (found["files"], kinds_by_name(found)) == (1, {"page.PNG": ["broken"]})
+    assert "--part" in call("check", page, "--part", "png", code=2).stderr
+    assert "--format" in call("check", page.rename(tmp_path / "page.pn"), code=2).stderr
+
+
 def test_index_leaves_nothing_for_the_decoders_to_add(tmp_path):
     data = write_folder(tmp_path / "data", {f"a/{i}.jpg": jpeg(i) for i in range(3)})
     first = report("index", data, "--index", tmp_path / "ours")

@@ -53,6 +53,7 @@ def test_each_command_has_help_that_fits_a_terminal():
         ("run train --data photos --epoch --batches 2", 2, "either"),
         ("graph train --stream-policy per-operator", 2, "did you mean 'per_operator'?"),
         ("graph train --data photos --dot --json", 2, "neither"),
+        ("preview val --data photos --output 5", 2, "no output 5"),
         ("ops resise", 2, "did you mean 'resize'?"),
         ("run photos/cats/0.jpg", 3, "cannot load the pipeline"),
         ("run -- --missing.json", 4, "no file or recipe '--missing.json'"),
@@ -80,9 +81,10 @@ def test_a_limit(tmp_path):
 
 
 def test_the_name_of_a_broken_file_stays_text(photos):
-    (photos / "cats" / f"{ODD_NAME}\udcff\udced\udca0\udc80.jpg").write_text("no image")
+    (photos / "cats" / f"{ODD_NAME}\n\udcff\udced\udca0\udc80.jpg").write_text("no image")
     message = call("run", "val", "--data=photos", "--epoch", code=3).stderr
-    assert r'a\x1b[2J\u009b\u202e"\é\xff\xed\xa0\x80.jpg' in message
+    assert r'a\x1b[2J\u009b\u202e"\é\x0a\xff\xed\xa0\x80.jpg' in message
+    assert message.splitlines()[1:] == ["  in node 'decoders.image#1'"]
 
 
 def test_the_name_of_a_node_stays_text(tmp_path):
