@@ -20,12 +20,6 @@ FENCED = re.compile(
     r'^(?:<!-- not run: ([^\n]+) -->\n)?```(\w*)(?: title="([^"]+)")?\n(.*?)^```$',
     re.MULTILINE | re.DOTALL,
 )
-# What a page takes for granted that its reader has.
-GIVEN = {
-    "torchvision.md": "from torchvision.datasets import ImageFolder\n"
-    "from torchvision.transforms import ToTensor\n"
-    "transform = ToTensor()"
-}
 
 
 class Block(NamedTuple):
@@ -55,6 +49,8 @@ def run_page(page, folder, *options, **variables):
     """In a process of its own, since examples load plug-ins and start workers."""
     programs = [Path(sys.executable).parent, ROOT / "python/stoker/bin", os.environ["PATH"]]
     paths = {"PYTHONPATH": str(ROOT / "python"), "PATH": os.pathsep.join(map(str, programs))}
+    # Or the page would see the entries of the user's other processes.
+    variables.setdefault("STOKER_JPEG_INDEX_GROUP", str(folder))
     done = subprocess.run(
         [sys.executable, __file__, page, *options],
         cwd=folder,
@@ -101,8 +97,6 @@ RUNNERS = {
 
 def main(page, option=None):
     names = {"__name__": "__main__"}
-    if option == "--frameworks":
-        exec(GIVEN.get(Path(page).name, ""), names)
     for block in blocks_of(Path(page)):
         if block.excuse or block.is_chore or (block.needs_frameworks and option != "--frameworks"):
             continue
