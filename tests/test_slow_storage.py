@@ -52,6 +52,24 @@ def test_a_slow_disk_gives_the_same_epochs(tmp_path, slow_disk, monkeypatch):
     assert slow[-1] == "True True"
 
 
+def test_a_read_that_hangs_is_named_while_it_lasts(tmp_path, slow_disk, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", slow_disk)
+    monkeypatch.setenv("STOKER_STALL_SECONDS", "1")
+    program = """
+        import warnings
+
+        pipe = make(lambda: fn.readers.file(files=[sys.argv[0]], name="stuck"), num_threads=1)
+        pipe.build()
+        warnings.showwarning = lambda message, *_: (print(message, flush=True), os._exit(0))
+        os.environ["SLOW_DISK_US"] = "600000000"
+        pipe.run()
+    """
+    assert run_script(tmp_path, program) == [
+        "the pipeline has made no progress for 1 s: it is waiting for readers.file "
+        f"in node 'stuck', on {tmp_path / 'script.py'}"
+    ]
+
+
 def test_reading_ahead_leaves_descriptors_free(tmp_path, slow_disk, monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", slow_disk)
     monkeypatch.setenv("SLOW_DISK_US", "3000")

@@ -67,7 +67,7 @@ unsigned long *loading_thread_of(PyObject *pipeline);
 /* Tries without the GIL until it no longer times out, and gives the batches, or None if it made
  * none. */
 typedef stk_status attempt(void *context, int timeout_ms, stk_batch **outputs);
-PyObject *wait_for_outputs(const stk_pipeline *pipeline, attempt *function, void *context);
+PyObject *wait_for_outputs(PyObject *pipeline, attempt *function, void *context);
 
 /* loader.c */
 extern PyType_Spec loader_spec;

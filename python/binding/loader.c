@@ -104,7 +104,7 @@ static PyObject *serve(request *wanted, attempt *function, PyObject *indices)
         return NULL;
     *loading_thread_of(self->pipeline) = PyThread_get_thread_ident();
     self->indices = indices;
-    PyObject *outputs = wait_for_outputs(pipeline_of(self->pipeline), function, wanted);
+    PyObject *outputs = wait_for_outputs(self->pipeline, function, wanted);
     *loading_thread_of(self->pipeline) = 0;
     return outputs;
 }

@@ -31,19 +31,36 @@ static void keep_warning(void *context, const char *message)
     }
 }
 
-static PyObject *take_warnings(pipeline_object *self, PyObject *Py_UNUSED(unused))
+static warning *take_oldest_first(pipeline_object *self)
 {
-    PyObject *list = PyList_New(0);
+    warning *oldest = NULL;
 
     for (warning *kept = atomic_exchange(&self->warnings, NULL), *next = NULL; kept; kept = next) {
-        PyObject *text = list ? message_text(kept->text) : NULL;
-        if (!text || PyList_Insert(list, 0, text) < 0)
-            Py_CLEAR(list);
+        next = kept->next;
+        kept->next = oldest;
+        oldest = kept;
+    }
+    return oldest;
+}
+
+/* Gives false if a filter made an exception of one. */
+static bool issue_warnings(pipeline_object *self)
+{
+    bool fine = true;
+
+    for (warning *kept = take_oldest_first(self), *next = NULL; kept; kept = next) {
+        PyObject *text = fine ? message_text(kept->text) : NULL;
+        fine = text && PyErr_WarnFormat(PyExc_UserWarning, 2, "%U", text) == 0;
         Py_XDECREF(text);
         next = kept->next;
         free(kept);
     }
-    return list;
+    return fine;
+}
+
+static PyObject *pipeline_issue_warnings(pipeline_object *self, PyObject *Py_UNUSED(unused))
+{
+    return issue_warnings(self) ? Py_NewRef(Py_None) : NULL;
 }
 
 /* This is also where Ctrl-C is heard. An exception stays set until the build has failed. */
@@ -137,14 +154,15 @@ unsigned long *loading_thread_of(PyObject *pipeline)
     return &((pipeline_object *)pipeline)->loading_thread;
 }
 
-/* It wakes now and then, so that Ctrl-C is heard. */
-static bool keep_trying(attempt *function, void *context, stk_batch **outputs)
+/* It wakes now and then, so that Ctrl-C is heard, and a warning that it has stalled. */
+static bool keep_trying(pipeline_object *self, attempt *function, void *context,
+                        stk_batch **outputs)
 {
     stk_status status = STK_TIMED_OUT;
 
     return_loans();
     while (status == STK_TIMED_OUT) {
-        if (PyErr_CheckSignals() < 0)
+        if (PyErr_CheckSignals() < 0 || (!PyErr_Occurred() && !issue_warnings(self)))
             return false;
         PyThreadState *thread = PyEval_SaveThread();
         status = function(context, SIGNAL_CHECK_MS, outputs);
@@ -161,15 +179,15 @@ static PyObject *take_output(const void *outputs, Py_ssize_t index)
     return wrap_batch(batch);
 }
 
-PyObject *wait_for_outputs(const stk_pipeline *pipeline, attempt *function, void *context)
+PyObject *wait_for_outputs(PyObject *pipeline, attempt *function, void *context)
 {
-    const int count = stk_pipeline_output_count(pipeline);
+    const int count = stk_pipeline_output_count(pipeline_of(pipeline));
     stk_batch **outputs = PyMem_Calloc((size_t)count, sizeof(stk_batch *));
     PyObject *list = NULL;
 
     if (!outputs)
         return PyErr_NoMemory();
-    if (keep_trying(function, context, outputs))
+    if (keep_trying((pipeline_object *)pipeline, function, context, outputs))
         list = outputs[0] ? list_of(count, take_output, outputs) : Py_NewRef(Py_None);
     for (int i = 0; i < count; i++)
         stk_batch_release(outputs[i]);
@@ -189,12 +207,12 @@ static stk_status try_settle(void *pipeline, int timeout_ms, stk_batch **Py_UNUS
 
 static PyObject *pipeline_fetch(pipeline_object *self, PyObject *Py_UNUSED(unused))
 {
-    return wait_for_outputs(self->pipeline, try_fetch, self->pipeline);
+    return wait_for_outputs((PyObject *)self, try_fetch, self->pipeline);
 }
 
 static PyObject *pipeline_settle(pipeline_object *self, PyObject *Py_UNUSED(unused))
 {
-    return wait_for_outputs(self->pipeline, try_settle, self->pipeline);
+    return wait_for_outputs((PyObject *)self, try_settle, self->pipeline);
 }
 
 typedef struct {
@@ -217,7 +235,8 @@ static PyObject *pipeline_preview(pipeline_object *self, PyObject *args)
     preview p = {.pipeline = self->pipeline};
     PyObject *result = NULL;
 
-    if (PyArg_ParseTuple(args, "ii", &p.output, &p.count) && keep_trying(try_preview, &p, NULL))
+    if (PyArg_ParseTuple(args, "ii", &p.output, &p.count) &&
+        keep_trying(self, try_preview, &p, NULL))
         result = Py_BuildValue("(NN)", PyBytes_FromStringAndSize(p.png, (Py_ssize_t)p.bytes),
                                message_text(p.caption));
     stk_text_free(p.png);
@@ -334,7 +353,7 @@ static PyMethodDef methods[] = {
     {"dot", (PyCFunction)pipeline_dot, METH_VARARGS, NULL},
     {"profile", (PyCFunction)pipeline_profile, METH_NOARGS, NULL},
     {"note_input", (PyCFunction)pipeline_note_input, METH_O, NULL},
-    {"take_warnings", (PyCFunction)take_warnings, METH_NOARGS, NULL},
+    {"issue_warnings", (PyCFunction)pipeline_issue_warnings, METH_NOARGS, NULL},
     {0},
 };
 

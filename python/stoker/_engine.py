@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import os
-import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -87,10 +86,6 @@ class Engine:
     def nodes(self) -> list[NodeInfo]:
         return nodes_of(self.core)
 
-    def pass_on_warnings(self) -> None:
-        for message in self.core.take_warnings():
-            warnings.warn(message, stacklevel=3)
-
     def fetch(self, stream: Stream | None = None) -> tuple[Any, ...]:
         return self.wrap(self.wait_for(self.core.fetch), stream)
 
@@ -103,7 +98,6 @@ class Engine:
 
     def wait_for(self, result_of: Callable[[], T]) -> T:
         """Calls the library, and passes on its warnings and the exceptions of callbacks."""
-        self.pass_on_warnings()
         for _, adapter in self._adapters:
             adapter.age(self.depth * len(self.names) + _SPARE_FETCHES)
         try:
@@ -111,7 +105,7 @@ class Engine:
         except CallbackError as error:
             failure = [error]
         else:
-            self.pass_on_warnings()
+            self.core.issue_warnings()
             return result
         # Raised here, it keeps its own context. Held by this frame, it would keep the pipeline.
         raise self._cause_of(failure.pop())

@@ -5,6 +5,8 @@
  * intake.c     making iterations, once they have their inputs
  * queue.c      the queue of iterations, as the caller sees it
  * scheduler.c  which task a worker does next
+ * read_ahead.c reading from slow storage on threads of its own
+ * stall.c      warning when nothing gets on
  * budget.c     keeping within max_memory
  * iteration.c  an iteration's batches, from a unit's opening to its closing
  * worker.c     taking samples through a unit

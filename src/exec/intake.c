@@ -79,11 +79,14 @@ static void take_inputs(stk_executor *executor, stk_iter *iter)
     }
 }
 
-static bool has_inputs(const stk_executor *executor)
+static bool has_inputs(stk_executor *executor)
 {
-    for (int i = 0; i < executor->inlet_count; i++)
-        if (!can_supply(&executor->inlets[i], 1))
+    for (int i = 0; i < executor->inlet_count; i++) {
+        if (!can_supply(&executor->inlets[i], 1)) {
+            executor->starved = &executor->inlets[i].node->instance;
             return false;
+        }
+    }
     return true;
 }
 

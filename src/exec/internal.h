@@ -109,6 +109,12 @@ typedef struct stk_read_ahead {
     int count, busy, limit;
 } stk_read_ahead;
 
+typedef struct stk_stall_watch {
+    int64_t patience_ns, look_ns; /* constant: until the first warning, and between looks */
+    int64_t steps, since;         /* the work that was done at the last look, and ever since when */
+    int64_t due_ns;               /* from then until the next warning */
+} stk_stall_watch;
+
 typedef struct stk_inlet {
     const stk_plan_node *node;
     bool blocking, repeat_last;
@@ -138,6 +144,8 @@ struct stk_executor {
     int started_threads;
     int64_t admitted;  /* iterations that have their inputs */
     stk_counters next; /* of the next iteration that is no loader's */
+    _Atomic(const stk_instance *)
+        starved; /* the last input to lack a batch; read without the lock */
 
     /* The main lock guards the next block. No callback is ever made under it. */
     pthread_mutex_t lock;
@@ -149,6 +157,7 @@ struct stk_executor {
     stk_iter *oldest, *newest;
     int open_units[STK_GPU + 1], busy_workers;
     stk_read_ahead read_ahead;
+    stk_stall_watch stall;
     int settling;             /* callers that wait for the workers to go idle */
     int64_t iteration_bytes;  /* what one needs, or 0 until that is known */
     int64_t *ns_per_item;     /* per unit */
@@ -177,7 +186,7 @@ bool stk_is_idle(const stk_executor *executor); /* under the main lock */
 
 /* queue.c */
 stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_executor *),
-                        int timeout_ms); /* under the main lock */
+                        int timeout_ms); /* under the main lock, which it may let go of */
 void stk_queue_iter(stk_executor *executor, stk_iter *iter);
 
 /* iteration.c */
@@ -206,6 +215,11 @@ bool stk_has_read(const stk_executor *executor, const stk_iter *iter, int unit);
 void stk_claim_read(stk_task *task);
 int stk_items_to_hand_out(const stk_executor *executor, const stk_iter *iter, int unit, int most);
 void stk_wake_fetcher(stk_executor *executor);
+
+/* stall.c */
+stk_status stk_stall_watch_init(stk_stall_watch *watch);
+void stk_look_for_stall(
+    stk_executor *executor); /* under the main lock, which it lets go of to warn */
 
 /* budget.c. The first two are under the main lock. */
 bool stk_budget_admits(const stk_executor *executor, const stk_iter *iter);

@@ -15,16 +15,25 @@ void stk_queue_iter(stk_executor *executor, stk_iter *iter)
     pthread_mutex_unlock(&executor->lock);
 }
 
+/* Gives false if `time` came first. */
+static bool await_news(stk_executor *executor, int64_t time)
+{
+    const struct timespec deadline = {time / 1000000000, time % 1000000000};
+
+    return pthread_cond_timedwait(&executor->news, &executor->lock, &deadline) != ETIMEDOUT;
+}
+
 stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_executor *),
                         int timeout_ms)
 {
-    const int64_t end = stk_now_ns() + (int64_t)timeout_ms * 1000000;
-    const struct timespec deadline = {end / 1000000000, end % 1000000000};
+    const int64_t end = timeout_ms < 0 ? INT64_MAX : stk_now_ns() + (int64_t)timeout_ms * 1000000;
 
     while (!condition(executor)) {
-        if (timeout_ms < 0)
-            pthread_cond_wait(&executor->news, &executor->lock);
-        else if (pthread_cond_timedwait(&executor->news, &executor->lock, &deadline) == ETIMEDOUT)
+        const int64_t next_look = stk_now_ns() + executor->stall.look_ns;
+        if (await_news(executor, STK_MIN(next_look, end)) || condition(executor))
+            continue;
+        stk_look_for_stall(executor);
+        if (end <= next_look)
             return stk_fail(STK_TIMED_OUT, "the pipeline was not ready within %d ms", timeout_ms);
     }
     return STK_OK;

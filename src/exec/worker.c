@@ -185,7 +185,7 @@ void stk_read_item(stk_worker *fetcher, const stk_task *task)
     for (int i = 0; i < nodes->count; i++)
         for (int k = 0; k < stk_output_count(fetcher->order[i]); k++)
             stk_sample_clear(&fetcher->order[i]->outputs[k]);
-    stk_arena_reset(&fetcher->desk.sample_memory);
+    stk_desk_clear(&fetcher->desk);
 }
 
 /* Reading the clock would cost tiny samples as much as their work, so only the first is timed. */
@@ -200,7 +200,7 @@ static stk_status run_samples(stk_worker *worker, const stk_task *task, int begi
             take_through(worker, nodes, read ? read[desk->sample] : NULL, desk->sample == begin);
         for (int i = 0; status != STK_OK && i < nodes->count; i++)
             expire(worker, nodes->at[i]);
-        stk_arena_reset(&desk->sample_memory);
+        stk_desk_clear(desk);
         STK_TRY(status);
     }
     return STK_OK;
@@ -214,7 +214,7 @@ static stk_status run_whole_batch(stk_worker *worker, const stk_task *task)
     const stk_status status = ws->launcher ? stk_run_on_gpu(worker, task)
                                            : stk_run_join(ws, task->iter->size, &tally->bytes);
 
-    stk_arena_reset(&worker->desk.sample_memory);
+    stk_desk_clear(&worker->desk);
     if (!ws->launcher)
         tally->samples = ws->member_count;
     tally->timed_samples = tally->samples;

@@ -143,7 +143,7 @@ stk_status stk_at_build(stk_plan *plan, stk_plan_node *node,
     }
     stk_workspace_destroy(&ws);
     stk_arena_reset(&plan->desk.scratch);
-    stk_arena_reset(&plan->desk.sample_memory);
+    stk_desk_clear(&plan->desk);
     return status;
 }
 

@@ -185,6 +185,7 @@ stk_status stk_set_source(stk_workspace *ws, const char *source, int source_root
         return STK_ERROR_MEMORY;
     ws->source_root = source_root;
     share_source(ws);
+    stk_workspace_report(ws);
     return STK_OK;
 }
 

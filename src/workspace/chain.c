@@ -61,6 +61,8 @@ static void pass_region_back(stk_workspace *producer, stk_workspace *consumer)
 
 static stk_status compute(stk_workspace *ws, const stk_workspace *producer)
 {
+    if (producer || ws->windowed) /* Other nodes have been entered since this one. */
+        stk_workspace_report(ws);
     if (producer) {
         ws->input_origin = producer->window.origin;
         STK_TRY(stk_workspace_densify(ws, 0));

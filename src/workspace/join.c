@@ -95,6 +95,7 @@ static stk_status run_batch(stk_workspace *ws)
     if (ws->member_count == 0)
         return STK_OK;
     STK_TRY(stk_select_sample(ws, 0));
+    stk_whereabouts_forget_source(&ws->desk->whereabouts); /* Sample 0 is only the default. */
     return ws->op->run_batch(ws);
 }
 

@@ -67,6 +67,7 @@ stk_status stk_workspace_enter(stk_workspace *ws, int first_with_data)
             ws->source_root = input->tensor.source_root;
         }
     }
+    stk_workspace_report(ws);
     for (int i = first_with_data; i < count; i++)
         STK_TRY(stk_workspace_densify(ws, i));
     for (int i = call->positional_count; i < count; i++)

@@ -11,8 +11,11 @@
 
 void stk_desk_borrow(stk_desk *desk, const stk_options *options, stk_pool *pool)
 {
-    *desk = (stk_desk){
-        .options = options, .pool = pool, .sample_memory.pool = pool, .scratch.pool = pool};
+    *desk = (stk_desk){.options = options,
+                       .pool = pool,
+                       .sample_memory.pool = pool,
+                       .scratch.pool = pool,
+                       .whereabouts.source_lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 stk_status stk_desk_init(stk_desk *desk, const stk_options *options)
@@ -23,6 +26,13 @@ stk_status stk_desk_init(stk_desk *desk, const stk_options *options)
     stk_desk_borrow(desk, options, pool);
     desk->owns_pool = true;
     return status;
+}
+
+void stk_desk_clear(stk_desk *desk)
+{
+    stk_whereabouts_forget_source(&desk->whereabouts);
+    stk_whereabouts_move(&desk->whereabouts, NULL, NULL);
+    stk_arena_reset(&desk->sample_memory);
 }
 
 void stk_desk_destroy(stk_desk *desk)

@@ -6,6 +6,7 @@
 #include "graph/call.h"
 #include "tensor/arena.h"
 #include "tensor/batch.h"
+#include "workspace/whereabouts.h"
 
 /* A node, as all threads share it. */
 typedef struct stk_instance {
@@ -38,8 +39,9 @@ typedef struct stk_desk {
     const stk_options *options;
     stk_pool *pool;
     bool owns_pool;
-    stk_arena sample_memory; /* for the caller to reset between samples */
+    stk_arena sample_memory; /* until stk_desk_clear() */
     stk_arena scratch;
+    stk_whereabouts whereabouts;
 
     int64_t iteration;
     uint64_t first_ticket;
@@ -54,6 +56,7 @@ typedef struct stk_desk {
 
 stk_status stk_desk_init(stk_desk *desk, const stk_options *options);
 void stk_desk_borrow(stk_desk *desk, const stk_options *options, stk_pool *pool); /* instead */
+void stk_desk_clear(stk_desk *desk); /* after each sample, or a join's batch */
 void stk_desk_destroy(stk_desk *desk);
 
 /* Where an input is found: sample i is at[i * step]. */
@@ -137,6 +140,11 @@ stk_status stk_workspace_pack(stk_workspace *ws);
 extern const stk_op stk_second_half;
 
 /* Steps that all of the above share. */
+static inline void stk_workspace_report(const stk_workspace *ws)
+{
+    stk_whereabouts_move(&ws->desk->whereabouts, ws->node, ws->source);
+}
+
 bool stk_workspace_has_sample(const stk_workspace *ws);
 stk_status stk_workspace_enter(stk_workspace *ws, int first_with_data);
 stk_status stk_workspace_densify(stk_workspace *ws, int input);

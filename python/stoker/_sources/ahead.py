@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from stoker._sources.feed import Batch, copy_batch
 from stoker._sources.producer import Producer
+from stoker._sources.stall import LOOK_S, StallWatch
 
 Outcome: TypeAlias = list[Batch] | BaseException
 Promise: TypeAlias = Callable[[], Outcome]  # Waits. After Ctrl-C, it may be called again.
@@ -102,8 +103,10 @@ class _Job:
         del self, outcome  # An exception's traceback leads to this frame.
 
     def wait(self) -> Outcome:
+        watch = StallWatch(self._runner.producer.title)
         while self._outcome is None:
-            self._unfinished.acquire()
+            if not self._unfinished.acquire(timeout=LOOK_S):
+                watch.look()
         return self._outcome
 
 

@@ -20,24 +20,25 @@ from stoker._sources import pickling, shared_memory, worker
 from stoker._sources.ahead import Lookahead, Outcome, Promise, Request
 from stoker._sources.feed import join_batches
 from stoker._sources.producer import Producer
+from stoker._sources.stall import LOOK_S, StallWatch
 from stoker.errors import ArgumentError, CallbackError
 
 if TYPE_CHECKING:
     from stoker.pipeline._settings import Settings
 
 _PATIENCE_S = 0.5  # for workers to leave by themselves, and flush what they printed
-_LIFE_CHECK_MS = 200  # A child of a dead worker may keep its socket open.
 _MOST_UNANSWERED = 64  # So few never fill a socket, where both sides would wait for each other.
 
 
 class _Task:
-    def __init__(self, owner: Worker, number: int, block: shared_memory.Block) -> None:
+    def __init__(self, owner: Worker, number: int, block: shared_memory.Block, title: str) -> None:
         self._owner = owner
         self._number = number
         self._block = block
+        self._title = title
 
     def wait(self) -> Outcome:
-        self._owner.wait_for(self._number)
+        self._owner.wait_for(self._number, self._title)
         outcome, note = self._block.read()
         if note:
             outcome.add_note(note)
@@ -71,11 +72,11 @@ class Worker:
         with contextlib.suppress(ConnectionError):  # Waiting for the answer tells what happened.
             socket.send_fds(self._channel, [pickle.dumps(message)], [block.descriptor])
 
-    def submit(self, source: int, request: Request, share: range | None) -> _Task:
-        self.wait_for(self._sent - _MOST_UNANSWERED)
+    def submit(self, source: int, title: str, request: Request, share: range | None) -> _Task:
+        self.wait_for(self._sent - _MOST_UNANSWERED, title)
         block = self._free_block()
         self._sent += 1
-        task = _Task(self, self._sent, block)
+        task = _Task(self, self._sent, block, title)
         self._blocks[block] = (self._sent, weakref.ref(task))
         self.send((self._sent, source, request, share), block)
         return task
@@ -86,12 +87,15 @@ class Worker:
                 return block
         return shared_memory.Block()
 
-    def wait_for(self, number: int) -> None:
+    def wait_for(self, number: int, title: str) -> None:
+        watch = StallWatch(f"{title}, in worker {self._process.pid}")
         while self._answered < number:
             self.check_alive()
-            if self._replies.poll(_LIFE_CHECK_MS):
+            if self._replies.poll(LOOK_S * 1000):
                 self._take_reply()
-            elif self._process.exitcode is not None and not self._replies.poll(0):
+            elif self._process.exitcode is None:
+                watch.look()
+            elif not self._replies.poll(0):  # A child of a dead worker may keep its socket open.
                 self._note_death()
 
     def _take_reply(self) -> None:
@@ -212,7 +216,8 @@ class Pool:
         def submit(request: Request) -> Promise:
             for each in workers:
                 each.check_alive()  # The others alone would give an epoch with holes.
-            tasks = [owner.submit(number, request, share) for owner, share in next(turns)]
+            team = next(turns)
+            tasks = [owner.submit(number, producer.title, request, share) for owner, share in team]
             return lambda: _join(tasks)
 
         return Lookahead(submit, source.indexed, source.depth or len(teams))

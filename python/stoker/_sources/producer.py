@@ -18,6 +18,7 @@ class Producer:
         the pipeline has no other source to keep in step with."""
         self.source = source
         self.nodes = nodes
+        self.title = f"external_source in node '{nodes[0][0]}'"
         self.batch_size = batch_size
         self._alone = alone
         self._iterator: Iterator[object] | None = None

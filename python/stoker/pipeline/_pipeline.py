@@ -177,7 +177,7 @@ class Pipeline(Definition):
 
     def build(self) -> None:
         """Checks and plans the graph, and opens its readers. Whatever needs that calls it."""
-        self._engine.pass_on_warnings()
+        self._engine.core.issue_warnings()
 
     def _planned(self) -> _core.Pipeline:
         if self._built:
