@@ -167,9 +167,9 @@ stk_status stk_pipeline_fetch(stk_pipeline *pipeline, int timeout_ms, stk_batch 
     failed_source[0] = '\0';
     STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
     const stk_status status = stk_executor_fetch(pipeline->executor, timeout_ms, outputs, &outcome);
-    if (outcome.source)
-        snprintf(failed_source, sizeof failed_source, "%s", outcome.source);
-    stk_free(outcome.source);
+    if (outcome.failures.first.source)
+        snprintf(failed_source, sizeof failed_source, "%s", outcome.failures.first.source);
+    stk_free_failures(&outcome.failures);
     return status;
 }
 

@@ -32,7 +32,8 @@ void stk_budget_learn(stk_executor *executor, const stk_iter *iter)
 {
     const int64_t known = executor->iteration_bytes;
 
-    if (!iter->account || iter->failure.status != STK_OK || iter->abandoned || iter->sightings)
+    if (!iter->account || iter->failures.first.status != STK_OK || iter->abandoned ||
+        iter->sightings)
         return; /* It has not needed what a whole one does. */
     const int64_t peak = iter->account->peak;
     executor->iteration_bytes = STK_MAX(STK_MAX(peak, 1), known - known / FORGETTING_ITERATIONS);

@@ -9,6 +9,7 @@
  * stall.c      warning when nothing gets on
  * budget.c     keeping within max_memory
  * iteration.c  an iteration's batches, from a unit's opening to its closing
+ * failures.c   what went wrong in it
  * worker.c     taking samples through a unit
  * gpu.c        putting a unit's work on a stream, and waiting for it
  * outputs.c    making the outputs contiguous
@@ -32,14 +33,30 @@ typedef struct stk_assignment {
     const uint64_t *tickets;
     int64_t seed; /* in place of the pipeline's */
     bool watched;
+    bool finds_bad_samples; /* all that a segment cannot load, and not only the first */
 } stk_assignment;
 
-/* More about an iteration than its status. The caller frees what it points to. */
+typedef struct stk_failure {
+    stk_status status;
+    int unit, item;
+    char *message; /* NULL if memory ran out */
+    bool loading;  /* The sample could not be read or decoded, and another might be. */
+    char *source;
+} stk_failure;
+
+/* An iteration's, by unit and then by item. Of those after the first, only failures to load. */
+typedef struct stk_failures {
+    stk_failure first;
+    stk_failure *others;
+    size_t other_count, capacity;
+} stk_failures;
+
+void stk_free_failures(const stk_failures *failures);
+
+/* More about an iteration than its status. The caller frees its last two parts. */
 typedef struct stk_outcome {
     bool fetched;
-    bool failed_to_load;
-    int failed_sample;
-    char *source;
+    stk_failures failures;
     stk_sighting *sightings;
 } stk_outcome;
 

@@ -70,11 +70,11 @@ static void take_inputs(stk_executor *executor, stk_iter *iter)
             take_batch(&executor->inlets[i]);
         if (i == 0)
             iter->size = batch->count;
-        if (batch->count == iter->size || iter->failure.status != STK_OK)
+        if (batch->count == iter->size || iter->failures.first.status != STK_OK)
             continue;
         stk_fail(STK_ERROR_DATA, "got a batch of %d samples, but '%s' got one of %d", batch->count,
                  executor->inlets[0].node->instance.name, iter->size);
-        iter->failure =
+        iter->failures.first =
             stk_failure_at(stk_blame(STK_ERROR_DATA, &node->instance, NULL), STK_NONE, 0);
     }
 }
@@ -110,6 +110,7 @@ static stk_status assign(const stk_plan *plan, stk_iter *iter, const stk_assignm
 {
     iter->size = samples->count;
     iter->seed = samples->seed;
+    iter->finds_bad_samples = samples->finds_bad_samples;
     STK_TRY(STK_NEW(iter->indices, iter->size));
     STK_TRY(STK_NEW(iter->tickets, iter->size));
     memcpy(iter->indices, samples->indices, (size_t)iter->size * sizeof *iter->indices);

@@ -26,21 +26,13 @@ typedef struct stk_progress {
     int items, handed_out, done;
     bool is_open; /* counts against the concurrency policy */
     bool failed;  /* itself, or a unit before it */
+    bool spoiled; /* will have failed when it closes, but tries all its items first */
 
     /* For a segment that reads. The arrays are per sample, and otherwise NULL. */
     int reads_out, reading;
     bool *is_read;    /* or was tried */
     stk_batch **read; /* the outputs of its nodes that are read ahead, in a row; or NULL */
 } stk_progress;
-
-/* Of several, the one at the first unit and sample is kept, so that threads do not matter. */
-typedef struct stk_failure {
-    stk_status status;
-    int unit, item;
-    char *message; /* NULL if memory ran out */
-    bool loading;
-    char *source;
-} stk_failure;
 
 /* What a unit leaves with the GPU. The memory is the host's or the program's, and must last until
  * the iteration is done. */
@@ -59,6 +51,7 @@ typedef struct stk_iter {
     int64_t *indices; /* a loader's, or NULL; likewise the next two */
     uint64_t *tickets;
     stk_sighting *sightings;
+    bool finds_bad_samples;
     stk_account *account; /* NULL without max_memory */
 
     /* A batch is written by the unit that makes it, and released by the last that reads it. */
@@ -72,7 +65,7 @@ typedef struct stk_iter {
     stk_progress *progress; /* per unit */
     int first_unfinished;
     bool begun, abandoned;
-    stk_failure failure;
+    stk_failures failures;
 } stk_iter;
 
 typedef struct stk_task {
@@ -193,9 +186,14 @@ void stk_queue_iter(stk_executor *executor, stk_iter *iter);
 stk_status stk_iter_create(const stk_executor *executor, stk_iter **iter);
 void stk_iter_destroy(const stk_executor *executor, stk_iter *iter);
 stk_column stk_iter_column(const stk_plan *plan, const stk_iter *iter, int value);
-stk_failure stk_failure_at(stk_status status, int unit, int item);
 stk_status stk_open_unit(stk_executor *executor, stk_task *task);
 stk_status stk_close_unit(stk_executor *executor, const stk_task *task);
+
+/* failures.c */
+stk_failure stk_failure_at(stk_status status, int unit, int item); /* with the thread's message */
+stk_failure stk_take_failure(stk_desk *desk, const stk_task *task, stk_status status);
+void stk_keep_failure(stk_failures *failures, stk_failure failure); /* frees it, or takes it over */
+void stk_sort_failures(stk_failures *failures);
 
 /* worker.c. After a failure, the desk's sample is the one that failed. */
 stk_status stk_worker_init(stk_worker *worker);

@@ -52,8 +52,7 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
     stk_free(iter->readers_left);
     stk_free(iter->batches);
     stk_free(iter->outputs);
-    stk_free(iter->failure.message);
-    stk_free(iter->failure.source);
+    stk_free_failures(&iter->failures);
     stk_free(iter->indices);
     stk_free(iter->tickets);
     stk_free_sightings(iter->sightings, plan->node_count);
@@ -65,14 +64,6 @@ stk_column stk_iter_column(const stk_plan *plan, const stk_iter *iter, int value
     if (plan->values[value].known.present)
         return (stk_column){&plan->values[value].known, 0};
     return (stk_column){iter->batches[value]->samples, 1};
-}
-
-stk_failure stk_failure_at(stk_status status, int unit, int item)
-{
-    return (stk_failure){.status = status,
-                         .unit = unit,
-                         .item = item,
-                         .message = status == STK_OK ? NULL : stk_strdup(stk_last_error())};
 }
 
 /* A forecast that turns out wrong costs a copy, and nothing else. */

@@ -75,7 +75,7 @@ static void take_oldest(stk_executor *executor, stk_iter **taken)
 
 static stk_status hand_over(const stk_plan *plan, stk_iter *iter, stk_batch **outputs)
 {
-    const stk_failure *failure = &iter->failure;
+    const stk_failure *failure = &iter->failures.first;
 
     if (failure->status != STK_OK)
         return stk_fail(failure->status, "%s",
@@ -87,9 +87,9 @@ static stk_status hand_over(const stk_plan *plan, stk_iter *iter, stk_batch **ou
 
 static void report(stk_iter *iter, stk_outcome *outcome)
 {
-    *outcome = (stk_outcome){true, iter->failure.loading, iter->failure.item, iter->failure.source,
-                             iter->sightings};
-    iter->failure.source = NULL;
+    stk_sort_failures(&iter->failures);
+    *outcome = (stk_outcome){true, iter->failures, iter->sightings};
+    iter->failures = (stk_failures){0};
     iter->sightings = NULL;
 }
 

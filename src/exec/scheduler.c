@@ -68,7 +68,8 @@ static bool inputs_failed(const stk_executor *executor, const stk_iter *iter, in
     for (int i = 0; i < producers->count; i++)
         if (iter->progress[producers->at[i]].failed)
             return true;
-    return iter->abandoned || (iter->failure.status != STK_OK && iter->failure.unit == STK_NONE);
+    return iter->abandoned ||
+           (iter->failures.first.status != STK_OK && iter->failures.first.unit == STK_NONE);
 }
 
 /* Reads need not wait for their unit to open, unless memory is rationed. Once it has opened,
@@ -161,30 +162,21 @@ static stk_status perform(stk_worker *worker, stk_task *task)
     }
 }
 
-static void record_failure(const stk_task *task, stk_failure failure)
+/* Gives true if the task goes on with its next sample. */
+static bool record_failure(const stk_plan *plan, stk_task *task, stk_failure failure)
 {
-    stk_failure *kept = &task->iter->failure;
+    stk_progress *progress = &task->iter->progress[task->unit];
 
-    task->iter->progress[task->unit].failed = true;
-    if (kept->status == STK_OK || failure.unit < kept->unit ||
-        (failure.unit == kept->unit && failure.item < kept->item)) {
-        const stk_failure worse = *kept;
-        *kept = failure;
-        failure = worse;
+    stk_keep_failure(&task->iter->failures, failure);
+    if (!failure.loading || !task->iter->finds_bad_samples || task->phase != STK_WORKING ||
+        plan->units[task->unit].kind != STK_UNIT_SEGMENT) {
+        progress->failed = true;
+        return false;
     }
-    stk_free(failure.message);
-    stk_free(failure.source);
-}
-
-static stk_failure take_failure(stk_desk *desk, const stk_task *task, stk_status status)
-{
-    stk_failure failure = stk_failure_at(status, task->unit, desk->sample);
-
-    failure.loading = desk->failed_to_load;
-    failure.source = desk->failed_source;
-    desk->failed_to_load = false;
-    desk->failed_source = NULL;
-    return failure;
+    progress->spoiled = true;
+    progress->done += failure.item + 1 - task->begin;
+    task->begin = failure.item + 1;
+    return task->begin < task->end;
 }
 
 static void record_work(stk_worker *worker, const stk_task *task, int64_t ns)
@@ -251,7 +243,7 @@ static bool advance(stk_executor *executor, stk_task *task)
         return false;
     }
     task->phase = progress->phase = STK_CLOSING;
-    task->skip = progress->failed;
+    task->skip = progress->failed |= progress->spoiled;
     return true;
 }
 
@@ -260,23 +252,23 @@ static void carry_out(stk_worker *worker, stk_task *task)
 {
     stk_executor *executor = worker->executor;
 
-    do {
+    for (bool goes_on = true; goes_on;) {
         pthread_mutex_unlock(&executor->lock);
         worker->waited_ns = -1;
         const int64_t start = stk_now_ns();
         const stk_status status = stk_within_budget(worker, task, perform);
         const int64_t ns = stk_now_ns() - start;
-        const stk_failure failure = take_failure(&worker->desk, task, status);
+        const stk_failure failure = stk_take_failure(&worker->desk, task, status);
         pthread_mutex_lock(&executor->lock);
-        if (status != STK_OK)
-            record_failure(task, failure);
-        else
-            stk_free(failure.source); /* of a read that is to be tried again */
         if (task->phase == STK_WORKING)
             record_work(worker, task, ns);
         stk_note_wait(worker);
         stk_profile_task(worker, task, start, ns);
-    } while (advance(executor, task));
+        if (status == STK_OK)
+            stk_free(failure.source); /* of a read that is to be tried again */
+        goes_on = (status != STK_OK && record_failure(executor->plan, task, failure)) ||
+                  advance(executor, task);
+    }
 }
 
 /* Threads wake each other one by one, so none is woken in vain. */

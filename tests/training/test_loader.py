@@ -257,6 +257,24 @@ def test_bad_samples_are_replaced(data_set, device):
 
 
 @pytest.mark.filterwarnings("ignore:sample .* is replaced")
+def test_many_bad_samples_cost_their_batch_few_runs(tmp_path):
+    names = [tmp_path / str(i) for i in range(400)]
+    for i, name in enumerate(names):
+        name.write_text("good" if i % 10 else "")
+    epochs = []
+    for threads in (1, 8):
+        graph = lambda: fn.readers.file(files=list(map(str, names)), name="reader")[1]
+        pipe = make(graph, batch_size=400, num_threads=threads, prefetch_queue_depth=1)
+        batches = Loader(pipe, on_error="replace", max_errors=40, sampler=range(400))
+        (batch,) = batches
+        assert [i for i in range(400) if not batch.valid[i]] == list(range(0, 400, 10))
+        assert all(index % 10 for index in batch.indices)
+        assert pipe.executor_statistics()["reader"]["samples"] <= 5 * 400
+        epochs.append((list(batch.indices), [x.index for x in batches.errors]))
+    assert epochs[0] == epochs[1]
+
+
+@pytest.mark.filterwarnings("ignore:sample .* is replaced")
 def test_what_is_not_replaced(data_set):
     data = data_set(8)
     failing = make(lambda: fn.readers.file(**data)[1] // 0)

@@ -2,6 +2,7 @@
 #include "base/error.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const stk_load_error *stk_loader_errors(const stk_loader *loader, int64_t *count)
 {
@@ -9,45 +10,80 @@ const stk_load_error *stk_loader_errors(const stk_loader *loader, int64_t *count
     return loader->errors;
 }
 
-static stk_status note_error(stk_loader *loader, int64_t index, const char *source,
-                             stk_status failure)
+/* Where `index` is among the bad ones, or would be. */
+static size_t place_of(const stk_loader *loader, int64_t index)
 {
-    const stk_options *options = &loader->pipeline->plan->options;
+    size_t low = 0, high = loader->error_count;
 
-    for (size_t i = 0; i < loader->error_count; i++)
-        if (loader->errors[i].index == index)
-            return STK_OK;
-    if ((int64_t)loader->error_count >= loader->options.max_errors)
-        return stk_error_prefix(failure,
-                                "more than max_errors=%" PRId64 " samples have failed to load: ",
-                                loader->options.max_errors);
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (loader->bad_indices[middle] < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static stk_status add_error(stk_loader *loader, size_t place, int64_t index,
+                            const stk_failure *failure)
+{
     STK_TRY(STK_RESERVE(loader->errors, loader->error_capacity, loader->error_count + 1));
-    const stk_load_error error = {index, stk_strdup(source ? source : ""),
-                                  stk_strdup(stk_last_error())};
+    STK_TRY(STK_RESERVE(loader->bad_indices, loader->index_capacity, loader->error_count + 1));
+    const stk_load_error error = {index, stk_strdup(failure->source ? failure->source : ""),
+                                  stk_strdup(failure->message)};
     if (!error.source || !error.message) {
         stk_free(error.source);
         stk_free(error.message);
         return STK_ERROR_MEMORY;
     }
+    int64_t *at = loader->bad_indices + place;
+    memmove(at + 1, at, (loader->error_count - place) * sizeof *at);
+    *at = index;
     loader->errors[loader->error_count++] = error;
-    stk_error_prefix(failure, "sample %" PRId64 " is replaced by another: ", index);
+    return STK_OK;
+}
+
+static stk_status note_error(stk_loader *loader, int64_t index, const stk_failure *failure)
+{
+    const stk_options *options = &loader->pipeline->plan->options;
+    const size_t place = place_of(loader, index);
+
+    if (place < loader->error_count && loader->bad_indices[place] == index)
+        return STK_OK;
+    if ((int64_t)loader->error_count >= loader->options.max_errors)
+        return stk_fail(failure->status,
+                        "more than max_errors=%" PRId64 " samples have failed to load: %s",
+                        loader->options.max_errors, failure->message);
+    STK_TRY(add_error(loader, place, index, failure));
+    stk_fail(failure->status, "sample %" PRId64 " is replaced by another: %s", index,
+             failure->message);
     if (options->warn)
         options->warn(options->warn_context, stk_last_error());
     return STK_OK;
 }
 
-stk_status stk_replace_sample(stk_loader *loader, stk_slot *slot, const stk_outcome *outcome,
-                              stk_status failure)
+static stk_status replace(stk_loader *loader, stk_slot *slot, const stk_failure *failure)
 {
-    const int sample = outcome->failed_sample;
+    int64_t *index = &slot->indices[failure->item];
 
-    if (!outcome->failed_to_load || loader->options.max_errors == 0 || failure == STK_ERROR_MEMORY)
-        return failure;
-    STK_TRY(note_error(loader, slot->indices[sample], outcome->source, failure));
+    STK_TRY(note_error(loader, *index, failure));
     if ((int64_t)loader->error_count == loader->size)
-        return stk_fail(failure, "no sample can be loaded: %s", loader->errors[0].message);
-    slot->indices[sample] =
-        stk_substitute_for(loader, slot->tickets[sample], slot->indices[sample]);
-    slot->valid[sample] = false;
+        return stk_fail(failure->status, "no sample can be loaded: %s", loader->errors[0].message);
+    *index = stk_substitute_for(loader, slot->tickets[failure->item], *index);
+    slot->valid[failure->item] = false;
+    return STK_OK;
+}
+
+stk_status stk_replace_samples(stk_loader *loader, stk_slot *slot, const stk_failures *failures)
+{
+    const stk_failure *first = &failures->first;
+
+    if (!first->loading || loader->options.max_errors == 0)
+        return first->status;
+    STK_TRY(replace(loader, slot, first));
+    /* Another unit may have failed on the same samples. */
+    for (size_t i = 0; i < failures->other_count && failures->others[i].unit == first->unit; i++)
+        STK_TRY(replace(loader, slot, &failures->others[i]));
     return STK_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "base/error.h"
+#include "base/sized.h"
 
 #include <inttypes.h>
 
@@ -29,8 +30,6 @@ static stk_status check_reader(stk_loader *loader, const stk_plan_node *node, bo
 
 static stk_status check_options(const stk_loader_options *options)
 {
-    if (options->size != sizeof *options)
-        return stk_fail(STK_ERROR_ARGUMENT, "the size of stk_loader_options is not set right");
     if ((unsigned)options->shuffle > STK_IN_ORDER || (unsigned)options->last_batch > STK_DROP)
         return stk_fail(STK_ERROR_ARGUMENT, "shuffle or last_batch is out of range");
     if (options->seed < 0)
@@ -82,14 +81,17 @@ static stk_status set_up(stk_loader *loader)
     return make_slots(loader);
 }
 
-stk_status stk_loader_create(stk_pipeline *pipeline, const stk_loader_options *options,
+stk_status stk_loader_create(stk_pipeline *pipeline, const stk_loader_options *given,
                              stk_loader **made)
 {
+    stk_loader_options options;
     stk_loader *loader = NULL;
 
-    STK_TRY(check_options(options));
+    STK_TRY(STK_CHECK_SIZE(stk_loader_options, given));
+    stk_widen(&options, sizeof options, given);
+    STK_TRY(check_options(&options));
     STK_TRY(STK_NEW(loader, 1));
-    *loader = (stk_loader){.pipeline = pipeline, .options = *options, .replaying.epoch = -1};
+    *loader = (stk_loader){.pipeline = pipeline, .options = options, .replaying.epoch = -1};
     const stk_status status = set_up(loader);
     if (status != STK_OK) {
         stk_loader_destroy(loader);
@@ -150,6 +152,7 @@ void stk_loader_destroy(stk_loader *loader)
         stk_free(loader->errors[i].message);
     }
     stk_free(loader->errors);
+    stk_free(loader->bad_indices);
     stk_free(loader->slots);
     stk_free(loader);
 }
@@ -196,7 +199,8 @@ static stk_status request_all(stk_loader *loader)
         if (slot->done || slot->request >= loader->replies)
             continue;
         const stk_assignment samples = {slot->count, slot->indices, slot->tickets,
-                                        stk_loader_draw_seed(loader), false};
+                                        stk_loader_draw_seed(loader),
+                                        .finds_bad_samples = loader->options.max_errors != 0};
         STK_TRY(stk_executor_schedule(loader->pipeline->executor, &samples));
         slot->request = loader->requests++;
     }
@@ -228,11 +232,11 @@ static stk_status take_reply(stk_loader *loader, int timeout_ms)
     if (!outcome.fetched)
         return status;
     loader->replies++;
-    slot->status = status == STK_OK ? STK_OK : stk_replace_sample(loader, slot, &outcome, status);
+    slot->status = status == STK_OK ? STK_OK : stk_replace_samples(loader, slot, &outcome.failures);
     slot->done = status == STK_OK || slot->status != STK_OK;
     if (slot->status != STK_OK)
         slot->message = stk_strdup(stk_last_error());
-    stk_free(outcome.source);
+    stk_free_failures(&outcome.failures);
     return STK_OK;
 }
 
@@ -268,7 +272,7 @@ static stk_status consume(stk_loader *loader, stk_batch **outputs, stk_step *ste
     loader->resuming = false;
     if (!epoch_goes_on(loader))
         end_epoch(loader);
-    *step = (stk_step){sizeof *step, slot->count, slot->start.epoch, slot->indices, slot->valid};
+    stk_narrow(step, &(stk_step){0, slot->count, slot->start.epoch, slot->indices, slot->valid});
     for (int i = 0; status == STK_OK && i < loader->pipeline->plan->output_count; i++)
         outputs[i] = stk_batch_retain(slot->outputs[i]);
     if (status != STK_OK)
@@ -279,9 +283,8 @@ static stk_status consume(stk_loader *loader, stk_batch **outputs, stk_step *ste
 
 stk_status stk_loader_next(stk_loader *loader, int timeout_ms, stk_batch **outputs, stk_step *step)
 {
-    if (step->size != sizeof *step)
-        return stk_fail(STK_ERROR_ARGUMENT, "the size of stk_step is not set right");
-    *step = (stk_step){.size = sizeof *step};
+    STK_TRY(STK_CHECK_SIZE(stk_step, step));
+    stk_narrow(step, &(stk_step){0});
     if (loader->ended)
         return STK_OK;
     STK_TRY(plan_ahead(loader));

@@ -26,8 +26,7 @@ typedef struct stk_slot {
     uint64_t *tickets;
     bool *valid;
 
-    int64_t request; /* its number among the loader's, or -1; it is under way unless that is replied
-                        to */
+    int64_t request; /* among the loader's, or -1; under way until that has a reply */
     bool done;
     stk_status status;
     char *message;
@@ -54,16 +53,16 @@ struct stk_loader {
     stk_cursor replaying; /* its epoch is -1 if none is under way */
 
     stk_load_error *errors;
-    size_t error_count, error_capacity;
+    int64_t *bad_indices; /* theirs, in rising order */
+    size_t error_count, error_capacity, index_capacity;
 };
 
 /* loader.c */
 void stk_forget_steps(stk_loader *loader); /* planning starts again from what was consumed */
 int64_t stk_loader_draw_seed(const stk_loader *loader);
 
-/* bad_samples.c. Gives STK_OK if the step is to be run again, with a substitute. */
-stk_status stk_replace_sample(stk_loader *loader, stk_slot *slot, const stk_outcome *outcome,
-                              stk_status failure);
+/* bad_samples.c. Gives STK_OK if the step is to be run again, with substitutes. */
+stk_status stk_replace_samples(stk_loader *loader, stk_slot *slot, const stk_failures *failures);
 
 /* order.c */
 stk_status stk_plan_step(stk_loader *loader,

@@ -66,7 +66,7 @@ static stk_status request(stk_loader *loader, int64_t epoch, int64_t index)
     loader->replaying.epoch = -1;
     STK_TRY(stk_executor_schedule(
         loader->pipeline->executor,
-        &(stk_assignment){1, &index, &ticket, stk_loader_draw_seed(loader), true}));
+        &(stk_assignment){1, &index, &ticket, stk_loader_draw_seed(loader), .watched = true}));
     loader->replaying = wanted;
     return STK_OK;
 }
@@ -94,6 +94,6 @@ stk_status stk_loader_replay(stk_loader *loader, int64_t epoch, int64_t index, i
         for (int i = 0; i < plan->output_count; i++)
             stk_batch_release(outputs[i]);
     stk_free_sightings(outcome.sightings, plan->node_count);
-    stk_free(outcome.source);
+    stk_free_failures(&outcome.failures);
     return status;
 }
