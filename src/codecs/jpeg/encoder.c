@@ -6,8 +6,9 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+#include <jerror.h> /* after jpeglib.h, on whose version its codes depend */
 
 enum {
     MCU_SIDE = 16,
