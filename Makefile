@@ -8,9 +8,10 @@ C_FILES = $(shell find include src cli python/binding tests/c tests/fuzz example
 FOREIGN_KERNELS := src/kernels/$(if $(filter aarch64,$(shell uname -m)),x86,arm)/%
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
+ctest = ctest --output-on-failure -j "$$(nproc)" --test-dir
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: build demo test docs bench wheel gpu-check lint format sanitize cross-test fuzz clean
+.PHONY: build demo test docs bench wheel gpu-check lint format sanitize cross-test coverage fuzz clean
 
 build: build/release/build.ninja
 	@cmake --build build/release
@@ -20,7 +21,7 @@ demo: build
 	@$(BIN)/python examples/demo.py $(if $(DATA),"$(DATA)")
 
 test: build
-	ctest --test-dir build/release --output-on-failure
+	$(ctest) build/release
 	$(BIN)/python -m pytest -q
 
 # The generated pages. The table of DALI's operators needs DALI_PYTHON.
@@ -39,10 +40,11 @@ gpu-check:
 
 # `make lint C_FILES="..."` checks only some of the C files.
 lint: build
-	@scripts/need.sh clang-format clang-tidy
+	@scripts/need.sh clang-format clang-tidy shellcheck
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter-out $(FOREIGN_KERNELS),$(filter %.c %.cu,$(C_FILES))) \
 	  | xargs -r -n 4 -P "$$(nproc)" clang-tidy --quiet -p build/release
+	shellcheck .ci/run $$(find bench scripts tests -name '*.sh')
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -54,12 +56,16 @@ format: $(READY)
 	$(BIN)/ruff check --fix
 
 sanitize: build/asan/build.ninja build/tsan/build.ninja
-	cmake --build build/asan && ctest --test-dir build/asan --output-on-failure
-	cmake --build build/tsan && setarch -R ctest --test-dir build/tsan --output-on-failure
+	cmake --build build/asan && $(ctest) build/asan
+	cmake --build build/tsan && setarch -R $(ctest) build/tsan
 
 # The kernel tests for the processor that this machine is not, under QEMU.
 cross-test:
 	@scripts/cross_test.sh
+
+# How much of the C sources `make test` runs. The details go to build/coverage/index.html.
+coverage: $(READY)
+	@BIN=$(BIN) scripts/coverage.sh
 
 # `make fuzz TARGET=jpeg SECONDS=1200` runs tests/fuzz/fuzz_jpeg.c. Findings go to build/fuzz.
 fuzz: build/fuzz/build.ninja

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import platform
 import re
 import shutil
 import sys
@@ -30,13 +29,10 @@ PERMISSIVE = {
     "zlib-acknowledgement",
 }
 
+INLINED = {"xxhash"}  # Its header is compiled in, and so leaves no file in the wheel.
+
 # The IJG licence asks for these very words.
 ACKNOWLEDGEMENT = "This software is based in part on the work of the Independent JPEG Group.\n"
-
-
-def inlined(machine: str) -> set[str]:
-    """The packages whose headers are compiled in, and so leave no file in the wheel."""
-    return {"xxhash"} if "x86_64" in machine else {"xxhash", "simde"}
 
 
 def original_name(library: str) -> str:
@@ -53,7 +49,7 @@ def add(unpacked: Path, environment: Path) -> None:
         package = json.loads(record.read_text())
         name = package["name"]
         libraries = [x for x in bundled if f"lib/{original_name(x)}" in package["files"]]
-        if libraries or name in inlined(platform.machine()):
+        if libraries or name in INLINED:
             texts = Path(package["extracted_package_dir"], "info/licenses")
             if texts.is_dir():
                 shutil.copytree(texts, dist_info / FOLDER / name)
@@ -75,7 +71,7 @@ def faults(path: Path) -> Iterator[str]:
         index: dict[str, Any] = json.loads(wheel.read(listed[0])) if listed else {}
     bundled = {file.rpartition("/")[2] for file in files if ".libs/" in file}
     covered = {library for package in index.values() for library in package["libraries"]}
-    for name in sorted((bundled - covered) | (inlined(path.name) - set(index))):
+    for name in sorted((bundled - covered) | (INLINED - set(index))):
         yield f"{name} has no licence notice"
     for name, package in index.items():
         if not any(f".dist-info/{FOLDER}/{name}/" in file for file in files):

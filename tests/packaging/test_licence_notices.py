@@ -1,7 +1,6 @@
 """scripts/notices.py, on small wheels and conda environments that are made here."""
 
 import json
-import platform
 import shutil
 import subprocess
 import sys
@@ -14,7 +13,6 @@ SCRIPT = Path(__file__).parents[2] / "scripts" / "notices.py"
 NOTICES = "stoker-1.dist-info/licenses/third-party"
 PACKAGES = {
     "xxhash": "BSD-2-Clause",
-    "simde": "MIT",
     "libpic": "IJG AND Zlib",
     "libidle": "GPL-3.0",
 }
@@ -24,7 +22,7 @@ def notices(*arguments):
     return subprocess.run([sys.executable, SCRIPT, *arguments], capture_output=True, text=True)
 
 
-def make_wheel(folder, packages, bundled=("libpic",), text="Keep this notice.", machine=None):
+def make_wheel(folder, packages, bundled=("libpic",), text="Keep this notice."):
     (folder / "conda-meta").mkdir()
     for name, licence in packages.items():
         (texts := folder / name / "info/licenses").mkdir(parents=True)
@@ -37,7 +35,7 @@ def make_wheel(folder, packages, bundled=("libpic",), text="Keep this notice.", 
     for name in bundled:
         (folder / f"unpacked/stoker.libs/{name}-0123abcd.so.2").write_text("code")
     assert notices("add", folder / "unpacked", folder).returncode == 0
-    name = f"stoker-1-cp311-abi3-linux_{machine or platform.machine()}"
+    name = "stoker-1-cp311-abi3-linux_x86_64"
     return Path(shutil.make_archive(folder / name, "zip", folder / "unpacked"))
 
 
@@ -65,11 +63,9 @@ def test_an_empty_notice_is_none(tmp_path):
     assert "libpic has no licence notice" in refusal(make_wheel(tmp_path, PACKAGES, text=""))
 
 
-@pytest.mark.parametrize(("name", "machine"), [("xxhash", "x86_64"), ("simde", "aarch64")])
-def test_inlined_code_needs_a_notice(tmp_path, name, machine):
-    packages = {key: licence for key, licence in PACKAGES.items() if key != name}
-    wheel = make_wheel(tmp_path, packages, machine=machine)
-    assert f"{name} has no licence notice" in refusal(wheel)
+def test_inlined_code_needs_a_notice(tmp_path):
+    wheel = make_wheel(tmp_path, {"libpic": "IJG"})
+    assert "xxhash has no licence notice" in refusal(wheel)
 
 
 @pytest.mark.parametrize("licence", ["GPL-2.0-or-later", "MIT AND LGPL-2.1-only", "MPL-2.0", ""])
