@@ -9,22 +9,37 @@
 static const struct {
     const char *variable;
     const char *unit;
-    int64_t value;
-} defaults[STK_LIMIT_COUNT] = {
-    [STK_LIMIT_PIXELS] = {"STOKER_MAX_PIXELS", "pixels in an image", INT64_C(1) << 29},
-    [STK_LIMIT_SAMPLE_BYTES] = {"STOKER_MAX_SAMPLE_BYTES", "bytes in a sample", INT64_C(1) << 33},
+    int64_t usual, ceiling;
+} limits[STK_LIMIT_COUNT] = {
+    [STK_LIMIT_PIXELS] = {"STOKER_MAX_PIXELS", "pixels in an image", INT64_C(1) << 29, INT64_MAX},
+    [STK_LIMIT_SAMPLE_BYTES] = {"STOKER_MAX_SAMPLE_BYTES", "bytes in a sample", INT64_C(1) << 33,
+                                INT64_MAX},
+    /* Each scan costs a pass over the image however few bytes it has. Encoders write about ten. */
+    [STK_LIMIT_JPEG_SCANS] = {"STOKER_MAX_JPEG_SCANS", "scans in a JPEG file", 500, INT64_MAX},
+    /* Parsers recurse: jansson gives up at 2,048 levels, and Python's near 1,000. */
+    [STK_LIMIT_JSON_DEPTH] = {"STOKER_MAX_JSON_DEPTH", "levels of nesting in JSON", 64, 512},
+    [STK_LIMIT_NODES] = {"STOKER_MAX_NODES", "nodes in a pipeline", 100000, 1 << 28},
+    [STK_LIMIT_RANK] = {"STOKER_MAX_RANK", "dimensions in a sample", STK_MAX_RANK, STK_MAX_RANK},
 };
 
-static int64_t values[STK_LIMIT_COUNT]; /* 0 for a variable that holds no positive integer */
+static int64_t values[STK_LIMIT_COUNT]; /* 0 for a variable that holds a bad value */
 
 static void read_environment(void)
 {
     for (int i = 0; i < STK_LIMIT_COUNT; i++) {
-        const char *text = getenv(defaults[i].variable);
+        const char *text = getenv(limits[i].variable);
         char *end = NULL;
-        const int64_t value = text && *text ? strtoll(text, &end, 10) : defaults[i].value;
-        values[i] = value > 0 && (!end || !*end) ? value : 0;
+        const int64_t value = text && *text ? strtoll(text, &end, 10) : limits[i].usual;
+        values[i] = value > 0 && value <= limits[i].ceiling && (!end || !*end) ? value : 0;
     }
+}
+
+static stk_status refuse_variable(stk_limit limit)
+{
+    stk_fail(STK_ERROR_ARGUMENT, "%s must be a positive whole number", limits[limit].variable);
+    if (limits[limit].ceiling == INT64_MAX)
+        return STK_ERROR_ARGUMENT;
+    return stk_error_suffix(STK_ERROR_ARGUMENT, ", at most %" PRId64, limits[limit].ceiling);
 }
 
 stk_status stk_check_limit(stk_limit limit, int64_t amount)
@@ -35,9 +50,11 @@ stk_status stk_check_limit(stk_limit limit, int64_t amount)
     if (amount <= values[limit])
         return STK_OK;
     if (values[limit] == 0)
-        return stk_fail(STK_ERROR_ARGUMENT, "%s must be a positive whole number",
-                        defaults[limit].variable);
-    return stk_fail(STK_ERROR_LIMIT,
-                    "%" PRId64 " %s is above the limit of %" PRId64 "; set %s to raise it", amount,
-                    defaults[limit].unit, values[limit], defaults[limit].variable);
+        return refuse_variable(limit);
+    stk_fail(STK_ERROR_LIMIT, "%" PRId64 " %s is above the limit of %" PRId64, amount,
+             limits[limit].unit, values[limit]);
+    if (amount > limits[limit].ceiling)
+        return stk_error_suffix(STK_ERROR_LIMIT, "; %s cannot be raised above %" PRId64,
+                                limits[limit].variable, limits[limit].ceiling);
+    return stk_error_suffix(STK_ERROR_LIMIT, "; set %s to raise it", limits[limit].variable);
 }
