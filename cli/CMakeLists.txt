@@ -19,7 +19,7 @@ file(CONFIGURE OUTPUT recipes.c @ONLY
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS *.c)
 add_executable(stoker_program ${program_sources} ${CMAKE_CURRENT_BINARY_DIR}/recipes.c)
 target_include_directories(stoker_program PRIVATE .)
-target_compile_definitions(stoker_program PRIVATE _GNU_SOURCE STK_NO_PLUGIN_MANIFEST)
+target_compile_definitions(stoker_program PRIVATE _GNU_SOURCE)
 target_link_libraries(stoker_program PRIVATE stoker PkgConfig::jansson Threads::Threads m)
 
 # In the Python package, python/stoker/__main__.py starts it.

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <stoker/plugin.h>
 #include <string.h>
 
 /* Catches a data set that is given in a pipeline's place, before it fills the memory. */

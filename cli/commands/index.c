@@ -25,7 +25,7 @@ static stk_status open_index(const char *folder, stk_jpeg_index_info *info)
 {
     if (folder && setenv("STOKER_JPEG_INDEX", folder, true) != 0)
         return cli_out_of_memory();
-    STK_TRY(stk_jpeg_index_describe(info));
+    STK_TRY(stk_describe_jpeg_index(info));
     if (info->place != STK_JPEG_INDEX_FOLDER)
         return stk_fail(STK_ERROR_ARGUMENT, "only an index in a folder outlasts this command: give "
                                             "--index FOLDER, or set STOKER_JPEG_INDEX to one");
@@ -36,7 +36,7 @@ static stk_status report(const cli_survey *survey, int64_t entries_before, bool 
 {
     stk_jpeg_index_info info = {.size = sizeof info};
 
-    STK_TRY(stk_jpeg_index_describe(&info));
+    STK_TRY(stk_describe_jpeg_index(&info));
     const int64_t indexed = survey->files - survey->noted_files;
     const int64_t added = info.entries - entries_before;
     if (json)

@@ -16,14 +16,13 @@ typedef struct stk_rows {
 
 /* It, and all that it points to, must last until the pipeline has stopped. */
 typedef struct stk_data_set {
-    size_t size; /* of this struct */
+    size_t size;
     int64_t length;
     int output_count;
 
     const stk_rows *arrays; /* one for each output */
 
-    /* Or this, which is called for one sample at a time, and calls stk_give_item() for each output.
-     */
+    /* Or this, which gets one sample at a time, and calls stk_give_item() for each output. */
     stk_status (*read)(void *context, int64_t index, stk_workspace *ws);
     void *context;
     /* Optional: around the reads of a batch, such as for a lock. `leave` gets what `enter` gave. */

@@ -16,7 +16,7 @@ typedef enum stk_jpeg_index_place {
 } stk_jpeg_index_place;
 
 typedef struct stk_jpeg_index_info {
-    size_t size; /* the caller sets it to sizeof(stk_jpeg_index_info) */
+    size_t size;
     stk_jpeg_index_place place;
     int64_t entries; /* one for each file */
     int64_t bytes;   /* in use, the table included */
@@ -24,7 +24,7 @@ typedef struct stk_jpeg_index_info {
 } stk_jpeg_index_info;
 
 /* Opens the index as a pipeline built now would, and describes it. Any thread may call it. */
-STK_API stk_status stk_jpeg_index_describe(stk_jpeg_index_info *info);
+STK_API stk_status stk_describe_jpeg_index(stk_jpeg_index_info *info);
 
 #ifdef __cplusplus
 }

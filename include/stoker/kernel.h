@@ -37,9 +37,9 @@ typedef struct stk_kernel {
     void (*on_host)(const void *job, int64_t block, int first_thread, int end_thread);
 } stk_kernel;
 
-#define STK_KERNEL(name, Job, threads) STK_DEFINE_KERNEL(name, Job, threads, false)
-/* For a kernel that uses STK_SHARED, stk_sync_block() or stk_shuffle(). */
-#define STK_COOPERATIVE_KERNEL(name, Job, threads) STK_DEFINE_KERNEL(name, Job, threads, true)
+#define STK_KERNEL(name, Job, threads) STK_DEFINE_KERNEL_(name, Job, threads, false)
+/* For a kernel that uses STK_SHARED, stk_sync_block() or stk_warp_shuffle(). */
+#define STK_COOPERATIVE_KERNEL(name, Job, threads) STK_DEFINE_KERNEL_(name, Job, threads, true)
 
 enum { STK_WARP = 32 };
 
@@ -53,10 +53,10 @@ enum { STK_WARP = 32 };
 
 #define stk_sync_block() __syncthreads()
 /* The 32 bits that thread `lane` of this warp passes. All of the warp must call it. */
-#define stk_shuffle(bits, lane) __shfl_sync(0xFFFFFFFFu, (uint32_t)(bits), (lane))
+#define stk_warp_shuffle(bits, lane) __shfl_sync(0xFFFFFFFFu, (uint32_t)(bits), (lane))
 #define stk_atomic_add(pointer, value) ((void)atomicAdd((pointer), (value)))
 
-#define STK_DEFINE_KERNEL(name, Job, threads, cooperative)                                         \
+#define STK_DEFINE_KERNEL_(name, Job, threads, cooperative)                                        \
     STK_DEVICE void name##_body(const Job *__restrict__ job, int64_t block, int thread);           \
     extern "C" __global__ void __launch_bounds__(threads)                                          \
         stk_##name(const char *__restrict__ records)                                               \
@@ -73,9 +73,15 @@ enum { STK_WARP = 32 };
 
 #else
 
+#ifdef __cplusplus
+extern "C" {
+#endif
 STK_API void *stk_simulated_pointer(stk_address address, bool writes);
 STK_API void stk_sync_block(void);
-STK_API uint32_t stk_shuffle(uint32_t bits, int lane);
+STK_API uint32_t stk_warp_shuffle(uint32_t bits, int lane);
+#ifdef __cplusplus
+}
+#endif
 
 #define STK_DEVICE static inline
 #define STK_SHARED static _Thread_local
@@ -90,12 +96,12 @@ STK_API uint32_t stk_shuffle(uint32_t bits, int lane);
 __asm__(".pushsection .rodata\n.balign 16\n.local stk_image\nstk_image:\n"
         ".incbin \"" STK_IMAGE_FILE "\"\n.popsection");
 extern const char stk_image[] __attribute__((visibility("hidden")));
-#define STK_IMAGE stk_image
+#define STK_IMAGE_ stk_image
 #else
-#define STK_IMAGE NULL
+#define STK_IMAGE_ NULL
 #endif
 
-#define STK_DEFINE_KERNEL(name, Job, threads, cooperative)                                         \
+#define STK_DEFINE_KERNEL_(name, Job, threads, cooperative)                                        \
     STK_DEVICE void name##_body(const Job *job, int64_t block, int thread);                        \
     static void name##_on_host(const void *job, int64_t block, int first_thread, int end_thread)   \
     {                                                                                              \
@@ -104,7 +110,7 @@ extern const char stk_image[] __attribute__((visibility("hidden")));
     }                                                                                              \
     const stk_kernel stk_kernel_##name = {                                                         \
         sizeof(stk_kernel), "stk_" #name, sizeof(Job),   threads,                                  \
-        cooperative,        STK_IMAGE,    name##_on_host};                                         \
+        cooperative,        STK_IMAGE_,   name##_on_host};                                         \
     STK_DEVICE void name##_body(const Job *job, int64_t block __attribute__((unused)),             \
                                 int thread __attribute__((unused)))
 

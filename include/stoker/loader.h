@@ -21,9 +21,9 @@ typedef enum stk_shuffling { STK_SHUFFLE_AS_READER, STK_SHUFFLE, STK_IN_ORDER } 
 
 /* What becomes of a last step that has too few places. */
 typedef enum stk_last_batch {
-    STK_KEEP, /* short batches; a rank with nothing gets one repeat */
-    STK_PAD,  /* full batches, with repeats */
-    STK_DROP,
+    STK_LAST_BATCH_KEEP, /* short batches; a rank with nothing gets one repeat */
+    STK_LAST_BATCH_PAD,  /* full batches, with repeats */
+    STK_LAST_BATCH_DROP,
 } stk_last_batch;
 
 /* Zero is the default of every field but `size`. */
@@ -48,8 +48,7 @@ STK_API stk_status stk_loader_create(stk_pipeline *pipeline, const stk_loader_op
 STK_API void stk_loader_destroy(stk_loader *loader);
 
 STK_API int64_t stk_loader_epoch(const stk_loader *loader); /* of the next step */
-/* Of the epoch, from where it was resumed if it was. `sampler_length` is read only with a sampler.
- */
+/* Of the epoch, or of its rest if it was resumed. `sampler_length` is read only with a sampler. */
 STK_API int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length);
 
 /* Begins a whole epoch, giving up one that is part done; but after stk_loader_restore(), the rest
@@ -74,7 +73,7 @@ STK_API stk_status stk_loader_save(const stk_loader *loader, char **json);
 /* Takes the saved seed and shuffling too. Refuses the state of another data set or pipeline. */
 STK_API stk_status stk_loader_restore(stk_loader *loader, const void *json, size_t bytes);
 
-/* A sample that was replaced. It never grows, and its text lasts as long as the loader. */
+/* A sample that was replaced. Its text lasts as long as the loader. */
 typedef struct stk_load_error {
     int64_t index;
     const char *source, *message;

@@ -202,7 +202,7 @@ typedef struct stk_op {
 
 enum { STK_MAX_EXTRA_STREAMS = 8 };
 
-#define STK_ALL_BUT_FIRST (~UINT64_C(1))
+#define STK_ALL_BUT_FIRST (~UINT64_C(1)) /* as `host_inputs` */
 
 #define STK_UNKNOWN (-1)
 #define STK_UNKNOWN_LAYOUT "?"
@@ -264,8 +264,8 @@ STK_API void *stk_scratch(stk_workspace *ws, size_t bytes);
 
 /* The sample's identity. */
 
-STK_API uint64_t
-stk_ticket(const stk_workspace *ws); /* its running number, or its epoch and place */
+/* Its running number, or its epoch and place. */
+STK_API uint64_t stk_ticket(const stk_workspace *ws);
 STK_API int64_t stk_iteration(const stk_workspace *ws); /* its batch's running number */
 /* The sample of the data set that a loader wants of a reader, or -1 if the reader is to choose. */
 STK_API int64_t stk_assigned_index(const stk_workspace *ws);
@@ -293,7 +293,8 @@ STK_API void stk_note_draws(stk_workspace *ws, const int64_t *draws, int count);
 
 STK_API int stk_sample_count(const stk_workspace *ws);
 STK_API stk_status stk_select_sample(stk_workspace *ws, int sample);
-STK_API const stk_tensor *stk_batch_input(const stk_workspace *ws, int index, int sample);
+/* An input of any sample, whichever is selected. */
+STK_API const stk_tensor *stk_sample_input(const stk_workspace *ws, int index, int sample);
 
 #ifdef __cplusplus
 }

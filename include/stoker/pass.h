@@ -26,7 +26,7 @@ typedef struct stk_stream_pass {
 } stk_stream_pass;
 
 /* In a plug-in: has the pass run for every pipeline, before those of its options. */
-#define STK_REGISTER_STREAM_PASS(descriptor) STK_REGISTER(STK_PLUGIN_STREAM_PASS, descriptor)
+#define STK_REGISTER_STREAM_PASS(descriptor) STK_REGISTER_(STK_PLUGIN_STREAM_PASS, descriptor)
 
 /* The graph. Nodes are known by their index. Each comes after its inputs, and a stream does the
  * work of its nodes in this order. */

@@ -6,7 +6,7 @@
  *     STK_REGISTER_OPERATOR(invert);
  *
  * The macro runs no code. The linker gathers the entries, and the library exports one symbol that
- * leads to them. */
+ * leads to them. stk_load_plugin(), in <stoker/stoker.h>, loads it. */
 #ifndef STOKER_PLUGIN_H
 #define STOKER_PLUGIN_H
 
@@ -16,14 +16,6 @@
 extern "C" {
 #endif
 
-/* Registers all that a plug-in has, or nothing. It stays loaded for good, and loading it again does
- * nothing. A relative path starts at the working directory. Any thread may call this. */
-STK_API stk_status stk_load_plugin(const char *path);
-
-/* Loads <vendor>/ops and <vendor>/passes in each folder of STOKER_PLUGIN_PATH, once per process,
- * and tells how that went. Whatever needs plug-ins calls it, and fails as it does. */
-STK_API stk_status stk_load_plugin_path(void);
-
 /* Changes only when old plug-ins would break. Structs that start with their size grow without. */
 #define STK_ABI_VERSION 1
 
@@ -32,7 +24,7 @@ typedef enum stk_plugin_kind {
     STK_PLUGIN_STREAM_PASS,  /* a stk_stream_pass */
 } stk_plugin_kind;
 
-/* Entries are registered in the order of their files' names and lines. It never grows. */
+/* Entries are registered in the order of their files' names and lines. */
 typedef struct stk_plugin_entry {
     const void *descriptor;
     const char *file;
@@ -46,26 +38,27 @@ typedef struct stk_plugin_manifest {
 } stk_plugin_manifest;
 
 #if __has_attribute(retain)
-#define STK_RETAINED used, retain
+#define STK_RETAINED_ used, retain
 #else
-#define STK_RETAINED used
+#define STK_RETAINED_ used
 #endif
 
 /* `descriptor` is the name of a variable. The alignment keeps compilers from padding the list. */
-#define STK_REGISTER(kind, descriptor)                                                             \
+#define STK_REGISTER_(kind, descriptor)                                                            \
     static const stk_plugin_entry stk_entry_##descriptor                                           \
-        __attribute__((STK_RETAINED, section("stk_plugin_entries"), aligned(sizeof(void *)))) = {  \
+        __attribute__((STK_RETAINED_, section("stk_plugin_entries"), aligned(sizeof(void *)))) = { \
             &(descriptor), __FILE__, __LINE__, (kind)}
 
-#define STK_REGISTER_OPERATOR(descriptor) STK_REGISTER(STK_PLUGIN_OPERATOR, descriptor)
+#define STK_REGISTER_OPERATOR(descriptor) STK_REGISTER_(STK_PLUGIN_OPERATOR, descriptor)
 
-/* Each file of a plug-in defines the entry symbol, and the linker keeps one. */
+/* Each file of a plug-in defines the entry symbol, and the linker keeps one. A program that has
+ * this header only through <stoker/pass.h> can leave it out. */
 #ifndef STK_NO_PLUGIN_MANIFEST
-#define STK_LINKER_MADE __attribute__((weak, visibility("hidden")))
+#define STK_LINKER_MADE_ __attribute__((weak, visibility("hidden")))
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-extern STK_LINKER_MADE const stk_plugin_entry __start_stk_plugin_entries[];
+extern STK_LINKER_MADE_ const stk_plugin_entry __start_stk_plugin_entries[];
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-extern STK_LINKER_MADE const stk_plugin_entry __stop_stk_plugin_entries[];
+extern STK_LINKER_MADE_ const stk_plugin_entry __stop_stk_plugin_entries[];
 extern STK_API const stk_plugin_manifest stk_plugin __attribute__((weak));
 const stk_plugin_manifest stk_plugin = {STK_ABI_VERSION, __start_stk_plugin_entries,
                                         __stop_stk_plugin_entries};

@@ -40,6 +40,16 @@ STK_API const struct stk_op *stk_operator_at(int index); /* NULL past the last *
 STK_API stk_status stk_find_operator(const char *name, const struct stk_op **op);
 STK_API const struct stk_param *stk_common_params(void); /* those that every operator takes */
 
+/* Plug-ins. <stoker/plugin.h> writes them. */
+
+/* Registers all that a plug-in has, or nothing. It stays loaded for good, and loading it again does
+ * nothing. A relative path starts at the working directory. Any thread may call this. */
+STK_API stk_status stk_load_plugin(const char *path);
+
+/* Loads <vendor>/ops and <vendor>/passes in each folder of STOKER_PLUGIN_PATH, once per process,
+ * and tells how that went. Whatever needs plug-ins calls it, and fails as it does. */
+STK_API stk_status stk_load_plugin_path(void);
+
 /* Graphs. One thread at a time may use a graph. */
 
 typedef struct stk_graph stk_graph;
@@ -185,7 +195,7 @@ STK_API int stk_pipeline_output_count(const stk_pipeline *pipeline);
 /* How many iterations fill the queue: the CPU's depth, or the GPU's if that is used and greater. */
 STK_API int stk_pipeline_depth(const stk_pipeline *pipeline);
 
-/* A batch for an external source. It never grows. */
+/* A batch for an external source. */
 typedef struct stk_feed {
     const char *name;
     const stk_tensor *samples;
@@ -292,17 +302,16 @@ STK_API void stk_profile_destroy(stk_profile *profile);
  * counts as reading. */
 STK_API void stk_pipeline_note_input(stk_pipeline *pipeline, int64_t nanoseconds);
 
-/* What the simulated driver of STOKER_DEVICE=sim has seen in this process, once its work is done.
- */
-typedef struct stk_simulator_report {
+/* What the simulator of STOKER_DEVICE=sim has seen in this process, once its work is done. */
+typedef struct stk_simulator_info {
     size_t size;
     int64_t hazards;             /* unordered or invalid uses of memory */
     int64_t launches, transfers; /* the latter between host and device */
     int64_t objects;             /* contexts, streams, events, modules and buffers that are alive */
     int64_t device_bytes;
-} stk_simulator_report;
+} stk_simulator_info;
 
-STK_API stk_status stk_simulator_read(stk_simulator_report *report);
+STK_API stk_status stk_describe_simulator(stk_simulator_info *info);
 
 #ifdef __cplusplus
 }

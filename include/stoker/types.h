@@ -1,4 +1,8 @@
-/* What the other public headers share: status codes, element types and tensors. */
+/* What the other public headers share: status codes, element types and tensors.
+ *
+ * In all of them, a struct that starts with `size` may grow at its end in a later version: set that
+ * to sizeof, and leave the other fields at zero unless you need them. No other struct ever changes.
+ * Enumerations may gain values. Macros whose names end in an underscore are not for you to use. */
 #ifndef STOKER_TYPES_H
 #define STOKER_TYPES_H
 
@@ -74,8 +78,7 @@ STK_API const char *stk_type_name(stk_type type); /* as NumPy spells it */
 
 enum { STK_MAX_RANK = 8 };
 
-/* One sample. It describes memory and does not own it. Unlike the structs that start with their
- * size, this one never grows, so that callers can keep arrays of it. */
+/* One sample. It describes memory and does not own it. */
 typedef struct stk_tensor {
     void *data;
     stk_type type;
@@ -115,7 +118,7 @@ typedef enum stk_arg_kind {
     STK_ARG_PORT, /* each sample brings its own value */
 } stk_arg_kind;
 
-/* A named argument of a node. One value and a list of one are the same. It never grows. */
+/* A named argument of a node. One value and a list of one are the same. */
 typedef struct stk_arg {
     const char *name;
     stk_arg_kind kind;

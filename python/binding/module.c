@@ -66,9 +66,9 @@ PyObject *int_at(const void *numbers, Py_ssize_t index)
 
 static PyObject *simulator_report(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
 {
-    stk_simulator_report report = {.size = sizeof report};
+    stk_simulator_info report = {.size = sizeof report};
 
-    if (!succeeded(stk_simulator_read(&report)))
+    if (!succeeded(stk_describe_simulator(&report)))
         return NULL;
     return Py_BuildValue("(LLLLL)", (long long)report.hazards, (long long)report.launches,
                          (long long)report.transfers, (long long)report.objects,
@@ -79,7 +79,7 @@ static PyObject *jpeg_index_info(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
 {
     stk_jpeg_index_info info = {.size = sizeof info};
 
-    if (!succeeded(stk_jpeg_index_describe(&info)))
+    if (!succeeded(stk_describe_jpeg_index(&info)))
         return NULL;
     return Py_BuildValue("(iLLL)", (int)info.place, (long long)info.entries, (long long)info.bytes,
                          (long long)info.budget);

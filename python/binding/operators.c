@@ -1,8 +1,6 @@
 /* Operator descriptors as plain Python data. */
 #include "binding.h"
 
-#include <stoker/plugin.h>
-
 PyObject *load_plugin(PyObject *Py_UNUSED(module), PyObject *args)
 {
     const char *path = NULL;

@@ -44,7 +44,7 @@ typedef struct {
 static PyObject *copy_sample(const void *context, Py_ssize_t sample)
 {
     const input_column *column = context;
-    const stk_tensor *tensor = stk_batch_input(column->ws, column->input, (int)sample);
+    const stk_tensor *tensor = stk_sample_input(column->ws, column->input, (int)sample);
 
     return Py_BuildValue(
         "(NiN)", PyByteArray_FromStringAndSize(tensor->data, (Py_ssize_t)stk_tensor_bytes(tensor)),

@@ -2,7 +2,7 @@
 #include "base/sized.h"
 #include "codecs/index/store.h"
 
-stk_status stk_jpeg_index_describe(stk_jpeg_index_info *info)
+stk_status stk_describe_jpeg_index(stk_jpeg_index_info *info)
 {
     stk_index_store *store = NULL;
 

@@ -5,6 +5,7 @@
 
 #include <stoker/op.h>
 #include <stoker/plugin.h>
+#include <stoker/stoker.h>
 
 struct stk_stream_pass;
 

@@ -28,7 +28,7 @@ stk_status stk_select_sample(stk_workspace *ws, int sample)
     return STK_OK;
 }
 
-const stk_tensor *stk_batch_input(const stk_workspace *ws, int index, int sample)
+const stk_tensor *stk_sample_input(const stk_workspace *ws, int index, int sample)
 {
     return &stk_column_sample(ws->columns[index], ws->members[sample])->tensor;
 }

@@ -39,7 +39,7 @@ STK_COOPERATIVE_KERNEL(reverse_and_sum, job_t, THREADS)
     stk_sync_block();
     uint32_t sum = cells[THREADS - 1 - thread];
     for (int step = 1; step < STK_WARP; step *= 2)
-        sum += stk_shuffle(sum, thread ^ step);
+        sum += stk_warp_shuffle(sum, thread ^ step);
     STK_WRITE(uint32_t, job->out)[block * THREADS + thread] = sum;
 }
 
@@ -56,27 +56,27 @@ STK_KERNEL(undeclared, job_t, THREADS)
     stk_sync_block();
 }
 
-static stk_simulator_report report(void)
+static stk_simulator_info report(void)
 {
-    stk_simulator_report now = {.size = sizeof now};
+    stk_simulator_info now = {.size = sizeof now};
 
-    assert_ok(stk_simulator_read(&now));
+    assert_ok(stk_describe_simulator(&now));
     return now;
 }
 
 TEST(the_report_stays_within_its_size)
 {
-    stk_simulator_report old = {
-        .size = offsetof(stk_simulator_report, launches), .hazards = -1, .launches = -1};
+    stk_simulator_info old = {
+        .size = offsetof(stk_simulator_info, launches), .hazards = -1, .launches = -1};
 
-    assert_ok(stk_simulator_read(&old));
-    assert_int_equal(old.size, offsetof(stk_simulator_report, launches));
+    assert_ok(stk_describe_simulator(&old));
+    assert_int_equal(old.size, offsetof(stk_simulator_info, launches));
     assert_int_equal(old.hazards, report().hazards);
     assert_int_equal(old.launches, -1);
     old.size = 0;
-    assert_fails(stk_simulator_read(&old), STK_ERROR_ARGUMENT, "size of stk_simulator_report");
+    assert_fails(stk_describe_simulator(&old), STK_ERROR_ARGUMENT, "size of stk_simulator_info");
     old.size = 2 * sizeof old;
-    assert_fails(stk_simulator_read(&old), STK_ERROR_ARGUMENT, "newer version");
+    assert_fails(stk_describe_simulator(&old), STK_ERROR_ARGUMENT, "newer version");
 }
 
 /* The program's side: a stream, and memory of its own. */
@@ -85,7 +85,7 @@ static struct {
     cu_stream stream;
     stk_buffer *memory;
     stk_address address;
-    stk_simulator_report before;
+    stk_simulator_info before;
 } user;
 
 static stk_buffer *allocate(size_t bytes)

@@ -96,7 +96,7 @@ REFUSALS = {
     "'n' and 'x' overlap": operator("b", "STK_PARAM(INTS, args, n), STK_PARAM(FLOAT, args, x)"),
     "'seed': its name is in use": operator("b", "STK_HINT(INT, seed)"),
     "groups are more than": operator("b", "STK_GROUP(args, n, params_b)"),
-    "kind 77": "static const int b; STK_REGISTER(77, b);",
+    "kind 77": "static const int b; STK_REGISTER_(77, b);",
 }
 
 

@@ -30,7 +30,8 @@ static stk_status check_reader(stk_loader *loader, const stk_plan_node *node, bo
 
 static stk_status check_options(const stk_loader_options *options)
 {
-    if ((unsigned)options->shuffle > STK_IN_ORDER || (unsigned)options->last_batch > STK_DROP)
+    if ((unsigned)options->shuffle > STK_IN_ORDER ||
+        (unsigned)options->last_batch > STK_LAST_BATCH_DROP)
         return stk_fail(STK_ERROR_ARGUMENT, "shuffle or last_batch is out of range");
     if (options->seed < 0)
         return stk_fail(STK_ERROR_ARGUMENT,

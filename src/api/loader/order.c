@@ -55,8 +55,9 @@ static int64_t places_per_step(const stk_loader *loader)
 static int64_t steps_in(const stk_loader *loader, int64_t places)
 {
     places = STK_MAX(places, 0);
-    return loader->options.last_batch == STK_DROP ? places / places_per_step(loader)
-                                                  : stk_ceil_div(places, places_per_step(loader));
+    return loader->options.last_batch == STK_LAST_BATCH_DROP
+               ? places / places_per_step(loader)
+               : stk_ceil_div(places, places_per_step(loader));
 }
 
 int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length)
@@ -74,8 +75,8 @@ static void plan_own_step(stk_loader *loader, stk_slot *slot)
     if (steps_in(loader, loader->size - at->place) == 0)
         return;
     const int64_t first = at->place + (int64_t)loader->options.rank * batch_size(loader);
-    const int64_t own =
-        loader->options.last_batch == STK_PAD ? batch_size(loader) : loader->size - first;
+    const int64_t own = loader->options.last_batch == STK_LAST_BATCH_PAD ? batch_size(loader)
+                                                                         : loader->size - first;
     const uint64_t key = epoch_key(loader, at->epoch);
 
     slot->start = *at;
@@ -120,7 +121,7 @@ static stk_status plan_sampled_step(stk_loader *loader, stk_slot *slot)
     if (steps_in(loader, count) == 0)
         return STK_OK;
     slot->start = *at;
-    slot->count = loader->options.last_batch == STK_PAD ? batch_size(loader) : count;
+    slot->count = loader->options.last_batch == STK_LAST_BATCH_PAD ? batch_size(loader) : count;
     for (int i = 0; i < slot->count; i++) {
         slot->indices[i] = slot->indices[i % count];
         slot->tickets[i] = stk_ticket_at(at->epoch, (at->place + i) * loader->options.world_size +

@@ -157,9 +157,9 @@ stk_status stk_configure_simulator(void)
     return status;
 }
 
-stk_status stk_simulator_read(stk_simulator_report *report)
+stk_status stk_describe_simulator(stk_simulator_info *report)
 {
-    STK_TRY(STK_CHECK_SIZE(stk_simulator_report, report));
+    STK_TRY(STK_CHECK_SIZE(stk_simulator_info, report));
     pthread_mutex_lock(&sim.lock);
     sim_finish_all();
     stk_narrow(report, &sim.report);

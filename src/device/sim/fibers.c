@@ -71,7 +71,7 @@ void stk_sync_block(void)
     meet(b, &b->whole);
 }
 
-uint32_t stk_shuffle(uint32_t bits, int lane)
+uint32_t stk_warp_shuffle(uint32_t bits, int lane)
 {
     block *b = own_block();
     const int warp = b->current / STK_WARP;

@@ -56,7 +56,7 @@ typedef struct sim_state {
     sim_clock host;
     uint64_t seed;
     int64_t capacity;
-    stk_simulator_report report;
+    stk_simulator_info report;
 } sim_state;
 
 extern sim_state sim;

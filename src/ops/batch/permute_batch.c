@@ -49,7 +49,7 @@ static stk_status run_batch(stk_workspace *ws)
         int index = 0;
         STK_TRY(stk_select_sample(ws, i));
         STK_TRY(find_index(ws, i, &index));
-        const stk_tensor *chosen = stk_batch_input(ws, 0, index);
+        const stk_tensor *chosen = stk_sample_input(ws, 0, index);
         stk_output_like(ws, 0, chosen);
         STK_TRY(stk_allocate_output(ws, 0));
         STK_TRY(stk_copy(ws, stk_output(ws, 0), chosen));

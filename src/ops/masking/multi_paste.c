@@ -48,7 +48,7 @@ static const stk_tensor *source_of(const stk_workspace *ws, int64_t region)
 {
     const multi_paste_args *args = stk_args(ws);
 
-    return takes_ids(ws) ? stk_batch_input(ws, 0, (int)args->in_ids.at[region])
+    return takes_ids(ws) ? stk_sample_input(ws, 0, (int)args->in_ids.at[region])
                          : stk_input(ws, (int)region);
 }
 

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/sized.h"
 #include "ops/readers/order.h"
 #include "tensor/tensor.h"
 
@@ -19,6 +20,7 @@ typedef struct {
 } indexed_args;
 
 typedef struct {
+    stk_data_set data; /* of the present size */
     stk_order order;
     uint64_t fingerprint;
 } indexed_reader;
@@ -40,7 +42,7 @@ static int count_outputs(const void *args)
 
 static const stk_data_set *data_of(const stk_workspace *ws)
 {
-    return ((const indexed_args *)stk_args(ws))->source;
+    return &((const indexed_reader *)stk_state(ws))->data;
 }
 
 static stk_tensor *shape_like(stk_workspace *ws, int index, const stk_tensor *item)
@@ -53,12 +55,12 @@ static stk_tensor *shape_like(stk_workspace *ws, int index, const stk_tensor *it
     return output;
 }
 
-static stk_status check_args(const indexed_args *args)
+static stk_status read_source(const indexed_args *args, stk_data_set *data)
 {
-    const stk_data_set *data = args->source;
-
-    if (!data || data->size != sizeof *data)
-        return stk_fail(STK_ERROR_ARGUMENT, "`source` must be an stk_data_set, with its size set");
+    if (!args->source)
+        return stk_fail(STK_ERROR_ARGUMENT, "`source` must be an stk_data_set");
+    STK_TRY(STK_CHECK_SIZE(stk_data_set, args->source));
+    stk_widen(data, sizeof *data, args->source);
     if (data->length < 1)
         return stk_fail(STK_ERROR_ARGUMENT, "`source` has no samples");
     if (data->output_count != args->num_outputs)
@@ -75,21 +77,23 @@ static stk_status check_args(const indexed_args *args)
 
 static stk_status infer_arrays(stk_workspace *ws)
 {
-    const stk_data_set *data = data_of(ws);
+    stk_data_set data = {0};
 
-    STK_TRY(check_args(stk_args(ws)));
-    if (!data->arrays)
+    STK_TRY(read_source(stk_args(ws), &data));
+    if (!data.arrays)
         return stk_fail(STK_ERROR_ARGUMENT, "`source` has no arrays");
-    for (int i = 0; i < data->output_count; i++)
-        STK_TRY(stk_error_prefix(stk_tensor_check(shape_like(ws, i, &data->arrays[i].first)),
+    for (int i = 0; i < data.output_count; i++)
+        STK_TRY(stk_error_prefix(stk_tensor_check(shape_like(ws, i, &data.arrays[i].first)),
                                  "output %d: ", i));
     return STK_OK;
 }
 
 static stk_status infer_items(stk_workspace *ws)
 {
-    STK_TRY(check_args(stk_args(ws)));
-    return data_of(ws)->read ? STK_OK : stk_fail(STK_ERROR_ARGUMENT, "`source` has no callback");
+    stk_data_set data = {0};
+
+    STK_TRY(read_source(stk_args(ws), &data));
+    return data.read ? STK_OK : stk_fail(STK_ERROR_ARGUMENT, "`source` has no callback");
 }
 
 static uint64_t fingerprint_of(const stk_data_set *data)
@@ -112,8 +116,9 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 
     STK_TRY(STK_NEW(reader, 1));
     *state = reader;
-    reader->fingerprint = fingerprint_of(data_of(ws));
-    return stk_order_init(&reader->order, &args->order, data_of(ws)->length);
+    STK_TRY(read_source(args, &reader->data));
+    reader->fingerprint = fingerprint_of(&reader->data);
+    return stk_order_init(&reader->order, &args->order, reader->data.length);
 }
 
 static void close_reader(void *state)

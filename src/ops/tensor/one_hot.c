@@ -119,7 +119,7 @@ static stk_status run_batch(stk_workspace *ws)
     bool as_scalars = true;
 
     for (int sample = 0; as_scalars && sample < stk_sample_count(ws); sample++)
-        as_scalars = may_be_single(stk_batch_input(ws, 0, sample));
+        as_scalars = may_be_single(stk_sample_input(ws, 0, sample));
     for (int sample = 0; sample < stk_sample_count(ws); sample++) {
         STK_TRY(stk_select_sample(ws, sample));
         STK_TRY(encode_sample(ws, as_scalars));

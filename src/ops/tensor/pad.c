@@ -140,7 +140,7 @@ static stk_status run_batch(stk_workspace *ws)
     int64_t largest[STK_MAX_RANK] = {0};
 
     for (int sample = 0; sample < stk_sample_count(ws); sample++) {
-        const stk_tensor *in = stk_batch_input(ws, 0, sample);
+        const stk_tensor *in = stk_sample_input(ws, 0, sample);
 
         for (int axis = 0; axis < in->ndim; axis++)
             largest[axis] = STK_MAX(largest[axis], in->shape[axis]);
