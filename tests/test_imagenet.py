@@ -109,7 +109,7 @@ def test_a_bad_file_fails_its_own_batch_and_no_other(root, damage, operator, cau
 def test_no_thread_spins_while_the_consumer_is_busy(root):
     pipe = train(root, num_threads=4)
     pipe.run()
-    pipe._engine.core.settle()
+    pipe._stoker.engine.core.settle()
     before = time.process_time()
     time.sleep(0.3)
     assert time.process_time() - before < 0.03

@@ -47,6 +47,13 @@ class BySubclass(Pipeline):
         self.feed_input(self.images, IMAGES, layout=types.NHWC)
 
 
+def test_a_subclass_may_use_any_private_name_but_one():
+    pipe = BySubclass()
+    pipe.run()
+    names = {name for name in dir(pipe) if name.startswith("_") and not name.endswith("__")}
+    assert names == {"_stoker"}
+
+
 class ByMethod:
     @pipeline_def(seed=5)
     def pipe(self, *, graph):
@@ -121,7 +128,7 @@ def test_how_far_run_prefetches(options, ahead):
     pipe = counting(calls, **options)
     for done in (1, 2, 3):
         pipe.run()
-        pipe._engine.core.settle()
+        pipe._stoker.engine.core.settle()
         assert len(calls) == done + ahead
 
 
@@ -231,7 +238,8 @@ def test_the_environment_can_force_settings_and_says_so_once():
         for _ in range(2):
             pipe = stoker.pipeline_def(stoker.fn.uniform, batch_size=1, num_threads=1)()
             pipe.run()
-        print(pipe.num_threads, pipe._engine.options.concurrency, pipe._engine.options.queue_policy)
+        options = pipe._stoker.engine.options
+        print(pipe.num_threads, options.concurrency, options.queue_policy)
     """
     forced = {
         "STOKER_NUM_THREADS": "3",

@@ -5,7 +5,7 @@
 PyTypeObject *graph_type, *pipeline_type, *batch_type;
 
 static PyTypeObject *loader_type;
-static PyObject *error_classes; /* stoker.errors.BY_STATUS */
+static PyObject *error_classes; /* stoker.errors._BY_STATUS */
 
 PyObject *message_text(const char *message)
 {
@@ -118,7 +118,7 @@ static bool fill_module(PyObject *module)
 {
     PyObject *errors = PyImport_ImportModule("stoker.errors");
 
-    error_classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
+    error_classes = errors ? PyObject_GetAttrString(errors, "_BY_STATUS") : NULL;
     Py_XDECREF(errors);
     return error_classes && add_type(module, &graph_spec, &graph_type) &&
            add_type(module, &profile_spec, &profile_type) &&

@@ -3,6 +3,7 @@
 from stoker import (
     _core,
     backend,
+    errors,
     fn,
     jpeg_index,
     math,
@@ -39,6 +40,7 @@ __all__ = [
     "backend",
     "balance_streams",
     "cond",
+    "errors",
     "fn",
     "jpeg_index",
     "math",

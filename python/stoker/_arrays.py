@@ -21,8 +21,12 @@ class _Capsule:
         return (1, 0)
 
 
+def is_capsule(data: object) -> bool:
+    return type(data).__name__ == "PyCapsule"
+
+
 def _view(data: Any) -> Array:
-    if type(data).__name__ == "PyCapsule":
+    if is_capsule(data):
         data = _Capsule(data)
     if isinstance(data, bytes):
         return np.frombuffer(data, np.uint8)
@@ -33,10 +37,15 @@ def _view(data: Any) -> Array:
     return np.asarray(data)
 
 
+def is_readable(dtype: np.dtype[Any]) -> bool:
+    """Whether the engine has this element type, in one byte order or the other."""
+    return dtype.kind in "biuf" and dtype.itemsize <= 8
+
+
 def as_array(data: object) -> Array:
     """Takes arrays of any framework, buffers, numbers and lists of them; copies only if it must."""
     array = data if type(data) is np.ndarray else _view(data)
-    if array.dtype.kind not in "biuf" or array.itemsize > 8:
+    if not is_readable(array.dtype):
         held = f"an array of {array.dtype}" if isinstance(data, np.ndarray) else f"{data!r:.60}"
         raise TypeError(f"expected integers, floats or bools, but got {held}")
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))

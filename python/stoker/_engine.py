@@ -71,9 +71,8 @@ class Engine:
         self.options = Options(*self.core.options())
         self.names = {operations[n.id]: n.name for n in self.nodes() if operations and n.id >= 0}
         self.depth = self.core.depth()
-        self.feeder = Feeder(
-            self.core, {name: x.inlet for x, name in self.names.items() if x.inlet}
-        )
+        inlets = {name: x.inlet for x, name in self.names.items() if x.inlet}
+        self.feeder = Feeder(self.core, self.options.batch_size, inlets)
         self._adapters = [
             (name, value)
             for x, name in self.names.items()

@@ -51,6 +51,8 @@ class DALIInterpType(Member):
     INTERP_GAUSSIAN = 5
 
 
+BACKENDS = ("cpu", "mixed", "gpu")  # stk_backend
+
 _CODES = ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "?")
 DTYPES: tuple[np.dtype[Any], ...] = tuple(np.dtype(code) for code in _CODES)
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from stoker import _core
+from stoker._arrays import is_capsule, is_readable
 from stoker._streams import LEGACY_STREAM, Stream
 
 DLPACK_CUDA = 2
@@ -87,14 +88,10 @@ class GpuArray:
             self.owner.note_stream(handle or self.ready_on or LEGACY_STREAM)
 
 
-def _is_capsule(data: object) -> bool:
-    return type(data).__name__ == "PyCapsule"
-
-
 def is_on_gpu(data: Any) -> bool:
     if type(data) is np.ndarray:
         return False
-    if _is_capsule(data):
+    if is_capsule(data):
         return _core.read_capsule(data)[0] in _DLPACK_DEVICES
     if hasattr(data, "__dlpack_device__"):
         return data.__dlpack_device__()[0] in _DLPACK_DEVICES
@@ -102,7 +99,7 @@ def is_on_gpu(data: Any) -> bool:
 
 
 def _checked(array: GpuArray) -> GpuArray:
-    if array.dtype.kind not in DLPACK_CODES or array.itemsize > 8 or not array.dtype.isnative:
+    if not (is_readable(array.dtype) and array.dtype.isnative):
         raise TypeError(f"expected integers, floats or bools, but got an array of {array.dtype}")
     if min(array.shape, default=0) < 0 or len(array.strides) != array.ndim:
         raise ValueError(f"no array has the shape {array.shape} and the strides {array.strides}")
@@ -147,7 +144,7 @@ def as_gpu_array(data: Any, stream: Stream | None) -> GpuArray:
     """Another library's array, without a copy. It is ready on `stream`, if that is given."""
     if not is_on_gpu(data):
         raise TypeError(f"expected an array on a GPU, but got {data!r:.60}")
-    if _is_capsule(data):
+    if is_capsule(data):
         return _checked(_from_capsule(data, stream))
     stream = stream or _current_stream(data)
     if hasattr(data, "requires_grad"):

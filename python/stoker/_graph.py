@@ -67,6 +67,10 @@ class Operation:
         given = self.arguments.get("name")
         return os.fsdecode(given[0]) if given else self.operator
 
+    def preserve(self) -> None:
+        """Has it run although no output needs it."""
+        self.arguments["preserve"] = np.array(True)
+
     def dependencies(self) -> list[Operation]:
         nodes = [*self.inputs, *(x for x in self.arguments.values() if isinstance(x, DataNode))]
         return [node.source for node in nodes] + ([self.original] if self.original else [])
@@ -187,7 +191,7 @@ def add_node(
     count = _core.check_node(operator, *_wire(inputs, converted, {}))
     operation = Operation(operator, tuple(inputs), converted, count, users_line(), original, branch)
     if scopes.current:
-        scopes.current._operations.append(operation)
+        scopes.current._stoker.definition.operations.append(operation)
     return [DataNode(operation, index) for index in range(count)]
 
 

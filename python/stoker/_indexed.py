@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stoker import _core
-from stoker._arrays import Array, as_array
+from stoker._arrays import Array, as_array, is_readable
 from stoker._callback import Callback
 from stoker._calling import call
 from stoker.errors import ArgumentError, CallbackError
@@ -92,9 +92,7 @@ def _columns_of(source: Any, num_outputs: int | None) -> Sequence[Any]:
 
 
 def _is_plain(column: object) -> bool:
-    if not isinstance(column, np.ndarray):
-        return False
-    return column.dtype.kind in "biuf" and column.itemsize <= 8 and column.dtype.isnative
+    return isinstance(column, np.ndarray) and is_readable(column.dtype) and column.dtype.isnative
 
 
 def _count_parts(source: Any) -> int:

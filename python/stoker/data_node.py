@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from stoker._enums import DALIDataType
     from stoker._graph import Operation
 
+__all__ = ["DataNode", "newaxis"]
+
 
 @dataclass(frozen=True)
 class NewAxis:

@@ -1,5 +1,20 @@
 """The engine's exceptions. Each is a RuntimeError, and some are also what DALI raises."""
 
+__all__ = [
+    "ArgumentError",
+    "BranchError",
+    "CallbackError",
+    "DataError",
+    "DeviceError",
+    "Error",
+    "LimitError",
+    "OutOfMemoryError",
+    "OutOfRangeError",
+    "ReadError",
+    "StateError",
+    "UnknownNameError",
+]
+
 
 class Error(RuntimeError):
     """Anything that the engine refuses or fails at."""
@@ -52,8 +67,8 @@ class BranchError(Error):
     """A value cannot be had on every path through a conditional."""
 
 
-# In the order of stk_status.
-BY_STATUS = (
+# For the binding, in the order of stk_status.
+_BY_STATUS = (
     Error,
     ArgumentError,
     UnknownNameError,

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from stoker import _core
 
+__all__ = ["Info", "info"]
+
 _PLACES = ("off", "shared", "private", "folder")
 
 

@@ -137,7 +137,7 @@ class Loader:
             raise ArgumentError("world_size must be positive, and max_errors not negative")
         replaces = _choice("on_error", on_error, "raise", "replace")
         self._core = _core.Loader(
-            pipe._engine.core,
+            pipe._stoker.engine.core,
             _choice("shuffle", shuffle, None, True, False),
             seed,
             self.rank,
@@ -163,7 +163,7 @@ class Loader:
         return iter(lambda: self._next(indices) if self._iteration is iteration else None, None)
 
     def _next(self, indices: Iterator[int]) -> Batch | None:
-        engine = self.pipeline._engine
+        engine = self.pipeline._stoker.engine
         if not (step := engine.wait_for(lambda: self._core.next(indices))):
             return None
         outputs, epoch, index_bytes, valid_bytes = step
@@ -196,7 +196,7 @@ class Loader:
 
     def replay(self, epoch: int, index: int) -> Replay:
         """Runs a sample of the data set again, alone, as it was or will be in that epoch."""
-        engine = self.pipeline._engine
+        engine = self.pipeline._stoker.engine
         outputs, story = engine.wait_for(lambda: self._core.replay(epoch, index))
         events = json.loads(story, object_hook=_unhex)
 

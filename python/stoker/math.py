@@ -9,6 +9,38 @@ from collections.abc import Callable
 from stoker._expressions import evaluate
 from stoker.data_node import DataNode
 
+__all__ = [
+    "abs",
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cbrt",
+    "ceil",
+    "clamp",
+    "cos",
+    "cosh",
+    "exp",
+    "fabs",
+    "floor",
+    "fpow",
+    "log",
+    "log2",
+    "log10",
+    "max",
+    "min",
+    "pow",
+    "rsqrt",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+]
+
 
 def _unary(name: str, meaning: str) -> Callable[[object], DataNode]:
     def function(input: object) -> DataNode:

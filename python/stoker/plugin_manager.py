@@ -4,6 +4,8 @@ import os
 
 from stoker import _core, _namespace
 
+__all__ = ["load_library"]
+
 
 def load_library(library_path: str | os.PathLike[str]) -> None:
     """Registers all that a plug-in has, or raises and registers nothing.

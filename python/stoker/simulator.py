@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from stoker import _core
 
+__all__ = ["Report", "report"]
+
 
 class Report(NamedTuple):
     """Counts for the whole process."""

@@ -2,6 +2,15 @@
 
 from pathlib import Path
 
+__all__ = [
+    "get_cmake_dir",
+    "get_compile_flags",
+    "get_include_dir",
+    "get_lib_dir",
+    "get_link_flags",
+    "get_pkg_config_dir",
+]
+
 _PACKAGE = Path(__file__).resolve().parent
 
 

@@ -14,6 +14,10 @@ def numbers(*values):
     return feed(np.array(values))
 
 
+def all_giving(node, count):
+    return [lambda: node] * count
+
+
 def test_cond_and_switch_nest_and_keep_the_order():
     def graph():
         x = feed(VALUES)
@@ -138,6 +142,8 @@ def test_branches_that_differ_fail_at_build(then, message):
         (lambda: cond(feed(np.ones((4, 0))), int, fn.zeros), "predicate must be one number"),
         (lambda: switch(numbers(0, 1, 2, 0), [int, fn.zeros]), "from 0 to 1, not 2"),
         (lambda: switch(numbers(0, 0.5, 0, 0), [int, fn.zeros]), "whole number"),
+        (lambda: switch(numbers(0, 1, 2, 0), all_giving(fn.zeros(), 2)), "0 to 1, not 2"),
+        (lambda: switch(numbers(0, 1, 0, 0), [lambda: (7,)]), "from 0 to 0, not 1"),
         (lambda: fn.select(numbers(0, np.nan, 0, 0), 1, 2), "not nan"),
         (lambda: fn.merge(*fn.split(1, numbers(0, 1, 0, 1)), index=0), "did not take"),
         (

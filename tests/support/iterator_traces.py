@@ -58,7 +58,7 @@ def stoker_iterator(folder, setting, checkpoints=None):
 
     class Labels(_DaliBaseIterator):
         def __next__(self):
-            return [np.ravel(x[0].as_array())[:count].tolist() for x, count in self._step()]
+            return [np.ravel(x[0].as_array())[:count].tolist() for x, count in self._next_outputs()]
 
     return make_iterator(stoker, Labels, LastBatchPolicy, folder, setting, checkpoints)
 

@@ -16,7 +16,7 @@ from stoker.plugin.base_iterator import _DaliBaseIterator
 
 class Plain(_DaliBaseIterator):
     def __next__(self):
-        return [int(outputs[0].at(0)) for outputs, _ in self._step()]
+        return [int(outputs[0].at(0)) for outputs, _ in self._next_outputs()]
 
 
 def counting(length, fails_at=None, **options):
@@ -28,6 +28,12 @@ def counting(length, fails_at=None, **options):
         return np.array(10 * info.epoch_idx + info.iteration)
 
     return make(lambda: fn.external_source(source, batch=False), **options)
+
+
+def test_a_subclass_may_have_counters_of_its_own():
+    batches = Plain(counting(3))
+    batches._step = batches._start = batches._shards = batches._fetched = 0
+    assert list(batches) == [[0], [1], [2]]
 
 
 @pytest.fixture

@@ -113,7 +113,7 @@ def test_draws_differ_by_seed_rank_and_epoch_and_never_by_threads(data_set):
 def test_prefetching_crosses_the_end_of_an_epoch(data_set):
     batches = loader(data_set(8))
     list(batches)
-    batches.pipeline._engine.core.settle()
+    batches.pipeline._stoker.engine.core.settle()
     assert batches.pipeline.executor_statistics()["readers.file#0"]["samples"] == 16
 
 

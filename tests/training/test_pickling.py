@@ -68,7 +68,7 @@ def test_a_deserialized_pipeline(photos):
 @pytest.mark.parametrize("pickler", [None, pickle, (pickle, {"protocol": 4})])
 def test_settings(pickler):
     pipe = make(fn.random.uniform, prefetch_queue_depth=3, py_callback_pickler=pickler)
-    assert pickled(pipe)._settings == pipe._settings
+    assert pickled(pipe)._stoker.settings == pipe._stoker.settings
 
 
 class Shifted(Pipeline):

@@ -39,6 +39,9 @@ class Choice:
         finally:
             self.leave()
 
+    def check_index_anyway(self) -> None:
+        self._tokens[0].source.preserve()
+
     def merge(self, values: Sequence[Any], what: str) -> Any:
         return merge(self.index, values, what, self._as_bool)
 
@@ -103,12 +106,15 @@ def merge(index: DataNode, values: Sequence[Any], what: str, as_bool: bool = Fal
     return _graph.add_node("merge", parts, {"index": index, "as_bool": as_bool})[0]
 
 
-def _trace(choice: Choice, branches: Sequence[Callable[[], Any]], order: Sequence[int]) -> Any:
-    results = {}
+def _trace(
+    choice: Choice, branches: Sequence[Callable[[], Any]], order: Sequence[int]
+) -> list[Any]:
+    """What each branch gives. They are called in `order`."""
+    results = [None] * len(branches)
     for number in order:
         with choice.branch(number):
             results[number] = convert(branches[number])()
-    return choice.merge([results[number] for number in range(len(branches))], "the result")
+    return results
 
 
 def cond(predicate: object, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
@@ -120,7 +126,17 @@ def cond(predicate: object, then: Callable[[], Any], otherwise: Callable[[], Any
     """
     if not isinstance(predicate, DataNode):
         return convert(then if predicate else otherwise)()
-    return _trace(Choice(predicate, 2, as_bool=True), (otherwise, then), (1, 0))
+    choice = Choice(predicate, 2, as_bool=True)
+    return choice.merge(_trace(choice, (otherwise, then), (1, 0)), "the result")
+
+
+def _switch_by_sample(index: DataNode, branches: Sequence[Callable[[], Any]]) -> Any:
+    choice = Choice(index, len(branches))
+    results = _trace(choice, branches, range(len(branches)))
+    merged = choice.merge(results, "the result")
+    if merged is results[0]:  # All gave the same, so no node reads the index.
+        choice.check_index_anyway()
+    return merged
 
 
 def switch(index: Any, branches: Sequence[Callable[[], Any]]) -> Any:
@@ -128,7 +144,7 @@ def switch(index: Any, branches: Sequence[Callable[[], Any]]) -> Any:
     if not branches:
         raise ArgumentError("switch needs at least one branch")
     if isinstance(index, DataNode):
-        return _trace(Choice(index, len(branches)), branches, range(len(branches)))
+        return _switch_by_sample(index, branches)
     if not 0 <= operator.index(index) < len(branches):
         raise OutOfRangeError(
             f"switch: the index must be from 0 to {len(branches) - 1}, not {index}"

@@ -17,12 +17,13 @@ from stoker._streams import Stream
 from stoker.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from stoker.pipeline import Pipeline
+    from stoker.pipeline._settings import Settings
 
 
 class Feeder:
-    def __init__(self, core: _core.Pipeline, inlets: Mapping[str, Inlet]) -> None:
+    def __init__(self, core: _core.Pipeline, batch_size: int, inlets: Mapping[str, Inlet]) -> None:
         self._core = core
+        self._batch_size = batch_size
         self._inlets = inlets
         self._pulls: list[Callable[[int, int], list[Batch]]] = []  # one for each source
         self._targets: list[tuple[str, bool]] = []  # each batch's node, and whether it is lent
@@ -34,14 +35,14 @@ class Feeder:
         self._end: tuple[int, int] | None = None  # where this epoch ran out
         self._running = contextlib.ExitStack()
 
-    def start(self, pipeline: Pipeline) -> None:
-        """Called once, before the engine has threads. It does not keep the pipeline."""
-        producers = self._make_producers(pipeline.max_batch_size)
+    def start(self, settings: Settings) -> None:
+        """Called once, before the engine has threads."""
+        producers = self._make_producers()
         parallel = [producer for producer in producers if producer.source.parallel]
         if parallel:
             from stoker._sources.pool import Pool  # multiprocessing is slow to import
 
-            pool = Pool(parallel, pipeline._settings)
+            pool = Pool(parallel, settings)
             self._running.callback(pool.close)
         for producer in producers:
             source = producer.source
@@ -56,12 +57,12 @@ class Feeder:
             lent = source.no_copy or source.parallel or source.run_ahead
             self._targets += [(name, lent) for name, _ in producer.nodes]
 
-    def _make_producers(self, batch_size: int) -> list[Producer]:
+    def _make_producers(self) -> list[Producer]:
         nodes: dict[Source, list[tuple[str, int]]] = {}
         for name, inlet in self._inlets.items():
             if inlet.source:
                 nodes.setdefault(inlet.source, []).append((name, inlet.position))
-        return [Producer(x, nodes[x], batch_size, alone=len(nodes) == 1) for x in nodes]
+        return [Producer(x, nodes[x], self._batch_size, alone=len(nodes) == 1) for x in nodes]
 
     def feed(
         self, batches: Mapping[str, object], layout: str | None = None, stream: Stream | None = None

@@ -19,6 +19,16 @@ from stoker.data_node import DataNode
 from stoker.errors import ArgumentError
 from stoker.types import DALIInterpType
 
+__all__ = [
+    "apply_auto_augment",
+    "auto_augment",
+    "auto_augment_image_net",
+    "get_image_net_policy",
+    "get_reduced_cifar10_policy",
+    "get_reduced_image_net_policy",
+    "get_svhn_policy",
+]
+
 
 def auto_augment(
     data: DataNode,

@@ -13,6 +13,13 @@ from stoker.data_node import DataNode
 from stoker.errors import ArgumentError
 from stoker.types import DALIInterpType
 
+__all__ = [
+    "apply_rand_augment",
+    "get_rand_augment_non_monotonic_suite",
+    "get_rand_augment_suite",
+    "rand_augment",
+]
+
 
 def rand_augment(
     data: DataNode,

@@ -13,6 +13,8 @@ from stoker.data_node import DataNode
 from stoker.errors import ArgumentError
 from stoker.types import DALIInterpType
 
+__all__ = ["apply_trivial_augment", "get_trivial_augment_wide_suite", "trivial_augment_wide"]
+
 
 def trivial_augment_wide(
     data: DataNode,

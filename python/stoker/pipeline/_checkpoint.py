@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from stoker._engine import Engine
-from stoker.errors import ArgumentError, DataError, StateError
+from stoker._formats import bad_field, read_count
+from stoker.errors import ArgumentError, StateError
 from stoker.pipeline._settings import Settings
+
+FAILURE = "cannot restore the checkpoint"
 
 
 def counter(saved: Mapping[str, Any], key: str) -> int:
-    value = saved.get(key, 0)
-    if type(value) is not int or value < 0:
-        raise DataError(f"cannot restore the checkpoint: its '{key}' is {value!r:.60}")
-    return value
+    return read_count(FAILURE, saved, key, default=0)
 
 
 def _section(saved: Mapping[str, Any], key: str) -> dict[str, Any] | None:
     value = saved.get(key)
     if value is not None and not isinstance(value, dict):
-        raise DataError(f"cannot restore the checkpoint: its '{key}' is {value!r:.60}")
+        raise bad_field(FAILURE, saved, key)
     return value
 
 
@@ -58,8 +58,8 @@ class Checkpoints:
         state: dict[str, Any] = json.loads(engine.core.checkpoint())
         return state | {"front": {"iteration": iteration, "epoch": epoch}}
 
-    @staticmethod
-    def write(state: dict[str, Any], iterator: dict[str, Any] | None = None) -> bytes:
-        if iterator is not None:
-            state = state | {"front": state["front"] | {"iterator": iterator}}
-        return json.dumps(state, separators=(",", ":")).encode()
+
+def write_checkpoint(state: dict[str, Any], iterator: dict[str, Any] | None = None) -> bytes:
+    if iterator is not None:
+        state = state | {"front": state["front"] | {"iterator": iterator}}
+    return json.dumps(state, separators=(",", ":")).encode()

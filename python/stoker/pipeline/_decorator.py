@@ -36,7 +36,7 @@ def factory(
             outputs = convert(function)(
                 *positional, **{k: v for k, v in keywords.items() if k in own}
             )
-            pipeline._set_returned(outputs)
+            pipeline._stoker.definition.set_returned(outputs)
         return pipeline
 
     return create

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import inspect
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from stoker import _core, _graph
-from stoker._engine import Engine, Options, nodes_of
+from stoker._engine import Options, nodes_of
 from stoker._enums import DALIDataType
-from stoker._streams import Stream, as_stream
+from stoker._streams import as_stream
 from stoker.data_node import DataNode
 from stoker.errors import ArgumentError, Error, StateError
-from stoker.pipeline._checkpoint import Checkpoints
+from stoker.pipeline._checkpoint import write_checkpoint
 from stoker.pipeline._definition import Definition
-from stoker.pipeline._pickling import State, restore, state_of
+from stoker.pipeline._driver import Driver
+from stoker.pipeline._pickling import restore, state_of
 from stoker.pipeline._plan import Plan, plan_of
 from stoker.pipeline._preview import Preview
 from stoker.pipeline._profile import Profile
@@ -28,7 +28,6 @@ from stoker.pipeline._settings import (
     StreamPolicy,
     keywords_for,
 )
-from stoker.pipeline.stream_passes import _build
 
 T = TypeVar("T")
 
@@ -43,11 +42,11 @@ class _Setting(Generic[T]):
         self._name = self._name or name
 
     def __get__(self, pipeline: Pipeline, owner: type | None = None) -> T:
-        value: T = self if pipeline is None else getattr(pipeline._settings, self._name)
+        value: T = self if pipeline is None else getattr(pipeline._stoker.settings, self._name)
         return value
 
 
-class Pipeline(Definition):
+class Pipeline:
     """A graph of operators, and the threads that run it ahead of the program.
 
     Parameters
@@ -108,85 +107,88 @@ class Pipeline(Definition):
     concurrency = _Setting[OperatorConcurrency | None]()
     queue_policy = _Setting[QueueDepthPolicy | None]()
 
-    _built: Engine | None = None
-
     def __init__(self, *positional: Any, **keywords: Any) -> None:
         super().__init__()
-        self._settings = Settings(*positional, **keywords)
-        self._checkpoints = Checkpoints(self._settings)
-        self._style: str | None = None  # "run" or "schedule_run", once one has been used
-        self._checks_style = True
-        self._starting = True  # Nothing of this epoch has been scheduled.
-        self._exhausted = False
-        self._advance = 0  # iterations that preview() scheduled before they were asked for
+        # This is our only private name, so that a subclass may use any other.
+        self._stoker = Driver(self, Settings(*positional, **keywords), Definition())
 
     __signature__ = inspect.signature(Settings).replace(return_annotation=inspect.Signature.empty)
 
-    def __del__(self) -> None:
-        if self._built:
-            self._built.close()
-
-    def __getstate__(self) -> State:
+    def __getstate__(self) -> dict[str, Any]:
         """A pickle or a copy is not built, and starts where this one did."""
         return state_of(self)
 
-    def __setstate__(self, state: State) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         restore(self, state)
 
     @property
     def num_threads(self) -> int | None:
-        return self._built.options.num_threads if self._built else self._settings.num_threads
+        engine = self._stoker.built
+        return engine.options.num_threads if engine else self._stoker.settings.num_threads
 
     @property
     def cpu_queue_size(self) -> int:
-        return self._settings.depth("cpu_size")
+        return self._stoker.settings.depth("cpu_size")
 
     @property
     def gpu_queue_size(self) -> int:
-        return self._settings.depth("gpu_size")
+        return self._stoker.settings.depth("gpu_size")
 
     def output_dtype(self) -> list[DALIDataType | None]:
-        return self._settings.per_output("output_dtype", self.num_outputs)
+        return self._stoker.settings.per_output("output_dtype", self.num_outputs)
 
     def output_ndim(self) -> list[int | None]:
-        return self._settings.per_output("output_ndim", self.num_outputs)
-
-    def _lower(self) -> tuple[_core.Graph, list[_graph.Operation]]:
-        graph, operations = super()._lower()
-        self._settings.expect_outputs(graph, self.num_outputs)
-        return graph, operations
-
-    def _options(self) -> Options:
-        if self._settings.batch_size is None:
-            raise ArgumentError("the pipeline needs a batch_size")
-        return self._settings.options()
-
-    def _make_core(self, graph: _core.Graph, will_run: bool) -> _core.Pipeline:
-        passes, profile = self._settings.stream_passes or (), self._settings.profile
-        return _build(graph, self._options(), will_run, passes, profile)
+        return self._stoker.settings.per_output("output_ndim", self.num_outputs)
 
     @property
-    def _engine(self) -> Engine:
-        if self._built is None:
-            graph, operations = self._lower()
-            engine = Engine(self._make_core(graph, will_run=True), operations)
-            self._checkpoints.restore(engine)
-            engine.feeder.start(self)
-            self._built, self._frozen = engine, True
-        return self._built
+    def num_outputs(self) -> int:
+        return self._stoker.output_count()
+
+    @staticmethod
+    def current() -> Pipeline | None:
+        """The pipeline that this thread is defining."""
+        return _graph.scopes.current
+
+    @staticmethod
+    def push_current(pipeline: Pipeline | None) -> Pipeline | None:
+        """Makes `pipeline` the one that is being defined, and gives the one that was."""
+        previous = _graph.scopes.current
+        _graph.scopes.stack.append(pipeline)
+        return previous
+
+    @staticmethod
+    def pop_current() -> None:
+        """Undoes `push_current`."""
+        if not _graph.scopes.stack:
+            raise StateError("pop_current() has no push_current() before it")
+        _graph.scopes.stack.pop()
+
+    def __enter__(self) -> Self:
+        self.push_current(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.pop_current()
+
+    def define_graph(self) -> Any:
+        """A subclass may define the graph here, and return its outputs."""
+        raise StateError("the pipeline has no outputs: call set_outputs() or write define_graph()")
+
+    def set_outputs(self, *output_data_nodes: object) -> None:
+        """Says what `run()` returns. Numbers and arrays become constants."""
+        self._stoker.definition.set_outputs(output_data_nodes)
+
+    def add_sink(self, edge: DataNode) -> None:
+        """Has a node run although no output needs it."""
+        self._stoker.definition.add_sink(edge)
 
     def build(self) -> None:
         """Checks and plans the graph, and opens its readers. Whatever needs that calls it."""
-        self._engine.core.issue_warnings()
-
-    def _planned(self) -> _core.Pipeline:
-        if self._built:
-            return self._built.core
-        return self._make_core(self._lower()[0], will_run=False)
+        self._stoker.engine.core.issue_warnings()
 
     def plan(self) -> Plan:
         """The nodes that will run, with their units, streams and events. It needs no GPU."""
-        return plan_of(nodes_of(self._planned()))
+        return plan_of(nodes_of(self._stoker.planned()))
 
     def start_py_workers(self) -> None:
         """Starts the processes of parallel sources. It builds, which starts no threads."""
@@ -205,45 +207,16 @@ class Pipeline(Definition):
     ) -> None:
         """Queues a batch for an external source that has no `source`, given by node or by name."""
         if isinstance(data_node, DataNode):
-            data_node = self._engine.names.get(data_node.source, data_node.name)
-        self._engine.feeder.feed({data_node: data}, layout, as_stream(cuda_stream))
+            data_node = self._stoker.engine.names.get(data_node.source, data_node.name)
+        self._stoker.engine.feeder.feed({data_node: data}, layout, as_stream(cuda_stream))
 
     def input_feed_count(self, input_name: str) -> int:
         """How many batches an input needs before the first `run()`."""
-        return self._engine.depth
-
-    def _use_style(self, style: str) -> None:
-        if self._checks_style and self._style not in (None, style):
-            raise StateError(f"this pipeline is driven by {self._style}(), so not by {style}() too")
-        self._style = style
+        return self._stoker.engine.depth
 
     def enable_api_check(self, enable: bool) -> None:
         """Whether mixing `run()` with `schedule_run()` is an error."""
-        self._checks_style = enable
-
-    def _schedule(self, count: int) -> None:
-        engine = self._engine
-        for _ in range(count):
-            if self._exhausted:
-                break
-            start = time.monotonic_ns()
-            try:
-                self.iter_setup()
-                engine.feeder.pull()
-            except StopIteration:
-                self._exhausted = True
-            else:
-                engine.core.note_input(time.monotonic_ns() - start)
-                engine.core.schedule()
-                self._starting = False
-        if not self._settings.exec_async:
-            engine.core.settle()
-
-    def _fetch(self, stream: Stream | None) -> tuple[Any, ...]:
-        if self.empty():
-            raise StopIteration
-        self._advance = 0
-        return self._engine.fetch(stream)
+        self._stoker.checks_style = enable
 
     def run(self, cuda_stream: object = None, **inputs: object) -> tuple[Any, ...]:
         """Gives the next batch of each output. They are the caller's for as long as it likes.
@@ -252,59 +225,57 @@ class Pipeline(Definition):
         means that a source has run out. After any other exception, the next call goes on.
         `cuda_stream` will use the outputs on the GPU: their memory outlasts its work.
         """
-        self._use_style("run")
+        self._stoker.use_style("run")
+        engine = self._stoker.engine
         if inputs:
-            if self._engine.depth > 1:
+            if engine.depth > 1:
                 raise StateError("run() takes inputs only with prefetch_queue_depth=1")
-            self._engine.feeder.feed(inputs)
-        engine = self._engine
-        self._schedule(engine.depth - engine.core.pending())
-        return self._fetch(as_stream(cuda_stream))
+            engine.feeder.feed(inputs)
+        self._stoker.fill_queue()
+        return self._stoker.fetch(as_stream(cuda_stream))
 
     def schedule_run(self) -> None:
         """Asks for one more iteration; at the start of an epoch, for as many as fill the queue."""
-        self._use_style("schedule_run")
-        advance, self._advance = self._advance, 0
-        self._schedule((self._engine.depth if self._starting else 1) - advance)
-        self._starting &= not advance
+        self._stoker.use_style("schedule_run")
+        self._stoker.schedule_next()
 
     def share_outputs(self, cuda_stream: object = None) -> tuple[Any, ...]:
         """Waits for the oldest iteration that was scheduled. With none, raises StopIteration."""
-        self._use_style("schedule_run")
-        return self._fetch(as_stream(cuda_stream))
+        self._stoker.use_style("schedule_run")
+        return self._stoker.fetch(as_stream(cuda_stream))
 
     outputs = share_outputs
 
     def release_outputs(self) -> None:
         """Only checks the calling style: a batch is released when its last reference goes."""
-        self._use_style("schedule_run")
+        self._stoker.use_style("schedule_run")
 
     def empty(self) -> bool:
         """Whether no iteration is scheduled and unfetched."""
-        return not self._built or self._built.core.pending() == 0
+        return self._stoker.is_empty()
 
     def reset(self) -> None:
         """Starts the next epoch if a source has run out, and otherwise does nothing."""
-        if self._exhausted:
-            self._exhausted, self._starting = False, True
-            self._engine.feeder.next_epoch()
+        self._stoker.reset()
 
     def checkpoint(self, filename: str | os.PathLike[str] | None = None) -> bytes:
         """JSON from which the same pipeline goes on after the last batch that was fetched."""
-        json = self._checkpoints.write(self._checkpoints.state(self._engine))
+        json = write_checkpoint(self._stoker.position())
         if filename is not None:
             Path(filename).write_bytes(json)
         return json
 
     @property
     def is_restored_from_checkpoint(self) -> bool:
-        return self._settings.checkpoint is not None
+        return self._stoker.settings.checkpoint is not None
 
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         """How the reader `name` divides its data set; with no name, that for each reader."""
         if name is not None:
-            return self._engine.core.reader(name)
-        return {x.name: self.reader_meta(x.name) for x in self._engine.nodes() if x.is_reader}
+            return self._stoker.engine.core.reader(name)
+        return {
+            x.name: self.reader_meta(x.name) for x in self._stoker.engine.nodes() if x.is_reader
+        }
 
     def epoch_size(self, name: str | None = None) -> Any:
         """The reader's number of samples, padding included; with no name, that for each reader."""
@@ -316,11 +287,11 @@ class Pipeline(Definition):
         """For each node of the plan: its operator and unit, and the seconds, samples and output
         bytes of its work so far. Prefetched work counts, and seconds are summed over threads."""
         keys = ("operator", "unit", "seconds", "samples", "bytes")
-        return {x.name: {key: getattr(x, key) for key in keys} for x in self._engine.nodes()}
+        return {x.name: {key: getattr(x, key) for key in keys} for x in self._stoker.engine.nodes()}
 
     def profile(self) -> Profile:
         """Records where the time goes: `with pipe.profile() as p: ...`, then `print(p)`."""
-        return Profile(self._engine.core.profile())
+        return Profile(self._stoker.engine.core.profile())
 
     def preview(self, output: int | None = None, count: int = 64) -> Preview:
         """A contact sheet of the next batch, which the pipeline still gives afterwards.
@@ -330,11 +301,8 @@ class Pipeline(Definition):
         """
         if output is not None and output < 0:
             raise ArgumentError(f"output must not be negative, but is {output}")
-        engine = self._engine
-        if self.empty():
-            starting = self._starting
-            self._schedule(1)
-            self._starting, self._advance = starting, engine.core.pending()
+        engine = self._stoker.engine
+        self._stoker.schedule_in_advance()
         if self.empty():
             raise StateError("there is no batch to preview: a source has run out")
         chosen = -1 if output is None else output
@@ -351,8 +319,8 @@ class Pipeline(Definition):
         """
         if define_graph:
             with self:
-                self._set_returned(define_graph())
-        json = self._lower()[0].save(self._settings.options())
+                self._stoker.definition.set_returned(define_graph())
+        json = self._stoker.lower()[0].save(self._stoker.settings.options())
         if filename is not None:
             Path(filename).write_bytes(json)
         return json
@@ -367,17 +335,16 @@ class Pipeline(Definition):
         """Makes a pipeline of what `serialize` gave. Keywords replace the saved settings."""
         graph, options = _load(serialized_pipeline, filename)
         pipeline = cls(**keywords_for(options) | settings)
-        pipeline._loaded, pipeline._frozen = graph, True
+        pipeline._stoker.definition.load(graph)
         return pipeline
 
     def deserialize_and_build(self, serialized_pipeline: bytes | str) -> None:
         """Takes the saved graph, and the saved batch size and seed where this has none."""
-        self._check_not_frozen()
-        self._loaded, options = _load(serialized_pipeline, None)
-        self._frozen = True
+        graph, options = _load(serialized_pipeline, None)
+        self._stoker.definition.load(graph)
         for name in ("batch_size", "seed"):
-            if getattr(self._settings, name) is None:
-                setattr(self._settings, name, keywords_for(options)[name])
+            if getattr(self._stoker.settings, name) is None:
+                setattr(self._stoker.settings, name, keywords_for(options)[name])
         self.build()
 
     def save_graph_to_dot_file(
@@ -389,7 +356,9 @@ class Pipeline(Definition):
         use_colors: bool = False,
     ) -> None:
         """Draws the plan for Graphviz. Dashed edges are arguments, and bold ones carry windows."""
-        Path(filename).write_bytes(self._planned().dot(show_tensors, bool(show_ids), use_colors))
+        Path(filename).write_bytes(
+            self._stoker.planned().dot(show_tensors, bool(show_ids), use_colors)
+        )
 
 
 def _load(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from stoker._engine import NodeInfo
+from stoker._enums import BACKENDS
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def plan_of(nodes: list[NodeInfo]) -> Plan:
             PlanNode(
                 node.name,
                 node.operator,
-                ("cpu", "mixed", "gpu")[node.backend],
+                BACKENDS[node.backend],
                 None if node.unit < 0 else node.unit,
                 None if node.stream < 0 else node.stream,
                 node.falls_back,

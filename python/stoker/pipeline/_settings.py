@@ -2,16 +2,24 @@
 
 import enum
 import operator
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 from stoker import _core
 from stoker._engine import Options
 from stoker._enums import DALIDataType, to_dali_type
 from stoker.errors import ArgumentError
-from stoker.pipeline.stream_passes import ProfileSource, StreamPass
+from stoker.pipeline.stream_passes import StreamPass
+
+
+class _Savable(Protocol):
+    def to_json(self) -> str: ...
+
+
+ProfileSource: TypeAlias = str | os.PathLike[str] | _Savable
 
 
 class OperatorConcurrency(enum.Enum):

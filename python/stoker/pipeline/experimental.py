@@ -8,6 +8,8 @@ from stoker.errors import ArgumentError
 from stoker.pipeline import _decorator
 from stoker.pipeline._pipeline import Pipeline
 
+__all__ = ["pipeline_def"]
+
 
 def _without_debug(*, debug: bool = False, **settings: Any) -> Pipeline:
     if debug:

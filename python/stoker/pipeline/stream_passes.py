@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from stoker import _core
-from stoker._progress import ProgressLine
-from stoker.errors import ArgumentError, CallbackError
+from stoker.errors import ArgumentError
 
 __all__ = ["Graph", "Node", "StreamPass", "Streams", "balance_streams"]
 
@@ -93,64 +89,3 @@ def balance_streams(count: int | None = None) -> StreamPass:
     Costs come from the pipeline's `profile`; with none, all nodes count the same.
     """
     return _Balance(count)
-
-
-class _Savable(Protocol):
-    def to_json(self) -> str: ...
-
-
-ProfileSource: TypeAlias = str | os.PathLike[str] | _Savable
-
-
-def _profile_json(profile: ProfileSource) -> str:
-    if isinstance(profile, str | os.PathLike):
-        return Path(profile).read_text("utf-8", "replace")
-    if not hasattr(profile, "to_json"):
-        raise ArgumentError(f"profile must be a profile or the path of one, not {profile!r}")
-    return profile.to_json()
-
-
-def _graph_of(handle: object) -> Graph:
-    nodes: list[Node] = []
-    for index, (name, op, backend, cost, inputs) in enumerate(_core.pass_nodes(handle)):
-        where, producers = ("cpu", "mixed", "gpu")[backend], tuple(nodes[i] for i in inputs)
-        nodes.append(Node(index, name, op, where, None if cost < 0 else cost, producers))
-        for producer in producers:
-            producer._consumers.append(nodes[-1])
-    return Graph(tuple(nodes))
-
-
-def _adapt(
-    function: StreamPass, raised: list[BaseException]
-) -> tuple[str, Callable[[object], bytes | None]]:
-    def run(handle: object) -> bytes | None:
-        try:
-            graph = _graph_of(handle)
-            function(graph, Streams(handle, graph))
-        except BaseException as error:
-            raised.append(error)
-            return f"{type(error).__name__}: {error}".encode(errors="backslashreplace")
-        return None
-
-    return getattr(function, "__name__", type(function).__name__), run
-
-
-def _build(
-    graph: _core.Graph,
-    options: _core.Options,
-    will_run: bool,
-    passes: Sequence[StreamPass],
-    profile: ProfileSource | None,
-) -> _core.Pipeline:
-    raised: list[BaseException] = []
-    adapted = tuple(_adapt(function, raised) for function in passes)
-    json = None if profile is None else _profile_json(profile)
-    try:
-        with contextlib.closing(ProgressLine()) as progress:
-            return _core.Pipeline(graph, options, will_run, adapted, json, progress)
-    except CallbackError as error:
-        if not raised:
-            raise
-        if not isinstance(raised[0], Exception):  # Such as KeyboardInterrupt.
-            raise raised.pop() from None
-        raise error from raised.pop()

@@ -5,16 +5,17 @@ from __future__ import annotations
 import enum
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
-from stoker.pipeline._checkpoint import counter
+from stoker.pipeline._checkpoint import counter, write_checkpoint
+from stoker.plugin._shards import Shards, common
 
 __all__ = ["LastBatchPolicy"]
 
-Outputs = tuple[Any, ...]
+_Outputs = tuple[Any, ...]
 
 
 class LastBatchPolicy(enum.Enum):
@@ -29,59 +30,14 @@ def _round_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 
-def _common(what: str, values: Sequence[Any]) -> Any:
-    if len(set(values)) > 1:
-        raise ArgumentError(f"all pipelines must have the same {what}, not {list(values)}")
-    return values[0]
-
-
 def _checked_names(output_map: Sequence[str]) -> list[str]:
     if isinstance(output_map, str) or len(set(output_map)) != len(output_map):
         raise ArgumentError(f"output_map must be a list of distinct names, not {output_map!r}")
     return list(output_map)
 
 
-class _Shards:
-    """How the pipelines' readers divide their data set, and where they stand in it."""
-
-    def __init__(self, pipelines: Sequence[Pipeline], reader_name: str) -> None:
-        readers = [pipeline.reader_meta(reader_name) for pipeline in pipelines]
-        keys = "epoch_size", "number_of_shards", "pad_last_batch", "stick_to_shard"
-        self.total, self.count, self.padded, self.sticky = (
-            _common(f"{key} in '{reader_name}'", [x[key] for x in readers]) for key in keys
-        )
-        self.first = [reader["shard_id"] for reader in readers]
-        self.epoch = 0
-        self.turn = 0  # Under FILL, how often the sizes below have moved on.
-        self.ahead = [0] * self.count  # Under FILL, what was read before its epoch began.
-
-    def size(self, shard: int) -> int:
-        shard %= self.count
-        return int((shard + 1) * self.total // self.count - shard * self.total // self.count)
-
-    def current_sizes(self) -> list[int]:
-        """For each pipeline."""
-        return [self.size(first + (0 if self.sticky else self.epoch)) for first in self.first]
-
-    def _due(self) -> list[int]:
-        return [self.size(shard - self.turn) - x for shard, x in enumerate(self.ahead)]
-
-    def carry_over(self, counted: int) -> int:
-        """Credits an epoch's overshoot to the next, and tells the most that a shard then lacks."""
-        read = counted - min(self.ahead)
-        self.ahead = [read - due for due in self._due()]
-        self.turn += not self.sticky
-        return max(self._due())
-
-    def skip_epoch(self) -> int:
-        """For when the overshoot covers a whole epoch. Tells the size of the largest shard."""
-        self.ahead = [0] * self.count
-        self.turn += 1
-        return max(self._due())
-
-
 class _DaliBaseIterator:
-    """Runs pipelines in step, an epoch at a time. A subclass makes arrays of what `_step` gives.
+    """Runs pipelines in step, an epoch at a time. Subclasses make arrays of `_next_outputs()`.
 
     Parameters
     ----------
@@ -103,6 +59,9 @@ class _DaliBaseIterator:
     prepare_first_batch
         Whether to wait for the first batch at once.
     """
+
+    # Programs subclass the iterators. Names with one underscore are those that DALI's have too, or
+    # are for our own subclasses. Two keep the rest out of the way.
 
     def __init__(
         self,
@@ -127,7 +86,7 @@ class _DaliBaseIterator:
             self._last_batch_policy = LastBatchPolicy["FILL" if fill_last_batch else "PARTIAL"]
         if auto_reset not in (True, False, None, "yes", "no"):
             raise ArgumentError(f"auto_reset must be a bool, 'yes' or 'no', not {auto_reset!r}")
-        self._check_arguments()
+        self.__check_arguments()
         self.output_map = [] if output_map is None else _checked_names(output_map)
         for pipe in self._pipes:
             pipe.build()
@@ -135,17 +94,17 @@ class _DaliBaseIterator:
                 raise ArgumentError(
                     f"output_map has {len(output_map)} names, for {pipe.num_outputs} outputs"
                 )
-        self.batch_size: int = _common("batch size", [x.max_batch_size for x in self._pipes])
+        self.batch_size: int = common("batch size", [x.max_batch_size for x in self._pipes])
         self._counter = 0  # of one pipeline's samples with a reader, and otherwise of all
         self._ever_consumed = False
-        self._fetched: list[Outputs | Exception] = []  # of the next step; they outlast Ctrl-C
-        self._marks: list[dict[str, Any]] = []  # where the pipelines stood before those
-        self._shards = _Shards(self._pipes, reader_name) if reader_name else None
-        self._size_first_epoch()
-        self._restore()
-        self._start(prepare_first_batch)
+        self.__fetched: list[_Outputs | Exception] = []  # of the next step; they outlast Ctrl-C
+        self.__marks: list[dict[str, Any]] = []  # where the pipelines stood before those
+        self.__shards = Shards(self._pipes, reader_name) if reader_name else None
+        self.__size_first_epoch()
+        self.__restore()
+        self.__start(prepare_first_batch)
 
-    def _check_arguments(self) -> None:
+    def __check_arguments(self) -> None:
         if not self._pipes or not all(isinstance(pipe, Pipeline) for pipe in self._pipes):
             raise ArgumentError(f"expected a pipeline or a list of them, not {self._pipes!r:.60}")
         if not isinstance(self._last_batch_policy, LastBatchPolicy):
@@ -159,8 +118,8 @@ class _DaliBaseIterator:
         if not self._reader_name and self._size < 0 and len(self._pipes) > 1:
             raise ArgumentError("several pipelines need a size or a reader_name")
 
-    def _size_first_epoch(self) -> None:
-        if shards := self._shards:
+    def __size_first_epoch(self) -> None:
+        if shards := self.__shards:
             self._last_batch_padded = shards.padded
             self._size = -(-shards.total // shards.count)
             if self._last_batch_policy is LastBatchPolicy.DROP:
@@ -170,7 +129,7 @@ class _DaliBaseIterator:
         elif self._size < 0:
             self._last_batch_policy, self._last_batch_padded = LastBatchPolicy.FILL, False
 
-    def _start(self, prepare_first_batch: bool) -> None:
+    def __start(self, prepare_first_batch: bool) -> None:
         for pipe in self._pipes:
             pipe.schedule_run()
         if not prepare_first_batch:
@@ -179,26 +138,26 @@ class _DaliBaseIterator:
             if self._ever_consumed:  # It was saved at the end of an epoch.
                 return
             raise DataError("the pipeline has no first batch: pass prepare_first_batch=False")
-        if all(pipe._settings.enable_checkpointing for pipe in self._pipes):
-            self._marks = [pipe._checkpoints.state(pipe._engine) for pipe in self._pipes]
-        self._fetch()
-        if any(isinstance(x, Exception) for x in self._fetched):
-            self._take()
+        if all(pipe._stoker.settings.enable_checkpointing for pipe in self._pipes):
+            self.__marks = [pipe._stoker.position() for pipe in self._pipes]
+        self.__fetch()
+        if any(isinstance(x, Exception) for x in self.__fetched):
+            self.__take()
 
     @property
     def size(self) -> int:
         return self._size
 
     @property
-    def _stride(self) -> int:
-        return self.batch_size * (1 if self._shards else len(self._pipes))
+    def __stride(self) -> int:
+        return self.batch_size * (1 if self.__shards else len(self._pipes))
 
     def __len__(self) -> int:
         if self._size < 0:
             return 0  # It is not known.
         if self._last_batch_policy is LastBatchPolicy.DROP:
-            return self._size // self._stride
-        return -(-self._size // self._stride)
+            return self._size // self.__stride
+        return -(-self._size // self.__stride)
 
     def __iter__(self) -> Self:
         if self._ever_consumed:
@@ -211,47 +170,47 @@ class _DaliBaseIterator:
     def next(self) -> Any:
         return self.__next__()
 
-    def _fetch(self) -> None:
+    def __fetch(self) -> None:
         """All pipelines are asked even if one fails, so that they stay in step."""
-        for pipe in self._pipes[len(self._fetched) :]:
+        for pipe in self._pipes[len(self.__fetched) :]:
             try:
-                self._fetched.append(pipe.share_outputs())
+                self.__fetched.append(pipe.share_outputs())
             except Exception as error:
-                self._fetched.append(error)
+                self.__fetched.append(error)
 
-    def _take(self) -> list[Outputs]:
+    def __take(self) -> list[_Outputs]:
         """A step that fails is counted too, so that the epoch keeps its place in the data."""
-        self._fetch()
-        outputs = [x for x in self._fetched if not isinstance(x, Exception)]
-        failures = [x for x in self._fetched if isinstance(x, Exception)][:1]
-        self._fetched, self._marks = [], []
+        self.__fetch()
+        outputs = [x for x in self.__fetched if not isinstance(x, Exception)]
+        failures = [x for x in self.__fetched if isinstance(x, Exception)][:1]
+        self.__fetched, self.__marks = [], []
         if not (failures and isinstance(failures[0], StopIteration)):
-            self._counter += self._stride
+            self._counter += self.__stride
             for pipe in self._pipes:
                 pipe.schedule_run()
         if failures:
             raise failures.pop()  # A frame that held its own exception would keep the pipelines.
         return outputs
 
-    def _drops_next(self) -> bool:
+    def __drops_next(self) -> bool:
         drops = self._last_batch_policy is LastBatchPolicy.DROP
-        return drops and self._counter + self._stride > self._size
+        return drops and self._counter + self.__stride > self._size
 
-    def _is_over(self) -> bool:
+    def __is_over(self) -> bool:
         return 0 <= self._size <= self._counter
 
-    def _step(self) -> list[tuple[Outputs, int]]:
+    def _next_outputs(self) -> list[tuple[_Outputs, int]]:
         """Each pipeline's outputs, and how many of their samples belong to the epoch."""
         self._ever_consumed = True
         try:
-            if self._is_over():
+            if self.__is_over():
                 raise StopIteration
-            dropped = self._drops_next()
-            step = self._take()
+            dropped = self.__drops_next()
+            step = self.__take()
             if dropped:
                 raise StopIteration
         except StopIteration:
-            if self._auto_reset and (self._size < 0 or self._is_over()):
+            if self._auto_reset and (self._size < 0 or self.__is_over()):
                 self.reset()
             raise
         counts = [len(outputs[0]) for outputs in step]
@@ -261,33 +220,33 @@ class _DaliBaseIterator:
                 f"not {counts}"
             )
         if self._last_batch_policy is LastBatchPolicy.PARTIAL:
-            counts = self._partial_counts()
+            counts = self.__partial_counts()
         return list(zip(step, counts, strict=False))
 
-    def _partial_counts(self) -> list[int]:
+    def __partial_counts(self) -> list[int]:
         """Without a reader, pipelines that have nothing left are left out."""
-        before = self._counter - self._stride
-        if self._shards:
-            left = [size - before for size in self._shards.current_sizes()]
+        before = self._counter - self.__stride
+        if self.__shards:
+            left = [size - before for size in self.__shards.current_sizes()]
         else:
             left = list(range(self._size - before, 0, -self.batch_size)[: len(self._pipes)])
         return [max(0, min(count, self.batch_size)) for count in left]
 
     def reset(self) -> None:
         """Begins the next epoch. Before the end of this one, it only logs a warning."""
-        if self._drops_next() and not self._is_over():
-            self._take()
+        if self.__drops_next() and not self.__is_over():
+            self.__take()
         if self._counter < self._size:
             logging.getLogger("stoker").warning("the iterator ignores reset() in mid-epoch")
             return
-        self._count_next_epoch()
+        self.__count_next_epoch()
         for pipe in self._pipes:
             pipe.reset()
             if pipe.empty():
                 pipe.schedule_run()
 
-    def _count_next_epoch(self) -> None:
-        shards = self._shards
+    def __count_next_epoch(self) -> None:
+        shards = self.__shards
         if shards:
             shards.epoch += 1
         if self._last_batch_policy is not LastBatchPolicy.FILL or self._last_batch_padded:
@@ -304,16 +263,13 @@ class _DaliBaseIterator:
         """One for each pipeline's `checkpoint=`, counted at what was consumed. An iterator over
         those pipelines goes on from here."""
         own: dict[str, Any] = {"counter": self._counter, "consumed": self._ever_consumed}
-        if shards := self._shards:
-            own |= {"size": self._size, "epoch": shards.epoch}
-            own |= {"turn": shards.turn, "ahead": shards.ahead}
-        states = self._marks or [pipe._checkpoints.state(pipe._engine) for pipe in self._pipes]
-        return [
-            pipe._checkpoints.write(x, own) for pipe, x in zip(self._pipes, states, strict=True)
-        ]
+        if self.__shards:
+            own |= {"size": self._size, **self.__shards.state()}
+        states = self.__marks or [pipe._stoker.position() for pipe in self._pipes]
+        return [write_checkpoint(state, own) for state in states]
 
-    def _restore(self) -> None:
-        saved, *others = (pipe._checkpoints.iterator for pipe in self._pipes)
+    def __restore(self) -> None:
+        saved, *others = (pipe._stoker.checkpoints.iterator for pipe in self._pipes)
         if any(other != saved for other in others):
             raise DataError("the pipelines' checkpoints were not saved together, by one iterator")
         if saved is None:
@@ -325,13 +281,6 @@ class _DaliBaseIterator:
             return
         self._counter = counter(saved, "counter")
         self._ever_consumed = bool(saved.get("consumed"))
-        if self._shards:
-            self._restore_shards(self._shards, saved)
-
-    def _restore_shards(self, shards: _Shards, saved: Mapping[str, Any]) -> None:
-        self._size = counter(saved, "size")
-        shards.epoch, shards.turn = counter(saved, "epoch"), counter(saved, "turn")
-        ahead = saved.get("ahead")
-        if not isinstance(ahead, list) or list(map(type, ahead)) != [int] * shards.count:
-            raise DataError(f"cannot restore the checkpoint: its 'ahead' is {ahead!r:.60}")
-        shards.ahead = ahead
+        if self.__shards:
+            self._size = counter(saved, "size")
+            self.__shards.restore(saved)

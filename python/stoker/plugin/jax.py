@@ -53,13 +53,13 @@ class DALIGenericIterator(_DaliBaseIterator):
             raise ArgumentError("the iterator for JAX does not take LastBatchPolicy.PARTIAL")
         if sharding is not None and devices is not None:
             raise ArgumentError("give either sharding or devices")
-        self._sharding, self._devices = sharding, devices
+        self._sharding, self.__devices = sharding, devices
         count = len(pipelines) if isinstance(pipelines, Sequence) else 1
         places = count if devices is None else len(devices)
         if sharding is not None:
-            shards, self._shard_count = _shard_of_each_device(sharding)
+            shards, self.__shard_count = _shard_of_each_device(sharding)
             local = sorted(set(shards.values()))
-            self._pipeline_of = {device: local.index(x) for device, x in shards.items()}
+            self.__pipeline_of = {device: local.index(x) for device, x in shards.items()}
             places = len(local)
         if places != count:
             raise ArgumentError(f"the devices need {places} pipelines, not {count}")
@@ -76,22 +76,22 @@ class DALIGenericIterator(_DaliBaseIterator):
         )
 
     def __next__(self) -> dict[str, Any]:
-        columns = zip(*(outputs for outputs, _ in self._step()), strict=True)
+        columns = zip(*(outputs for outputs, _ in self._next_outputs()), strict=True)
         return {
-            name: self._join([jnp.from_dlpack(batch.as_tensor()) for batch in batches])
+            name: self.__join([jnp.from_dlpack(batch.as_tensor()) for batch in batches])
             for name, batches in zip(self.output_map, columns, strict=True)
         }
 
-    def _join(self, parts: list[Any]) -> Any:
+    def __join(self, parts: list[Any]) -> Any:
         if self._sharding is None:
-            return parts[0] if len(parts) == 1 and self._devices is None else self._stack(parts)
+            return parts[0] if len(parts) == 1 and self.__devices is None else self.__stack(parts)
         rows, *rest = parts[0].shape
-        placed = [jax.device_put(parts[i], device) for device, i in self._pipeline_of.items()]
-        shape = (rows * self._shard_count, *rest)
+        placed = [jax.device_put(parts[i], device) for device, i in self.__pipeline_of.items()]
+        shape = (rows * self.__shard_count, *rest)
         return jax.make_array_from_single_device_arrays(shape, self._sharding, placed)
 
-    def _stack(self, parts: list[Any]) -> Any:
-        devices = self._devices or [part.device for part in parts]
+    def __stack(self, parts: list[Any]) -> Any:
+        devices = self.__devices or [part.device for part in parts]
         if len(set(devices)) < len(parts):
             devices = jax.local_devices()[: len(parts)]
         if len(devices) < len(parts):

@@ -101,16 +101,16 @@ class DALIGenericIterator(_DaliBaseIterator):
             output_map,
         )
 
-    def _convert(self, name: str, batch: Any, count: int) -> Any:
+    def _tensors_of(self, name: str, batch: Any, count: int) -> Any:
         return _dense(batch, count)
 
     def __next__(self) -> list[dict[str, Any]]:
         return [
             {
-                name: self._convert(name, batch, count)
+                name: self._tensors_of(name, batch, count)
                 for name, batch in zip(self.output_map, outputs, strict=True)
             }
-            for outputs, count in self._step()
+            for outputs, count in self._next_outputs()
         ]
 
 
@@ -154,8 +154,8 @@ class DALIRaggedIterator(DALIGenericIterator):
             raise ArgumentError(
                 f"output_types needs one of {list(known)} for each output, not {output_types!r}"
             )
-        self._converters = {name: known[tag] for name, tag in zip(output_map, tags, strict=True)}
+        self.__converters = {name: known[tag] for name, tag in zip(output_map, tags, strict=True)}
         super().__init__(pipelines, output_map, size, reader_name, *positional, **keywords)
 
-    def _convert(self, name: str, batch: Any, count: int) -> Any:
-        return self._converters[name](batch, count)
+    def _tensors_of(self, name: str, batch: Any, count: int) -> Any:
+        return self.__converters[name](batch, count)

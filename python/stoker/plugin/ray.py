@@ -32,7 +32,7 @@ class Stage:
     ) -> None:
         self._outputs = _column_names(pipeline, outputs)
         self._pipeline = copy.copy(pipeline)
-        settings = self._pipeline._settings
+        settings = self._pipeline._stoker.settings
         settings.num_threads = settings.num_threads or num_threads
         settings.exec_pipelined = False  # Ray prefetches, and each call must give all its rows.
         self._inputs = _inputs_of(self._pipeline)
@@ -40,7 +40,7 @@ class Stage:
     def __call__(self, batch: Mapping[str, Array]) -> dict[str, Array]:
         if missing := [name for name in self._inputs if name not in batch]:
             raise DataError(f"no column feeds the source '{missing[0]}'; there are {list(batch)}")
-        size = self._pipeline._engine.options.batch_size
+        size = self._pipeline._stoker.engine.options.batch_size
         columns: dict[str, list[Array]] = {name: [] for name in self._outputs}
         for start in range(0, len(batch[self._inputs[0]]), size):
             inputs = {name: _samples(batch[name][start : start + size]) for name in self._inputs}
@@ -60,7 +60,7 @@ def map_batches(
     """
     from ray.data import ActorPoolStrategy
 
-    threads = pipeline._settings.num_threads or max(int(options.get("num_cpus") or 1), 1)
+    threads = pipeline._stoker.settings.num_threads or max(int(options.get("num_cpus") or 1), 1)
     defaults = {
         "batch_size": pipeline.max_batch_size,
         "compute": ActorPoolStrategy(size=actors),
@@ -82,7 +82,7 @@ def _column_names(pipeline: Pipeline, outputs: Sequence[str]) -> list[str]:
 
 
 def _inputs_of(pipeline: Pipeline) -> list[str]:
-    engine = pipeline._engine
+    engine = pipeline._stoker.engine
     sourced = {name for x, name in engine.names.items() if x.inlet and x.inlet.source}
     sources = [node.name for node in engine.nodes() if node.operator == "external_source"]
     if inputs := [name for name in sources if name not in sourced]:

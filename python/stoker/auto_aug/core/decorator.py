@@ -6,6 +6,8 @@ from typing import Any, overload
 from stoker.auto_aug.core._augmentation import Augmentation, MagnitudeRange
 from stoker.errors import ArgumentError
 
+__all__ = ["augmentation"]
+
 
 @overload
 def augmentation(function: Callable[..., Any], **settings: Any) -> Augmentation: ...

@@ -7,6 +7,8 @@ from numbers import Real
 from stoker.auto_aug.core._augmentation import Augmentation, check_integer
 from stoker.errors import ArgumentError
 
+__all__ = ["Policy"]
+
 Step = tuple[Augmentation, float, int | None]
 
 

@@ -19,9 +19,9 @@ from stoker.plugin.torchvision._picture import Kind
 from stoker.plugin.torchvision._pinning import pinned
 from stoker.plugin.torchvision._recipe import Recipe, snapshot
 from stoker.plugin.torchvision._runner import Made, Runner
+from stoker.plugin.torchvision._state import read_state, write_state
 from stoker.plugin.torchvision._workers import Batches, collate_with, draw_seed
 
-_FORMAT = {"format": "stoker-torchvision-loader", "version": 1}
 _WORKER_SETTINGS = (
     *("num_workers", "pin_memory", "timeout", "worker_init_fn", "multiprocessing_context"),
     *("generator", "prefetch_factor", "persistent_workers", "in_order"),
@@ -153,23 +153,16 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
     def state_dict(self) -> dict[str, Any]:
         """Where the loader stands, counted at what was consumed. JSON can hold it."""
         self._need_indices("state_dict")
-        return {**self._identity(), **dataclasses.asdict(self._position)}
+        return write_state(self._position, self._identity())
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """The next iteration gives the rest of the saved epoch."""
         self._need_indices("load_state_dict")
-        for key, own in self._identity().items():
-            if state_dict.get(key) != own:
-                saved = state_dict.get(key)
-                raise DataError(
-                    f"cannot resume from this state: its {key} is {saved!r}, not {own!r}"
-                )
-        names = [x.name for x in dataclasses.fields(Position)]
-        self._position, self._resumes = Position(*(state_dict[x] for x in names)), True
+        self._position, self._resumes = read_state(state_dict, self._identity()), True
 
     def _identity(self) -> dict[str, Any]:
         length = len(self.dataset) if hasattr(self.dataset, "__len__") else None
-        return {**_FORMAT, "length": length, "batch_size": self.batch_size}
+        return {"length": length, "batch_size": self.batch_size}
 
     @property
     def _has_indices(self) -> bool:

@@ -33,6 +33,14 @@ def _restore(generators: Sequence[torch.Generator], states: Sequence[str]) -> No
         generator.set_state(torch.frombuffer(bytearray(base64.b64decode(state)), dtype=torch.uint8))
 
 
+def is_generator_state(state: str) -> bool:
+    try:
+        _restore([torch.Generator()], [state])
+    except (ValueError, RuntimeError):
+        return False
+    return True
+
+
 class Remainder:
     """A batch sampler that gives what `position` has not consumed."""
 

@@ -75,9 +75,8 @@ def choose(index: Any, branches: Sequence[Callable[[], Picture]]) -> Picture:
     for number, branch in enumerate(branches):
         with choice.branch(number):
             results.append(branch())
-    if (
-        len({(x.levels, x.is_planar) for x in results}) > 1
-    ):  # They can no longer wait for one conversion.
+    if len({(x.levels, x.is_planar) for x in results}) > 1:
+        # They can no longer wait for one conversion.
         for number, result in enumerate(results):
             with choice.branch(number):
                 results[number] = result.finished()

@@ -15,7 +15,7 @@ from stoker.plugin.torchvision._transforms.cropping import center_crop, height_a
 from stoker.plugin.torchvision._translation import is_v2, translates
 
 _PILLOW = "pillow" if int(PIL.__version__.split(".")[0]) >= 13 else "pillow12"
-_FILTERS = {
+FILTERS = {
     "nearest": types.INTERP_NN,
     "nearest-exact": types.INTERP_NN,
     "bilinear": types.INTERP_LINEAR,
@@ -24,13 +24,18 @@ _FILTERS = {
 }
 
 
+def filter_name(transform: Any) -> str:
+    name = getattr(transform.interpolation, "value", transform.interpolation)
+    if name not in FILTERS:
+        raise NotNative(f"its interpolation is {name}")
+    return str(name)
+
+
 def _resampling(transform: Any, picture: Picture) -> dict[str, Any]:
     """The operator's arguments for the transform's `interpolation` and `antialias`."""
-    name = getattr(transform.interpolation, "value", transform.interpolation)
-    if name not in _FILTERS:
-        raise NotNative(f"its interpolation is {name}")
+    name = filter_name(transform)
     if picture.kind is Kind.PIL:  # Pillow always antialiases.
-        return {"interp_type": _FILTERS[name], "compat": _PILLOW}
+        return {"interp_type": FILTERS[name], "compat": _PILLOW}
     picture.need_bytes()
     antialias = bool(transform.antialias)
     # v1 works in floats, so its cubic overshoots between the axes. Without antialiasing, PyTorch
@@ -38,7 +43,7 @@ def _resampling(transform: Any, picture: Picture) -> dict[str, Any]:
     has_cubic = is_v2(transform) and antialias
     if name not in ("nearest", "bilinear") and not (name == "bicubic" and has_cubic):
         raise NotNative(f"it resizes a tensor with {name} interpolation")
-    return {"interp_type": _FILTERS[name], "antialias": antialias, "compat": "torch"}
+    return {"interp_type": FILTERS[name], "antialias": antialias, "compat": "torch"}
 
 
 def resize(picture: Picture, size: Any, max_size: int | None = None, **resampling: Any) -> Picture:

@@ -9,24 +9,18 @@ from stoker import fn, types
 from stoker.plugin.torchvision._picture import NotNative, Picture
 from stoker.plugin.torchvision._transforms.cropping import ready_for
 from stoker.plugin.torchvision._transforms.padding import fill_of
+from stoker.plugin.torchvision._transforms.resizing import FILTERS, filter_name
 from stoker.plugin.torchvision._translation import is_v2, translates
-
-_FILTERS = {
-    "nearest": types.INTERP_NN,
-    "nearest-exact": types.INTERP_NN,
-    "bilinear": types.INTERP_LINEAR,
-    "bicubic": types.INTERP_CUBIC,
-}
 
 
 def sampling_of(transform: Any, picture: Picture) -> dict[str, Any]:
     """The arguments for a warp that follow from a transform's `interpolation` and `fill`."""
     picture.need_pil()
-    mode = getattr(transform.interpolation, "value", transform.interpolation)
-    if mode not in _FILTERS:
-        raise NotNative(f"its interpolation is {mode}")
+    name = filter_name(transform)
+    if name == "lanczos":
+        raise NotNative(f"its interpolation is {name}")
     _, fill = ready_for(picture, fill_of(transform, picture))
-    return {"interp_type": _FILTERS[mode], "fill_value": fill, "compat": "pillow"}
+    return {"interp_type": FILTERS[name], "fill_value": fill, "compat": "pillow"}
 
 
 def width_and_height(picture: Picture) -> Any:

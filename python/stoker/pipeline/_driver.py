@@ -1,0 +1,131 @@
+"""All that a pipeline keeps: its graph, its engine once it is built, and how far it has run."""
+
+from __future__ import annotations
+
+import time
+import weakref
+from typing import TYPE_CHECKING, Any, cast
+
+from stoker import _core, _graph
+from stoker._engine import Engine
+from stoker._streams import Stream
+from stoker.errors import StateError
+from stoker.pipeline._building import build_core
+from stoker.pipeline._checkpoint import Checkpoints
+from stoker.pipeline._definition import Definition
+from stoker.pipeline._settings import Settings
+
+if TYPE_CHECKING:
+    from stoker.pipeline import Pipeline
+
+
+class Driver:
+    built: Engine | None = None
+
+    def __init__(self, owner: Pipeline, settings: Settings, definition: Definition) -> None:
+        self._owner = weakref.ref(owner)  # A cycle would keep the threads until a collection.
+        self.settings = settings
+        self.definition = definition
+        self.checkpoints = Checkpoints(settings)
+        self.checks_style = True
+        self._style: str | None = None  # "run" or "schedule_run", once one has been used
+        self._starting = True  # Nothing of this epoch has been scheduled.
+        self._exhausted = False
+        self._advance = 0  # iterations that a preview scheduled before they were asked for
+
+    def __del__(self) -> None:
+        if self.built:
+            self.built.close()
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        """For the methods that a subclass may have written."""
+        return cast("Pipeline", self._owner())
+
+    # Building.
+
+    def output_count(self) -> int:
+        if not self.definition.is_complete:
+            with self._pipeline as pipeline:
+                self.definition.set_returned(pipeline.define_graph())
+        return self.definition.output_count()
+
+    def lower(self) -> tuple[_core.Graph, list[_graph.Operation]]:
+        count = self.output_count()
+        graph, operations = self.definition.lower()
+        self.settings.expect_outputs(graph, count)
+        return graph, operations
+
+    @property
+    def engine(self) -> Engine:
+        if self.built is None:
+            graph, operations = self.lower()
+            engine = Engine(build_core(graph, self.settings, will_run=True), operations)
+            self.checkpoints.restore(engine)
+            engine.feeder.start(self.settings)
+            self.built, self.definition.is_built = engine, True
+        return self.built
+
+    def planned(self) -> _core.Pipeline:
+        if self.built:
+            return self.built.core
+        return build_core(self.lower()[0], self.settings, will_run=False)
+
+    # Running.
+
+    def use_style(self, style: str) -> None:
+        if self.checks_style and self._style not in (None, style):
+            raise StateError(f"this pipeline is driven by {self._style}(), so not by {style}() too")
+        self._style = style
+
+    def _schedule(self, count: int) -> None:
+        engine = self.engine
+        for _ in range(count):
+            if self._exhausted:
+                break
+            start = time.monotonic_ns()
+            try:
+                self._pipeline.iter_setup()
+                engine.feeder.pull()
+            except StopIteration:
+                self._exhausted = True
+            else:
+                engine.core.note_input(time.monotonic_ns() - start)
+                engine.core.schedule()
+                self._starting = False
+        if not self.settings.exec_async:
+            engine.core.settle()
+
+    def fill_queue(self) -> None:
+        engine = self.engine
+        self._schedule(engine.depth - engine.core.pending())
+
+    def schedule_next(self) -> None:
+        advance, self._advance = self._advance, 0
+        self._schedule((self.engine.depth if self._starting else 1) - advance)
+        self._starting &= not advance
+
+    def schedule_in_advance(self) -> None:
+        """Has one iteration under way, which counts as the next that is asked for."""
+        if self.is_empty():
+            starting = self._starting
+            self._schedule(1)
+            self._starting, self._advance = starting, self.engine.core.pending()
+
+    def is_empty(self) -> bool:
+        return not self.built or self.built.core.pending() == 0
+
+    def fetch(self, stream: Stream | None) -> tuple[Any, ...]:
+        if self.is_empty():
+            raise StopIteration
+        self._advance = 0
+        return self.engine.fetch(stream)
+
+    def reset(self) -> None:
+        if self._exhausted:
+            self._exhausted, self._starting = False, True
+            self.engine.feeder.next_epoch()
+
+    def position(self) -> dict[str, Any]:
+        """What a checkpoint would hold now."""
+        return self.checkpoints.state(self.engine)

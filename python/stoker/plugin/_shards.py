@@ -1,0 +1,63 @@
+"""Counting an iterator's epochs as DALI does, where readers go from shard to shard."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from stoker._formats import bad_field, read_list
+from stoker.errors import ArgumentError
+from stoker.pipeline import Pipeline
+from stoker.pipeline._checkpoint import FAILURE, counter
+
+
+def common(what: str, values: Sequence[Any]) -> Any:
+    if len(set(values)) > 1:
+        raise ArgumentError(f"all pipelines must have the same {what}, not {list(values)}")
+    return values[0]
+
+
+class Shards:
+    """How the pipelines' readers divide their data set, and where they stand in it."""
+
+    def __init__(self, pipelines: Sequence[Pipeline], reader_name: str) -> None:
+        readers = [pipeline.reader_meta(reader_name) for pipeline in pipelines]
+        keys = "epoch_size", "number_of_shards", "pad_last_batch", "stick_to_shard"
+        self.total, self.count, self.padded, self.sticky = (
+            common(f"{key} in '{reader_name}'", [x[key] for x in readers]) for key in keys
+        )
+        self.first = [reader["shard_id"] for reader in readers]
+        self.epoch = 0
+        self.turn = 0  # Under FILL, how often the sizes below have moved on.
+        self.ahead = [0] * self.count  # Under FILL, what was read before its epoch began.
+
+    def size(self, shard: int) -> int:
+        shard %= self.count
+        return int((shard + 1) * self.total // self.count - shard * self.total // self.count)
+
+    def current_sizes(self) -> list[int]:
+        """For each pipeline."""
+        return [self.size(first + (0 if self.sticky else self.epoch)) for first in self.first]
+
+    def _due(self) -> list[int]:
+        return [self.size(shard - self.turn) - x for shard, x in enumerate(self.ahead)]
+
+    def carry_over(self, counted: int) -> int:
+        """Credits an epoch's overshoot to the next, and tells the most that a shard then lacks."""
+        read = counted - min(self.ahead)
+        self.ahead = [read - due for due in self._due()]
+        self.turn += not self.sticky
+        return max(self._due())
+
+    def skip_epoch(self) -> int:
+        """For when the overshoot covers a whole epoch. Tells the size of the largest shard."""
+        self.ahead = [0] * self.count
+        self.turn += 1
+        return max(self._due())
+
+    def state(self) -> dict[str, Any]:
+        return {"epoch": self.epoch, "turn": self.turn, "ahead": self.ahead}
+
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        self.epoch, self.turn = counter(saved, "epoch"), counter(saved, "turn")
+        self.ahead = read_list(FAILURE, saved, "ahead", int)
+        if len(self.ahead) != self.count:
+            raise bad_field(FAILURE, saved, "ahead")

@@ -1,0 +1,38 @@
+"""The stored form of a DataLoader's position. `identity` is what must be the same to resume."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from stoker._formats import bad_field, check_version, read_count, read_list
+from stoker.errors import DataError
+from stoker.plugin.torchvision._order import Position, is_generator_state
+
+_FORMAT = "stoker-torchvision-loader"
+_VERSION = 1
+_FAILURE = "cannot resume from this state"
+
+
+def write_state(position: Position, identity: Mapping[str, Any]) -> dict[str, Any]:
+    return {"format": _FORMAT, "version": _VERSION, **identity, **dataclasses.asdict(position)}
+
+
+def _expect(saved: Mapping[str, Any], key: str, own: object) -> None:
+    if saved.get(key) != own:
+        raise DataError(f"{_FAILURE}: its {key} is {saved.get(key)!r}, not {own!r}")
+
+
+def read_state(saved: Mapping[str, Any], identity: Mapping[str, Any]) -> Position:
+    _expect(saved, "format", _FORMAT)
+    check_version(_FAILURE, saved.get("version"), _VERSION)
+    for key, own in identity.items():
+        _expect(saved, key, own)
+    generators = read_list(_FAILURE, saved, "generators", str)
+    if not all(map(is_generator_state, generators)):
+        raise bad_field(_FAILURE, saved, "generators")
+    return Position(
+        epoch=read_count(_FAILURE, saved, "epoch"),
+        batches=read_count(_FAILURE, saved, "batches"),
+        seed=None if saved.get("seed") is None else read_count(_FAILURE, saved, "seed"),
+        generators=generators,
+    )
