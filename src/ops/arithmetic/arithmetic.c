@@ -26,7 +26,7 @@ static stk_status infer(stk_workspace *ws)
     stk_type type = STK_NO_TYPE;
 
     STK_TRY(parse(ws, &expression));
-    STK_TRY(stk_infer_type(ws, &expression, &type));
+    STK_TRY(stk_infer_expression_type(ws, &expression, &type));
     return stk_broadcast_inputs(ws, &expression, type);
 }
 
@@ -53,7 +53,7 @@ static stk_status fuse(stk_workspace *ws, int input, const stk_workspace *produc
 
     if (!fused)
         return STK_ERROR_MEMORY;
-    if (!stk_substitute(stk_state(ws), input, stk_state(producer), &whole))
+    if (!stk_substitute_expression(stk_state(ws), input, stk_state(producer), &whole))
         return STK_OK;
     stk_print_expression(&whole, fused->text);
     fused->pointer = fused->text;
@@ -77,7 +77,7 @@ static stk_status setup(stk_workspace *ws)
 {
     stk_program *program = stk_job(ws);
 
-    STK_TRY(stk_compile(ws, stk_state(ws), program));
+    STK_TRY(stk_compile_expression(ws, stk_state(ws), program));
     const stk_type type = program->steps[program->count - 1].type;
     if (!takes_only_scalars(ws))
         return stk_broadcast_inputs(ws, stk_state(ws), type);
@@ -87,12 +87,12 @@ static stk_status setup(stk_workspace *ws)
 
 static stk_status run(stk_workspace *ws)
 {
-    return stk_evaluate(ws, stk_job(ws));
+    return stk_run_program(ws, stk_job(ws));
 }
 
 static stk_status launch(stk_workspace *ws)
 {
-    return stk_evaluate_on_gpu(ws, stk_job(ws));
+    return stk_launch_program(ws, stk_job(ws));
 }
 
 const stk_op stk_op_arithmetic = {

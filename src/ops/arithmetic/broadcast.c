@@ -1,6 +1,7 @@
 #include "ops/arithmetic/broadcast.h"
 
 #include "base/arith.h"
+#include "ops/common/describe.h"
 #include "tensor/tensor.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ static stk_status broadcast_axis(const stk_workspace *ws, int place, int64_t *ex
     for (int i = 0, count = stk_input_count(ws); i < count; i++) {
         const stk_tensor *in = stk_input(ws, i);
         const int64_t own = extent_from_end(in, place);
-        if (own == 1 || (decider && (own == *extent || own == STK_UNKNOWN)))
+        if (own == 1 || (decider && stk_may_equal(own, *extent)))
             continue;
         if (decider)
             return stk_fail(STK_ERROR_DATA, "the shapes of %s and %s do not broadcast",

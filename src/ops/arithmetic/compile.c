@@ -16,7 +16,8 @@ static stk_status find_signatures(const stk_workspace *ws, const stk_expression 
     return STK_OK;
 }
 
-stk_status stk_infer_type(const stk_workspace *ws, const stk_expression *expression, stk_type *type)
+stk_status stk_infer_expression_type(const stk_workspace *ws, const stk_expression *expression,
+                                     stk_type *type)
 {
     stk_signature signatures[STK_MAX_TERMS] = {0};
 
@@ -93,8 +94,8 @@ static bool suits(const stk_program *program, const stk_workspace *ws)
     return program->count > 0;
 }
 
-stk_status stk_compile(const stk_workspace *ws, const stk_expression *expression,
-                       stk_program *program)
+stk_status stk_compile_expression(const stk_workspace *ws, const stk_expression *expression,
+                                  stk_program *program)
 {
     if (suits(program, ws))
         return STK_OK;

@@ -4,6 +4,7 @@
 #include "base/arith.h"
 #include "kernels/block_reader.h"
 #include "ops/arithmetic/program.h"
+#include "ops/common/view.h"
 
 /* A multiple of 3, so that each block starts at the same channel of an RGB pixel. */
 enum { BLOCK_BYTES = 3072 };
@@ -51,7 +52,8 @@ static unsigned varying_axes(const stk_tensor *in, int ndim)
     unsigned axes = 0;
 
     for (int axis = 0; axis < in->ndim; axis++)
-        axes |= (unsigned)(in->shape[axis] != 1) << (axis + ndim - in->ndim);
+        if (in->shape[axis] != 1)
+            axes |= 1u << (axis + ndim - in->ndim);
     return axes;
 }
 
@@ -69,26 +71,22 @@ static void form_stages(const evaluation *e)
     }
     for (int i = last; i >= 0; i--) {
         const int reading = states[i].stage;
+        const int stage = states[i].axes == states[reading].axes ? reading : i;
+
         if (steps[i].loop)
-            states[steps[i].left].stage = states[steps[i].right].stage =
-                states[i].axes == states[reading].axes ? reading : i;
+            states[steps[i].left].stage = states[steps[i].right].stage = stage;
     }
 }
 
 /* Sets a stored step up to be read as if it had the shape of `model`. */
 static stk_status start_reading(const evaluation *e, step_state *state, const stk_tensor *model)
 {
-    const stk_tensor *stored = state->stored;
+    const stk_tensor view = stk_broadcast_view(state->stored, model);
     void *room = stk_scratch(e->ws, 2 * (size_t)BLOCK_BYTES);
-    stk_tensor view = *model;
 
-    if (!room || !(state->reader = stk_scratch(e->ws, sizeof *state->reader)))
+    state->reader = stk_scratch(e->ws, sizeof *state->reader);
+    if (!room || !state->reader)
         return STK_ERROR_MEMORY;
-    view.data = stored->data;
-    view.type = stored->type;
-    for (int axis = 0; axis < view.ndim; axis++)
-        view.strides[axis] =
-            state->axes >> axis & 1 ? stored->strides[axis - (view.ndim - stored->ndim)] : 0;
     stk_block_reader_init(state->reader, &view, e->block, room);
     return STK_OK;
 }
@@ -169,7 +167,7 @@ static stk_status evaluate_blocks(stk_workspace *ws, const stk_program *program)
     return run_stage(&e, last, e.out);
 }
 
-stk_status stk_evaluate(stk_workspace *ws, const stk_program *program)
+stk_status stk_run_program(stk_workspace *ws, const stk_program *program)
 {
     const stk_tensor *out = stk_output(ws, 0);
     const int64_t volume = stk_tensor_volume(out);

@@ -90,10 +90,11 @@ static stk_status parse_parentheses(parser *p, int depth)
 {
     const char *word = p->at;
     const size_t length = strspn(word, LETTERS DIGITS);
+    const char *after_word = word + length + strspn(word + length, " ");
 
-    if (!accept(&(parser){.at = word + length}, '('))
+    if (*after_word != '(')
         return expected(p, "an operand");
-    p->at = strchr(word, '(') + 1;
+    p->at = after_word + 1;
     STK_TRY(parse_expression(p, depth + 1));
     const int left = last_term(p), arity = length && accept(p, ',') ? 2 : 1;
     if (arity == 2)
@@ -185,8 +186,8 @@ static int count_uses(const stk_expression *expression, int input)
     return uses;
 }
 
-bool stk_substitute(const stk_expression *outer, int input, const stk_expression *inner,
-                    stk_expression *result)
+bool stk_substitute_expression(const stk_expression *outer, int input, const stk_expression *inner,
+                               stk_expression *result)
 {
     int places[STK_MAX_TERMS]; /* of the outer terms in the result */
 

@@ -30,7 +30,7 @@ void stk_print_expression(const stk_expression *expression, char text[STK_MAX_EX
 
 /* Puts `inner` in the place of an input of `outer`, and the inputs of `inner` in its place among
  * the inputs. Gives false if the result would be too large, or would hold `inner` twice. */
-bool stk_substitute(const stk_expression *outer, int input, const stk_expression *inner,
-                    stk_expression *result);
+bool stk_substitute_expression(const stk_expression *outer, int input, const stk_expression *inner,
+                               stk_expression *result);
 
 #endif

@@ -3,6 +3,8 @@
 #include "kernels/cuda/stack_machine.h"
 #include "kernels/elementwise_formulas.h"
 #include "ops/arithmetic/program.h"
+#include "ops/common/on_device.h"
+#include "ops/common/view.h"
 
 #include <stoker/gpu.h>
 
@@ -66,17 +68,6 @@ static bool is_common(const assembler *a, const stk_program *program)
     return a->depths[program->count - 1] <= STK_COMMON_STACK_DEPTH;
 }
 
-static stk_tensor broadcast_view(const stk_tensor *in, const stk_tensor *out)
-{
-    stk_tensor view = *out;
-
-    view.data = in->data;
-    view.type = in->type;
-    for (int axis = 0, own = in->ndim - out->ndim; axis < out->ndim; axis++, own++)
-        view.strides[axis] = own < 0 || in->shape[own] == 1 ? 0 : in->strides[own];
-    return view;
-}
-
 /* Gives false unless the axes along which the view varies can be merged into one. */
 static bool describe_operand(const stk_tensor *view, stk_operand *operand)
 {
@@ -104,15 +95,11 @@ static bool describe_operand(const stk_tensor *view, stk_operand *operand)
 /* What the machine cannot address, such as a window of an image, is copied first. */
 static stk_status find_operand(stk_workspace *ws, int input, bool common, stk_operand *operand)
 {
-    const stk_tensor view = broadcast_view(stk_input(ws, input), stk_output(ws, 0));
+    stk_tensor view = stk_broadcast_view(stk_input(ws, input), stk_output(ws, 0));
 
     if (!describe_operand(&view, operand)) {
-        stk_tensor dense = view;
-        const stk_address room = stk_device_scratch(ws, stk_tensor_bytes(&dense));
-        dense.data = (void *)(uintptr_t)room; /* NOLINT(performance-no-int-to-ptr) */
-        stk_tensor_set_dense_strides(&dense);
-        STK_TRY(stk_copy(ws, &dense, &view));
-        describe_operand(&dense, operand);
+        STK_TRY(stk_copy_to_scratch(ws, &view));
+        describe_operand(&view, operand);
     }
     if (common) {
         operand->per_repeats = stk_reciprocal_of(operand->repeats);
@@ -121,7 +108,7 @@ static stk_status find_operand(stk_workspace *ws, int input, bool common, stk_op
     return STK_OK;
 }
 
-stk_status stk_evaluate_on_gpu(stk_workspace *ws, const stk_program *program)
+stk_status stk_launch_program(stk_workspace *ws, const stk_program *program)
 {
     const stk_tensor *out = stk_output(ws, 0);
     const int64_t count = stk_tensor_volume(out);

@@ -26,15 +26,15 @@ typedef struct stk_program {
 } stk_program;
 
 /* The type of the result, as far as those of the inputs are known. */
-stk_status stk_infer_type(const stk_workspace *ws, const stk_expression *expression,
-                          stk_type *type);
+stk_status stk_infer_expression_type(const stk_workspace *ws, const stk_expression *expression,
+                                     stk_type *type);
 
 /* Keeps the program that is there if it suits the types of the inputs. */
-stk_status stk_compile(const stk_workspace *ws, const stk_expression *expression,
-                       stk_program *program);
+stk_status stk_compile_expression(const stk_workspace *ws, const stk_expression *expression,
+                                  stk_program *program);
 
 /* These fill output 0. */
-stk_status stk_evaluate(stk_workspace *ws, const stk_program *program);
-stk_status stk_evaluate_on_gpu(stk_workspace *ws, const stk_program *program);
+stk_status stk_run_program(stk_workspace *ws, const stk_program *program);
+stk_status stk_launch_program(stk_workspace *ws, const stk_program *program);
 
 #endif

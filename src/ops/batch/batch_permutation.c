@@ -47,6 +47,13 @@ static bool try_shuffle(stk_random *random, int32_t *indices, int count, bool av
     return true;
 }
 
+/* At least a third of all permutations have no fixed point, so this takes few tries. */
+static void shuffle(stk_random *random, int32_t *indices, int count, bool avoid_own)
+{
+    while (!try_shuffle(random, indices, count, avoid_own))
+        continue;
+}
+
 static stk_status run_batch(stk_workspace *ws)
 {
     const permutation_args *args = stk_args(ws);
@@ -59,9 +66,8 @@ static stk_status run_batch(stk_workspace *ws)
         return STK_ERROR_MEMORY;
     if (args->allow_repetitions)
         draw_each(&random, indices, count, avoid_own);
-    else /* At least a third of all permutations have no fixed point. */
-        while (!try_shuffle(&random, indices, count, avoid_own))
-            continue;
+    else
+        shuffle(&random, indices, count, avoid_own);
     for (int i = 0; i < count; i++) {
         STK_TRY(stk_select_sample(ws, i));
         STK_TRY(describe(ws));

@@ -1,6 +1,6 @@
 #include "base/arith.h"
 #include "ops/batch/mixing.h"
-#include "ops/geometry/image_layout.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 
 #include <math.h>

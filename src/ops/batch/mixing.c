@@ -43,10 +43,11 @@ static stk_status check_label(const stk_workspace *ws, const stk_tensor *label)
 {
     const stk_mixing_args *args = stk_args(ws);
 
-    if (is_class_number(label))
-        return stk_given(ws, &args->num_classes)
-                   ? STK_OK
-                   : stk_fail(STK_ERROR_ARGUMENT, "integer labels need 'num_classes'");
+    if (is_class_number(label)) {
+        if (!stk_given(ws, &args->num_classes))
+            return stk_fail(STK_ERROR_ARGUMENT, "integer labels need 'num_classes'");
+        return STK_OK;
+    }
     if (label->ndim != 1 || label->shape[0] != count_classes(ws, label))
         return stk_fail(STK_ERROR_DATA,
                         "a label must be one integer, or a vector with a weight for each class; "

@@ -1,3 +1,5 @@
+#include "ops/common/describe.h"
+
 #include <stoker/gpu.h>
 
 #include <inttypes.h>
@@ -14,12 +16,6 @@ static const stk_param params[] = {
                      "They may repeat."),
     {0},
 };
-
-static stk_status infer(stk_workspace *ws)
-{
-    stk_output_like(ws, 0, stk_input(ws, 0));
-    return STK_OK;
-}
 
 static stk_status find_index(const stk_workspace *ws, int sample, int *found)
 {
@@ -67,7 +63,7 @@ const stk_op stk_op_permute_batch = {
     .params = params,
     .args_size = sizeof(permute_args),
     .traits = STK_OP_STRIDED,
-    .infer = infer,
+    .infer = stk_describe_like_input,
     .run_batch = run_batch,
     .launch_batch = run_batch,
 };

@@ -1,18 +1,17 @@
 #include "ops/boxes/boxes.h"
+#include "ops/common/arguments.h"
 
 typedef struct {
     float ratio, paste_x, paste_y;
     bool ltrb;
 } bbox_paste_args;
 
-#define POSITION .value = 0.5, .min = 0, .max = 1, .per_sample = true
-
 static const stk_param params[] = {
     STK_PARAM(FLOAT, bbox_paste_args, ratio, .required = true, .per_sample = true, .min = 1,
               .max = INT32_MAX, .doc = "The canvas's height and width, over the image's."),
-    STK_PARAM(FLOAT, bbox_paste_args, paste_x, POSITION,
+    STK_PARAM(FLOAT, bbox_paste_args, paste_x, STK_POSITION,
               .doc = "Where the image lies, from 0 (at the left edge) to 1 (at the right)."),
-    STK_PARAM(FLOAT, bbox_paste_args, paste_y, POSITION,
+    STK_PARAM(FLOAT, bbox_paste_args, paste_y, STK_POSITION,
               .doc = "Where the image lies, from 0 (at the top edge) to 1 (at the bottom)."),
     STK_LTRB_PARAM(bbox_paste_args, false),
     {0},

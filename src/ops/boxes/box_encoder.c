@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "kernels/anchors.h"
-#include "kernels/convert.h"
 #include "ops/boxes/boxes.h"
+#include "ops/common/scratch.h"
 #include "tensor/tensor.h"
 
 #include <float.h>
@@ -193,14 +193,13 @@ static stk_status run(stk_workspace *ws)
     const encoder *self = stk_state(ws);
     const stk_tensor *in = stk_input(ws, 0);
     const int64_t numbers = stk_tensor_volume(in);
-    float *boxes = stk_scratch(ws, (size_t)numbers * sizeof(float));
+    const void *boxes = NULL;
     const stk_matches matches = {stk_scratch(ws, (size_t)self->anchors.count * sizeof(float)),
                                  stk_scratch(ws, (size_t)self->anchors.count * sizeof(int32_t))};
 
-    if (!boxes || !matches.overlap || !matches.box)
+    if (!matches.overlap || !matches.box)
         return STK_ERROR_MEMORY;
-    if (numbers)
-        stk_convert(boxes, STK_FLOAT32, in->data, in->type, numbers);
+    STK_TRY(stk_elements_as(ws, in, STK_FLOAT32, &boxes));
     STK_TRY(match(ws, boxes, (int32_t)(numbers / 4), matches));
     write_targets(ws, boxes, matches.box);
     return STK_OK;

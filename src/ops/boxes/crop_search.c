@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const stk_crop no_crop = {.shape = {1, 1, 1}, .window.end = {1, 1, 1}, .whole = true};
+static const stk_box_crop no_crop = {.shape = {1, 1, 1}, .window.end = {1, 1, 1}, .whole = true};
 
 /* The axes of each aspect ratio: x/y, x/z and y/z. A plane has only the first. */
 static const int pairs[3][2] = {{0, 1}, {0, 2}, {1, 2}};
@@ -32,7 +32,7 @@ static float overlap(const stk_box *window, const stk_box *box, stk_overlap_meas
     return common / (measure == STK_OVER_BOX ? volume(box) : volume(window) + volume(box) - common);
 }
 
-bool stk_crop_keeps(const stk_crop_search *search, const stk_crop *crop, const stk_box *box)
+bool stk_crop_keeps_box(const stk_crop_search *search, const stk_box_crop *crop, const stk_box *box)
 {
     if (crop->whole)
         return true;
@@ -48,10 +48,10 @@ bool stk_crop_keeps(const stk_crop_search *search, const stk_crop *crop, const s
     return true;
 }
 
-static bool keeps_any(const stk_crop_search *search, const stk_crop *crop)
+static bool keeps_any(const stk_crop_search *search, const stk_box_crop *crop)
 {
     for (int64_t i = 0; i < search->count; i++)
-        if (stk_crop_keeps(search, crop, &search->boxes[i]))
+        if (stk_crop_keeps_box(search, crop, &search->boxes[i]))
             return true;
     return false;
 }
@@ -128,7 +128,7 @@ static float between(stk_random *random, float from, float to)
     return from + (to - from) * (float)(stk_random_bits(random) >> 8) * 0x1p-24f;
 }
 
-static bool draw_free_crop(const stk_crop_search *search, stk_random *random, stk_crop *crop)
+static bool draw_free_crop(const stk_crop_search *search, stk_random *random, stk_box_crop *crop)
 {
     for (int axis = 0; axis < search->ndim; axis++)
         crop->shape[axis] = between(random, search->scaling.at[0], search->scaling.at[1]);
@@ -145,7 +145,7 @@ static bool draw_free_crop(const stk_crop_search *search, stk_random *random, st
 }
 
 /* A window that is larger than the image lies around it. */
-static void draw_fixed_crop(const stk_crop_search *search, stk_random *random, stk_crop *crop)
+static void draw_fixed_crop(const stk_crop_search *search, stk_random *random, stk_box_crop *crop)
 {
     for (int axis = 0; axis < search->ndim; axis++) {
         const float image = search->image[axis], room = image - search->pixels[axis];
@@ -157,7 +157,7 @@ static void draw_fixed_crop(const stk_crop_search *search, stk_random *random, s
     }
 }
 
-static bool draw_crop(const stk_crop_search *search, stk_random *random, stk_crop *crop)
+static bool draw_crop(const stk_crop_search *search, stk_random *random, stk_box_crop *crop)
 {
     *crop = no_crop;
     crop->whole = false;
@@ -167,11 +167,11 @@ static bool draw_crop(const stk_crop_search *search, stk_random *random, stk_cro
     return true;
 }
 
-bool stk_find_crop(const stk_crop_search *search, stk_random *random, stk_crop *crop)
+bool stk_find_box_crop(const stk_crop_search *search, stk_random *random, stk_box_crop *crop)
 {
     const uint64_t thresholds = (uint64_t)search->thresholds.count;
     float threshold = 0, best = -1;
-    stk_crop candidate = no_crop;
+    stk_box_crop candidate = no_crop;
 
     for (int64_t attempt = 0; attempt < search->attempts; attempt++) {
         if (attempt % search->attempts_per_threshold == 0) {
@@ -185,8 +185,9 @@ bool stk_find_crop(const stk_crop_search *search, stk_random *random, stk_crop *
         if (!draw_crop(search, random, &candidate))
             continue;
         const float reached = search->count ? score(search, &candidate.window) : 1;
-        if ((reached < threshold && reached <= best) ||
-            (search->count && !keeps_any(search, &candidate)))
+        if (reached < threshold && reached <= best)
+            continue;
+        if (search->count && !keeps_any(search, &candidate))
             continue;
         *crop = candidate;
         best = reached;

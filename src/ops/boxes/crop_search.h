@@ -28,15 +28,16 @@ typedef struct stk_crop_search {
     int64_t attempts_per_threshold, attempts;
 } stk_crop_search;
 
-typedef struct stk_crop {
+typedef struct stk_box_crop {
     float anchor[3], shape[3]; /* in pixels if the search is `fixed`, and otherwise fractions */
     stk_box window;
     bool whole; /* the image is not cropped, and keeps all its boxes */
-} stk_crop;
+} stk_box_crop;
 
 /* If the attempts run out, gives false and the best crop that kept a box. Failing that, the crop
  * is the whole image, or any one of a fixed shape. */
-bool stk_find_crop(const stk_crop_search *search, stk_random *random, stk_crop *crop);
-bool stk_crop_keeps(const stk_crop_search *search, const stk_crop *crop, const stk_box *box);
+bool stk_find_box_crop(const stk_crop_search *search, stk_random *random, stk_box_crop *crop);
+bool stk_crop_keeps_box(const stk_crop_search *search, const stk_box_crop *crop,
+                        const stk_box *box);
 
 #endif

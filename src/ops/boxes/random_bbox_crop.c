@@ -254,7 +254,7 @@ static void write_box(const box_layout *layout, const stk_box *window, const stk
     }
 }
 
-static void write_kept(stk_workspace *ws, const stk_crop_search *search, const stk_crop *crop,
+static void write_kept(stk_workspace *ws, const stk_crop_search *search, const stk_box_crop *crop,
                        const box_layout *layout)
 {
     const crop_args *args = stk_args(ws);
@@ -265,7 +265,7 @@ static void write_kept(stk_workspace *ws, const stk_crop_search *search, const s
     size_t kept = 0;
 
     for (int32_t i = 0; i < search->count; i++) {
-        if (!stk_crop_keeps(search, crop, &search->boxes[i]))
+        if (!stk_crop_keeps_box(search, crop, &search->boxes[i]))
             continue;
         write_box(layout, &crop->window, &search->boxes[i],
                   boxes + kept * 2 * (size_t)layout->ndim);
@@ -279,12 +279,12 @@ static void write_kept(stk_workspace *ws, const stk_crop_search *search, const s
 }
 
 static stk_status write_outputs(stk_workspace *ws, const stk_crop_search *search,
-                                const stk_crop *crop, const box_layout *layout)
+                                const stk_box_crop *crop, const box_layout *layout)
 {
     int64_t kept = 0;
 
     for (int64_t i = 0; i < search->count; i++)
-        kept += stk_crop_keeps(search, crop, &search->boxes[i]);
+        kept += stk_crop_keeps_box(search, crop, &search->boxes[i]);
     shape_outputs(ws, layout->ndim, kept);
     for (int i = 0; i < stk_output_count(ws); i++)
         STK_TRY(stk_allocate_output(ws, i));
@@ -323,7 +323,7 @@ static stk_status run(stk_workspace *ws)
     stk_random random = stk_sample_random(ws);
     stk_crop_search search;
     box_layout layout;
-    stk_crop crop;
+    stk_box_crop crop;
     int64_t count;
 
     STK_TRY(check_inputs(ws, &layout, &count));
@@ -335,7 +335,7 @@ static stk_status run(stk_workspace *ws)
         STK_TRY(read_box(stk_input(ws, 0), &layout, i, &boxes[i]));
     search.boxes = boxes;
     search.count = count;
-    if (!stk_find_crop(&search, &random, &crop))
+    if (!stk_find_box_crop(&search, &random, &crop))
         stk_warn(ws, "no window met the conditions in %" PRId64 " attempts, so the best was taken",
                  search.attempts);
     return write_outputs(ws, &search, &crop, &layout);

@@ -1,6 +1,7 @@
 /* brightness, contrast and brightness_contrast: each has some of the arguments of one map. */
 #include "kernels/color_map.h"
 #include "ops/color/pointwise.h"
+#include "ops/common/arguments.h"
 #include "tensor/type.h"
 
 typedef struct {
@@ -14,16 +15,18 @@ typedef struct {
 
 /* clang-format off */
 #define BRIGHTNESS_PARAMS \
-    STK_PER_FRAME(intensity_args, brightness, .list = STK_LIST(1), \
-                  .doc = "Factor for each intensity."), \
-    STK_PER_FRAME(intensity_args, brightness_shift, .list = STK_LIST(0), \
-                  .doc = "Offset, as a fraction of the result's greatest value (1 for floats).")
+    STK_PER_FRAME_FLOATS(intensity_args, brightness, .list = STK_LIST(1), \
+                         .doc = "Factor for each intensity."), \
+    STK_PER_FRAME_FLOATS(intensity_args, brightness_shift, .list = STK_LIST(0), \
+                         .doc = "Offset, as a fraction of the result's greatest value (1 for " \
+                                "floats).")
 #define CONTRAST_PARAMS \
-    STK_PER_FRAME(intensity_args, contrast, .list = STK_LIST(1), \
-                  .doc = "Factor for the distance from the centre; 0 gives a flat image."), \
-    STK_PER_FRAME(intensity_args, contrast_center, .optional = true, \
-                  .doc = "The intensity that contrast leaves alone. By default it is half of the " \
-                         "input type's positive range: 128 for uint8, and 0.5 for floats.")
+    STK_PER_FRAME_FLOATS(intensity_args, contrast, .list = STK_LIST(1), \
+                         .doc = "Factor for the distance from the centre; 0 gives a flat image."), \
+    STK_PER_FRAME_FLOATS(intensity_args, contrast_center, .optional = true, \
+                         .doc = "The intensity that contrast leaves alone. By default it is half " \
+                                "of the input type's positive range: 128 for uint8, and 0.5 for " \
+                                "floats.")
 #define DTYPE_PARAM STK_PARAM(TYPE, intensity_args, dtype, .optional = true, .doc = STK_DTYPE_DOC)
 /* clang-format on */
 
@@ -51,10 +54,10 @@ static stk_intensity_map make_map(stk_workspace *ws, int64_t frame)
 {
     const intensity_args *args = stk_args(ws);
     const stk_type in_type = stk_input(ws, 0)->type, out_type = stk_output(ws, 0)->type;
-    const float brightness = stk_for_frame(args->brightness, frame, 1);
-    const float shift = stk_for_frame(args->brightness_shift, frame, 0);
-    const float contrast = stk_for_frame(args->contrast, frame, 1);
-    const float center = stk_for_frame(args->contrast_center, frame, middle_gray(in_type));
+    const float brightness = STK_NTH_OR(args->brightness, frame, 1);
+    const float shift = STK_NTH_OR(args->brightness_shift, frame, 0);
+    const float contrast = STK_NTH_OR(args->contrast, frame, 1);
+    const float center = STK_NTH_OR(args->contrast_center, frame, middle_gray(in_type));
 
     return (stk_intensity_map){
         .in_type = in_type,
@@ -101,23 +104,30 @@ static stk_status launch(stk_workspace *ws)
     return stk_launch_frames(ws, map_of);
 }
 
-#define INTENSITY_OP(name_, params_, doc_)                                                         \
-    {                                                                                              \
-        .size = sizeof(stk_op), .name = (name_), .doc = doc_ STK_PER_FRAME_DOC, .min_inputs = 1,   \
-        .max_inputs = 1, .outputs = 1, .params = (params_), .args_size = sizeof(intensity_args),   \
-        .job_size = sizeof(intensity_job), .traits = STK_OP_WINDOWED, .infer = describe,           \
-        .setup = setup, .input_region = stk_same_region, .run = run, .launch = launch,             \
-    }
+#define INTENSITY_OP                                                                               \
+    STK_POINTWISE_OP, .args_size = sizeof(intensity_args), .job_size = sizeof(intensity_job),      \
+                      .infer = describe, .setup = setup, .run = run, .launch = launch
 
-const stk_op stk_op_brightness =
-    INTENSITY_OP("brightness", brightness_params,
-                 "Computes brightness * x + brightness_shift * range, rounded and clamped.");
+const stk_op stk_op_brightness = {
+    INTENSITY_OP,
+    .name = "brightness",
+    .doc = "Computes brightness * x + brightness_shift * range, rounded and "
+           "clamped." STK_PER_FRAME_DOC,
+    .params = brightness_params,
+};
 
-const stk_op stk_op_contrast =
-    INTENSITY_OP("contrast", contrast_params,
-                 "Computes center + contrast * (x - center), rounded and clamped. The centre is "
-                 "given, and is not the image's mean.");
+const stk_op stk_op_contrast = {
+    INTENSITY_OP,
+    .name = "contrast",
+    .doc = "Computes center + contrast * (x - center), rounded and clamped. The centre is "
+           "given, and is not the image's mean." STK_PER_FRAME_DOC,
+    .params = contrast_params,
+};
 
-const stk_op stk_op_brightness_contrast =
-    INTENSITY_OP("brightness_contrast", both_params,
-                 "Applies `contrast` and then `brightness`, and rounds and clamps once.");
+const stk_op stk_op_brightness_contrast = {
+    INTENSITY_OP,
+    .name = "brightness_contrast",
+    .doc =
+        "Applies `contrast` and then `brightness`, and rounds and clamps once." STK_PER_FRAME_DOC,
+    .params = both_params,
+};

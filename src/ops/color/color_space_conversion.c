@@ -1,7 +1,8 @@
 #include "kernels/color_space.h"
 #include "kernels/enhance.h"
 #include "ops/color/pointwise.h"
-#include "ops/compat.h"
+#include "ops/common/compat.h"
+#include "ops/common/describe.h"
 
 typedef struct {
     stk_color image_type, output_type;
@@ -94,20 +95,15 @@ static stk_status launch(stk_workspace *ws)
 }
 
 const stk_op stk_op_color_space_conversion = {
-    .size = sizeof(stk_op),
+    STK_POINTWISE_OP,
     .name = "color_space_conversion",
     .doc = "Converts uint8 images, channels last, between RGB, BGR, GRAY and YCbCr. Grey and YCbCr "
            "are those of BT.601, and YCbCr has the studio range: Y goes from 16 to 235.",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .outputs = 1,
     .params = params,
     .args_size = sizeof(conversion_args),
     .job_size = sizeof(stk_color_map),
-    .traits = STK_OP_WINDOWED,
     .infer = describe,
     .setup = setup,
-    .input_region = stk_same_region,
     .run = run,
     .launch = launch,
 };

@@ -1,6 +1,7 @@
 /* color_twist, hsv, hue and saturation: each has some of the arguments of one map in YIQ space. */
 #include "kernels/color_matrix.h"
 #include "ops/color/pointwise.h"
+#include "ops/common/arguments.h"
 #include "tensor/type.h"
 
 #include <math.h>
@@ -15,10 +16,11 @@ typedef struct {
 } twist_job;
 
 #define HUE_PARAM                                                                                  \
-    STK_PER_FRAME(twist_args, hue, .list = STK_LIST(0), .doc = "Turn of the hue, in degrees.")
+    STK_PER_FRAME_FLOATS(twist_args, hue, .list = STK_LIST(0),                                     \
+                         .doc = "Turn of the hue, in degrees.")
 #define SATURATION_PARAM                                                                           \
-    STK_PER_FRAME(twist_args, saturation, .list = STK_LIST(1),                                     \
-                  .doc = "Factor for the saturation; 0 gives grey.")
+    STK_PER_FRAME_FLOATS(twist_args, saturation, .list = STK_LIST(1),                              \
+                         .doc = "Factor for the saturation; 0 gives grey.")
 #define TYPE_PARAMS                                                                                \
     STK_PARAM(TYPE, twist_args, dtype, .optional = true, .doc = STK_DTYPE_DOC),                    \
         STK_HINT(COLOR, image_type)
@@ -29,7 +31,8 @@ static const stk_param saturation_params[] = {SATURATION_PARAM, TYPE_PARAMS, {0}
 static const stk_param hsv_params[] = {
     HUE_PARAM,
     SATURATION_PARAM,
-    STK_PER_FRAME(twist_args, value, .list = STK_LIST(1), .doc = "Factor for each intensity."),
+    STK_PER_FRAME_FLOATS(twist_args, value, .list = STK_LIST(1),
+                         .doc = "Factor for each intensity."),
     STK_PARAM(TYPE, twist_args, dtype, .value = STK_UINT8,
               .doc = "Element type of the result, whatever the input's. Values are not rescaled."),
     {0},
@@ -38,9 +41,11 @@ static const stk_param hsv_params[] = {
 static const stk_param twist_params[] = {
     HUE_PARAM,
     SATURATION_PARAM,
-    STK_PER_FRAME(twist_args, contrast, .list = STK_LIST(1),
-                  .doc = "Factor for the distance from 128, or from 0.5 for an input of floats."),
-    STK_PER_FRAME(twist_args, brightness, .list = STK_LIST(1), .doc = "Factor for each intensity."),
+    STK_PER_FRAME_FLOATS(
+        twist_args, contrast, .list = STK_LIST(1),
+        .doc = "Factor for the distance from 128, or from 0.5 for an input of floats."),
+    STK_PER_FRAME_FLOATS(twist_args, brightness, .list = STK_LIST(1),
+                         .doc = "Factor for each intensity."),
     TYPE_PARAMS,
     {0},
 };
@@ -73,14 +78,14 @@ static stk_color_matrix turn_and_scale_chroma(double degrees, double saturation)
 
 static stk_color_matrix twist(const twist_args *args, int64_t frame, double center)
 {
-    const double brightness = stk_for_frame(args->brightness, frame, 1);
-    const double contrast = stk_for_frame(args->contrast, frame, 1);
-    const double gain = brightness * contrast * stk_for_frame(args->value, frame, 1);
+    const double brightness = STK_NTH_OR(args->brightness, frame, 1);
+    const double contrast = STK_NTH_OR(args->contrast, frame, 1);
+    const double gain = brightness * contrast * STK_NTH_OR(args->value, frame, 1);
     const double offset = brightness * center * (1 - contrast);
     const stk_color_matrix levels = {
         {{gain, 0, 0, offset}, {0, gain, 0, offset}, {0, 0, gain, offset}}};
-    const stk_color_matrix chroma = turn_and_scale_chroma(
-        stk_for_frame(args->hue, frame, 0), stk_for_frame(args->saturation, frame, 1));
+    const stk_color_matrix chroma = turn_and_scale_chroma(STK_NTH_OR(args->hue, frame, 0),
+                                                          STK_NTH_OR(args->saturation, frame, 1));
 
     return stk_chain_color_matrices(&chroma, &levels);
 }
@@ -133,26 +138,36 @@ static stk_status launch(stk_workspace *ws)
     return stk_launch_frames(ws, map_of);
 }
 
-#define TWIST_OP(name_, params_, doc_)                                                             \
-    {                                                                                              \
-        .size = sizeof(stk_op), .name = (name_), .doc = doc_ STK_PER_FRAME_DOC, .min_inputs = 1,   \
-        .max_inputs = 1, .outputs = 1, .params = (params_), .args_size = sizeof(twist_args),       \
-        .job_size = sizeof(twist_job), .traits = STK_OP_WINDOWED, .infer = describe,               \
-        .setup = setup, .input_region = stk_same_region, .run = run, .launch = launch,             \
-    }
+#define TWIST_OP                                                                                   \
+    STK_POINTWISE_OP, .args_size = sizeof(twist_args), .job_size = sizeof(twist_job),              \
+                      .infer = describe, .setup = setup, .run = run, .launch = launch
 
-const stk_op stk_op_color_twist =
-    TWIST_OP("color_twist", twist_params,
-             "Changes the hue and saturation of RGB images as `hsv` does, then their contrast and "
-             "brightness, and rounds and clamps once.");
+const stk_op stk_op_color_twist = {
+    TWIST_OP,
+    .name = "color_twist",
+    .doc = "Changes the hue and saturation of RGB images as `hsv` does, then their contrast and "
+           "brightness, and rounds and clamps once." STK_PER_FRAME_DOC,
+    .params = twist_params,
+};
 
-const stk_op stk_op_hsv =
-    TWIST_OP("hsv", hsv_params,
-             "Changes the hue, saturation and value of RGB images, by a linear map in YIQ space "
-             "that comes close to true HSV.");
+const stk_op stk_op_hsv = {
+    TWIST_OP,
+    .name = "hsv",
+    .doc = "Changes the hue, saturation and value of RGB images, by a linear map in YIQ space "
+           "that comes close to true HSV." STK_PER_FRAME_DOC,
+    .params = hsv_params,
+};
 
-const stk_op stk_op_hue =
-    TWIST_OP("hue", hue_params, "Turns the hue of RGB images, as `hsv` does.");
+const stk_op stk_op_hue = {
+    TWIST_OP,
+    .name = "hue",
+    .doc = "Turns the hue of RGB images, as `hsv` does." STK_PER_FRAME_DOC,
+    .params = hue_params,
+};
 
-const stk_op stk_op_saturation = TWIST_OP("saturation", saturation_params,
-                                          "Scales the saturation of RGB images, as `hsv` does.");
+const stk_op stk_op_saturation = {
+    TWIST_OP,
+    .name = "saturation",
+    .doc = "Scales the saturation of RGB images, as `hsv` does." STK_PER_FRAME_DOC,
+    .params = saturation_params,
+};

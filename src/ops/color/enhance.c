@@ -65,8 +65,9 @@ static stk_status setup(stk_workspace *ws)
     for (int i = 0; i < ADJUSTMENTS; i++) {
         const adjustment kind = (adjustment)args->order.at[i];
         const bool is_wanted = kind == HUE ? stk_given(ws, &args->hue) : amounts[kind] != 1;
+        const bool needs_color = kind == SATURATION || kind == HUE;
 
-        if (is_wanted && (job->channels == 3 || kind == BRIGHTNESS || kind == CONTRAST))
+        if (is_wanted && (job->channels == 3 || !needs_color))
             job->steps[job->count++] = (step){kind, amounts[kind]};
     }
     return STK_OK;

@@ -4,7 +4,8 @@
 #include "kernels/histogram.h"
 #include "kernels/lookup.h"
 #include "ops/color/pointwise.h"
-#include "ops/compat.h"
+#include "ops/common/compat.h"
+#include "ops/common/describe.h"
 
 #include <math.h>
 #include <string.h>
@@ -88,8 +89,10 @@ static void spread_like_pillow(stk_byte_table *table, const stk_histogram *histo
     while (histogram->at[highest] == 0)
         highest--;
     const int64_t spread = pixels - histogram->at[highest];
-    for (int value = 0; value <= UINT8_MAX; below += histogram->at[value++])
+    for (int value = 0; value <= UINT8_MAX; value++) {
         table->at[value] = stk_pillow_equalized(value, below, spread);
+        below += histogram->at[value];
+    }
 }
 
 static stk_status run(stk_workspace *ws)

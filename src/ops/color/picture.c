@@ -1,5 +1,6 @@
 #include "ops/color/picture.h"
 
+#include "ops/common/describe.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@ stk_status stk_describe_picture(stk_workspace *ws)
     const stk_tensor *out = stk_describe_image(ws, STK_UINT8);
 
     STK_TRY(stk_check_uint8(stk_input(ws, 0)));
-    if (out->ndim == STK_UNKNOWN || !stk_layout_is_known(out))
+    if (!stk_rank_and_layout_are_known(out))
         return STK_OK;
     if (strcmp(out->layout, "HWC") != 0 && strcmp(out->layout, "FHWC") != 0)
         return stk_fail(STK_ERROR_DATA, "the input must be HWC or FHWC, not %s",

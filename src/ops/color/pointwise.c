@@ -1,7 +1,9 @@
 #include "ops/color/pointwise.h"
 
 #include "kernels/cuda/map_colors.h"
-#include "ops/geometry/image_layout.h"
+#include "ops/common/describe.h"
+#include "ops/common/image_layout.h"
+#include "ops/common/on_device.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -9,14 +11,11 @@
 #include <math.h>
 #include <stoker/gpu.h>
 
-static bool is_sequence(const stk_tensor *image)
-{
-    return image->layout[0] == 'F';
-}
-
 int64_t stk_frame_count(const stk_tensor *image)
 {
-    return stk_tensor_volume(image) == 0 ? 0 : is_sequence(image) ? image->shape[0] : 1;
+    if (stk_tensor_volume(image) == 0)
+        return 0;
+    return stk_is_sequence(image) ? image->shape[0] : 1;
 }
 
 stk_status stk_check_per_frame(const stk_tensor *image, const char *name, stk_floats values)
@@ -26,11 +25,11 @@ stk_status stk_check_per_frame(const stk_tensor *image, const char *name, stk_fl
             return stk_fail(STK_ERROR_ARGUMENT, "'%s' must be finite, not %g", name, values.at[i]);
     if (values.count <= 1 || !stk_layout_is_known(image))
         return STK_OK;
-    if (!is_sequence(image))
+    if (!stk_is_sequence(image))
         return stk_fail(STK_ERROR_ARGUMENT,
                         "'%s' has %" PRId64 " values, but the layout '%s' does not start with F",
                         name, values.count, image->layout);
-    if (image->ndim > 0 && image->shape[0] != STK_UNKNOWN && image->shape[0] != values.count)
+    if (image->ndim > 0 && !stk_may_equal(image->shape[0], values.count))
         return stk_fail(STK_ERROR_ARGUMENT,
                         "'%s' has %" PRId64 " values, but the number of frames is %" PRId64, name,
                         values.count, image->shape[0]);
@@ -52,22 +51,15 @@ stk_status stk_check_channels_last(const stk_tensor *image, int channels)
 {
     const int last = image->ndim - 1;
 
-    if (image->ndim == STK_UNKNOWN || !stk_layout_is_known(image))
+    if (!stk_rank_and_layout_are_known(image))
         return STK_OK;
     if (last < 0 || image->layout[last] != 'C')
         return stk_fail(STK_ERROR_DATA, "the input's last axis must be C; got the layout '%s'",
                         image->layout);
-    if (image->shape[last] != STK_UNKNOWN && image->shape[last] != channels)
+    if (!stk_may_equal(image->shape[last], channels))
         return stk_fail(STK_ERROR_DATA, "the input must have %d channel%s, not %" PRId64, channels,
                         channels == 1 ? "" : "s", image->shape[last]);
     return STK_OK;
-}
-
-stk_status stk_check_uint8(const stk_tensor *image)
-{
-    if (image->type == STK_UINT8 || image->type == STK_NO_TYPE)
-        return STK_OK;
-    return stk_fail(STK_ERROR_DATA, "the input must be uint8, not %s", stk_type_name(image->type));
 }
 
 void stk_same_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed)
@@ -92,18 +84,6 @@ static stk_tensor input_window(stk_workspace *ws)
     return window;
 }
 
-static stk_status make_dense(stk_workspace *ws, stk_tensor *tensor)
-{
-    if (stk_tensor_is_dense(tensor))
-        return STK_OK;
-    const stk_tensor view = *tensor;
-    if (!(tensor->data = stk_scratch(ws, stk_tensor_bytes(tensor))))
-        return STK_ERROR_MEMORY;
-    stk_tensor_set_dense_strides(tensor);
-    stk_tensor_copy(tensor, &view);
-    return STK_OK;
-}
-
 stk_status stk_map_frames(stk_workspace *ws, stk_frame_mapper *map)
 {
     const stk_tensor *out = stk_output(ws, 0);
@@ -112,7 +92,7 @@ stk_status stk_map_frames(stk_workspace *ws, stk_frame_mapper *map)
     if (frames == 0)
         return STK_OK;
     stk_tensor in = input_window(ws);
-    STK_TRY(make_dense(ws, &in));
+    STK_TRY(stk_require_dense(ws, &in));
 
     const int64_t count = stk_tensor_volume(out) / frames;
     const int64_t in_size = (int64_t)stk_tensor_bytes(&in) / frames;

@@ -7,19 +7,13 @@
 #include <stoker/op.h>
 
 /* An argument with one number, or with one for each frame of a sequence. */
-#define STK_PER_FRAME(args, field, ...)                                                            \
+#define STK_PER_FRAME_FLOATS(args, field, ...)                                                     \
     STK_PARAM(FLOATS, args, field, .per_sample = true, .min_count = 1, __VA_ARGS__)
 
 #define STK_PER_FRAME_DOC " For a sequence, an argument may have a value for each frame."
 
 /* For a `dtype` argument. */
 #define STK_DTYPE_DOC "Element type of the result; the input's by default. Values are not rescaled."
-
-/* The number for a frame, or `otherwise` if the operator lacks it or it has no default. */
-static inline float stk_for_frame(stk_floats values, int64_t frame, float otherwise)
-{
-    return values.count == 0 ? otherwise : values.at[values.count == 1 ? 0 : frame];
-}
 
 /* Checks that the numbers are finite, and that they suit the frames of `image`. */
 stk_status stk_check_per_frame(const stk_tensor *image, const char *name, stk_floats values);
@@ -31,12 +25,16 @@ stk_tensor *stk_describe_image(stk_workspace *ws, stk_type dtype);
 /* 0 for an empty tensor, and otherwise 1 for any that is no sequence. */
 int64_t stk_frame_count(const stk_tensor *image);
 
-/* These pass whatever `infer` cannot tell yet. */
+/* Passes whatever `infer` cannot tell yet. */
 stk_status stk_check_channels_last(const stk_tensor *image, int channels);
-stk_status stk_check_uint8(const stk_tensor *image);
 
 /* The `input_region` of an operator that makes each pixel from the same pixel of its input. */
 void stk_same_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed);
+
+/* The fields that the descriptors of such operators share. */
+#define STK_POINTWISE_OP                                                                           \
+    .size = sizeof(stk_op), .min_inputs = 1, .max_inputs = 1, .outputs = 1,                        \
+    .traits = STK_OP_WINDOWED, .input_region = stk_same_region
 
 /* Makes the `count` elements of a frame of the output. */
 typedef void stk_frame_mapper(const void *job, int64_t frame, void *to, const void *from,

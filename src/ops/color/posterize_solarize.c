@@ -1,6 +1,7 @@
 /* posterize and solarize: both change the bits of each byte by a simple rule. */
 #include "base/arith.h"
 #include "ops/color/pointwise.h"
+#include "ops/common/describe.h"
 
 #include <math.h>
 
@@ -73,36 +74,26 @@ static stk_status run(stk_workspace *ws)
 }
 
 const stk_op stk_op_posterize = {
-    .size = sizeof(stk_op),
+    STK_POINTWISE_OP,
     .name = "posterize",
     .doc = "Clears the low bits of each level of a uint8 image.",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .outputs = 1,
     .params = posterize_params,
     .args_size = sizeof(posterize_args),
     .job_size = sizeof(bit_rule),
-    .traits = STK_OP_WINDOWED,
     .infer = describe,
     .setup = setup_posterize,
-    .input_region = stk_same_region,
     .run = run,
 };
 
 const stk_op stk_op_solarize = {
-    .size = sizeof(stk_op),
+    STK_POINTWISE_OP,
     .name = "solarize",
     .doc = "Replaces each level x of a uint8 image, from a threshold up, by 255 - x. A threshold "
            "of 0 inverts the image.",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .outputs = 1,
     .params = solarize_params,
     .args_size = sizeof(solarize_args),
     .job_size = sizeof(bit_rule),
-    .traits = STK_OP_WINDOWED,
     .infer = describe,
     .setup = setup_solarize,
-    .input_region = stk_same_region,
     .run = run,
 };

@@ -1,6 +1,7 @@
 /* split, merge and select. All pass samples on as views, so none is copied or reordered. */
 #include "base/error.h"
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
 #include "tensor/tensor.h"
 
 #include <math.h>
@@ -22,7 +23,7 @@ static stk_status check_index(const branch_args *args, const stk_tensor *index, 
     if (args->as_bool && count != 2)
         return stk_fail(STK_ERROR_ARGUMENT, "a predicate has 2 branches, not %d", count);
     for (int axis = 0; axis < index->ndim; axis++)
-        if (index->shape[axis] != 1 && index->shape[axis] != STK_UNKNOWN)
+        if (!stk_may_equal(index->shape[axis], 1))
             return stk_fail(STK_ERROR_DATA, "the %s must be one number for each sample, not %s",
                             args->as_bool ? "predicate" : "index", stk_describe(index).text);
     return STK_OK;

@@ -3,6 +3,8 @@
 #include "codecs/codec.h"
 #include "codecs/index/store.h"
 #include "kernels/convert.h"
+#include "ops/common/arguments.h"
+#include "ops/common/scratch.h"
 #include "ops/decoders/encoded_input.h"
 #include "ops/decoders/rescale.h"
 #include "ops/geometry/window.h"
@@ -39,19 +41,22 @@ static const stk_param common_params[] = {
     {0},
 };
 
-#define PARAMS(adjusts)                                                                            \
-    {                                                                                              \
-        {.size = sizeof(stk_param), .kind = STK_PARAM_GROUP, .group = common_params},              \
-            STK_PARAM(BOOL, stk_decoder_args, adjust_orientation, .value = (adjusts),              \
-                      .doc = "Whether to turn the image upright, as its EXIF orientation tells. "  \
-                             "Windows are then those of the upright image."),                      \
-        {                                                                                          \
-            0                                                                                      \
-        }                                                                                          \
-    }
+#define ORIENTATION_PARAM(default_)                                                                \
+    STK_PARAM(BOOL, stk_decoder_args, adjust_orientation, .value = (default_),                     \
+              .doc = "Whether to turn the image upright, as its EXIF orientation tells. "          \
+                     "Windows are then those of the upright image.")
 
-const stk_param stk_decoder_params[] = PARAMS(false);
-const stk_param stk_experimental_decoder_params[] = PARAMS(true);
+const stk_param stk_decoder_params[] = {
+    STK_ALL_OF(common_params),
+    ORIENTATION_PARAM(false),
+    {0},
+};
+
+const stk_param stk_experimental_decoder_params[] = {
+    STK_ALL_OF(common_params),
+    ORIENTATION_PARAM(true),
+    {0},
+};
 
 enum { H, W, C };
 
@@ -159,11 +164,6 @@ stk_status stk_decoder_setup(stk_workspace *ws, stk_choose_window *choose)
     return STK_OK;
 }
 
-static void *scratch(void *ws, size_t bytes)
-{
-    return stk_scratch(ws, bytes);
-}
-
 stk_decoding stk_decoder_window(stk_workspace *ws)
 {
     const stk_decoder_args *args = stk_args(ws);
@@ -185,7 +185,7 @@ stk_decoding stk_decoder_window(stk_workspace *ws)
         .gives_labels = args->palette_indices,
         .allow_truncated = args->allow_truncated,
         .row_stride = out->shape[W] * out->shape[C] * (is_deep ? 2 : 1),
-        .scratch = scratch,
+        .scratch = stk_codec_scratch,
         .context = ws,
         .index = stk_state(ws),
     };

@@ -4,6 +4,7 @@
 
 #include "codecs/jpeg/packet.h"
 #include "codecs/upright.h"
+#include "ops/common/arguments.h"
 
 #include <stoker/op.h>
 
@@ -42,10 +43,7 @@ stk_status stk_decoder_unpack(stk_workspace *ws, const void *job);
 /* The fields that all decoders' descriptors share. `own` lists the other fields of `args`. */
 #define STK_DECODER(args, shared, own)                                                             \
     .size = sizeof(stk_op), .min_inputs = 1, .outputs = 1,                                         \
-    .params =                                                                                      \
-        (const stk_param[]){STK_GROUP(args, decoder, shared),                                      \
-                            {.size = sizeof(stk_param), .kind = STK_PARAM_GROUP, .group = (own)},  \
-                            {0}},                                                                  \
+    .params = (const stk_param[]){STK_GROUP(args, decoder, shared), STK_ALL_OF(own), {0}},         \
     .args_size = sizeof(args), .job_size = sizeof(stk_decoder_job), .open = stk_decoder_open,      \
     .close = stk_decoder_close, .run = stk_decoder_run, .pack = stk_decoder_pack,                  \
     .unpack = stk_decoder_unpack

@@ -1,13 +1,13 @@
 #include "ops/decoders/encoded_input.h"
 
+#include "ops/common/describe.h"
 #include "tensor/tensor.h"
 
 stk_status stk_check_encoded_input(const stk_workspace *ws)
 {
     const stk_tensor *in = stk_input(ws, 0);
 
-    if ((in->type == STK_UINT8 || in->type == STK_NO_TYPE) &&
-        (in->ndim == 1 || in->ndim == STK_UNKNOWN))
+    if (stk_may_be_bytes(in))
         return STK_OK;
     return stk_fail(STK_ERROR_DATA, "expected the bytes of a file (uint8, one axis), but got %s",
                     stk_describe(in).text);

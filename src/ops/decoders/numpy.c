@@ -1,5 +1,6 @@
 #include "formats/npy.h"
-#include "kernels/convert.h"
+#include "ops/common/describe.h"
+#include "ops/common/on_device.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -17,8 +18,7 @@ static const stk_param params[] = {
 
 static stk_status check_input(const stk_tensor *in)
 {
-    if ((in->type != STK_UINT8 && in->type != STK_NO_TYPE) ||
-        (in->ndim != 1 && in->ndim != STK_UNKNOWN))
+    if (!stk_may_be_bytes(in))
         return stk_fail(STK_ERROR_DATA, "an npy file must be a list of uint8; got %s",
                         stk_describe(in).text);
     return STK_OK;
@@ -59,24 +59,6 @@ static stk_status move_to_native(stk_workspace *ws, const stk_npy *npy, stk_tens
     return STK_OK;
 }
 
-static stk_status convert(stk_workspace *ws, const stk_tensor *out, const stk_tensor *array)
-{
-    const void *elements = array->data;
-
-    if (!stk_tensor_is_dense(array)) {
-        stk_tensor dense = *array;
-
-        dense.data = stk_scratch(ws, stk_tensor_bytes(array));
-        if (!dense.data)
-            return STK_ERROR_MEMORY;
-        stk_tensor_set_dense_strides(&dense);
-        stk_tensor_copy(&dense, array);
-        elements = dense.data;
-    }
-    stk_convert(out->data, out->type, elements, array->type, stk_tensor_volume(out));
-    return STK_OK;
-}
-
 static stk_status run(stk_workspace *ws)
 {
     const stk_npy *npy = stk_job(ws);
@@ -95,10 +77,10 @@ static stk_status run(stk_workspace *ws)
     STK_TRY(stk_allocate_output(ws, 0));
     if (!usable)
         STK_TRY(move_to_native(ws, npy, &array));
-    if (out->type != array.type)
-        return convert(ws, out, &array);
-    stk_tensor_copy(out, &array);
-    return STK_OK;
+    if (out->type == array.type)
+        return stk_copy(ws, out, &array);
+    STK_TRY(stk_require_dense(ws, &array));
+    return stk_cast(ws, out, &array);
 }
 
 const stk_op stk_op_decoders_numpy = {

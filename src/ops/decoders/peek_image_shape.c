@@ -8,23 +8,30 @@ typedef struct {
     stk_color image_type;
 } peek_args;
 
-#define PARAMS(adjusts, color)                                                                     \
-    {                                                                                              \
-        STK_PARAM(TYPE, peek_args, dtype, .value = STK_INT64, .old_name = "type",                  \
-                  .doc = "Element type of the result, of 32 or 64 bits."),                         \
-            STK_PARAM(BOOL, peek_args, adjust_orientation, .value = (adjusts),                     \
-                      .doc = "Whether to give the shape of the upright image, as its EXIF "        \
-                             "orientation tells."),                                                \
-            STK_PARAM(                                                                             \
-                COLOR, peek_args, image_type, .value = (color),                                    \
-                .doc = "The channels are those that the decoders give for this `output_type`."),   \
-        {                                                                                          \
-            0                                                                                      \
-        }                                                                                          \
-    }
+#define DTYPE_PARAM                                                                                \
+    STK_PARAM(TYPE, peek_args, dtype, .value = STK_INT64, .old_name = "type",                      \
+              .doc = "Element type of the result, of 32 or 64 bits.")
+#define ORIENTATION_PARAM(default_)                                                                \
+    STK_PARAM(BOOL, peek_args, adjust_orientation, .value = (default_),                            \
+              .doc = "Whether to give the shape of the upright image, as its EXIF orientation "    \
+                     "tells.")
+#define COLOR_PARAM(default_)                                                                      \
+    STK_PARAM(COLOR, peek_args, image_type, .value = (default_),                                   \
+              .doc = "The channels are those that the decoders give for this `output_type`.")
 
-static const stk_param params[] = PARAMS(false, STK_ANY_COLOR);
-static const stk_param experimental_params[] = PARAMS(true, STK_RGB);
+static const stk_param params[] = {
+    DTYPE_PARAM,
+    ORIENTATION_PARAM(false),
+    COLOR_PARAM(STK_ANY_COLOR),
+    {0},
+};
+
+static const stk_param experimental_params[] = {
+    DTYPE_PARAM,
+    ORIENTATION_PARAM(true),
+    COLOR_PARAM(STK_RGB),
+    {0},
+};
 
 enum { EXTENTS = 3 };
 

@@ -1,14 +1,14 @@
 #include "ops/filters/apply.h"
 
 #include "kernels/cuda/convolve.h"
+#include "ops/common/on_device.h"
 
 #include <stoker/gpu.h>
 
 static stk_status upload(stk_workspace *ws, const void *weights, int64_t count,
                          stk_address *address)
 {
-    *address = stk_address_of(stk_upload(ws, weights, (size_t)count * sizeof(stk_filter_cell)));
-    return *address ? STK_OK : STK_ERROR_MEMORY;
+    return stk_upload_for_job(ws, weights, (size_t)count * sizeof(stk_filter_cell), address);
 }
 
 static stk_status launch_dense(stk_workspace *ws, const stk_dense_filter *filter, void *to,
@@ -93,9 +93,11 @@ stk_status stk_filter_planes_separably(stk_workspace *ws, stk_term_maker *make_t
     stk_filter_room weights = {0}, room = {0};
     stk_separable_job *jobs = NULL;
 
-    if (stk_on_gpu(ws) && planes->count > 0 &&
-        !(jobs = stk_scratch(ws, (size_t)planes->count * sizeof *jobs)))
-        return STK_ERROR_MEMORY;
+    if (stk_on_gpu(ws) && planes->count > 0) {
+        jobs = stk_scratch(ws, (size_t)planes->count * sizeof *jobs);
+        if (!jobs)
+            return STK_ERROR_MEMORY;
+    }
     for (int64_t plane = 0; plane < planes->count; plane++) {
         STK_TRY(make_terms(ws, stk_frame_of_plane(planes, plane), &weights, &filter));
         STK_TRY(jobs ? plan_plane(ws, plane, &filter, &room, &jobs[plane])

@@ -1,4 +1,5 @@
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
 #include "ops/filters/apply.h"
 #include "tensor/tensor.h"
 
@@ -44,8 +45,8 @@ static stk_status infer(stk_workspace *ws)
     stk_planes planes;
 
     STK_TRY(stk_find_planes(ws, args->dtype, &planes));
-    for (int axis = 0; args->mode == VALID && axis < out->ndim; axis++)
-        out->shape[axis] = STK_UNKNOWN;
+    if (args->mode == VALID)
+        stk_forget_extents(out);
     return stk_read_per_axis(&planes, "anchor", args->anchor, 0, (double[STK_FILTER_AXES]){0});
 }
 

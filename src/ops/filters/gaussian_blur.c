@@ -40,7 +40,7 @@ static stk_status settle_axis(double *sigma, double window, int64_t *size)
                             "a 'sigma' of %g needs a window of more than %d pixels", *sigma,
                             STK_MAX_WINDOW);
     }
-    STK_TRY(stk_window_size("window_size", window, 1, STK_MAX_WINDOW, size));
+    STK_TRY(stk_read_filter_size("window_size", window, 1, STK_MAX_WINDOW, size));
     if (*sigma == 0)
         *sigma = 0.3 * ((double)(*size - 1) / 2 - 1) + 0.8;
     return STK_OK;
@@ -108,10 +108,11 @@ static stk_status make_term(stk_workspace *ws, int64_t frame, stk_filter_room *r
     STK_TRY(stk_make_filter_room(ws, room, count * (int64_t)sizeof(float)));
 
     float *weights = room->memory;
-    for (int axis = 0; axis < STK_FILTER_AXES; weights += g.size[axis++]) {
+    for (int axis = 0; axis < STK_FILTER_AXES; axis++) {
         weigh(weights, g.size[axis], g.sigma[axis]);
         term->size[axis] = g.size[axis];
         term->weights[axis] = weights;
+        weights += g.size[axis];
     }
     term->scale = 1;
     filter->term_count = 1;

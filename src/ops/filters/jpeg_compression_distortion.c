@@ -1,6 +1,8 @@
 #include "base/arith.h"
 #include "codecs/image.h"
 #include "codecs/jpeg/encoder.h"
+#include "ops/common/describe.h"
+#include "ops/common/scratch.h"
 #include "tensor/tensor.h"
 
 #include <stoker/op.h>
@@ -19,14 +21,14 @@ static const stk_param params[] = {
 /* Whether it is RGB images, as far as is known. */
 static bool may_be_rgb(const stk_tensor *in)
 {
-    if (in->type != STK_NO_TYPE && in->type != STK_UINT8)
+    if (!stk_may_hold(in, STK_UINT8))
         return false;
     if (in->layout[0] && stk_layout_is_known(in) && strcmp(in->layout, "HWC") != 0 &&
         strcmp(in->layout, "FHWC") != 0)
         return false;
     if (in->ndim != 3 && in->ndim != 4)
         return in->ndim == STK_UNKNOWN;
-    return in->shape[in->ndim - 1] == 3 || in->shape[in->ndim - 1] == STK_UNKNOWN;
+    return stk_may_equal(in->shape[in->ndim - 1], 3);
 }
 
 static stk_status describe(stk_workspace *ws)
@@ -44,13 +46,11 @@ static stk_status describe(stk_workspace *ws)
 
     stk_tensor *out = stk_output_like(ws, 0, in);
     out->type = STK_UINT8;
-    stk_tensor_set_layout(out, in->ndim == 3 ? "HWC" : in->ndim == 4 ? "FHWC" : STK_UNKNOWN_LAYOUT);
+    if (in->ndim == STK_UNKNOWN)
+        stk_tensor_set_layout(out, STK_UNKNOWN_LAYOUT);
+    else
+        stk_tensor_set_layout(out, in->ndim == 3 ? "HWC" : "FHWC");
     return STK_OK;
-}
-
-static void *take_scratch(void *ws, size_t bytes)
-{
-    return stk_scratch(ws, bytes);
 }
 
 static stk_status decode(stk_workspace *ws, uint8_t *pixels, const stk_jpeg_encoding *encoding)
@@ -65,7 +65,7 @@ static stk_status decode(stk_workspace *ws, uint8_t *pixels, const stk_jpeg_enco
         .color = STK_RGB,
         .pixels = pixels,
         .row_stride = image.width * 3,
-        .scratch = take_scratch,
+        .scratch = stk_codec_scratch,
         .context = ws,
     });
 }

@@ -59,10 +59,10 @@ static stk_status read_laplacian(const stk_workspace *ws, const stk_planes *plan
     STK_TRY(stk_read_per_axis(planes, "smoothing_size", args->smoothing_size, frame, smoothing));
     STK_TRY(stk_read_per_axis(planes, "scale", args->scale, frame, l->scale));
     for (int axis = 0; axis < STK_FILTER_AXES; axis++) {
-        STK_TRY(
-            stk_window_size("window_size", derivative[axis], 3, MAX_SIZE, &l->derivative[axis]));
-        STK_TRY(
-            stk_window_size("smoothing_size", smoothing[axis], 1, MAX_SIZE, &l->smoothing[axis]));
+        STK_TRY(stk_read_filter_size("window_size", derivative[axis], 3, MAX_SIZE,
+                                     &l->derivative[axis]));
+        STK_TRY(stk_read_filter_size("smoothing_size", smoothing[axis], 1, MAX_SIZE,
+                                     &l->smoothing[axis]));
     }
     return STK_OK;
 }

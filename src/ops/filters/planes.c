@@ -3,6 +3,8 @@
 #include "base/arith.h"
 #include "base/limit.h"
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -58,7 +60,7 @@ stk_status stk_find_planes(stk_workspace *ws, stk_type dtype, stk_planes *planes
         .data = {.in_type = in->type, .out_type = stk_type_or(dtype, in->type)},
     };
     stk_output_like(ws, 0, in)->type = planes->data.out_type;
-    if (in->ndim == STK_UNKNOWN || !stk_layout_is_known(in))
+    if (!stk_rank_and_layout_are_known(in))
         return STK_OK;
     STK_TRY(find_axes(in, planes));
     if (stk_tensor_is_known(in))
@@ -80,7 +82,7 @@ stk_status stk_frame_part(const stk_planes *planes, const char *name, const stk_
                           int64_t frame, stk_tensor *part)
 {
     *part = *whole;
-    if (whole->layout[0] != 'F')
+    if (!stk_is_sequence(whole))
         return STK_OK;
     if (planes->frames == STK_UNKNOWN)
         return stk_fail(STK_ERROR_ARGUMENT,
@@ -119,7 +121,8 @@ stk_status stk_read_per_axis(const stk_planes *planes, const char *name, const s
     return STK_OK;
 }
 
-stk_status stk_window_size(const char *name, double number, int least, int greatest, int64_t *size)
+stk_status stk_read_filter_size(const char *name, double number, int least, int greatest,
+                                int64_t *size)
 {
     const double whole = trunc(number);
 

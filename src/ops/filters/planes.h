@@ -40,7 +40,8 @@ static inline int stk_first_filter_axis(const stk_planes *planes)
 }
 
 /* Checks that a number, without its fraction, is odd and within bounds. */
-stk_status stk_window_size(const char *name, double number, int least, int greatest, int64_t *size);
+stk_status stk_read_filter_size(const char *name, double number, int least, int greatest,
+                                int64_t *size);
 
 /* Scratch memory that one plane after another uses. Start from zeros. */
 typedef struct stk_filter_room {

@@ -3,11 +3,11 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "kernels/convert.h"
-#include "ops/geometry/image_layout.h"
-#include "ops/tensor/fill.h"
-#include "tensor/tensor.h"
+#include "ops/common/arguments.h"
+#include "ops/common/describe.h"
+#include "ops/common/fill.h"
+#include "ops/common/image_layout.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 const stk_param stk_bounds_params[] = {
@@ -45,29 +45,14 @@ stk_status stk_bounds_apply(const stk_bounds_args *args, const stk_tensor *in, s
     return STK_OK;
 }
 
-static int channel_axis(const stk_tensor *tensor)
-{
-    const char *layout = stk_image_layout(tensor), *letter = strchr(layout, 'C');
-
-    return letter ? (int)(letter - layout) : -1;
-}
-
 stk_status stk_bounds_check_fill(const stk_bounds_args *args, const stk_tensor *out)
 {
     const int64_t count = args->fill_values.count;
 
-    if (count == 1 || args->out_of_bounds_policy != STK_BOUNDS_PAD || out->ndim == STK_UNKNOWN ||
-        !stk_layout_is_known(out))
+    if (count == 1 || args->out_of_bounds_policy != STK_BOUNDS_PAD ||
+        !stk_rank_and_layout_are_known(out))
         return STK_OK;
-    const int axis = channel_axis(out);
-    const int64_t channels = axis < 0 ? 1 : out->shape[axis];
-
-    if (channels == STK_UNKNOWN || channels == count)
-        return STK_OK;
-    return stk_fail(STK_ERROR_DATA,
-                    "'fill_values' needs one value, or one for each of the result's %" PRId64
-                    " channels; got %" PRId64,
-                    channels, count);
+    return stk_check_per_channel("fill_values", count, "result", stk_channel_count(out));
 }
 
 /* Repeats the first `filled` bytes until there are `total`. */
@@ -80,7 +65,8 @@ static void repeat(char *bytes, size_t filled, size_t total)
 static void fill_on_cpu(stk_floats values, const stk_tensor *out)
 {
     const size_t total = stk_tensor_bytes(out), size = stk_type_size(out->type);
-    const size_t per_value = values.count == 1 ? total : (size_t)out->strides[channel_axis(out)];
+    const size_t per_value =
+        values.count == 1 ? total : (size_t)out->strides[stk_channel_axis(out)];
 
     for (int64_t i = 0; i < values.count; i++) {
         char *first = (char *)out->data + (size_t)i * per_value;
@@ -102,7 +88,7 @@ static stk_status fill_on_gpu(stk_workspace *ws, stk_floats values, const stk_te
     if (!elements)
         return STK_ERROR_MEMORY;
     stk_convert(elements, out->type, values.at, STK_FLOAT32, values.count);
-    STK_TRY(stk_spread(ws, &paint, elements, values.count > 1 ? channel_axis(out) : -1));
+    STK_TRY(stk_make_paint(ws, &paint, elements, values.count > 1 ? stk_channel_axis(out) : -1));
     STK_TRY(stk_copy(ws, out, &paint));
     stk_barrier(ws);
     return STK_OK;

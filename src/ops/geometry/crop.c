@@ -1,6 +1,6 @@
+#include "ops/common/image_layout.h"
 #include "ops/geometry/crop_window.h"
 #include "ops/geometry/cut.h"
-#include "ops/geometry/image_layout.h"
 
 typedef struct {
     stk_crop_args window;

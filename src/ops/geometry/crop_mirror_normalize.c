@@ -1,11 +1,12 @@
 #include "base/arith.h"
 #include "kernels/cuda/normalize.h"
+#include "ops/common/arguments.h"
+#include "ops/common/describe.h"
+#include "ops/common/image_layout.h"
 #include "ops/geometry/crop_window.h"
 #include "ops/geometry/cut.h"
-#include "ops/geometry/image_layout.h"
 #include "tensor/tensor.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 typedef struct {
@@ -83,14 +84,10 @@ static int64_t padded_channels(int64_t channels)
     return channels <= 0 ? channels : STK_MAX(padded, channels);
 }
 
+/* There may also be values for the channels that `pad_output` adds. */
 static stk_status check_count(const char *name, int64_t count, int64_t channels, int64_t padded)
 {
-    if (count == 1 || count == channels || count == padded || channels == STK_UNKNOWN)
-        return STK_OK;
-    return stk_fail(STK_ERROR_DATA,
-                    "'%s' needs one value, or one for each of the input's %" PRId64
-                    " channels; got %" PRId64,
-                    name, channels, count);
+    return count == padded ? STK_OK : stk_check_per_channel(name, count, "input", channels);
 }
 
 /* Completes a job that has its window, and describes the output. */
@@ -152,8 +149,7 @@ static void assume_layout(stk_tensor *image, const char *layout)
 {
     image->ndim = (int)strlen(layout);
     stk_tensor_set_layout(image, layout);
-    for (int axis = 0; axis < image->ndim; axis++)
-        image->shape[axis] = STK_UNKNOWN;
+    stk_forget_extents(image);
 }
 
 static stk_status infer(stk_workspace *ws)
@@ -167,7 +163,7 @@ static stk_status infer(stk_workspace *ws)
     if (!stk_layout_is_known(&image) && args->output_layout[0])
         assume_layout(&image, args->output_layout);
     STK_TRY(stk_crop_infer(ws, &args->window, &image, &job.cut.window));
-    if (stk_layout_is_known(&image) && image.ndim != STK_UNKNOWN)
+    if (stk_rank_and_layout_are_known(&image))
         return describe(ws, &image, &job);
     stk_output(ws, 0)->type = args->dtype;
     stk_output(ws, 0)->ndim = image.ndim;
@@ -193,11 +189,6 @@ static void input_region(stk_workspace *ws, const stk_region *wanted, stk_region
     *needed = job->cut.window;
 }
 
-static float nth(stk_floats list, int64_t i)
-{
-    return list.at[list.count > 1 ? i : 0];
-}
-
 static stk_status set_coefficients(stk_workspace *ws, stk_normalization *image)
 {
     const normalize_args *args = stk_args(ws);
@@ -209,15 +200,15 @@ static stk_status set_coefficients(stk_workspace *ws, stk_normalization *image)
         return STK_ERROR_MEMORY;
     float *factor = mean + image->out_channels;
     for (int64_t c = 0; c < image->in_channels; c++) {
-        const double std = nth(args->std, c);
+        const double std = STK_NTH(args->std, c);
 
-        mean[c] = nth(args->mean, c);
+        mean[c] = STK_NTH(args->mean, c);
         if (args->shift != 0)
             mean[c] = (float)(mean[c] - args->shift * std / args->scale);
         factor[c] = (float)(args->scale / std);
     }
     for (int64_t c = image->in_channels; c < image->out_channels; c++) {
-        mean[c] = fills ? -nth(args->bounds.fill_values, c) : 0;
+        mean[c] = fills ? -STK_NTH(args->bounds.fill_values, c) : 0;
         factor[c] = 1;
     }
     if (!(image->mean = stk_upload(ws, mean, bytes)))

@@ -1,11 +1,10 @@
 #include "ops/geometry/crop_window.h"
 
 #include "base/arith.h"
-#include "tensor/tensor.h"
+#include "ops/common/arguments.h"
+#include "ops/common/describe.h"
 
 #include <math.h>
-
-#define POSITION .value = 0.5, .min = 0, .max = 1, .per_sample = true
 
 const stk_param stk_crop_params[] = {
     STK_PARAM(FLOATS, stk_crop_args, crop, .optional = true, .per_sample = true, .min_count = 2,
@@ -19,11 +18,11 @@ const stk_param stk_crop_params[] = {
               .doc = "Height of the window; with `crop_w`, instead of `crop`."),
     STK_PARAM(FLOAT, stk_crop_args, crop_w, .per_sample = true,
               .doc = "Width of the window; with `crop_h`, instead of `crop`."),
-    STK_PARAM(FLOAT, stk_crop_args, crop_pos_x, POSITION,
+    STK_PARAM(FLOAT, stk_crop_args, crop_pos_x, STK_POSITION,
               .doc = "Where the window lies, from 0 (at the left edge) to 1 (at the right)."),
-    STK_PARAM(FLOAT, stk_crop_args, crop_pos_y, POSITION,
+    STK_PARAM(FLOAT, stk_crop_args, crop_pos_y, STK_POSITION,
               .doc = "Where the window lies, from 0 (at the top edge) to 1 (at the bottom)."),
-    STK_PARAM(FLOAT, stk_crop_args, crop_pos_z, POSITION,
+    STK_PARAM(FLOAT, stk_crop_args, crop_pos_z, STK_POSITION,
               .doc = "Where the window lies, from 0 (at the front) to 1 (at the back)."),
     STK_PARAM(CHOICE, stk_crop_args, rounding,
               .choices = STK_WORDS("round", "truncate", "torchvision"), .text = "round",
@@ -109,7 +108,7 @@ stk_status stk_crop_infer(const stk_workspace *ws, const stk_crop_args *args, co
 
     STK_TRY(check(ws, args));
     STK_TRY(stk_crop_window(args, in, window));
-    if (in->ndim == STK_UNKNOWN || !stk_layout_is_known(in)) {
+    if (!stk_rank_and_layout_are_known(in)) {
         stk_window_unknown(window);
         return STK_OK;
     }

@@ -1,7 +1,7 @@
 #include "ops/geometry/cut.h"
 
 #include "base/arith.h"
-#include "ops/tensor/on_device.h"
+#include "ops/common/on_device.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -76,10 +76,7 @@ static stk_status copy_converted(stk_workspace *ws, const stk_tensor *to, const 
 {
     stk_tensor dense_from = *from, dense_to = *to;
 
-    if (!stk_tensor_is_dense(from)) {
-        STK_TRY(stk_move_to_scratch(ws, &dense_from));
-        STK_TRY(stk_copy(ws, &dense_from, from));
-    }
+    STK_TRY(stk_require_dense(ws, &dense_from));
     stk_barrier(ws);
     if (stk_tensor_is_dense(to))
         return stk_cast(ws, to, &dense_from);

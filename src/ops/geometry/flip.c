@@ -1,5 +1,5 @@
+#include "ops/common/image_layout.h"
 #include "ops/geometry/cut.h"
-#include "ops/geometry/image_layout.h"
 
 typedef struct {
     int64_t horizontal, vertical, depthwise;
@@ -17,13 +17,9 @@ static const stk_param params[] = {
 
 static stk_status describe(stk_workspace *ws)
 {
-    const stk_tensor *in = stk_input(ws, 0);
     stk_tensor image;
 
-    STK_TRY(stk_as_image(in, &image));
-    /* Here DALI takes four unnamed axes for a sequence, and elsewhere for a volume. */
-    if (in->ndim == 4 && !in->layout[0])
-        image.layout[0] = 'F';
+    STK_TRY(stk_as_image_or_sequence(stk_input(ws, 0), &image));
     stk_output_like(ws, 0, &image);
     return STK_OK;
 }

@@ -1,7 +1,8 @@
 #include "ops/geometry/padding.h"
 
 #include "base/arith.h"
-#include "ops/geometry/image_layout.h"
+#include "ops/common/describe.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -27,6 +28,14 @@ static stk_bounds_args bounds_of(const stk_padding_args *args)
     return (stk_bounds_args){STK_BOUNDS_PAD, args->fill_values};
 }
 
+enum { LEFT, TOP, RIGHT, BOTTOM };
+
+/* A list of one or two margins repeats. */
+static int64_t margin_at(stk_ints margins, int edge)
+{
+    return margins.at[edge % margins.count];
+}
+
 stk_status stk_padding_begin(stk_workspace *ws, stk_padded_cut *job)
 {
     const stk_padding_args *args = stk_args(ws);
@@ -38,7 +47,7 @@ stk_status stk_padding_begin(stk_workspace *ws, stk_padded_cut *job)
         return stk_fail(STK_ERROR_ARGUMENT, "'padding' needs 1, 2 or 4 numbers; got 3");
     STK_TRY(stk_as_image(stk_input(ws, 0), &image));
     stk_tensor *out = stk_output_like(ws, 0, &image);
-    const bool has_axes = image.ndim != STK_UNKNOWN && stk_layout_is_known(&image);
+    const bool has_axes = stk_rank_and_layout_are_known(&image);
 
     stk_window_whole(&image, &job->cut.window);
     job->cut.ndim = image.ndim;
@@ -52,8 +61,8 @@ stk_status stk_padding_begin(stk_workspace *ws, stk_padded_cut *job)
         job->sides[i] = (stk_padded_side){
             .axis = axis,
             .extent = has_axes ? STK_MIN(image.shape[axis], STK_FARTHEST) : STK_UNKNOWN,
-            .before = margins.at[(1 - i) % margins.count],
-            .after = margins.at[(3 - i) % margins.count],
+            .before = margin_at(margins, i == 0 ? TOP : LEFT),
+            .after = margin_at(margins, i == 0 ? BOTTOM : RIGHT),
         };
     }
     return stk_bounds_check_fill(&bounds, out);

@@ -1,4 +1,5 @@
 #include "base/arith.h"
+#include "ops/common/arguments.h"
 #include "ops/geometry/padding.h"
 
 #include <inttypes.h>
@@ -20,19 +21,15 @@ static const stk_param params[] = {
     {0},
 };
 
-static int64_t window_extent(const random_crop_args *args, int side)
-{
-    return args->size.at[side % args->size.count];
-}
-
 static stk_status infer(stk_workspace *ws)
 {
+    const random_crop_args *args = stk_args(ws);
     stk_padded_cut job;
 
     STK_TRY(stk_padding_begin(ws, &job));
     for (int i = 0; i < 2; i++)
         if (job.sides[i].axis >= 0)
-            stk_output(ws, 0)->shape[job.sides[i].axis] = window_extent(stk_args(ws), i);
+            stk_output(ws, 0)->shape[job.sides[i].axis] = STK_NTH(args->size, i);
     return STK_OK;
 }
 
@@ -46,7 +43,7 @@ static stk_status setup(stk_workspace *ws)
     STK_TRY(stk_padding_begin(ws, job));
     for (int i = 0; i < 2; i++) {
         stk_padded_side *side = &job->sides[i];
-        const int64_t length = window_extent(args, i);
+        const int64_t length = STK_NTH(args->size, i);
         const int64_t missing = STK_MAX(length - stk_padded_extent(side), 0);
 
         if (missing && !args->pad_if_needed)

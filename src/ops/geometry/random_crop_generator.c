@@ -1,7 +1,7 @@
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
 #include "ops/geometry/random_window.h"
 #include "tensor/tensor.h"
-#include "tensor/type.h"
 
 #include <inttypes.h>
 
@@ -10,8 +10,7 @@ static stk_status describe(stk_workspace *ws)
     const stk_tensor *in = stk_input(ws, 0);
     const int64_t count = in->ndim == 1 ? in->shape[0] : STK_UNKNOWN;
 
-    if ((in->type != STK_NO_TYPE && !stk_type_is_integer(in->type)) ||
-        (in->ndim != STK_UNKNOWN && in->ndim != 1) ||
+    if (!stk_may_hold_integers(in) || !stk_may_equal(in->ndim, 1) ||
         (count != STK_UNKNOWN && count != 2 && count != 3))
         return stk_fail(STK_ERROR_DATA,
                         "the input must be an image's shape, as 2 or 3 integers; got %s",

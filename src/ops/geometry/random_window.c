@@ -1,6 +1,7 @@
 #include "ops/geometry/random_window.h"
 
 #include "base/arith.h"
+#include "ops/common/random.h"
 
 #include <math.h>
 
@@ -51,11 +52,6 @@ stk_status stk_random_window_check(const stk_random_window_args *args)
     return STK_OK;
 }
 
-static double draw_between(stk_random *random, double low, double high)
-{
-    return low + stk_random_uniform(random) * (high - low);
-}
-
 static size largest_window(size image, range ratio)
 {
     const double widest = floorf((float)image.height * ratio.high);
@@ -74,8 +70,8 @@ static size draw_size(const stk_random_window_args *args, stk_random *random, si
     if (most < area.low * whole)
         return largest;
     for (int64_t attempt = 0; attempt < args->num_attempts; attempt++) {
-        const double pixels = whole * draw_between(random, area.low, area.high);
-        const double wanted = exp(draw_between(random, log_low, log_high));
+        const double pixels = whole * stk_random_between(random, area.low, area.high);
+        const double wanted = exp(stk_random_between(random, log_low, log_high));
         const size drawn = {fmax(round(sqrt(pixels / wanted)), 1),
                             fmax(round(sqrt(pixels * wanted)), 1)};
 

@@ -2,12 +2,12 @@
 
 #include "base/arith.h"
 #include "kernels/convert.h"
-#include "ops/geometry/image_layout.h"
-#include "ops/tensor/axes.h"
+#include "ops/common/arguments.h"
+#include "ops/common/axes.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define PER_AXIS .optional = true, .per_sample = true, .min_count = 1, .max_count = STK_MAX_RANK
@@ -69,10 +69,8 @@ static stk_status check_counts(const stk_slice_args *args, int axes)
     };
 
     for (size_t i = 0; i < STK_COUNT(lists); i++)
-        if (lists[i].count > 1 && lists[i].count != axes)
-            return stk_fail(STK_ERROR_ARGUMENT,
-                            "'%s' needs one value, or one for each of the %d axes; got %" PRId64,
-                            args->is_roi ? lists[i].roi_name : lists[i].name, axes, lists[i].count);
+        STK_TRY(stk_check_per_axis(args->is_roi ? lists[i].roi_name : lists[i].name, lists[i].count,
+                                   axes));
     return STK_OK;
 }
 
@@ -90,12 +88,9 @@ static stk_status place(stk_region *window, int axis, double start, double end)
     return STK_OK;
 }
 
-/* One value stands for all axes. */
-#define NTH(list, i) ((list).at[(list).count > 1 ? (i) : 0])
-
 static int64_t given_extent(const stk_slice_args *args, int i)
 {
-    return args->shape.count ? STK_MIN(NTH(args->shape, i), STK_FARTHEST) : STK_UNKNOWN;
+    return args->shape.count ? STK_MIN(STK_NTH(args->shape, i), STK_FARTHEST) : STK_UNKNOWN;
 }
 
 /* Like DALI, this multiplies a lone fraction in single precision, which decides near halves. */
@@ -105,9 +100,9 @@ static stk_status place_by_arguments(const stk_slice_args *args, int i, int axis
     double start = 0, end = (double)extent;
 
     if (args->start.count)
-        start = (double)NTH(args->start, i);
+        start = (double)STK_NTH(args->start, i);
     else if (args->rel_start.count)
-        start = NTH(args->rel_start, i) * (float)extent;
+        start = STK_NTH(args->rel_start, i) * (float)extent;
 
     if (args->shape.count) {
         STK_TRY(place(window, axis, start, start));
@@ -115,15 +110,15 @@ static stk_status place_by_arguments(const stk_slice_args *args, int i, int axis
         return STK_OK;
     }
     if (args->end.count) {
-        end = (double)NTH(args->end, i);
+        end = (double)STK_NTH(args->end, i);
     } else if (args->rel_end.count) {
-        end = NTH(args->rel_end, i) * (float)extent;
+        end = STK_NTH(args->rel_end, i) * (float)extent;
     } else if (args->rel_shape.count && args->rel_start.count) {
-        end = ((double)NTH(args->rel_start, i) + NTH(args->rel_shape, i)) * (double)extent;
-        end =
-            STK_MAX(start, end); /* for a length of 0, which the two precisions may not agree on */
+        end = ((double)STK_NTH(args->rel_start, i) + STK_NTH(args->rel_shape, i)) * (double)extent;
+        /* The two precisions may not agree on a length of 0. */
+        end = STK_MAX(start, end);
     } else if (args->rel_shape.count) {
-        end = start + NTH(args->rel_shape, i) * (float)extent;
+        end = start + STK_NTH(args->rel_shape, i) * (float)extent;
     }
     return place(window, axis, start, end);
 }
@@ -181,10 +176,8 @@ static stk_status check(const stk_workspace *ws, const stk_slice_args *args)
     const int ends = stk_given(ws, &args->end) + stk_given(ws, &args->rel_end) +
                      stk_given(ws, &args->shape) + stk_given(ws, &args->rel_shape);
 
-    if (args->axis_names && stk_given(ws, &args->axes))
-        return stk_fail(STK_ERROR_ARGUMENT, "give 'axes' or 'axis_names', not both");
-    if (starts > 1)
-        return stk_fail(STK_ERROR_ARGUMENT, "give 'start' or 'rel_start', not both");
+    STK_TRY(STK_NOT_BOTH(ws, args, axes, axis_names));
+    STK_TRY(STK_NOT_BOTH(ws, args, start, rel_start));
     if (ends > 1)
         return stk_fail(STK_ERROR_ARGUMENT,
                         "give only one of 'end', 'rel_end', 'shape' and 'rel_shape'");

@@ -1,9 +1,9 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
 #include "ops/indexing/subscripts.h"
 #include "tensor/tensor.h"
-#include "tensor/type.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,19 +33,19 @@ static stk_status check_indices(const stk_workspace *ws)
 {
     for (int i = 1; i < stk_input_count(ws); i++) {
         const stk_tensor *index = stk_input(ws, i);
-        if (index->ndim > 0 || (index->type != STK_NO_TYPE && !stk_type_is_integer(index->type)))
+        if (index->ndim > 0 || !stk_may_hold_integers(index))
             return stk_fail(STK_ERROR_DATA, "an index must be an integer scalar, not %s",
                             stk_describe(index).text);
     }
     return STK_OK;
 }
 
-static bool is_known(const viewer *v, stk_index index)
+static bool is_known(const viewer *v, stk_subscript_number index)
 {
     return !v->at_build || !index.input;
 }
 
-static int64_t value_of(const viewer *v, stk_index index, int64_t fallback)
+static int64_t value_of(const viewer *v, stk_subscript_number index, int64_t fallback)
 {
     if (index.input) {
         const stk_tensor *in = stk_input(v->ws, index.input);
@@ -76,7 +76,7 @@ static void skip_to(viewer *v, int64_t place)
     v->offset += v->at_build ? 0 : place * v->in->strides[v->axis];
 }
 
-static stk_status take_index(viewer *v, stk_index index)
+static stk_status take_index(viewer *v, stk_subscript_number index)
 {
     const int64_t extent = v->in->shape[v->axis];
 
@@ -96,7 +96,7 @@ static int64_t clip(int64_t bound, int64_t extent, bool backwards)
 {
     const int64_t place = bound < 0 ? bound + extent : bound;
 
-    return STK_CLAMP(place, -(int64_t)backwards, extent - backwards);
+    return backwards ? STK_CLAMP(place, -1, extent - 1) : STK_CLAMP(place, 0, extent);
 }
 
 static stk_status take_range(viewer *v, const stk_subscript *range)
@@ -126,11 +126,11 @@ static stk_status take_range(viewer *v, const stk_subscript *range)
 static stk_status take(viewer *v, const stk_subscript *subscript, int spare_axes)
 {
     switch (subscript->kind) {
-    case STK_INDEX:
+    case STK_SUBSCRIPT_INDEX:
         return take_index(v, subscript->start);
-    case STK_RANGE:
+    case STK_SUBSCRIPT_RANGE:
         return take_range(v, subscript);
-    case STK_NEW_AXIS:
+    case STK_SUBSCRIPT_NEW_AXIS:
         add_axis(v, 1, 0, subscript->letter);
         return STK_OK;
     default:

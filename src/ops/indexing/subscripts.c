@@ -15,7 +15,7 @@ static bool accept(const char **at, const char *word)
 
 /* These give false if the text is malformed. A number beyond int64 saturates. */
 
-static bool parse_index(const char **at, int input_count, stk_index *index)
+static bool parse_index(const char **at, int input_count, stk_subscript_number *index)
 {
     const bool is_input = accept(at, "$");
     char *end = NULL;
@@ -31,7 +31,7 @@ static bool parse_index(const char **at, int input_count, stk_index *index)
 
 static bool parse_new_axis(const char **at, stk_subscript *subscript)
 {
-    subscript->kind = STK_NEW_AXIS;
+    subscript->kind = STK_SUBSCRIPT_NEW_AXIS;
     if (!accept(at, "("))
         return true;
     if (**at <= ' ' || **at > '~' || **at == STK_UNKNOWN_LAYOUT[0])
@@ -43,15 +43,15 @@ static bool parse_new_axis(const char **at, stk_subscript *subscript)
 static bool parse_subscript(const char **at, int input_count, stk_subscript *subscript)
 {
     if (accept(at, "...")) {
-        subscript->kind = STK_ELLIPSIS;
+        subscript->kind = STK_SUBSCRIPT_ELLIPSIS;
         return true;
     }
     if (accept(at, "newaxis"))
         return parse_new_axis(at, subscript);
     if (!parse_index(at, input_count, &subscript->start))
         return false;
-    subscript->kind = accept(at, ":") ? STK_RANGE : STK_INDEX;
-    if (subscript->kind == STK_INDEX)
+    subscript->kind = accept(at, ":") ? STK_SUBSCRIPT_RANGE : STK_SUBSCRIPT_INDEX;
+    if (subscript->kind == STK_SUBSCRIPT_INDEX)
         return subscript->start.given;
     return parse_index(at, input_count, &subscript->stop) &&
            (!accept(at, ":") || parse_index(at, input_count, &subscript->step));
@@ -76,15 +76,17 @@ stk_status stk_parse_subscripts(const char *text, int input_count, stk_subscript
         stk_subscript *subscript = &subscripts->at[subscripts->count++];
         if (!parse_subscript(&at, input_count, subscript))
             return malformed(text, at);
-        ellipses += subscript->kind == STK_ELLIPSIS;
-        subscripts->consumed += subscript->kind == STK_INDEX || subscript->kind == STK_RANGE;
-        subscripts->growth += (subscript->kind == STK_NEW_AXIS) - (subscript->kind == STK_INDEX);
+        ellipses += subscript->kind == STK_SUBSCRIPT_ELLIPSIS;
+        subscripts->consumed +=
+            subscript->kind == STK_SUBSCRIPT_INDEX || subscript->kind == STK_SUBSCRIPT_RANGE;
+        subscripts->growth +=
+            (subscript->kind == STK_SUBSCRIPT_NEW_AXIS) - (subscript->kind == STK_SUBSCRIPT_INDEX);
     } while (accept(&at, ","));
     if (*at)
         return malformed(text, at);
     if (ellipses > 1)
         return stk_fail(STK_ERROR_ARGUMENT, "there may be only one '...' in '%.200s'", text);
     if (ellipses == 0)
-        subscripts->at[subscripts->count++].kind = STK_ELLIPSIS;
+        subscripts->at[subscripts->count++].kind = STK_SUBSCRIPT_ELLIPSIS;
     return STK_OK;
 }

@@ -8,16 +8,21 @@
 /* Each axis may be dropped and another added, and an ellipsis may stand for none. */
 enum { STK_MAX_SUBSCRIPTS = 2 * STK_MAX_RANK + 1 };
 
-typedef struct stk_index {
+typedef struct stk_subscript_number {
     bool given;
     int input; /* 0 for a constant */
     int64_t value;
-} stk_index;
+} stk_subscript_number;
 
 typedef struct stk_subscript {
-    enum { STK_INDEX, STK_RANGE, STK_NEW_AXIS, STK_ELLIPSIS } kind;
-    stk_index start, stop, step; /* an index is `start` */
-    char letter;                 /* of a new axis, or 0 */
+    enum {
+        STK_SUBSCRIPT_INDEX,
+        STK_SUBSCRIPT_RANGE,
+        STK_SUBSCRIPT_NEW_AXIS,
+        STK_SUBSCRIPT_ELLIPSIS
+    } kind;
+    stk_subscript_number start, stop, step; /* an index is `start` */
+    char letter;                            /* of a new axis, or 0 */
 } stk_subscript;
 
 typedef struct stk_subscripts {

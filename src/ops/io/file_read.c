@@ -1,4 +1,5 @@
 #include "formats/file.h"
+#include "ops/common/describe.h"
 #include "tensor/tensor.h"
 
 #include <stoker/op.h>
@@ -14,8 +15,7 @@ static stk_status describe(stk_workspace *ws)
 {
     const stk_tensor *in = stk_input(ws, 0);
 
-    if ((in->type != STK_UINT8 && in->type != STK_NO_TYPE) ||
-        (in->ndim != 1 && in->ndim != STK_UNKNOWN))
+    if (!stk_may_be_bytes(in))
         return stk_fail(STK_ERROR_DATA, "a path must be a list of uint8; got %s",
                         stk_describe(in).text);
     stk_shape_output(ws, 0, STK_UINT8, 1, NULL);

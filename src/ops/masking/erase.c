@@ -1,13 +1,12 @@
 #include "base/arith.h"
-#include "ops/geometry/image_layout.h"
-#include "ops/masking/fill_value.h"
-#include "ops/tensor/axes.h"
-#include "ops/tensor/fill.h"
+#include "ops/common/axes.h"
+#include "ops/common/describe.h"
+#include "ops/common/fill.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 
 #include <float.h>
 #include <inttypes.h>
-#include <string.h>
 
 typedef struct {
     stk_floats anchor, shape, fill_value;
@@ -44,11 +43,11 @@ typedef struct {
 
 static stk_status find_axes(const erase_args *args, const stk_tensor *in, erase_job *job)
 {
-    const char *layout = stk_image_layout(in), *channels = strchr(layout, 'C');
+    const char *layout = stk_image_layout(in);
     stk_axes_args chosen = args->axes;
     int64_t all_but_channels[STK_MAX_RANK];
 
-    job->channel_axis = channels ? (int)(channels - layout) : -1;
+    job->channel_axis = stk_channel_axis(in);
     if (chosen.axis_names && chosen.axis_names[0]) {
         chosen.axes.count = 0;
     } else if (chosen.axes.count == 0) {
@@ -78,7 +77,7 @@ static stk_status plan(const erase_args *args, const stk_tensor *in, erase_job *
         return stk_fail(STK_ERROR_ARGUMENT,
                         "'shape' needs %d numbers for each region, one per axis; got %" PRId64,
                         job->axes.count, args->shape.count);
-    return stk_check_fill_value(args->fill_value, in, job->channel_axis);
+    return stk_check_fill_value(args->fill_value, in);
 }
 
 static stk_status infer(stk_workspace *ws)
@@ -93,7 +92,7 @@ static stk_status infer(stk_workspace *ws)
                                             "'normalized_anchor' or 'normalized_shape'");
     if (stk_is_known(ws, &args->shape))
         STK_TRY(check_anchors(args));
-    return in->ndim == STK_UNKNOWN || !stk_layout_is_known(in) ? STK_OK : plan(args, in, &job);
+    return stk_rank_and_layout_are_known(in) ? plan(args, in, &job) : STK_OK;
 }
 
 static stk_status setup(stk_workspace *ws)
@@ -107,7 +106,9 @@ static stk_status setup(stk_workspace *ws)
 /* Takes NaN, which a sum of overflowed coordinates may be, to 0. */
 static int64_t clip(float coordinate, int64_t extent)
 {
-    return coordinate >= (float)extent ? extent : coordinate > 0 ? (int64_t)coordinate : 0;
+    if (coordinate >= (float)extent)
+        return extent;
+    return coordinate > 0 ? (int64_t)coordinate : 0;
 }
 
 /* The part of an axis that element `i` of `anchor` and `shape` covers. Gives its length. */
@@ -152,7 +153,7 @@ static stk_status run(stk_workspace *ws)
 
     if (stk_tensor_volume(in) == 0)
         return STK_OK;
-    STK_TRY(stk_spread_values(ws, &paint, args->fill_value, job->channel_axis));
+    STK_TRY(stk_make_paint_of_values(ws, &paint, args->fill_value, job->channel_axis));
     STK_TRY(stk_copy(ws, out, in));
     stk_barrier(ws); /* Regions need none between them: where they overlap, they agree. */
     for (int64_t first = 0; first < args->shape.count; first += job->axes.count) {

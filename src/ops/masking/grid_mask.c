@@ -1,6 +1,6 @@
 #include "kernels/grid_mask.h"
 
-#include "ops/geometry/image_layout.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 
 #include <float.h>

@@ -1,7 +1,7 @@
 #include "base/arith.h"
+#include "ops/common/fill.h"
+#include "ops/common/on_device.h"
 #include "ops/masking/placement.h"
-#include "ops/tensor/fill.h"
-#include "ops/tensor/on_device.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -118,7 +118,7 @@ static stk_status check_source(const stk_tensor *source, const stk_tensor *first
     return STK_OK;
 }
 
-static stk_status set_up_sample(stk_workspace *ws)
+static stk_status setup_sample(stk_workspace *ws)
 {
     const multi_paste_args *args = stk_args(ws);
     const int64_t regions = count_regions(ws);
@@ -214,7 +214,7 @@ static stk_status paste_sample(stk_workspace *ws)
 
 static stk_status run(stk_workspace *ws)
 {
-    STK_TRY(set_up_sample(ws));
+    STK_TRY(setup_sample(ws));
     STK_TRY(stk_allocate_output(ws, 0));
     return paste_sample(ws);
 }

@@ -1,16 +1,15 @@
 /* A paste is a padded crop, whose window starts before the image and ends after it. */
 #include "base/arith.h"
+#include "ops/common/arguments.h"
+#include "ops/common/describe.h"
+#include "ops/common/fill.h"
+#include "ops/common/image_layout.h"
 #include "ops/geometry/cut.h"
-#include "ops/geometry/image_layout.h"
-#include "ops/masking/fill_value.h"
-#include "tensor/tensor.h"
 
 typedef struct {
     stk_floats fill_value;
     float ratio, min_canvas_size, paste_x, paste_y;
 } paste_args;
-
-#define POSITION .value = 0.5, .min = 0, .max = 1, .per_sample = true
 
 static const stk_param params[] = {
     STK_PARAM(FLOATS, paste_args, fill_value, .required = true, .min_count = 1,
@@ -19,9 +18,9 @@ static const stk_param params[] = {
               .max = INT32_MAX, .doc = "The canvas's height and width, over the image's."),
     STK_PARAM(FLOAT, paste_args, min_canvas_size, .per_sample = true, .min = 0, .max = INT32_MAX,
               .doc = "The least height and width of the canvas."),
-    STK_PARAM(FLOAT, paste_args, paste_x, POSITION,
+    STK_PARAM(FLOAT, paste_args, paste_x, STK_POSITION,
               .doc = "Where the image lies, from 0 (at the left edge) to 1 (at the right)."),
-    STK_PARAM(FLOAT, paste_args, paste_y, POSITION,
+    STK_PARAM(FLOAT, paste_args, paste_y, STK_POSITION,
               .doc = "Where the image lies, from 0 (at the top edge) to 1 (at the bottom)."),
     STK_HINT(INT, n_channels),
     {0},
@@ -47,9 +46,8 @@ static stk_status infer(stk_workspace *ws)
 
     STK_TRY(stk_as_image(stk_input(ws, 0), &image));
     stk_tensor *out = stk_output_like(ws, 0, &image);
-    if (image.ndim == STK_UNKNOWN || !stk_layout_is_known(&image)) {
-        for (int axis = 0; axis < STK_MAX_RANK; axis++)
-            out->shape[axis] = STK_UNKNOWN;
+    if (!stk_rank_and_layout_are_known(&image)) {
+        stk_forget_extents(out);
         return STK_OK;
     }
     stk_window_whole(&image, &window);
@@ -61,7 +59,7 @@ static stk_status infer(stk_workspace *ws)
             widen(args, axis, 0, &window);
         out->shape[axis] = known ? window.shape[axis] : STK_UNKNOWN;
     }
-    return stk_check_fill_value(args->fill_value, &image, stk_tensor_axis(&image, 'C'));
+    return stk_check_fill_value(args->fill_value, &image);
 }
 
 static stk_bounds_args padding(const paste_args *args)
@@ -76,7 +74,7 @@ static stk_status setup(stk_workspace *ws)
     stk_tensor image;
 
     STK_TRY(stk_as_image(stk_input(ws, 0), &image));
-    STK_TRY(stk_check_fill_value(args->fill_value, &image, stk_tensor_axis(&image, 'C')));
+    STK_TRY(stk_check_fill_value(args->fill_value, &image));
     stk_window_whole(&image, &cut->window);
     widen(args, stk_tensor_axis(&image, 'H'), args->paste_y, &cut->window);
     widen(args, stk_tensor_axis(&image, 'W'), args->paste_x, &cut->window);

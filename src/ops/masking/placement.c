@@ -1,6 +1,7 @@
 #include "ops/masking/placement.h"
 
 #include "kernels/convert.h"
+#include "ops/common/arguments.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -22,19 +23,11 @@ const stk_param stk_placement_params[] = {
     {0},
 };
 
-/* The table lists each argument just before its relative form. */
-static const stk_tensor *const *field_of(const stk_placement_args *args, const stk_param *param)
-{
-    return (const stk_tensor *const *)((const char *)args + param->offset);
-}
-
 stk_status stk_placement_check_forms(const stk_workspace *ws, const stk_placement_args *args)
 {
-    for (const stk_param *param = stk_placement_params; param->size; param += 2)
-        if (stk_given(ws, field_of(args, param)) && stk_given(ws, field_of(args, param + 1)))
-            return stk_fail(STK_ERROR_ARGUMENT, "give '%s' or '%s', not both", param[0].name,
-                            param[1].name);
-    return STK_OK;
+    STK_TRY(STK_NOT_BOTH(ws, args, in_anchors, in_anchors_rel));
+    STK_TRY(STK_NOT_BOTH(ws, args, shapes, shapes_rel));
+    return STK_NOT_BOTH(ws, args, out_anchors, out_anchors_rel);
 }
 
 static stk_status check_shape(const char *name, const stk_tensor *rows, int64_t frames,
@@ -51,6 +44,11 @@ static stk_status check_shape(const char *name, const stk_tensor *rows, int64_t 
         return STK_OK;
     return stk_fail(STK_ERROR_DATA, "'%s' has %" PRId64 " frames, but the input has %" PRId64, name,
                     rows->shape[0], frames);
+}
+
+static const stk_tensor *const *field_of(const stk_placement_args *args, const stk_param *param)
+{
+    return (const stk_tensor *const *)((const char *)args + param->offset);
 }
 
 stk_status stk_placement_check_shapes(const stk_placement_args *args, int64_t frames,
@@ -71,11 +69,8 @@ static double read_cell(const stk_tensor *rows, cell at)
 {
     const int64_t frame = rows->ndim == 3 && rows->shape[0] > 1 ? at.frame : 0;
     const int64_t index = (frame * rows->shape[rows->ndim - 2] + at.region) * 2 + at.axis;
-    const char *element = (const char *)rows->data + (size_t)index * stk_type_size(rows->type);
-    double number = 0;
 
-    stk_convert(&number, STK_FLOAT64, element, rows->type, 1);
-    return number;
+    return stk_number_at(rows, index);
 }
 
 /* In float, where 0.3 of 10 is 3 and not a little more. */

@@ -1,9 +1,10 @@
 #include "base/arith.h"
 #include "kernels/convert.h"
 #include "kernels/noise.h"
-#include "ops/geometry/image_layout.h"
-#include "ops/masking/fill_value.h"
-#include "ops/tensor/fill.h"
+#include "ops/common/describe.h"
+#include "ops/common/fill.h"
+#include "ops/common/image_layout.h"
+#include "ops/common/random.h"
 #include "tensor/tensor.h"
 
 #include <float.h>
@@ -49,9 +50,9 @@ static stk_status describe(stk_workspace *ws)
 
     STK_TRY(stk_as_image(stk_input(ws, 0), &image));
     stk_output_like(ws, 0, &image);
-    if (image.ndim == STK_UNKNOWN || !stk_layout_is_known(&image))
+    if (!stk_rank_and_layout_are_known(&image))
         return STK_OK;
-    return stk_check_fill_value(args->fill_value, &image, stk_tensor_axis(&image, 'C'));
+    return stk_check_fill_value(args->fill_value, &image);
 }
 
 static stk_status check_order(const char *name, stk_floats range)
@@ -73,17 +74,13 @@ static stk_status infer(stk_workspace *ws)
     return describe(ws);
 }
 
-static double between(stk_random *random, double low, double high)
-{
-    return low + (high - low) * stk_random_uniform(random);
-}
-
 static bool try_box(const erase_args *args, stk_random *random, const stk_tensor *image,
                     erase_job *job)
 {
     const int64_t extents[2] = {image->shape[job->axes[0]], image->shape[job->axes[1]]};
-    const double share = between(random, args->scale.at[0], args->scale.at[1]);
-    const double ratio = exp(between(random, logf(args->ratio.at[0]), logf(args->ratio.at[1])));
+    const double share = stk_random_between(random, args->scale.at[0], args->scale.at[1]);
+    const double ratio =
+        exp(stk_random_between(random, logf(args->ratio.at[0]), logf(args->ratio.at[1])));
     const double area = share * (double)extents[0] * (double)extents[1];
     const double size[2] = {nearbyint(sqrt(area * ratio)), nearbyint(sqrt(area / ratio))};
 
@@ -165,7 +162,7 @@ static stk_status run(stk_workspace *ws)
     if (args->noise)
         STK_TRY(make_noise(ws, &paint));
     else
-        STK_TRY(stk_spread_values(ws, &paint, args->fill_value, stk_tensor_axis(out, 'C')));
+        STK_TRY(stk_make_paint_of_values(ws, &paint, args->fill_value, stk_tensor_axis(out, 'C')));
     stk_barrier(ws);
     return stk_copy(ws, &box, &paint);
 }

@@ -1,4 +1,5 @@
 #include "base/arith.h"
+#include "ops/common/describe.h"
 #include "ops/noise/stretches.h"
 
 #include <math.h>
@@ -62,8 +63,8 @@ const stk_op stk_op_noise_gaussian = {
     .params = params,
     .args_size = sizeof(gaussian_args),
     .traits = STK_OP_RANDOM,
-    .infer = stk_describe_noisy,
-    .setup = stk_describe_noisy,
+    .infer = stk_describe_like_input,
+    .setup = stk_describe_like_input,
     .run = run,
     .launch = launch,
 };

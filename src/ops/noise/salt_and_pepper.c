@@ -1,6 +1,7 @@
 #include "base/arith.h"
 #include "kernels/convert.h"
 #include "kernels/noise_math.h"
+#include "ops/common/describe.h"
 #include "ops/noise/stretches.h"
 #include "tensor/type.h"
 
@@ -27,13 +28,19 @@ static const stk_param params[] = {
     {0},
 };
 
+/* What converts to the default of salt, for a `sign` of 1, or of pepper, for -1. */
+static float extreme_of(stk_type type, float sign)
+{
+    if (type == STK_BOOL)
+        return sign > 0 ? 1 : 0;
+    return stk_type_is_integer(type) ? sign * INFINITY : sign;
+}
+
 /* Fractions are cut off for integer types, as in DALI. */
 static uint64_t make_grain(stk_workspace *ws, const float *argument, float sign)
 {
     const stk_type type = stk_input(ws, 0)->type;
-    const float extreme = type == STK_BOOL            ? (float)(sign > 0)
-                          : stk_type_is_integer(type) ? sign * INFINITY
-                                                      : sign;
+    const float extreme = extreme_of(type, sign);
     const float given = stk_type_is_integer(type) ? truncf(*argument) : *argument;
     uint64_t grain = 0;
 
@@ -63,7 +70,7 @@ static stk_status setup(stk_workspace *ws)
         for (int axis = channel_axis + 1; axis < in->ndim; axis++)
             job->inner *= in->shape[axis];
     }
-    return stk_describe_noisy(ws);
+    return stk_describe_like_input(ws);
 }
 
 static void replace(const stk_sprinkling *job, char *data, int64_t size, int64_t place,
@@ -118,7 +125,7 @@ const stk_op stk_op_noise_salt_and_pepper = {
     .args_size = sizeof(sprinkle_args),
     .job_size = sizeof(stk_sprinkling),
     .traits = STK_OP_RANDOM,
-    .infer = stk_describe_noisy,
+    .infer = stk_describe_like_input,
     .setup = setup,
     .run = run,
     .launch = launch,

@@ -1,5 +1,6 @@
 #include "base/arith.h"
 #include "kernels/noise_math.h"
+#include "ops/common/describe.h"
 #include "ops/noise/stretches.h"
 
 typedef struct {
@@ -62,8 +63,8 @@ const stk_op stk_op_noise_shot = {
     .params = params,
     .args_size = sizeof(shot_args),
     .traits = STK_OP_RANDOM,
-    .infer = stk_describe_noisy,
-    .setup = stk_describe_noisy,
+    .infer = stk_describe_like_input,
+    .setup = stk_describe_like_input,
     .run = run,
     .launch = launch,
 };

@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-stk_status stk_describe_noisy(stk_workspace *ws)
-{
-    stk_output_like(ws, 0, stk_input(ws, 0));
-    return STK_OK;
-}
-
 void stk_disturb_stretches(stk_workspace *ws, stk_type type,
                            void (*disturb)(stk_stretch *stretch, const void *args))
 {

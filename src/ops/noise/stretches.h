@@ -17,9 +17,6 @@ typedef struct stk_stretch {
     };
 } stk_stretch;
 
-/* For `infer` and `setup`. */
-stk_status stk_describe_noisy(stk_workspace *ws);
-
 /* Has `disturb` change the values of each stretch, which have `type`: float32 or float64. */
 void stk_disturb_stretches(stk_workspace *ws, stk_type type,
                            void (*disturb)(stk_stretch *stretch, const void *args));

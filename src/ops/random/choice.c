@@ -1,8 +1,8 @@
 #include "base/arith.h"
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
 #include "ops/random/draws.h"
 #include "tensor/tensor.h"
-#include "tensor/type.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -49,7 +49,7 @@ static stk_status add_item_axes(stk_tensor *out, const stk_tensor *items)
 
 static stk_status check_type(const stk_tensor *items)
 {
-    if (items->ndim == 0 && items->type != STK_NO_TYPE && !stk_type_is_integer(items->type))
+    if (items->ndim == 0 && !stk_may_hold_integers(items))
         return stk_fail(STK_ERROR_DATA, "a number of items must be an integer, not %s",
                         stk_type_name(items->type));
     return STK_OK;
@@ -126,8 +126,10 @@ static const double *running_sums(stk_workspace *ws, stk_floats p)
 {
     double *sums = stk_scratch(ws, (size_t)p.count * sizeof *sums), sum = 0;
 
-    for (int64_t i = 0; sums && i < p.count; i++)
-        sums[i] = sum += p.at[i];
+    for (int64_t i = 0; sums && i < p.count; i++) {
+        sum += p.at[i];
+        sums[i] = sum;
+    }
     return sums;
 }
 

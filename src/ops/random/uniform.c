@@ -1,4 +1,6 @@
 #include "base/random_math.h"
+#include "ops/common/arguments.h"
+#include "ops/common/on_device.h"
 #include "ops/random/draws.h"
 #include "tensor/type.h"
 
@@ -23,8 +25,7 @@ static stk_status describe(stk_workspace *ws)
     const uniform_args *args = stk_args(ws);
     const float low = args->range.at[0], high = args->range.at[1];
 
-    if (stk_given(ws, &args->range) && stk_given(ws, &args->values))
-        return stk_fail(STK_ERROR_ARGUMENT, "give 'range' or 'values', not both");
+    STK_TRY(STK_NOT_BOTH(ws, args, range, values));
     if (!isfinite(low) || !isfinite(high) || low > high)
         return stk_fail(STK_ERROR_ARGUMENT, "'range' must be finite and in order, not [%g, %g]",
                         low, high);
@@ -59,9 +60,7 @@ static stk_status launch(stk_workspace *ws)
 
     if (values.count > 0) {
         d = (stk_distribution){STK_DRAW_LIST, .value_count = values.count};
-        d.values = stk_address_of(stk_upload(ws, values.at, (size_t)values.count * sizeof(float)));
-        if (!d.values)
-            return STK_ERROR_MEMORY;
+        STK_TRY(stk_upload_for_job(ws, values.at, (size_t)values.count * sizeof(float), &d.values));
     }
     return stk_launch_draws(ws, d);
 }

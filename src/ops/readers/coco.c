@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "formats/path_table.h"
+#include "ops/common/arguments.h"
 #include "ops/readers/coco_outputs.h"
 #include "ops/readers/listing.h"
 #include "ops/readers/order.h"
@@ -20,11 +21,10 @@ typedef struct {
 } coco_args;
 
 typedef struct {
+    stk_reader base;
     stk_coco coco;
     stk_path_table paths; /* of the samples */
-    stk_order order;
     stk_type id_type;
-    uint64_t fingerprint;
 } coco_reader;
 
 static const stk_param request_params[] = {
@@ -252,15 +252,18 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     STK_TRY(STK_NEW(reader, 1));
     *state = reader;
     stk_coco *coco = &reader->coco;
-    STK_TRY((*args->annotations_file ? read_annotations : load_annotations)(ws, args, coco));
+    if (*args->annotations_file)
+        STK_TRY(read_annotations(ws, args, coco));
+    else
+        STK_TRY(load_annotations(ws, args, coco));
     STK_TRY(stk_error_prefix(check_request(&args->request, coco), "\"%s\": ", source_of(args)));
     if (wants_masks(&args->request))
         warn_of_missing_masks(ws, args, coco);
     if (args->save_preprocessed_annotations)
         STK_TRY(stk_coco_save(coco, args->save_preprocessed_annotations_dir));
     STK_TRY(list_samples(args, reader));
-    reader->fingerprint = stk_coco_fingerprint(coco);
-    return stk_order_init(&reader->order, &args->order, (int64_t)coco->samples.count);
+    reader->base.fingerprint = stk_coco_fingerprint(coco);
+    return stk_order_init(&reader->base.order, &args->order, (int64_t)coco->samples.count);
 }
 
 static void close_reader(void *state)
@@ -274,21 +277,13 @@ static void close_reader(void *state)
     stk_free(reader);
 }
 
-static void describe_reader(const void *state, stk_reader_info *info)
-{
-    const coco_reader *reader = state;
-
-    stk_order_describe(&reader->order, info);
-    info->fingerprint = reader->fingerprint;
-}
-
 static stk_status run(stk_workspace *ws)
 {
     const coco_args *args = stk_args(ws);
     const coco_reader *reader = stk_state(ws);
-    const size_t index = (size_t)stk_sample_index(ws, &reader->order);
+    const size_t index = (size_t)stk_reader_index(ws);
 
-    STK_TRY(stk_listing_read(ws, &reader->paths, index));
+    STK_TRY(stk_listing_read(ws, &reader->paths, index, stk_give_file_bytes));
     return stk_coco_fill_outputs(ws, &args->request, &reader->coco, &reader->coco.samples.at[index],
                                  reader->id_type);
 }
@@ -304,10 +299,10 @@ const stk_op stk_op_readers_coco = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(coco_args),
-    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY,
+    .traits = STK_STORAGE_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = close_reader,
-    .describe_reader = describe_reader,
+    .describe_reader = stk_reader_describe,
     .run = run,
 };

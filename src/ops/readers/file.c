@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "formats/file_list.h"
+#include "ops/common/arguments.h"
 #include "ops/readers/listing.h"
 #include "ops/readers/order.h"
 
@@ -17,12 +18,6 @@ typedef struct {
     bool flat;
     stk_order_args order;
 } file_args;
-
-typedef struct {
-    stk_path_table paths;
-    stk_order order;
-    uint64_t fingerprint;
-} file_reader;
 
 enum { CONTENT, LABEL };
 
@@ -144,47 +139,29 @@ static stk_status list_folder(stk_workspace *ws, const file_args *args, stk_path
 static stk_status open_reader(stk_workspace *ws, void **state)
 {
     const file_args *args = stk_args(ws);
-    file_reader *reader;
+    stk_listing *listing;
 
-    STK_TRY(STK_NEW(reader, 1));
-    *state = reader;
-    STK_TRY(stk_listing_start(&reader->paths, args->file_root, args->file_list));
+    STK_TRY(STK_NEW(listing, 1));
+    *state = listing;
+    STK_TRY(stk_listing_start(&listing->paths, args->file_root, args->file_list));
     if (args->files.count)
-        STK_TRY(stk_listing_add(&reader->paths, args->files, args->labels));
+        STK_TRY(stk_listing_add(&listing->paths, args->files, args->labels));
     else if (args->file_list)
-        STK_TRY(stk_read_file_list(&reader->paths, args->file_list));
+        STK_TRY(stk_read_file_list(&listing->paths, args->file_list));
     else
-        STK_TRY(list_folder(ws, args, &reader->paths));
-    reader->fingerprint = stk_path_table_fingerprint(&reader->paths);
-    return stk_order_init(&reader->order, &args->order, (int64_t)reader->paths.count);
-}
-
-static void close_reader(void *state)
-{
-    file_reader *reader = state;
-
-    if (reader)
-        stk_path_table_free(&reader->paths);
-    stk_free(reader);
-}
-
-static void describe_reader(const void *state, stk_reader_info *info)
-{
-    const file_reader *reader = state;
-
-    stk_order_describe(&reader->order, info);
-    info->fingerprint = reader->fingerprint;
+        STK_TRY(list_folder(ws, args, &listing->paths));
+    return stk_listing_finish(listing, &args->order);
 }
 
 static stk_status run(stk_workspace *ws)
 {
-    const file_reader *reader = stk_state(ws);
-    const size_t index = (size_t)stk_sample_index(ws, &reader->order);
+    const stk_listing *listing = stk_state(ws);
+    const size_t index = (size_t)stk_reader_index(ws);
 
-    STK_TRY(stk_listing_read(ws, &reader->paths, index));
+    STK_TRY(stk_listing_read(ws, &listing->paths, index, stk_give_file_bytes));
     shape_label(ws);
     STK_TRY(stk_allocate_output(ws, LABEL));
-    *(int32_t *)stk_output(ws, LABEL)->data = reader->paths.entries[index].label;
+    *(int32_t *)stk_output(ws, LABEL)->data = listing->paths.entries[index].label;
     return STK_OK;
 }
 
@@ -200,10 +177,10 @@ const stk_op stk_op_readers_file = {
     .outputs = 2,
     .params = params,
     .args_size = sizeof(file_args),
-    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY,
+    .traits = STK_STORAGE_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
-    .close = close_reader,
-    .describe_reader = describe_reader,
+    .close = stk_listing_close,
+    .describe_reader = stk_reader_describe,
     .run = run,
 };

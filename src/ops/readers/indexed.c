@@ -20,9 +20,8 @@ typedef struct {
 } indexed_args;
 
 typedef struct {
+    stk_reader base;
     stk_data_set data; /* of the present size */
-    stk_order order;
-    uint64_t fingerprint;
 } indexed_reader;
 
 static const stk_param params[] = {
@@ -117,8 +116,8 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     STK_TRY(STK_NEW(reader, 1));
     *state = reader;
     STK_TRY(read_source(args, &reader->data));
-    reader->fingerprint = fingerprint_of(&reader->data);
-    return stk_order_init(&reader->order, &args->order, reader->data.length);
+    reader->base.fingerprint = fingerprint_of(&reader->data);
+    return stk_order_init(&reader->base.order, &args->order, reader->data.length);
 }
 
 static void close_reader(void *state)
@@ -126,20 +125,11 @@ static void close_reader(void *state)
     stk_free(state);
 }
 
-static void describe_reader(const void *state, stk_reader_info *info)
-{
-    const indexed_reader *reader = state;
-
-    stk_order_describe(&reader->order, info);
-    info->fingerprint = reader->fingerprint;
-}
-
 static stk_status choose_sample(stk_workspace *ws, int64_t *index)
 {
-    const indexed_reader *reader = stk_state(ws);
     char source[32];
 
-    *index = stk_sample_index(ws, &reader->order);
+    *index = stk_reader_index(ws);
     snprintf(source, sizeof source, "index %" PRId64, *index);
     return stk_set_source(ws, source, 0);
 }
@@ -219,7 +209,7 @@ const stk_op stk_op_readers_indexed = {
     .infer = infer_arrays,
     .open = open_reader,
     .close = close_reader,
-    .describe_reader = describe_reader,
+    .describe_reader = stk_reader_describe,
     .run = read_rows,
 };
 
@@ -234,6 +224,6 @@ const stk_op stk_op_readers_indexed_items = {
     .infer = infer_items,
     .open = open_reader,
     .close = close_reader,
-    .describe_reader = describe_reader,
+    .describe_reader = stk_reader_describe,
     .run_batch = read_items,
 };

@@ -1,17 +1,12 @@
 #include "ops/readers/listing.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "formats/file.h"
+#include "ops/common/arguments.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-stk_status stk_refuse_empty_list(const stk_workspace *ws, const stk_strings *list, const char *name)
-{
-    if (stk_given(ws, list) && list->count == 0)
-        return stk_fail(STK_ERROR_ARGUMENT, "`%s` is an empty list", name);
-    return STK_OK;
-}
 
 stk_status stk_listing_check(const stk_workspace *ws, const char *file_root, const char *file_list,
                              const stk_strings *files)
@@ -45,7 +40,22 @@ stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints la
     return STK_OK;
 }
 
-static stk_status read_whole(stk_workspace *ws, const stk_file *file)
+stk_status stk_listing_finish(stk_listing *listing, const stk_order_args *order)
+{
+    listing->reader.fingerprint = stk_path_table_fingerprint(&listing->paths);
+    return stk_order_init(&listing->reader.order, order, (int64_t)listing->paths.count);
+}
+
+void stk_listing_close(void *state)
+{
+    stk_listing *listing = state;
+
+    if (listing)
+        stk_path_table_free(&listing->paths);
+    stk_free(listing);
+}
+
+stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file)
 {
     if (file->size == 0)
         return stk_fail(STK_ERROR_DATA, "\"%s\" is empty", file->path);
@@ -54,7 +64,8 @@ static stk_status read_whole(stk_workspace *ws, const stk_file *file)
     return stk_file_read(file, 0, stk_output(ws, 0)->data, file->size);
 }
 
-stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, size_t index)
+stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, size_t index,
+                            stk_file_consumer *consume)
 {
     stk_path path;
     stk_file file;
@@ -62,7 +73,7 @@ stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, size
     stk_path_table_get(paths, index, &path);
     STK_TRY(stk_set_source(ws, path.full, (int)(path.listed - path.full)));
     STK_TRY(stk_file_open(&file, path.full));
-    const stk_status status = read_whole(ws, &file);
+    const stk_status status = consume(ws, &file);
     stk_file_close(&file);
     return status;
 }

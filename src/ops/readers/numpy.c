@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "formats/file_list.h"
 #include "formats/npy_file.h"
+#include "ops/common/arguments.h"
 #include "ops/geometry/bounds.h"
 #include "ops/geometry/slice_window.h"
 #include "ops/readers/listing.h"
@@ -22,12 +23,6 @@ typedef struct {
     float fill_value;
     stk_order_args order;
 } numpy_args;
-
-typedef struct {
-    stk_path_table paths;
-    stk_order order;
-    uint64_t fingerprint;
-} numpy_reader;
 
 #define PER_AXIS .optional = true, .per_sample = true, .max_count = STK_MAX_RANK
 
@@ -76,8 +71,7 @@ static stk_status infer(stk_workspace *ws)
                      stk_given(ws, &args->roi_shape) + stk_given(ws, &args->rel_roi_shape);
 
     STK_TRY(stk_listing_check(ws, args->file_root, args->file_list, &args->files));
-    if (stk_given(ws, &args->roi_start) && stk_given(ws, &args->rel_roi_start))
-        return stk_fail(STK_ERROR_ARGUMENT, "give `roi_start` or `rel_roi_start`, not both");
+    STK_TRY(STK_NOT_BOTH(ws, args, roi_start, rel_roi_start));
     if (ends > 1)
         return stk_fail(STK_ERROR_ARGUMENT, "give only one of `roi_end`, `rel_roi_end`, "
                                             "`roi_shape` and `rel_roi_shape`");
@@ -105,36 +99,18 @@ static stk_status list_folder(stk_workspace *ws, const numpy_args *args, stk_pat
 static stk_status open_reader(stk_workspace *ws, void **state)
 {
     const numpy_args *args = stk_args(ws);
-    numpy_reader *reader;
+    stk_listing *listing;
 
-    STK_TRY(STK_NEW(reader, 1));
-    *state = reader;
-    STK_TRY(stk_listing_start(&reader->paths, args->file_root, args->file_list));
+    STK_TRY(STK_NEW(listing, 1));
+    *state = listing;
+    STK_TRY(stk_listing_start(&listing->paths, args->file_root, args->file_list));
     if (args->files.count)
-        STK_TRY(stk_listing_add(&reader->paths, args->files, (stk_ints){0}));
+        STK_TRY(stk_listing_add(&listing->paths, args->files, (stk_ints){0}));
     else if (args->file_list)
-        STK_TRY(stk_read_path_list(&reader->paths, args->file_list));
+        STK_TRY(stk_read_path_list(&listing->paths, args->file_list));
     else
-        STK_TRY(list_folder(ws, args, &reader->paths));
-    reader->fingerprint = stk_path_table_fingerprint(&reader->paths);
-    return stk_order_init(&reader->order, &args->order, (int64_t)reader->paths.count);
-}
-
-static void close_reader(void *state)
-{
-    numpy_reader *reader = state;
-
-    if (reader)
-        stk_path_table_free(&reader->paths);
-    stk_free(reader);
-}
-
-static void describe_reader(const void *state, stk_reader_info *info)
-{
-    const numpy_reader *reader = state;
-
-    stk_order_describe(&reader->order, info);
-    info->fingerprint = reader->fingerprint;
+        STK_TRY(list_folder(ws, args, &listing->paths));
+    return stk_listing_finish(listing, &args->order);
 }
 
 static stk_bounds_args bounds_of(const numpy_args *args)
@@ -203,16 +179,9 @@ static stk_status read_array(stk_workspace *ws, const stk_file *file)
 
 static stk_status run(stk_workspace *ws)
 {
-    const numpy_reader *reader = stk_state(ws);
-    stk_path path;
-    stk_file file;
+    const stk_listing *listing = stk_state(ws);
 
-    stk_path_table_get(&reader->paths, (size_t)stk_sample_index(ws, &reader->order), &path);
-    STK_TRY(stk_set_source(ws, path.full, (int)(path.listed - path.full)));
-    STK_TRY(stk_file_open(&file, path.full));
-    const stk_status status = read_array(ws, &file);
-    stk_file_close(&file);
-    return status;
+    return stk_listing_read(ws, &listing->paths, (size_t)stk_reader_index(ws), read_array);
 }
 
 const stk_op stk_op_readers_numpy = {
@@ -226,10 +195,10 @@ const stk_op stk_op_readers_numpy = {
     .outputs = 1,
     .params = params,
     .args_size = sizeof(numpy_args),
-    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY,
+    .traits = STK_STORAGE_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
-    .close = close_reader,
-    .describe_reader = describe_reader,
+    .close = stk_listing_close,
+    .describe_reader = stk_reader_describe,
     .run = run,
 };

@@ -149,18 +149,33 @@ static uint64_t index_at(const stk_order *order, uint64_t key, position at)
     return order->args.num_shards > 1 ? stk_permute(COMMON_KEY, count, index) : index;
 }
 
-int64_t stk_order_index(const stk_order *order, uint64_t key, int batch_size, uint64_t ticket)
+static position locate(const stk_order *order, int batch_size, uint64_t ticket)
 {
-    const position at = order->args.pad_last_batch   ? locate_padded(order, batch_size, ticket)
-                        : order->args.stick_to_shard ? locate_in_own_shard(order, ticket)
-                                                     : locate_rotating(order, ticket);
-
-    return (int64_t)index_at(order, key, at);
+    if (order->args.pad_last_batch)
+        return locate_padded(order, batch_size, ticket);
+    if (order->args.stick_to_shard)
+        return locate_in_own_shard(order, ticket);
+    return locate_rotating(order, ticket);
 }
 
-int64_t stk_sample_index(const stk_workspace *ws, const stk_order *order)
+int64_t stk_order_index(const stk_order *order, uint64_t key, int batch_size, uint64_t ticket)
 {
+    return (int64_t)index_at(order, key, locate(order, batch_size, ticket));
+}
+
+void stk_reader_describe(const void *state, stk_reader_info *info)
+{
+    const stk_reader *reader = state;
+
+    stk_order_describe(&reader->order, info);
+    info->fingerprint = reader->fingerprint;
+}
+
+int64_t stk_reader_index(const stk_workspace *ws)
+{
+    const stk_reader *reader = stk_state(ws);
+
     if (stk_assigned_index(ws) >= 0)
         return stk_assigned_index(ws);
-    return stk_order_index(order, stk_key(ws), stk_max_batch_size(ws), stk_ticket(ws));
+    return stk_order_index(&reader->order, stk_key(ws), stk_max_batch_size(ws), stk_ticket(ws));
 }

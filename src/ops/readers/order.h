@@ -29,7 +29,20 @@ void stk_order_describe(const stk_order *order, stk_reader_info *info);
 /* The index in the data set that a ticket reads. Takes constant time and memory. */
 int64_t stk_order_index(const stk_order *order, uint64_t key, int batch_size, uint64_t ticket);
 
+/* Every reader's state starts with this. */
+typedef struct stk_reader {
+    stk_order order;
+    uint64_t fingerprint; /* of the data set */
+} stk_reader;
+
+/* Every reader's `describe_reader`. */
+void stk_reader_describe(const void *state, stk_reader_info *info);
+
+/* Of a reader of files. */
+#define STK_STORAGE_READER_TRAITS                                                                  \
+    (STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY)
+
 /* The index that the workspace's sample reads. This is the one that readers call. */
-int64_t stk_sample_index(const stk_workspace *ws, const stk_order *order);
+int64_t stk_reader_index(const stk_workspace *ws);
 
 #endif

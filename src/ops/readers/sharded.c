@@ -17,11 +17,6 @@ int stk_sharded_count_outputs(stk_strings wanted)
     return (int)STK_CLAMP(wanted.count, 1, INT32_MAX);
 }
 
-stk_status stk_sharded_require(stk_strings list, const char *name)
-{
-    return list.count > 0 ? STK_OK : stk_fail(STK_ERROR_ARGUMENT, "`%s` is an empty list", name);
-}
-
 static stk_status report(void *context, double done)
 {
     progress *p = context;
@@ -35,9 +30,13 @@ static void pass_on_warnings(stk_workspace *ws, const stk_shard_table *table)
     const stk_shard *first = NULL;
     size_t count = 0;
 
-    for (const stk_shard *shard = table->shards; shard < table->shards + table->count; shard++)
-        if ((shard->warning || (shard->count == 0 && table->samples > 0)) && count++ == 0)
+    for (const stk_shard *shard = table->shards; shard < table->shards + table->count; shard++) {
+        if (!shard->warning && shard->count > 0)
+            continue;
+        if (!first)
             first = shard;
+        count++;
+    }
     if (!first)
         return;
 
@@ -75,7 +74,8 @@ stk_status stk_sharded_open(stk_workspace *ws, const stk_sharded_source *source,
     if (table->samples == 0)
         return explain_no_samples(table, source->advice);
     pass_on_warnings(ws, table);
-    return stk_order_init(&reader->order, source->order, table->samples);
+    reader->base.fingerprint = table->fingerprint;
+    return stk_order_init(&reader->base.order, source->order, table->samples);
 }
 
 void stk_sharded_close(void *state)
@@ -87,18 +87,10 @@ void stk_sharded_close(void *state)
     stk_free(reader);
 }
 
-void stk_sharded_describe(const void *state, stk_reader_info *info)
-{
-    const stk_sharded_reader *reader = state;
-
-    stk_order_describe(&reader->order, info);
-    info->fingerprint = reader->table.fingerprint;
-}
-
 const stk_shard *stk_sharded_locate(const stk_workspace *ws, size_t *place)
 {
     const stk_sharded_reader *reader = stk_state(ws);
-    const int64_t sample = stk_sample_index(ws, &reader->order);
+    const int64_t sample = stk_reader_index(ws);
     const stk_shard *shard = stk_shard_holding(&reader->table, sample);
 
     *place = (size_t)(sample - shard->first);

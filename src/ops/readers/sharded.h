@@ -6,8 +6,8 @@
 #include "ops/readers/order.h"
 
 typedef struct stk_sharded_reader {
+    stk_reader base;
     stk_shard_table table;
-    stk_order order;
     atomic_uint_least64_t warned_of; /* a bit for each flaw that many samples may share */
 } stk_sharded_reader;
 
@@ -21,12 +21,9 @@ typedef struct stk_sharded_source {
 
 /* One for each of `wanted`. An empty list gets one too, so that `infer` is asked and refuses it. */
 int stk_sharded_count_outputs(stk_strings wanted);
-/* Refuses an empty list. */
-stk_status stk_sharded_require(stk_strings list, const char *name);
 
 stk_status stk_sharded_open(stk_workspace *ws, const stk_sharded_source *source, void **state);
 void stk_sharded_close(void *state);
-void stk_sharded_describe(const void *state, stk_reader_info *info);
 
 /* The shard of the workspace's sample, and the sample's place in it. */
 const stk_shard *stk_sharded_locate(const stk_workspace *ws, size_t *place);

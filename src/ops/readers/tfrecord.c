@@ -2,6 +2,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "formats/shards/example.h"
+#include "ops/common/arguments.h"
 #include "ops/readers/sharded.h"
 
 #include <inttypes.h>
@@ -83,9 +84,11 @@ static int64_t fixed_volume(const request *r)
 {
     int64_t volume = 1;
 
-    for (int64_t axis = varies(r); axis < r->shape.count; axis++)
-        if (r->shape.at[axis] < 0 || (volume *= r->shape.at[axis]) > INT32_MAX)
+    for (int64_t axis = varies(r) ? 1 : 0; axis < r->shape.count; axis++) {
+        volume *= r->shape.at[axis];
+        if (r->shape.at[axis] < 0 || volume > INT32_MAX)
             return -1;
+    }
     return volume;
 }
 
@@ -115,7 +118,7 @@ static stk_status check_request(const request *r)
 {
     const int64_t volume = fixed_volume(r), width = (int64_t)stk_type_size(r->type);
 
-    if (volume < varies(r))
+    if (volume < 0 || (volume == 0 && varies(r)))
         return stk_fail(STK_ERROR_ARGUMENT, "its shape is negative, empty or too large");
     if (r->type == STK_UINT8 && (varies(r) || volume != 1))
         return stk_fail(STK_ERROR_ARGUMENT,
@@ -133,8 +136,8 @@ static stk_status infer(stk_workspace *ws)
     const tfrecord_args *args = stk_args(ws);
     request r = {0};
 
-    STK_TRY(stk_sharded_require(args->path, "path"));
-    STK_TRY(stk_sharded_require(args->features, "features"));
+    STK_TRY(stk_refuse_empty_list(ws, &args->path, "path"));
+    STK_TRY(stk_refuse_empty_list(ws, &args->features, "features"));
     STK_TRY(check_lists(args));
     for (int i = 0; i < stk_output_count(ws); i++) {
         next_request(args, i, &r);
@@ -269,10 +272,10 @@ const stk_op stk_op_readers_tfrecord = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(tfrecord_args),
-    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY,
+    .traits = STK_STORAGE_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = stk_sharded_close,
-    .describe_reader = stk_sharded_describe,
+    .describe_reader = stk_reader_describe,
     .run = run,
 };

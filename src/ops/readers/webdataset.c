@@ -1,5 +1,6 @@
 #include "formats/shards/webdataset.h"
 #include "base/arith.h"
+#include "ops/common/arguments.h"
 #include "ops/readers/sharded.h"
 
 #include <inttypes.h>
@@ -71,8 +72,8 @@ static stk_status infer(stk_workspace *ws)
 {
     const webdataset_args *args = stk_args(ws);
 
-    STK_TRY(stk_sharded_require(args->paths, "paths"));
-    STK_TRY(stk_sharded_require(args->ext, "ext"));
+    STK_TRY(stk_refuse_empty_list(ws, &args->paths, "paths"));
+    STK_TRY(stk_refuse_empty_list(ws, &args->ext, "ext"));
     STK_TRY(read_settings(args, &(stk_wds_settings){0}));
     if (args->dtypes.count && args->dtypes.count != args->ext.count)
         return stk_fail(STK_ERROR_ARGUMENT,
@@ -215,10 +216,10 @@ const stk_op stk_op_readers_webdataset = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(webdataset_args),
-    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY,
+    .traits = STK_STORAGE_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = stk_sharded_close,
-    .describe_reader = stk_sharded_describe,
+    .describe_reader = stk_reader_describe,
     .run = run,
 };

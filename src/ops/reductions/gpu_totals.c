@@ -7,7 +7,7 @@
 
 enum { TOTAL_SIZE = 8, WORD = 4, LEAST_FOR_WORDS = 64, MOST_FOR_WORDS = 1 << 30 };
 
-int64_t stk_count_parts(const stk_grouping *grouping)
+int64_t stk_count_fold_parts(const stk_grouping *grouping)
 {
     if (grouping->blocks == 0)
         return 0;
@@ -56,7 +56,7 @@ stk_status stk_gpu_fold_in(stk_workspace *ws, stk_gpu_fold *fold, const stk_grou
     stk_fold_job job = {fold->partials, elements, fold->type, fold->centres, *grouping};
 
     job.out.data += bytes_of(fold->partials.parts, grouping->groups);
-    job.out.parts = stk_count_parts(grouping);
+    job.out.parts = stk_count_fold_parts(grouping);
     fold->partials.parts += job.out.parts;
     return enqueue_fold(ws, &job);
 }

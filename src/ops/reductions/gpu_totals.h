@@ -12,7 +12,7 @@ typedef struct stk_gpu_fold {
     stk_partials partials; /* of the tensors so far */
 } stk_gpu_fold;
 
-int64_t stk_count_parts(const stk_grouping *grouping);
+int64_t stk_count_fold_parts(const stk_grouping *grouping);
 
 /* `parts` is the sum of the counts of all the tensors that will be folded in. */
 stk_gpu_fold stk_begin_gpu_fold(stk_workspace *ws, stk_fold_kind kind, stk_type type,

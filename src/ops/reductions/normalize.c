@@ -1,9 +1,12 @@
 /* normalize. The samples that share a mean and a deviation are one sample, or the whole batch. */
 #include "kernels/cuda/standardize.h"
 #include "kernels/standardize.h"
+#include "ops/common/axes.h"
+#include "ops/common/on_device.h"
+#include "ops/common/scratch.h"
+#include "ops/common/view.h"
 #include "ops/reductions/gpu_totals.h"
 #include "ops/reductions/totals.h"
-#include "ops/tensor/axes.h"
 #include "tensor/tensor.h"
 
 #include <math.h>
@@ -141,20 +144,19 @@ static stk_status bind_sample(stk_workspace *ws, sample_job *job)
 static stk_status broadcast(stk_workspace *ws, const stk_tensor *given, stk_tensor statistics,
                             double **values)
 {
-    stk_tensor view = statistics;
+    stk_tensor doubles = *given;
     const void *elements = NULL;
-    int64_t stride = sizeof(double);
 
     STK_TRY(stk_elements_as(ws, given, STK_FLOAT64, &elements));
-    if (!(*values = statistics.data = stk_scratch(ws, stk_tensor_bytes(&statistics))))
+    doubles.type = STK_FLOAT64;
+    doubles.data = (void *)elements;
+    stk_tensor_set_dense_strides(&doubles);
+    const stk_tensor view = stk_broadcast_view(&doubles, &statistics);
+
+    *values = statistics.data = stk_scratch(ws, stk_tensor_bytes(&statistics));
+    if (!statistics.data)
         return STK_ERROR_MEMORY;
     stk_tensor_set_dense_strides(&statistics);
-    view.data = (void *)elements;
-    for (int axis = view.ndim - 1; axis >= 0; axis--) {
-        const int64_t extent = extent_along(given, &view, axis);
-        view.strides[axis] = extent == 1 ? 0 : stride;
-        stride *= extent;
-    }
     stk_tensor_copy(&statistics, &view);
     return STK_OK;
 }
@@ -208,19 +210,13 @@ static stk_status average_on_gpu(stk_workspace *ws, sample_set samples, stk_addr
         results.divisor = 1;
     }
     for (int i = 0; i < samples.count; i++)
-        parts += stk_count_parts(&samples.at[i].grouping);
+        parts += stk_count_fold_parts(&samples.at[i].grouping);
     stk_gpu_fold fold = stk_begin_gpu_fold(ws, centres ? STK_FOLD_SQUARES : STK_FOLD_SUM,
                                            samples.at->in.type, samples.at->grouping.groups, parts);
     fold.centres = (stk_centres){centres, STK_FLOAT64, true};
     for (const sample_job *job = samples.at; job < samples.at + samples.count; job++)
         STK_TRY(stk_gpu_fold_in(ws, &fold, &job->grouping, stk_address_of(job->in.data)));
     return stk_finish_gpu_fold(ws, &fold, results);
-}
-
-static stk_status upload(stk_workspace *ws, const double *values, size_t bytes, stk_address *copy)
-{
-    *copy = stk_address_of(stk_upload(ws, values, bytes));
-    return *copy ? STK_OK : STK_ERROR_MEMORY;
 }
 
 static stk_status find_means_on_gpu(stk_workspace *ws, sample_set samples, stk_address *means)
@@ -231,7 +227,7 @@ static stk_status find_means_on_gpu(stk_workspace *ws, sample_set samples, stk_a
 
     if (args->mean) {
         STK_TRY(broadcast(ws, args->mean, samples.at->statistics, &given));
-        return upload(ws, given, bytes, means);
+        return stk_upload_for_job(ws, given, bytes, means);
     }
     *means = stk_device_scratch(ws, bytes);
     return average_on_gpu(
@@ -248,7 +244,7 @@ static stk_status find_factors_on_gpu(stk_workspace *ws, sample_set samples, stk
 
     if (args->stddev) {
         STK_TRY(find_factors(ws, samples, NULL, &given));
-        return upload(ws, given, bytes, factors);
+        return stk_upload_for_job(ws, given, bytes, factors);
     }
     *factors = stk_device_scratch(ws, bytes);
     const stk_finish_job results = {

@@ -1,9 +1,11 @@
 /* fn.reductions: each is a fold, and some then divide its totals and take their roots. */
 #include "base/arith.h"
 #include "kernels/convert.h"
+#include "ops/common/arguments.h"
+#include "ops/common/axes.h"
+#include "ops/common/scratch.h"
 #include "ops/reductions/gpu_totals.h"
 #include "ops/reductions/totals.h"
-#include "ops/tensor/axes.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -25,14 +27,14 @@ static const stk_param plain_params[] = {
 };
 
 static const stk_param typed_params[] = {
-    {.size = sizeof(stk_param), .kind = STK_PARAM_GROUP, .group = plain_params},
+    STK_ALL_OF(plain_params),
     STK_PARAM(TYPE, reduction_args, dtype, .optional = true,
               .doc = "Element type of the result. An integer type drops fractions, and saturates."),
     {0},
 };
 
 static const stk_param spread_params[] = {
-    {.size = sizeof(stk_param), .kind = STK_PARAM_GROUP, .group = plain_params},
+    STK_ALL_OF(plain_params),
     STK_PARAM(INT, reduction_args, ddof,
               .doc = "The sum of squares is divided by the number of elements less this."),
     {0},
@@ -199,7 +201,7 @@ static stk_status launch(stk_workspace *ws)
         .takes_root = job->formula.takes_root,
     };
     stk_gpu_fold fold = stk_begin_gpu_fold(ws, job->formula.kind, in->type, job->grouping.groups,
-                                           stk_count_parts(&job->grouping));
+                                           stk_count_fold_parts(&job->grouping));
 
     if (stk_input_count(ws) > MEAN_INPUT) {
         const stk_tensor *mean = stk_input(ws, MEAN_INPUT);

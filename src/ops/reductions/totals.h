@@ -10,8 +10,4 @@
 stk_status stk_begin_totals(stk_workspace *ws, stk_fold_kind kind, stk_type type, int64_t groups,
                             stk_fold *fold);
 
-/* A dense tensor's elements as `type`: its own, or a copy. */
-stk_status stk_elements_as(stk_workspace *ws, const stk_tensor *tensor, stk_type type,
-                           const void **elements);
-
 #endif

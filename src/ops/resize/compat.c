@@ -1,6 +1,7 @@
 #include "ops/resize/compat.h"
 
 #include "base/arith.h"
+#include "ops/common/describe.h"
 #include "ops/resize/compat_gpu.h"
 #include "tensor/tensor.h"
 
@@ -20,8 +21,8 @@ stk_status stk_compat_check(stk_workspace *ws, const stk_resampling_args *args)
                         "'compat' takes 'interp_type', not 'min_filter' or 'mag_filter'");
     if (args->interp_type == STK_GAUSSIAN)
         return stk_fail(STK_ERROR_ARGUMENT, "'compat' has no Gaussian filter");
-    if ((out->type != STK_NO_TYPE && out->type != STK_UINT8) ||
-        (out->ndim != STK_UNKNOWN && stk_layout_is_known(out) && strcmp(out->layout, "HWC") != 0))
+    if (!stk_may_hold(out, STK_UINT8) ||
+        (stk_rank_and_layout_are_known(out) && strcmp(out->layout, "HWC") != 0))
         return stk_fail(STK_ERROR_DATA,
                         "with 'compat', the input and the result must be uint8 HWC images; got %s",
                         stk_describe(out->type == in->type ? in : out).text);

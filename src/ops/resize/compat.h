@@ -3,7 +3,7 @@
 #define STK_OPS_RESIZE_COMPAT_H
 
 #include "kernels/pillow_axis.h"
-#include "ops/compat.h"
+#include "ops/common/compat.h"
 #include "ops/resize/sizing.h"
 
 typedef struct stk_compat_job {

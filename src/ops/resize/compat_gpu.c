@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "kernels/cuda/pillow_pass.h"
+#include "ops/common/on_device.h"
 
 #include <string.h>
 
@@ -25,8 +26,7 @@ static stk_status upload_table(stk_workspace *ws, const stk_pillow_axis *axis, s
         memcpy(entry + STK_PILLOW_WEIGHTS, table[i].weights,
                (size_t)table[i].count * sizeof *entry);
     }
-    job->table = stk_address_of(stk_upload(ws, entries, bytes));
-    return job->table ? STK_OK : STK_ERROR_MEMORY;
+    return stk_upload_for_job(ws, entries, bytes, &job->table);
 }
 
 static stk_status enqueue_pass(stk_workspace *ws, const stk_pillow_task *task, bool goes_down,

@@ -1,3 +1,4 @@
+#include "ops/common/arguments.h"
 #include "ops/resize/compat.h"
 #include "ops/resize/torchvision_window.h"
 
@@ -30,7 +31,7 @@ static stk_status describe(stk_workspace *ws, stk_spatial_axes *axes)
         return stk_fail(STK_ERROR_DATA, "the input must hold images, not volumes; got layout %s",
                         out->layout);
     for (int i = 0; i < axes->count; i++)
-        out->shape[axes->first + i] = args->size.at[i % args->size.count];
+        out->shape[axes->first + i] = STK_NTH(args->size, i);
     return args->compat ? stk_compat_check(ws, &args->resampling) : STK_OK;
 }
 
@@ -71,7 +72,10 @@ static void input_region(stk_workspace *ws, const stk_region *wanted, stk_region
 {
     const random_resized_crop_args *args = stk_args(ws);
 
-    (args->compat ? stk_compat_input_region : stk_resampling_input_region)(ws, wanted, needed);
+    if (args->compat)
+        stk_compat_input_region(ws, wanted, needed);
+    else
+        stk_resampling_input_region(ws, wanted, needed);
 }
 
 static stk_status run(stk_workspace *ws)

@@ -1,6 +1,8 @@
 #include "ops/resize/resampling.h"
 
 #include "base/arith.h"
+#include "ops/common/describe.h"
+#include "ops/common/on_device.h"
 #include "ops/resize/resampling_gpu.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
@@ -79,9 +81,8 @@ stk_status stk_resampling_describe(stk_workspace *ws, const stk_resampling_args 
     *axes = (stk_spatial_axes){0};
     out->type = stk_type_or(args->dtype, in->type);
     STK_TRY(check_types(in->type, out->type));
-    if (in->ndim == STK_UNKNOWN || !stk_layout_is_known(in)) {
-        for (int axis = 0; axis < STK_MAX_RANK; axis++)
-            out->shape[axis] = STK_UNKNOWN;
+    if (!stk_rank_and_layout_are_known(in)) {
+        stk_forget_extents(out);
         if (!in->layout[0])
             stk_tensor_set_layout(out, STK_UNKNOWN_LAYOUT);
         return STK_OK;
@@ -241,19 +242,7 @@ static bool has_dense_rows(const stk_tensor *tensor, int x_axis)
 
 stk_status stk_resampling_need_dense_rows(stk_workspace *ws, stk_tensor *tensor, int x_axis)
 {
-    if (has_dense_rows(tensor, x_axis))
-        return STK_OK;
-    const stk_tensor view = *tensor;
-    const size_t bytes = stk_tensor_bytes(tensor);
-
-    if (stk_on_gpu(ws)) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        tensor->data = (void *)(uintptr_t)stk_device_scratch(ws, bytes);
-    else
-        tensor->data = stk_scratch(ws, bytes);
-    if (!tensor->data)
-        return STK_ERROR_MEMORY;
-    stk_tensor_set_dense_strides(tensor);
-    return stk_copy(ws, tensor, &view);
+    return has_dense_rows(tensor, x_axis) ? STK_OK : stk_copy_to_scratch(ws, tensor);
 }
 
 stk_status stk_resampling_run(stk_workspace *ws)

@@ -1,6 +1,7 @@
 #include "ops/resize/resampling_gpu.h"
 
 #include "kernels/cuda/resample.h"
+#include "ops/common/on_device.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -50,8 +51,7 @@ static stk_status upload_knots(stk_workspace *ws, stk_interp filter, stk_address
     if (filter == STK_NEAREST || is_tent(filter))
         return STK_OK;
     stk_resample_knots(filter, knots);
-    *address = stk_address_of(stk_upload(ws, knots, sizeof knots));
-    return *address ? STK_OK : STK_ERROR_MEMORY;
+    return stk_upload_for_job(ws, knots, sizeof knots, address);
 }
 
 static stk_weight_table make_table(stk_workspace *ws, int64_t count, int64_t taps, bool fixed)
@@ -172,10 +172,7 @@ static stk_status make_intermediate(stk_workspace *ws, stk_tensor *tensor, int a
     for (int i = 0; i < tensor->ndim; i++)
         if (!stk_checked_mul(bytes, tensor->shape[i], &bytes))
             return stk_fail(STK_ERROR_MEMORY, "the partly resized image is too large");
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    tensor->data = (void *)(uintptr_t)stk_device_scratch(ws, (size_t)bytes);
-    stk_tensor_set_dense_strides(tensor);
-    return STK_OK;
+    return stk_move_to_scratch(ws, tensor);
 }
 
 /* Depth, then rows, then columns, as on the CPU. */

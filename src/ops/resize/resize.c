@@ -79,7 +79,10 @@ static void input_region(stk_workspace *ws, const stk_region *wanted, stk_region
 {
     const resize_args *args = stk_args(ws);
 
-    (args->compat ? stk_compat_input_region : stk_resampling_input_region)(ws, wanted, needed);
+    if (args->compat)
+        stk_compat_input_region(ws, wanted, needed);
+    else
+        stk_resampling_input_region(ws, wanted, needed);
 }
 
 static stk_status save_input_size(stk_workspace *ws)

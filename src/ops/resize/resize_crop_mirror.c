@@ -61,7 +61,7 @@ static stk_resize_range part_of(stk_resize_range whole, int64_t first, int64_t c
     return (stk_resize_range){flips ? end : start, flips ? start : end, count};
 }
 
-static stk_status set_up(stk_workspace *ws, bool antialias)
+static stk_status setup_with(stk_workspace *ws, bool antialias)
 {
     const resize_crop_mirror_args *args = stk_args(ws);
     stk_tensor *out = stk_output(ws, 0);
@@ -87,14 +87,14 @@ static stk_status setup(stk_workspace *ws)
 {
     const resize_crop_mirror_args *args = stk_args(ws);
 
-    return set_up(ws, args->resampling.antialias);
+    return setup_with(ws, args->resampling.antialias);
 }
 
 static stk_status setup_fast(stk_workspace *ws)
 {
     const bool *antialias = &((const resize_crop_mirror_args *)stk_args(ws))->resampling.antialias;
 
-    return set_up(ws, stk_given(ws, antialias) && *antialias);
+    return setup_with(ws, stk_given(ws, antialias) && *antialias);
 }
 
 #define RESIZE_CROP_MIRROR                                                                         \

@@ -3,6 +3,7 @@
 #include "ops/resize/sizing.h"
 
 #include "base/arith.h"
+#include "ops/common/arguments.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -64,12 +65,6 @@ static float length_of(const side *s)
     return s->end - s->start;
 }
 
-/* A list of one number stands for all axes, and an empty one for zeros. */
-static float element(stk_floats list, int i)
-{
-    return list.count == 0 ? 0 : list.at[list.count == 1 ? 0 : i];
-}
-
 stk_status stk_sizing_check(const stk_workspace *ws, const stk_sizing_args *args)
 {
     const bool by_axis = stk_given(ws, &args->resize_x) || stk_given(ws, &args->resize_y) ||
@@ -109,9 +104,9 @@ static stk_status check_lengths(const stk_sizing_args *args, int axis_count)
 
 static stk_resize_mode mode_of(const stk_sizing_args *args)
 {
-    return args->resize_shorter != 0  ? STK_RESIZE_NOT_SMALLER
-           : args->resize_longer != 0 ? STK_RESIZE_NOT_LARGER
-                                      : args->mode;
+    if (args->resize_shorter != 0)
+        return STK_RESIZE_NOT_SMALLER;
+    return args->resize_longer != 0 ? STK_RESIZE_NOT_LARGER : args->mode;
 }
 
 static bool keeps_aspect_ratio(stk_resize_mode mode)
@@ -123,9 +118,9 @@ static bool keeps_aspect_ratio(stk_resize_mode mode)
 static side requested_side(const stk_sizing_args *args, int i, int count)
 {
     const float by_axis[] = {args->resize_z, args->resize_y, args->resize_x};
-    const float limit = element(args->max_size, i);
+    const float limit = STK_NTH_OR(args->max_size, i, 0);
     /* All of these but one are 0. */
-    const float size = element(args->size, i) + by_axis[STK_MAX_RESAMPLED_AXES - count + i] +
+    const float size = STK_NTH_OR(args->size, i, 0) + by_axis[STK_MAX_RESAMPLED_AXES - count + i] +
                        args->resize_shorter + args->resize_longer;
 
     return (side){.size = fabsf(size), .limit = limit > 0 ? limit : INFINITY, .flips = size < 0};
@@ -137,7 +132,8 @@ static void set_region(side *s, const stk_sizing_args *args, int i, int64_t in_e
     if (args->roi_start.count == 0 || in_extent == 0)
         return;
     const float unit = args->roi_relative ? (float)in_extent : 1;
-    const float start = element(args->roi_start, i) * unit, end = element(args->roi_end, i) * unit;
+    const float start = STK_NTH_OR(args->roi_start, i, 0) * unit;
+    const float end = STK_NTH_OR(args->roi_end, i, 0) * unit;
 
     s->flips ^= start > end;
     s->start = STK_MIN(start, end);
@@ -171,7 +167,9 @@ static double common_scale(stk_resize_mode mode, const side *sides, int count)
         return -1;
     if (keeps_aspect_ratio(mode))
         return fmin(mode == STK_RESIZE_NOT_LARGER ? least : greatest, allowed);
-    return mode == STK_RESIZE_STRETCH ? 1 : given == 2 ? sqrt(product) : product;
+    if (mode == STK_RESIZE_STRETCH)
+        return 1;
+    return given == 2 ? sqrt(product) : product;
 }
 
 static void complete_sizes(stk_resize_mode mode, side *sides, int count)

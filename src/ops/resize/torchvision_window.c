@@ -1,5 +1,7 @@
 #include "ops/resize/torchvision_window.h"
 
+#include "ops/common/random.h"
+
 #include <math.h>
 
 static double first(stk_floats range)
@@ -12,18 +14,13 @@ static double last(stk_floats range)
     return range.at[range.count - 1];
 }
 
-static double draw_between(stk_random *random, double low, double high)
-{
-    return low + stk_random_uniform(random) * (high - low);
-}
-
 /* Cuts `window`, which is the whole image, if what is drawn fits. */
 static bool try_drawing(const stk_random_window_args *args, stk_random *random, stk_region *window)
 {
     const stk_floats areas = args->random_area, ratios = args->random_aspect_ratio;
     const double height = (double)window->shape[0], width = (double)window->shape[1];
-    const double area = height * width * draw_between(random, first(areas), last(areas));
-    const double ratio = exp(draw_between(random, log(first(ratios)), log(last(ratios))));
+    const double area = height * width * stk_random_between(random, first(areas), last(areas));
+    const double ratio = exp(stk_random_between(random, log(first(ratios)), log(last(ratios))));
     const double size[] = {rint(sqrt(area / ratio)), rint(sqrt(area * ratio))};
 
     if (!(size[0] >= 1 && size[0] <= height && size[1] >= 1 && size[1] <= width))

@@ -24,8 +24,8 @@ typedef struct {
     size_t run_count, run_capacity;
     size_t *first_runs; /* of each row, and after the last */
 
-    stk_objects *objects; /* some are only parts of others */
-    size_t *parents;      /* an object's own index, or that of an earlier one that it is part of */
+    stk_mask_objects *objects; /* some are only parts of others */
+    size_t *parents; /* an object's own index, or that of an earlier one that it is part of */
     size_t object_capacity, parent_capacity;
 } search;
 
@@ -61,7 +61,7 @@ static stk_status cut_into_runs(search *s, const char *row)
 {
     const int32_t width = (int32_t)s->mask->shape[s->inner];
     const int64_t size = (int64_t)stk_type_size(s->mask->type);
-    const bool uniform = stk_is_uniform(row, width, size);
+    const bool uniform = stk_elements_are_equal(row, width, size);
 
     for (int32_t start = 0, end; start < width; start = end) {
         const int64_t label = label_at(row, s->mask->type, start);
@@ -83,7 +83,7 @@ static size_t find_whole(const search *s, size_t object)
     return object;
 }
 
-static void grow(stk_object *object, const stk_object *part)
+static void grow(stk_mask_object *object, const stk_mask_object *part)
 {
     for (int axis = 0; axis < STK_MAX_RANK; axis++) {
         object->start[axis] = STK_MIN(object->start[axis], part->start[axis]);
@@ -115,7 +115,7 @@ static void join_rows(const search *s, int64_t row, int64_t earlier_row)
     }
 }
 
-static stk_status add_object(search *s, const stk_object *object, size_t *index)
+static stk_status add_object(search *s, const stk_mask_object *object, size_t *index)
 {
     *index = s->objects->count;
     STK_TRY(STK_RESERVE(s->objects->at, s->object_capacity, *index + 1));
@@ -128,7 +128,7 @@ static stk_status add_object(search *s, const stk_object *object, size_t *index)
 /* Gives each of the row's runs an object. `place` is the row's coordinates. */
 static stk_status place_runs(search *s, int64_t row, const int32_t *place)
 {
-    stk_object box = {0};
+    stk_mask_object box = {0};
     int64_t distance = 1;
 
     for (int axis = s->inner - 1; axis >= 0; distance *= s->mask->shape[axis--]) {
@@ -154,7 +154,7 @@ static stk_status place_runs(search *s, int64_t row, const int32_t *place)
 /* Parts come after their parents, so going backwards each is complete when its turn comes. */
 static void merge_parts(const search *s)
 {
-    stk_objects *objects = s->objects;
+    stk_mask_objects *objects = s->objects;
     size_t kept = 0;
 
     for (size_t i = objects->count; i-- > 0;)
@@ -186,12 +186,13 @@ static stk_status search_rows(search *s)
     return STK_OK;
 }
 
-stk_status stk_find_objects(const stk_tensor *mask, int64_t background, stk_objects *objects)
+stk_status stk_find_mask_objects(const stk_tensor *mask, int64_t background,
+                                 stk_mask_objects *objects)
 {
     search s = {
         .mask = mask, .background = background, .inner = mask->ndim - 1, .objects = objects};
 
-    *objects = (stk_objects){0};
+    *objects = (stk_mask_objects){0};
     if (stk_tensor_volume(mask) == 0)
         return STK_OK;
     /* An axis of one channel at the end would make every pixel a row. */

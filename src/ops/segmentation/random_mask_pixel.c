@@ -1,5 +1,6 @@
 #include "base/arith.h"
 #include "kernels/convert.h"
+#include "ops/common/arguments.h"
 #include "ops/segmentation/uniform.h"
 #include "tensor/tensor.h"
 
@@ -33,8 +34,7 @@ static stk_status describe(stk_workspace *ws)
     const pixel_args *args = stk_args(ws);
     const int64_t ndim = stk_input(ws, 0)->ndim;
 
-    if (stk_given(ws, &args->threshold) && stk_given(ws, &args->value))
-        return stk_fail(STK_ERROR_ARGUMENT, "give 'threshold' or 'value', not both");
+    STK_TRY(STK_NOT_BOTH(ws, args, threshold, value));
     stk_shape_output(ws, 0, STK_INT64, 1, &ndim);
     return STK_OK;
 }
@@ -57,7 +57,7 @@ static int count_block(const foreground *f, int64_t first)
     double values[BLOCK];
     int count = 0;
 
-    if (stk_is_uniform(elements, length, size))
+    if (stk_elements_are_equal(elements, length, size))
         return holds(f, first) ? length : 0;
     stk_convert(values, STK_FLOAT64, elements, f->mask->type, length);
     for (int i = 0; i < length; i++)
@@ -75,21 +75,26 @@ static stk_status draw_by_counting(stk_workspace *ws, const foreground *f, stk_r
 
     if (!counts)
         return STK_ERROR_MEMORY;
-    for (int64_t i = 0; i < blocks; i++)
-        total += counts[i] = count_block(f, i * BLOCK);
+    for (int64_t i = 0; i < blocks; i++) {
+        counts[i] = count_block(f, i * BLOCK);
+        total += counts[i];
+    }
     if (total == 0)
         return STK_OK;
 
     int64_t to_pass = (int64_t)stk_random_below(random, (uint64_t)total);
     while (to_pass >= counts[block])
         to_pass -= counts[block++];
-    for (*pixel = block * BLOCK; !holds(f, *pixel) || to_pass-- > 0;)
-        ++*pixel;
-    return STK_OK;
+    for (*pixel = block * BLOCK;; ++*pixel) {
+        if (!holds(f, *pixel))
+            continue;
+        if (to_pass == 0)
+            return STK_OK;
+        to_pass--;
+    }
 }
 
-/* A guess that hits is as uniform as counting, and spares the pass over a mask that is well filled.
- */
+/* A guess that hits is as uniform as counting, and spares the pass over a well filled mask. */
 static stk_status draw_pixel(stk_workspace *ws, int64_t *pixel)
 {
     const pixel_args *args = stk_args(ws);

@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "base/arith.h"
+#include "ops/common/arguments.h"
 #include "ops/segmentation/objects.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
@@ -100,12 +101,9 @@ static stk_status check_mask(const bbox_args *args, const stk_tensor *mask)
         if (mask->shape[axis] > INT32_MAX)
             return stk_fail(STK_ERROR_DATA, "a mask's extents must fit in int32; got %s",
                             stk_describe(mask).text);
-    if (mask->ndim != STK_UNKNOWN && args->threshold.count > 1 &&
-        args->threshold.count != mask->ndim)
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "'threshold' needs one value, or one for each of the %d axes; got %" PRId64,
-                        mask->ndim, args->threshold.count);
-    return STK_OK;
+    if (mask->ndim == STK_UNKNOWN)
+        return STK_OK;
+    return stk_check_per_axis("threshold", args->threshold.count, mask->ndim);
 }
 
 static stk_status describe(stk_workspace *ws)
@@ -156,7 +154,7 @@ static double weight_of(const stk_workspace *ws, int64_t label)
 typedef struct {
     int64_t group; /* its label, or 0 for all if classes are ignored */
     int64_t volume;
-    const stk_object *object;
+    const stk_mask_object *object;
 } candidate;
 
 typedef struct {
@@ -164,19 +162,20 @@ typedef struct {
     size_t count;
 } candidates;
 
-static void list_candidates(const stk_workspace *ws, const stk_objects *objects, candidates *list)
+static void list_candidates(const stk_workspace *ws, const stk_mask_objects *objects,
+                            candidates *list)
 {
     const bbox_args *args = stk_args(ws);
     const stk_ints least = args->threshold;
     const int ndim = stk_input(ws, 0)->ndim;
 
     for (size_t i = 0; i < objects->count; i++) {
-        const stk_object *object = &objects->at[i];
+        const stk_mask_object *object = &objects->at[i];
         int64_t volume = 1;
 
         for (int axis = 0; axis < ndim; axis++) {
             const int64_t extent = object->end[axis] - object->start[axis];
-            volume *= least.count && extent < least.at[least.count > 1 ? axis : 0] ? 0 : extent;
+            volume = extent < STK_NTH_OR(least, axis, 0) ? 0 : volume * extent;
         }
         if (volume > 0 && weight_of(ws, object->label) > 0)
             list->at[list->count++] =
@@ -196,8 +195,7 @@ static int compare_candidates(const void *first, const void *second)
     return (a->object > b->object) - (a->object < b->object);
 }
 
-/* Each group in turn takes the place of the one chosen so far, by its share of the weight so far.
- */
+/* Each group in turn may replace the one chosen so far, by its share of the weight so far. */
 static candidates draw_group(const stk_workspace *ws, candidates all, stk_random *random)
 {
     candidates chosen = all;
@@ -216,8 +214,8 @@ static candidates draw_group(const stk_workspace *ws, candidates all, stk_random
 }
 
 /* Leaves `*chosen` as it is if no object qualifies. */
-static stk_status draw_object(stk_workspace *ws, const stk_objects *objects, stk_random *random,
-                              stk_object *chosen)
+static stk_status draw_object(stk_workspace *ws, const stk_mask_objects *objects,
+                              stk_random *random, stk_mask_object *chosen)
 {
     const bbox_args *args = stk_args(ws);
 
@@ -238,7 +236,7 @@ static stk_status draw_object(stk_workspace *ws, const stk_objects *objects, stk
     return STK_OK;
 }
 
-static stk_status write_box(stk_workspace *ws, const stk_object *box)
+static stk_status write_box(stk_workspace *ws, const stk_mask_object *box)
 {
     const bbox_args *args = stk_args(ws);
     const stk_tensor *mask = stk_input(ws, 0);
@@ -263,13 +261,13 @@ static stk_status run(stk_workspace *ws)
     const bbox_args *args = stk_args(ws);
     const stk_tensor *mask = stk_input(ws, 0);
     stk_random random = stk_sample_random(ws);
-    stk_object box = {.label = background_of(args)};
+    stk_mask_object box = {.label = background_of(args)};
 
     for (int axis = 0; axis < mask->ndim; axis++)
         box.end[axis] = (int32_t)mask->shape[axis];
     if (stk_random_uniform(&random) < args->foreground_prob) {
-        stk_objects objects;
-        stk_status status = stk_find_objects(mask, box.label, &objects);
+        stk_mask_objects objects;
+        stk_status status = stk_find_mask_objects(mask, box.label, &objects);
 
         if (status == STK_OK)
             status = draw_object(ws, &objects, &random, &box);

@@ -1,6 +1,6 @@
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
 #include "tensor/tensor.h"
-#include "tensor/type.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,29 +30,19 @@ static const stk_param params[] = {
     {0},
 };
 
-static bool may_be(int64_t extent, int64_t expected)
-{
-    return extent == expected || extent == STK_UNKNOWN;
-}
-
-static bool may_hold_integers(const stk_tensor *tensor)
-{
-    return tensor->type == STK_NO_TYPE || stk_type_is_integer(tensor->type);
-}
-
 static stk_status check_inputs(const stk_workspace *ws)
 {
     const stk_tensor *ids = stk_input(ws, MASK_IDS), *polygons = stk_input(ws, POLYGONS),
                      *vertices = stk_input(ws, VERTICES);
 
-    if (!may_hold_integers(ids) || ids->ndim > 1)
+    if (!stk_may_hold_integers(ids) || ids->ndim > 1)
         return stk_fail(STK_ERROR_DATA, "the mask ids must be a list of integers, but are %s",
                         stk_describe(ids).text);
-    if (!may_hold_integers(polygons) || !may_be(polygons->ndim, 2) ||
-        (polygons->ndim == 2 && !may_be(polygons->shape[1], COLUMNS)))
+    if (!stk_may_hold_integers(polygons) || !stk_may_equal(polygons->ndim, 2) ||
+        (polygons->ndim == 2 && !stk_may_equal(polygons->shape[1], COLUMNS)))
         return stk_fail(STK_ERROR_DATA, "the polygons must be integers of shape (N, 3), but are %s",
                         stk_describe(polygons).text);
-    if (!may_be(vertices->ndim, 2))
+    if (!stk_may_equal(vertices->ndim, 2))
         return stk_fail(STK_ERROR_DATA, "the vertices must have a row for each, but are %s",
                         stk_describe(vertices).text);
     return STK_OK;

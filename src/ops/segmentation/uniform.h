@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Whether all of one or more elements, of `size` bytes each, have the same bits. */
-static inline bool stk_is_uniform(const char *elements, int64_t count, int64_t size)
+static inline bool stk_elements_are_equal(const char *elements, int64_t count, int64_t size)
 {
     return memcmp(elements, elements + size, (size_t)((count - 1) * size)) == 0;
 }

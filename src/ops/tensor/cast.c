@@ -1,4 +1,4 @@
-#include "ops/tensor/on_device.h"
+#include "ops/common/on_device.h"
 
 typedef struct {
     stk_type dtype;

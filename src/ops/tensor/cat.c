@@ -1,8 +1,9 @@
 /* cat and stack: to stack is to give each input a new axis, and to join them along it. */
 #include "base/arith.h"
-#include "ops/tensor/axes.h"
+#include "ops/common/arguments.h"
+#include "ops/common/axes.h"
+#include "ops/common/describe.h"
 #include "ops/tensor/new_shape.h"
-#include "ops/tensor/view.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -48,7 +49,7 @@ static bool merge(stk_tensor *all, const stk_tensor *next, int free_axis)
     for (int axis = 0; axis < all->ndim; axis++) {
         if (axis == free_axis || next->shape[axis] == STK_UNKNOWN)
             continue;
-        if (all->shape[axis] != STK_UNKNOWN && all->shape[axis] != next->shape[axis])
+        if (!stk_may_equal(all->shape[axis], next->shape[axis]))
             return false;
         all->shape[axis] = next->shape[axis];
     }
@@ -94,7 +95,7 @@ static int64_t total_extent(const stk_workspace *ws, int axis)
     return total;
 }
 
-static stk_status set_up_cat(stk_workspace *ws)
+static stk_status setup_cat(stk_workspace *ws)
 {
     const cat_args *args = stk_args(ws);
     const stk_axes_args which = {{&args->axis, args->axis_name ? 0 : 1}, args->axis_name};
@@ -118,13 +119,12 @@ static stk_status infer_cat(stk_workspace *ws)
 {
     const cat_args *args = stk_args(ws);
 
-    if (args->axis_name && stk_given(ws, &args->axis))
-        return stk_fail(STK_ERROR_ARGUMENT, "give 'axis' or 'axis_name', not both");
+    STK_TRY(STK_NOT_BOTH(ws, args, axis, axis_name));
     STK_TRY(stk_check_axis_name(args->axis_name));
-    return set_up_cat(ws);
+    return setup_cat(ws);
 }
 
-static stk_status set_up_stack(stk_workspace *ws)
+static stk_status setup_stack(stk_workspace *ws)
 {
     const cat_args *args = stk_args(ws);
     stk_tensor *out = start_output(ws);
@@ -168,7 +168,7 @@ const stk_op stk_op_cat = {
     .job_size = sizeof(cat_job),
     .traits = STK_OP_STRIDED,
     .infer = infer_cat,
-    .setup = set_up_cat,
+    .setup = setup_cat,
     .run = run,
     .launch = run,
 };
@@ -184,8 +184,8 @@ const stk_op stk_op_stack = {
     .args_size = sizeof(cat_args),
     .job_size = sizeof(cat_job),
     .traits = STK_OP_STRIDED,
-    .infer = set_up_stack,
-    .setup = set_up_stack,
+    .infer = setup_stack,
+    .setup = setup_stack,
     .run = run,
     .launch = run,
 };

@@ -1,10 +1,6 @@
-#include <stoker/gpu.h>
+#include "ops/common/describe.h"
 
-static stk_status describe(stk_workspace *ws)
-{
-    stk_output_like(ws, 0, stk_input(ws, 0));
-    return STK_OK;
-}
+#include <stoker/gpu.h>
 
 static stk_status run(stk_workspace *ws)
 {
@@ -19,8 +15,8 @@ const stk_op stk_op_copy = {
     .max_inputs = 1,
     .outputs = 1,
     .traits = STK_OP_STRIDED,
-    .infer = describe,
-    .setup = describe,
+    .infer = stk_describe_like_input,
+    .setup = stk_describe_like_input,
     .run = run,
     .launch = run,
 };

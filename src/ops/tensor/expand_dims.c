@@ -1,5 +1,6 @@
+#include "ops/common/describe.h"
+#include "ops/common/view.h"
 #include "ops/tensor/new_shape.h"
-#include "ops/tensor/view.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,24 +22,22 @@ static const stk_param params[] = {
 static stk_status insert_axes(const expand_args *args, stk_tensor *view)
 {
     const int64_t ndim = view->ndim + args->axes.count;
-    const int64_t *entry_of[STK_MAX_RANK] = {0};
+    bool is_new[STK_MAX_RANK] = {0};
+    const char *letters[STK_MAX_RANK] = {0};
 
     for (int64_t i = 0; i < args->axes.count; i++) {
         int axis = 0;
 
         STK_TRY(stk_result_axis(args->axes.at[i], ndim, &axis));
-        if (entry_of[axis])
+        if (is_new[axis])
             return stk_fail(STK_ERROR_ARGUMENT, "axis %d is named twice", axis);
-        entry_of[axis] = &args->axes.at[i];
+        is_new[axis] = true;
+        letters[axis] = args->new_axis_names[0] ? &args->new_axis_names[i] : NULL;
     }
     /* From first to last, so that none moves once it is in place. */
-    for (int axis = 0; axis < ndim; axis++) {
-        const char *names = args->new_axis_names;
-
-        if (entry_of[axis])
-            STK_TRY(stk_insert_axis(view, axis, 1,
-                                    names[0] ? &names[entry_of[axis] - args->axes.at] : NULL));
-    }
+    for (int axis = 0; axis < ndim; axis++)
+        if (is_new[axis])
+            STK_TRY(stk_insert_axis(view, axis, 1, letters[axis]));
     return STK_OK;
 }
 

@@ -1,6 +1,8 @@
 /* zeros, ones, full and their _like forms. */
-#include "ops/tensor/fill.h"
-#include "ops/tensor/on_device.h"
+#include "ops/common/describe.h"
+#include "ops/common/fill.h"
+#include "ops/common/on_device.h"
+#include "ops/common/view.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -77,7 +79,7 @@ static stk_status check_broadcast(const stk_tensor *value, const stk_tensor *out
         const int out_axis = axis + out->ndim - value->ndim;
         const int64_t have = value->shape[axis], need = out_axis < 0 ? 1 : out->shape[out_axis];
 
-        if (have != 1 && have != need && have != STK_UNKNOWN && need != STK_UNKNOWN)
+        if (have != 1 && !stk_may_equal(have, need))
             return stk_fail(STK_ERROR_DATA, "the fill value, %s, does not broadcast to %s",
                             stk_describe(value).text, stk_describe(out).text);
     }
@@ -99,17 +101,10 @@ static stk_status describe_full_like(stk_workspace *ws)
 static stk_status run_full(stk_workspace *ws)
 {
     const stk_tensor *out = stk_output(ws, 0);
-    int64_t stride = (int64_t)stk_type_size(out->type);
-    stk_tensor value = *fill_value(ws), repeated = *out;
+    stk_tensor value = *fill_value(ws);
 
     STK_TRY(stk_require_type(ws, &value, out->type));
-    repeated.data = value.data;
-    for (int axis = out->ndim - 1, own = value.ndim - 1; axis >= 0; axis--, own--) {
-        const int64_t extent = own < 0 ? 1 : value.shape[own];
-
-        repeated.strides[axis] = extent == 1 ? 0 : stride;
-        stride *= extent;
-    }
+    const stk_tensor repeated = stk_broadcast_view(&value, out);
     return stk_copy(ws, out, &repeated);
 }
 

@@ -3,7 +3,7 @@
 #include "kernels/convert.h"
 #include "kernels/cuda/lookup.h"
 #include "kernels/lookup.h"
-#include "tensor/type.h"
+#include "ops/common/describe.h"
 
 #include <inttypes.h>
 #include <stoker/gpu.h>
@@ -39,7 +39,7 @@ static stk_status describe(stk_workspace *ws)
     if (args->keys.count != args->values.count)
         return stk_fail(STK_ERROR_ARGUMENT, "there are %" PRId64 " keys, but %" PRId64 " values",
                         args->keys.count, args->values.count);
-    if (in->type != STK_NO_TYPE && !stk_type_is_integer(in->type))
+    if (!stk_may_hold_integers(in))
         return stk_fail(STK_ERROR_DATA, "the input must hold integers, not %s",
                         stk_type_name(in->type));
     stk_output_like(ws, 0, in)->type = args->dtype;

@@ -1,7 +1,8 @@
 /* map_levels: maps the bytes of each sample through tables of its own. */
 #include "kernels/cuda/lookup.h"
 #include "kernels/lookup.h"
-#include "ops/tensor/on_device.h"
+#include "ops/common/describe.h"
+#include "ops/common/on_device.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -9,11 +10,6 @@
 
 enum { IMAGES, TABLES };
 enum { LEVELS = sizeof(stk_byte_table) };
-
-static bool may_equal(int64_t a, int64_t b)
-{
-    return a == b || a == STK_UNKNOWN || b == STK_UNKNOWN;
-}
 
 static bool has_channels_last(const stk_tensor *in)
 {
@@ -26,23 +22,22 @@ static bool tables_fit(const stk_tensor *tables, const stk_tensor *in)
 {
     if (tables->ndim == STK_UNKNOWN)
         return true;
-    if (tables->ndim == 0 || !may_equal(tables->shape[tables->ndim - 1], LEVELS))
+    if (tables->ndim == 0 || !stk_may_equal(tables->shape[tables->ndim - 1], LEVELS))
         return false;
     if (tables->ndim == 1 || in->ndim == STK_UNKNOWN)
         return true;
     if (tables->ndim != in->ndim - 1)
         return false;
     const int64_t channels = tables->shape[tables->ndim - 2];
-    return (channels == 1 || may_equal(channels, in->shape[in->ndim - 1])) &&
-           (in->ndim == 3 || may_equal(tables->shape[0], in->shape[0]));
+    return (channels == 1 || stk_may_equal(channels, in->shape[in->ndim - 1])) &&
+           (in->ndim == 3 || stk_may_equal(tables->shape[0], in->shape[0]));
 }
 
 static stk_status describe(stk_workspace *ws)
 {
     const stk_tensor *in = stk_input(ws, IMAGES), *tables = stk_input(ws, TABLES);
 
-    if (in->type != STK_NO_TYPE && in->type != STK_UINT8)
-        return stk_fail(STK_ERROR_DATA, "the input must be uint8, not %s", stk_type_name(in->type));
+    STK_TRY(stk_check_uint8(in));
     if (tables->ndim > 1 && !has_channels_last(in))
         return stk_fail(STK_ERROR_DATA, "the input must be HWC or FHWC, not %s",
                         stk_describe(in).text);

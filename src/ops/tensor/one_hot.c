@@ -1,8 +1,8 @@
 #include "base/arith.h"
 #include "kernels/convert.h"
-#include "ops/tensor/fill.h"
+#include "ops/common/describe.h"
+#include "ops/common/fill.h"
 #include "ops/tensor/new_shape.h"
-#include "ops/tensor/view.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static const stk_param params[] = {
 static bool may_be_single(const stk_tensor *in)
 {
     for (int axis = 0; axis < in->ndim; axis++)
-        if (in->shape[axis] != 1 && in->shape[axis] != STK_UNKNOWN)
+        if (!stk_may_equal(in->shape[axis], 1))
             return false;
     return true;
 }

@@ -1,9 +1,10 @@
 #include "base/arith.h"
-#include "ops/tensor/axes.h"
-#include "ops/tensor/fill.h"
+#include "ops/common/arguments.h"
+#include "ops/common/axes.h"
+#include "ops/common/describe.h"
+#include "ops/common/fill.h"
 #include "tensor/tensor.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 typedef struct {
@@ -27,33 +28,19 @@ static const stk_param params[] = {
     {0},
 };
 
-static stk_status check_count(const char *name, stk_ints list, int axes)
-{
-    if (list.count > 1 && list.count != axes)
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "'%s' needs one value, or one for each of the %d axes; got %" PRId64, name,
-                        axes, list.count);
-    return STK_OK;
-}
-
 static stk_status find_axes(const pad_args *args, const stk_tensor *in, stk_axes *axes)
 {
     STK_TRY(stk_resolve_axes(&args->which, in->ndim, in->layout, axes));
     if (axes->count == 0)
         *axes = stk_all_axes(in->ndim);
-    STK_TRY(check_count("shape", args->shape, axes->count));
-    return check_count("align", args->align, axes->count);
-}
-
-static int64_t nth(stk_ints list, int i, int64_t fallback)
-{
-    return list.count ? list.at[list.count > 1 ? i : 0] : fallback;
+    STK_TRY(stk_check_per_axis("shape", args->shape.count, axes->count));
+    return stk_check_per_axis("align", args->align.count, axes->count);
 }
 
 /* An extent that overflows is left for the engine to refuse. */
 static int64_t padded_extent(const pad_args *args, int i, int64_t own, int64_t largest)
 {
-    const int64_t least = nth(args->shape, i, 0), multiple = nth(args->align, i, 1);
+    const int64_t least = STK_NTH_OR(args->shape, i, 0), multiple = STK_NTH_OR(args->align, i, 1);
     int64_t extent = least > 0 ? STK_MAX(own, least) : largest;
 
     return stk_checked_mul(stk_ceil_div(extent, multiple), multiple, &extent) ? extent : INT64_MAX;
@@ -69,8 +56,7 @@ static stk_status infer(stk_workspace *ws)
 
     STK_TRY(stk_check_axes(ws, &args->which));
     if (!stk_axes_are_known(ws, &args->which, in)) {
-        for (int axis = 0; axis < in->ndim; axis++)
-            out->shape[axis] = STK_UNKNOWN;
+        stk_forget_extents(out);
         return STK_OK;
     }
     STK_TRY(find_axes(args, in, &axes));

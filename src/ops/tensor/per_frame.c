@@ -1,5 +1,5 @@
-#include "ops/tensor/view.h"
-#include "tensor/tensor.h"
+#include "ops/common/describe.h"
+#include "ops/common/view.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ static stk_status mark(const stk_workspace *ws, stk_tensor *view)
 
     if (view->ndim == 0)
         return stk_fail(STK_ERROR_DATA, "a scalar cannot be a sequence");
-    if (view->ndim == STK_UNKNOWN || !stk_layout_is_known(view)) {
+    if (!stk_rank_and_layout_are_known(view)) {
         stk_tensor_set_layout(view, STK_UNKNOWN_LAYOUT);
         return STK_OK;
     }

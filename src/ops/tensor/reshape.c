@@ -1,8 +1,9 @@
 /* reshape and reinterpret: the same bytes in the same order, with another shape or type. */
 #include "base/arith.h"
 #include "kernels/convert.h"
+#include "ops/common/describe.h"
+#include "ops/common/view.h"
 #include "ops/tensor/new_shape.h"
-#include "ops/tensor/view.h"
 #include "tensor/restride.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
@@ -80,7 +81,7 @@ static stk_status take_input(draft *shape, const stk_tensor *list)
 {
     int64_t extents[STK_MAX_RANK] = {0};
 
-    if ((list->type != STK_NO_TYPE && !stk_type_is_integer(list->type)) ||
+    if (!stk_may_hold_integers(list) ||
         (list->ndim != STK_UNKNOWN && (list->ndim != 1 || list->shape[0] > STK_MAX_RANK)))
         return stk_fail(STK_ERROR_DATA,
                         "the shape input must be a list of up to %d integers; got %s", STK_MAX_RANK,
@@ -106,7 +107,10 @@ static stk_status pick_extents(stk_tensor *out, const stk_tensor *in, stk_ints s
             return stk_fail(STK_ERROR_DATA,
                             "'src_dims' has %" PRId64 ", but the input has %d dimensions", source,
                             in->ndim);
-        out->shape[axis] = source < 0 ? 1 : source < in->ndim ? in->shape[source] : STK_UNKNOWN;
+        if (source < 0)
+            out->shape[axis] = 1;
+        else
+            out->shape[axis] = in->ndim == STK_UNKNOWN ? STK_UNKNOWN : in->shape[source];
     }
     return STK_OK;
 }
@@ -265,7 +269,7 @@ static stk_status infer_reshape(stk_workspace *ws)
     return infer(ws, STK_NO_TYPE);
 }
 
-static stk_status set_up_reshape(stk_workspace *ws)
+static stk_status setup_reshape(stk_workspace *ws)
 {
     return describe(ws, STK_NO_TYPE);
 }
@@ -275,7 +279,7 @@ static stk_status infer_reinterpret(stk_workspace *ws)
     return infer(ws, ((const reinterpret_args *)stk_args(ws))->dtype);
 }
 
-static stk_status set_up_reinterpret(stk_workspace *ws)
+static stk_status setup_reinterpret(stk_workspace *ws)
 {
     return describe(ws, ((const reinterpret_args *)stk_args(ws))->dtype);
 }
@@ -292,7 +296,7 @@ const stk_op stk_op_reshape = {
     .args_size = sizeof(shape_args),
     .traits = STK_VIEW_TRAITS,
     .infer = infer_reshape,
-    .setup = set_up_reshape,
+    .setup = setup_reshape,
     .run = run,
     .launch = run,
     .host_inputs = STK_ALL_BUT_FIRST,
@@ -310,7 +314,7 @@ const stk_op stk_op_reinterpret = {
     .args_size = sizeof(reinterpret_args),
     .traits = STK_VIEW_TRAITS,
     .infer = infer_reinterpret,
-    .setup = set_up_reinterpret,
+    .setup = setup_reinterpret,
     .run = run,
     .launch = run,
     .host_inputs = STK_ALL_BUT_FIRST,

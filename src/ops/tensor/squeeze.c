@@ -1,5 +1,6 @@
-#include "ops/tensor/axes.h"
-#include "ops/tensor/view.h"
+#include "ops/common/axes.h"
+#include "ops/common/describe.h"
+#include "ops/common/view.h"
 
 #include <inttypes.h>
 
@@ -7,12 +8,12 @@
 static stk_status check_extents(const stk_tensor *in, const stk_axes *axes)
 {
     for (int axis = 0; axis < in->ndim; axis++)
-        if (!stk_axes_have(axes, axis) && (in->shape[axis] == 0 || in->shape[axis] == STK_UNKNOWN))
+        if (!stk_axes_have(axes, axis) && stk_may_equal(in->shape[axis], 0))
             return STK_OK;
     for (int i = 0; i < axes->count; i++) {
         const int64_t extent = in->shape[axes->at[i]];
 
-        if (extent != 1 && extent != STK_UNKNOWN)
+        if (!stk_may_equal(extent, 1))
             return stk_fail(STK_ERROR_DATA,
                             "only an axis of extent 1 can be removed; axis %d has %" PRId64,
                             axes->at[i], extent);

@@ -1,6 +1,7 @@
-#include "ops/tensor/axes.h"
+#include "ops/common/axes.h"
+#include "ops/common/describe.h"
+#include "ops/common/view.h"
 #include "ops/tensor/new_shape.h"
-#include "ops/tensor/view.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 #include "base/arith.h"
 #include "kernels/convert.h"
+#include "ops/common/image_layout.h"
 #include "ops/transforms/frames.h"
 #include "tensor/tensor.h"
 
@@ -104,7 +105,7 @@ static stk_status infer(stk_workspace *ws)
 
     if (stk_given(ws, &args->MT) && (stk_given(ws, &args->M) || stk_given(ws, &args->T)))
         return stk_fail(STK_ERROR_ARGUMENT, "'MT' cannot go with 'M' or 'T'");
-    STK_TRY(stk_check_constants(ws, params, &constant));
+    STK_TRY(stk_check_frame_constants(ws, params, &constant));
     return describe(ws, constant, &(stk_frames){0});
 }
 

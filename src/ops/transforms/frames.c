@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "kernels/convert.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -54,8 +55,8 @@ stk_status stk_read_frame(stk_frames *frames, const char *name, const stk_tensor
     return STK_OK;
 }
 
-stk_status stk_read_exactly(stk_frames *frames, const char *name, const stk_tensor *argument,
-                            int count, stk_numbers *numbers)
+stk_status stk_read_frame_exactly(stk_frames *frames, const char *name, const stk_tensor *argument,
+                                  int count, stk_numbers *numbers)
 {
     STK_TRY(stk_read_frame(frames, name, argument, numbers));
     if (numbers->count != count)
@@ -91,7 +92,7 @@ stk_status stk_check_frames(const stk_frames *frames, const stk_tensor *data)
     return STK_OK;
 }
 
-stk_status stk_check_constants(const stk_workspace *ws, const stk_param *params, bool *all)
+stk_status stk_check_frame_constants(const stk_workspace *ws, const stk_param *params, bool *all)
 {
     *all = true;
     for (const stk_param *param = params; param->size; param++) {

@@ -21,17 +21,12 @@ typedef struct stk_numbers {
     double at[STK_MAX_COORDINATES * (STK_MAX_COORDINATES + 1)];
 } stk_numbers;
 
-static inline bool stk_is_sequence(const stk_tensor *tensor)
-{
-    return tensor->layout[0] == 'F';
-}
-
 /* An `argument` that is NULL has no numbers. */
 stk_status stk_read_frame(stk_frames *frames, const char *name, const stk_tensor *argument,
                           stk_numbers *numbers);
 /* The same, and fails unless there are `count` of them. */
-stk_status stk_read_exactly(stk_frames *frames, const char *name, const stk_tensor *argument,
-                            int count, stk_numbers *numbers);
+stk_status stk_read_frame_exactly(stk_frames *frames, const char *name, const stk_tensor *argument,
+                                  int count, stk_numbers *numbers);
 
 /* Makes `count` numbers of one, or of `fallback` if there are none. Fails for other counts. */
 stk_status stk_repeat_numbers(stk_numbers *numbers, int count, double fallback);
@@ -39,8 +34,7 @@ stk_status stk_repeat_numbers(stk_numbers *numbers, int count, double fallback);
 /* Fails if the arguments that were read do not suit the frames of `data`. */
 stk_status stk_check_frames(const stk_frames *frames, const stk_tensor *data);
 
-/* For `infer`: checks those STK_PER_FRAME() of `params` that are constants, and tells if all are.
- */
-stk_status stk_check_constants(const stk_workspace *ws, const stk_param *params, bool *all);
+/* For `infer`: checks each constant STK_PER_FRAME() of `params`, and tells if all are constant. */
+stk_status stk_check_frame_constants(const stk_workspace *ws, const stk_param *params, bool *all);
 
 #endif

@@ -21,9 +21,9 @@ static stk_status make(const void *arguments, stk_frames *frames, stk_affine *ma
     const rotation_args *args = arguments;
     stk_numbers angle, axis;
 
-    STK_TRY(stk_read_exactly(frames, "angle", args->angle, 1, &angle));
+    STK_TRY(stk_read_frame_exactly(frames, "angle", args->angle, 1, &angle));
     if (args->axis) {
-        STK_TRY(stk_read_exactly(frames, "axis", args->axis, 3, &axis));
+        STK_TRY(stk_read_frame_exactly(frames, "axis", args->axis, 3, &axis));
         STK_TRY(stk_affine_rotation_about(axis.at, angle.at[0], map));
     } else {
         *map = stk_affine_rotation(angle.at[0]);

@@ -1,6 +1,7 @@
 #include "ops/transforms/transform.h"
 
 #include "base/arith.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 
 #include <math.h>
@@ -20,7 +21,7 @@ stk_status stk_transform_center(stk_affine *map, stk_frames *frames, const stk_t
 
     if (!center)
         return STK_OK;
-    STK_TRY(stk_read_exactly(frames, "center", center, map->ndim, &point));
+    STK_TRY(stk_read_frame_exactly(frames, "center", center, map->ndim, &point));
     stk_affine_anchor(map, point.at, point.at);
     return STK_OK;
 }
@@ -89,7 +90,7 @@ stk_status stk_transform_infer(stk_workspace *ws, const stk_param *params,
 {
     bool constant;
 
-    STK_TRY(stk_check_constants(ws, params, &constant));
+    STK_TRY(stk_check_frame_constants(ws, params, &constant));
     if (constant && stk_input_count(ws) == 0)
         return describe(ws, &(stk_transform_job){.make = make});
     stk_output(ws, 0)->type = STK_FLOAT32;

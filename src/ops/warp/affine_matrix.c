@@ -1,4 +1,4 @@
-#include "ops/geometry/image_layout.h"
+#include "ops/common/image_layout.h"
 #include "ops/transforms/frames.h"
 #include "tensor/tensor.h"
 
@@ -38,7 +38,7 @@ static stk_status read_part(const char *name, const stk_tensor *argument, int co
 
     if (!argument)
         return STK_OK;
-    STK_TRY(stk_read_exactly(&frames, name, argument, count, &numbers));
+    STK_TRY(stk_read_frame_exactly(&frames, name, argument, count, &numbers));
     if (frames.count > 1)
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' cannot be per frame", name);
     for (int i = 0; i < count; i++)
@@ -101,8 +101,6 @@ static stk_status run(stk_workspace *ws)
 
     STK_TRY(stk_as_image(stk_input(ws, 0), &image));
     const int x = stk_tensor_axis(&image, 'W'), y = stk_tensor_axis(&image, 'H');
-    if (x < 0 || y < 0)
-        return stk_fail(STK_ERROR_DATA, "the layout must have H and W; got '%s'", image.layout);
 
     parts p = {.scale = 1, .center = {(double)image.shape[x] / 2, (double)image.shape[y] / 2}};
     STK_TRY(read_parts(args, &p));

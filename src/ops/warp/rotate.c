@@ -39,13 +39,13 @@ static stk_status read_rotation(const rotate_args *args, int ndim, bool rounded,
 {
     stk_numbers angle, axis;
 
-    STK_TRY(stk_read_exactly(frames, "angle", args->angle, 1, &angle));
+    STK_TRY(stk_read_frame_exactly(frames, "angle", args->angle, 1, &angle));
     const double degrees = rounded ? rounded_angle(angle.at[0]) : angle.at[0];
     if (ndim == 2) {
         *map = stk_affine_rotation(degrees);
         return STK_OK;
     }
-    STK_TRY(stk_read_exactly(frames, "axis", args->axis, 3, &axis));
+    STK_TRY(stk_read_frame_exactly(frames, "axis", args->axis, 3, &axis));
     return stk_affine_rotation_about(axis.at, -degrees, map);
 }
 
@@ -110,7 +110,9 @@ static stk_status fit_canvas(const stk_workspace *ws, stk_warp *warp)
     }
     for (int i = 0; i < warp->ndim; i++) {
         const int64_t least = (int64_t)fmin(ceil(extent[i] - 0.01), 0x1p62);
-        warp->out.extent[i] = least + (least % 2 != (2 * odd[i] > frames.index));
+        const bool is_odd = least % 2 != 0, wants_odd = 2 * odd[i] > frames.index;
+
+        warp->out.extent[i] = is_odd == wants_odd ? least : least + 1;
     }
     return STK_OK;
 }
@@ -120,9 +122,9 @@ static stk_status read_pillow_rotation(const rotate_args *args, const int64_t *e
 {
     stk_numbers angle, center;
 
-    STK_TRY(stk_read_exactly(frames, "angle", args->angle, 1, &angle));
+    STK_TRY(stk_read_frame_exactly(frames, "angle", args->angle, 1, &angle));
     if (args->center)
-        STK_TRY(stk_read_exactly(frames, "center", args->center, 2, &center));
+        STK_TRY(stk_read_frame_exactly(frames, "center", args->center, 2, &center));
     *rotation = stk_pillow_rotate(extent, angle.at[0], args->center ? center.at : NULL);
     return STK_OK;
 }
@@ -160,7 +162,9 @@ static bool as_pillow(const rotate_args *args)
 
 static stk_warping_sizer *sizer(const rotate_args *args)
 {
-    return args->keep_size ? NULL : as_pillow(args) ? fit_pillow_canvas : fit_canvas;
+    if (args->keep_size)
+        return NULL;
+    return as_pillow(args) ? fit_pillow_canvas : fit_canvas;
 }
 
 static stk_status infer(stk_workspace *ws)
@@ -172,8 +176,9 @@ static stk_status infer(stk_workspace *ws)
     if (stk_given(ws, &args->center) && !as_pillow(args))
         return stk_fail(STK_ERROR_ARGUMENT, "'center' needs compat='pillow'");
     if (args->center)
-        STK_TRY(stk_read_exactly(&(stk_frames){0}, "center", args->center, 2, &(stk_numbers){0}));
-    STK_TRY(stk_check_constants(ws, params, &constant));
+        STK_TRY(
+            stk_read_frame_exactly(&(stk_frames){0}, "center", args->center, 2, &(stk_numbers){0}));
+    STK_TRY(stk_check_frame_constants(ws, params, &constant));
     STK_TRY(stk_warping_infer(ws, &args->warping, sizer(args)));
     const bool deep = stk_tensor_axis(stk_output(ws, 0), 'D') >= 0;
     return constant ? read_rotation(args, 2 + deep, false, &(stk_frames){0}, &map) : STK_OK;

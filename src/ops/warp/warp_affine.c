@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "ops/common/image_layout.h"
 #include "ops/warp/warping.h"
 #include "tensor/tensor.h"
 
@@ -35,7 +36,7 @@ static stk_status read_matrix(const warp_affine_args *args, const stk_tensor *ma
     stk_numbers numbers;
     stk_affine inverse;
 
-    STK_TRY(stk_read_exactly(frames, "matrix", matrix, ndim * (ndim + 1), &numbers));
+    STK_TRY(stk_read_frame_exactly(frames, "matrix", matrix, ndim * (ndim + 1), &numbers));
     if (has_rows && matrix->shape[matrix->ndim - 1] != ndim + 1)
         return stk_fail(STK_ERROR_ARGUMENT, "'matrix' must have %d rows of %d; got %s", ndim,
                         ndim + 1, stk_describe(matrix).text);

@@ -3,7 +3,8 @@
 #include "base/arith.h"
 #include "kernels/convert.h"
 #include "kernels/cuda/warp.h"
-#include "ops/geometry/image_layout.h"
+#include "ops/common/describe.h"
+#include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -44,18 +45,15 @@ static int64_t count_channels(const stk_tensor *in, spatial_axes axes)
 }
 
 /* Gives the output the input's shape. There are no axes while its layout or rank is unknown. */
-static stk_status describe_like_input(stk_workspace *ws, const stk_warping_args *args,
-                                      spatial_axes *axes)
+static stk_status describe(stk_workspace *ws, const stk_warping_args *args, spatial_axes *axes)
 {
     const stk_tensor *in = stk_input(ws, 0);
     stk_tensor image;
 
     *axes = (spatial_axes){0};
-    STK_TRY(stk_as_image(in, &image));
-    if (in->ndim == 4 && !in->layout[0])
-        image.layout[0] = 'F';
+    STK_TRY(stk_as_image_or_sequence(in, &image));
     stk_output_like(ws, 0, &image)->type = stk_type_or(args->dtype, in->type);
-    if (!stk_layout_is_known(&image) || image.ndim == STK_UNKNOWN)
+    if (!stk_rank_and_layout_are_known(&image))
         return STK_OK;
 
     const int first = stk_is_sequence(&image), deep = image.layout[first] == 'D';
@@ -113,8 +111,7 @@ static stk_status check_pillow_input(const stk_tensor *in, const stk_warping_arg
 
     if (args->compat != STK_AS_PILLOW)
         return STK_OK;
-    if (stk_type_or(in->type, STK_UINT8) != STK_UINT8 || axes.count == 3 ||
-        channels > STK_PILLOW_WARP_CHANNELS)
+    if (!stk_may_hold(in, STK_UINT8) || axes.count == 3 || channels > STK_PILLOW_WARP_CHANNELS)
         return stk_fail(STK_ERROR_DATA,
                         "compat='pillow' needs uint8 images of up to %d channels; got %s",
                         STK_PILLOW_WARP_CHANNELS, stk_describe(in).text);
@@ -132,15 +129,15 @@ stk_status stk_warping_infer(stk_workspace *ws, const stk_warping_args *args,
     spatial_axes axes;
 
     STK_TRY(check_sampling(args));
-    STK_TRY(describe_like_input(ws, args, &axes));
+    STK_TRY(describe(ws, args, &axes));
     STK_TRY(check_pillow_input(stk_input(ws, 0), args, axes));
     if (args->size.count)
         STK_TRY(read_size(ws, args, axes.count ? axes.count : STK_MAX((int)args->size.count, 2),
                           extent));
     else if (!sizer && !stk_varies(ws, &args->size))
         return STK_OK;
-    for (int i = 0; !axes.count && i < out->ndim; i++)
-        out->shape[i] = STK_UNKNOWN;
+    if (axes.count == 0)
+        stk_forget_extents(out);
     for (int i = 0; i < axes.count; i++)
         out->shape[axes.x - i] = extent[i];
     return STK_OK;
@@ -193,7 +190,7 @@ stk_status stk_warping_setup(stk_workspace *ws, const stk_warping_args *args,
     stk_warp *warp = &job->warp;
     spatial_axes axes;
 
-    STK_TRY(describe_like_input(ws, args, &axes));
+    STK_TRY(describe(ws, args, &axes));
     STK_TRY(check_pillow_input(in, args, axes));
     const bool pillow = args->compat == STK_AS_PILLOW;
     *job = (stk_warping_job){.map = map, .frames.precise = pillow, .as_pillow = pillow};

@@ -3,7 +3,7 @@
 #define STK_OPS_WARP_WARPING_H
 
 #include "kernels/warp_pillow.h"
-#include "ops/compat.h"
+#include "ops/common/compat.h"
 #include "ops/transforms/frames.h"
 
 typedef struct stk_warping_args {

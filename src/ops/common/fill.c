@@ -1,10 +1,17 @@
-#include "ops/tensor/fill.h"
+#include "ops/common/fill.h"
 
 #include "kernels/convert.h"
+#include "ops/common/arguments.h"
+#include "ops/common/image_layout.h"
 #include "tensor/type.h"
 
 #include <math.h>
 #include <string.h>
+
+stk_status stk_check_fill_value(stk_floats values, const stk_tensor *in)
+{
+    return stk_check_per_channel("fill_value", values.count, "input", stk_channel_count(in));
+}
 
 void stk_make_element(void *element, stk_type type, float value)
 {
@@ -15,7 +22,7 @@ void stk_make_element(void *element, stk_type type, float value)
     stk_convert(element, type, &value, STK_FLOAT32, 1);
 }
 
-stk_status stk_spread(stk_workspace *ws, stk_tensor *paint, const void *elements, int axis)
+stk_status stk_make_paint(stk_workspace *ws, stk_tensor *paint, const void *elements, int axis)
 {
     const size_t size = stk_type_size(paint->type);
 
@@ -26,7 +33,8 @@ stk_status stk_spread(stk_workspace *ws, stk_tensor *paint, const void *elements
     return paint->data ? STK_OK : STK_ERROR_MEMORY;
 }
 
-stk_status stk_spread_values(stk_workspace *ws, stk_tensor *paint, stk_floats values, int axis)
+stk_status stk_make_paint_of_values(stk_workspace *ws, stk_tensor *paint, stk_floats values,
+                                    int axis)
 {
     const size_t size = stk_type_size(paint->type);
     char *elements = stk_scratch(ws, (size_t)values.count * size);
@@ -35,7 +43,7 @@ stk_status stk_spread_values(stk_workspace *ws, stk_tensor *paint, stk_floats va
         return STK_ERROR_MEMORY;
     for (int64_t i = 0; i < values.count; i++)
         stk_make_element(elements + (size_t)i * size, paint->type, values.at[i]);
-    return stk_spread(ws, paint, elements, values.count > 1 ? axis : -1);
+    return stk_make_paint(ws, paint, elements, values.count > 1 ? axis : -1);
 }
 
 stk_status stk_fill(stk_workspace *ws, const stk_tensor *view, float value)
@@ -44,6 +52,6 @@ stk_status stk_fill(stk_workspace *ws, const stk_tensor *view, float value)
     stk_tensor paint = *view;
 
     stk_make_element(&element, view->type, value);
-    STK_TRY(stk_spread(ws, &paint, &element, -1));
+    STK_TRY(stk_make_paint(ws, &paint, &element, -1));
     return stk_copy(ws, view, &paint);
 }

@@ -1,6 +1,6 @@
 /* The arguments `axes` and `axis_names`, and the axes of a tensor that they stand for. */
-#ifndef STK_OPS_TENSOR_AXES_H
-#define STK_OPS_TENSOR_AXES_H
+#ifndef STK_OPS_COMMON_AXES_H
+#define STK_OPS_COMMON_AXES_H
 
 #include <stoker/op.h>
 

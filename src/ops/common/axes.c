@@ -1,5 +1,6 @@
-#include "ops/tensor/axes.h"
+#include "ops/common/axes.h"
 
+#include "ops/common/arguments.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -31,9 +32,7 @@ bool stk_axes_given(const stk_workspace *ws, const stk_axes_args *args)
 
 stk_status stk_check_axes(const stk_workspace *ws, const stk_axes_args *args)
 {
-    if (args->axis_names && stk_given(ws, &args->axes))
-        return stk_fail(STK_ERROR_ARGUMENT, "give 'axes' or 'axis_names', not both");
-    return STK_OK;
+    return STK_NOT_BOTH(ws, args, axes, axis_names);
 }
 
 bool stk_axes_are_known(const stk_workspace *ws, const stk_axes_args *args, const stk_tensor *in)

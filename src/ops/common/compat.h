@@ -1,6 +1,6 @@
 /* The argument that asks one of DALI's operators for another library's arithmetic. */
-#ifndef STK_OPS_COMPAT_H
-#define STK_OPS_COMPAT_H
+#ifndef STK_OPS_COMMON_COMPAT_H
+#define STK_OPS_COMMON_COMPAT_H
 
 #include <stoker/op.h>
 

@@ -1,6 +1,8 @@
-#include "ops/geometry/image_layout.h"
+#include "ops/common/image_layout.h"
 
 #include "tensor/tensor.h"
+
+#include <string.h>
 
 const char *stk_image_layout(const stk_tensor *tensor)
 {
@@ -25,4 +27,26 @@ stk_status stk_as_image(const stk_tensor *in, stk_tensor *image)
     return stk_fail(STK_ERROR_DATA,
                     "an input with no layout needs 2 to 5 dimensions to be an image; got %d",
                     in->ndim);
+}
+
+stk_status stk_as_image_or_sequence(const stk_tensor *in, stk_tensor *image)
+{
+    STK_TRY(stk_as_image(in, image));
+    if (in->ndim == 4 && !in->layout[0])
+        stk_tensor_set_layout(image, "FHWC");
+    return STK_OK;
+}
+
+int stk_channel_axis(const stk_tensor *tensor)
+{
+    const char *layout = stk_image_layout(tensor), *letter = strchr(layout, 'C');
+
+    return letter ? (int)(letter - layout) : -1;
+}
+
+int64_t stk_channel_count(const stk_tensor *tensor)
+{
+    const int axis = stk_channel_axis(tensor);
+
+    return axis < 0 ? 1 : tensor->shape[axis];
 }

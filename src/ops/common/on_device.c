@@ -1,4 +1,4 @@
-#include "ops/tensor/on_device.h"
+#include "ops/common/on_device.h"
 
 #include "base/arith.h"
 #include "kernels/convert.h"
@@ -14,6 +14,26 @@ stk_status stk_move_to_scratch(stk_workspace *ws, stk_tensor *tensor)
         tensor->data = stk_scratch(ws, bytes);
     stk_tensor_set_dense_strides(tensor);
     return tensor->data ? STK_OK : STK_ERROR_MEMORY;
+}
+
+stk_status stk_copy_to_scratch(stk_workspace *ws, stk_tensor *tensor)
+{
+    const stk_tensor original = *tensor;
+
+    STK_TRY(stk_move_to_scratch(ws, tensor));
+    return stk_copy(ws, tensor, &original);
+}
+
+stk_status stk_require_dense(stk_workspace *ws, stk_tensor *tensor)
+{
+    return stk_tensor_is_dense(tensor) ? STK_OK : stk_copy_to_scratch(ws, tensor);
+}
+
+stk_status stk_upload_for_job(stk_workspace *ws, const void *data, size_t bytes,
+                              stk_address *address)
+{
+    *address = stk_address_of(stk_upload(ws, data, bytes));
+    return *address ? STK_OK : STK_ERROR_MEMORY;
 }
 
 stk_status stk_cast(stk_workspace *ws, const stk_tensor *to, const stk_tensor *from)
