@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const struct {
     const char *variable;
@@ -22,19 +23,25 @@ static const struct {
     [STK_LIMIT_RANK] = {"STOKER_MAX_RANK", "dimensions in a sample", STK_MAX_RANK, STK_MAX_RANK},
 };
 
-static int64_t values[STK_LIMIT_COUNT]; /* 0 for a variable that holds a bad value */
+static int64_t values[STK_LIMIT_COUNT];
+static int bad_variable = -1;
 
+/* A bad value leaves all limits at 0, so that it shows at the first node and not an hour later. */
 static void read_environment(void)
 {
     for (int i = 0; i < STK_LIMIT_COUNT; i++) {
         const char *text = getenv(limits[i].variable);
         char *end = NULL;
-        const int64_t value = text && *text ? strtoll(text, &end, 10) : limits[i].usual;
-        values[i] = value > 0 && value <= limits[i].ceiling && (!end || !*end) ? value : 0;
+        values[i] = text && *text ? strtoll(text, &end, 10) : limits[i].usual;
+        if (values[i] <= 0 || values[i] > limits[i].ceiling || (end && *end)) {
+            bad_variable = i;
+            memset(values, 0, sizeof values);
+            return;
+        }
     }
 }
 
-static stk_status refuse_variable(stk_limit limit)
+static stk_status refuse_variable(int limit)
 {
     stk_fail(STK_ERROR_ARGUMENT, "%s must be a positive whole number", limits[limit].variable);
     if (limits[limit].ceiling == INT64_MAX)
@@ -49,8 +56,8 @@ stk_status stk_check_limit(stk_limit limit, int64_t amount)
 
     if (amount <= values[limit])
         return STK_OK;
-    if (values[limit] == 0)
-        return refuse_variable(limit);
+    if (bad_variable >= 0)
+        return refuse_variable(bad_variable);
     stk_fail(STK_ERROR_LIMIT, "%" PRId64 " %s is above the limit of %" PRId64, amount,
              limits[limit].unit, values[limit]);
     if (amount > limits[limit].ceiling)

@@ -2,12 +2,13 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "formats/json_stream.h"
+#include "formats/decimal.h"
 #include "formats/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BLANKS " \t"
 #define DELIMITERS ",;"
@@ -67,12 +68,11 @@ static stk_status parse_label(const char *field, int32_t *label)
 {
     const char *digits = field + (*field == '-' || *field == '+');
     const char *rest = digits + strspn(digits, DIGITS);
-    const stk_token number = {.kind = STK_TOKEN_NUMBER, .text = field, .length = strlen(field)};
     int64_t value = strtoll(field, NULL, 10);
 
     /* pandas writes 3 as 3.0 once a column has held a missing value, and NumPy as 3.00e+00. But
      * 3.000 may be three thousand. */
-    if (strpbrk(rest, "eE") ? !stk_token_to_integer(&number, &value)
+    if (strpbrk(rest, "eE") ? !stk_parse_integer(field, strlen(field), &value)
                             : rest == digits || (*rest && strcmp(rest, ".0") != 0))
         return stk_fail(STK_ERROR_DATA,
                         "expected a path and an integer label, but the label is \"%.200s\"", field);
@@ -82,11 +82,46 @@ static stk_status parse_label(const char *field, int32_t *label)
     return STK_OK;
 }
 
+/* Whether a field is among `names`, leaving aside its case and its punctuation. */
+static bool is_called(const char *field, const char *names)
+{
+    char word[32] = " ";
+    size_t length = 1;
+
+    for (; *field && length < sizeof word - 2; field++)
+        if (isalnum((unsigned char)*field))
+            word[length++] = (char)(*field | ('a' - 'A'));
+    word[length] = ' ';
+    return strstr(names, word);
+}
+
+/* A spreadsheet's sum looks like a sample, and would fail only when its turn came. */
+static stk_status refuse_total(const stk_path_table *table, const char *path)
+{
+    stk_path added;
+
+    if (strpbrk(path, "./") || !is_called(path, " total totals subtotal grandtotal sum "))
+        return STK_OK;
+    stk_path_table_get(table, table->count - 1, &added);
+    if (access(added.full, F_OK) == 0)
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA, "there is no file \"%s\"; if this row is a sum, delete it",
+                    added.full);
+}
+
+static stk_status add_sample(stk_path_table *table, const char *path, const char *label_field)
+{
+    int32_t label = 0;
+
+    STK_TRY(parse_label(label_field, &label));
+    STK_TRY(stk_path_table_add(table, path, label));
+    return refuse_total(table, path);
+}
+
 static stk_status add_row(stk_path_table *table, char *row, const char *separators)
 {
     const bool by_blanks = strcmp(separators, BLANKS) == 0;
     char *separator = find_last_of(row, separators);
-    int32_t label = 0;
 
     if (!separator)
         return stk_fail(STK_ERROR_DATA, "expected a path, a %s and a label, but got \"%.200s\"",
@@ -102,8 +137,7 @@ static stk_status add_row(stk_path_table *table, char *row, const char *separato
                         "one path, put it in quotes",
                         path);
     unquote(label_field);
-    STK_TRY(parse_label(label_field, &label));
-    return stk_path_table_add(table, path, label);
+    return add_sample(table, path, label_field);
 }
 
 /* Cuts the next field out of a row of CSV. Gives NULL after the last. */
@@ -128,19 +162,6 @@ typedef struct {
     char delimiter; /* 0 if there is no such header */
     int count, path, label;
 } columns;
-
-/* Whether a column's name is among `names`, leaving aside its case and its punctuation. */
-static bool is_called(const char *column, const char *names)
-{
-    char word[32] = " ";
-    size_t length = 1;
-
-    for (; *column && length < sizeof word - 2; column++)
-        if (isalnum((unsigned char)*column))
-            word[length++] = (char)(*column | ('a' - 'A'));
-    word[length] = ' ';
-    return strstr(names, word);
-}
 
 static columns find_columns(const char *row)
 {
@@ -173,7 +194,6 @@ static columns find_columns(const char *row)
 static stk_status add_record(stk_path_table *table, char *row, const columns *header)
 {
     const char *path = NULL, *label_field = NULL;
-    int32_t label = 0;
     int count = 0;
 
     for (const char *field; (field = next_field(&row, header->delimiter)); count++) {
@@ -186,8 +206,7 @@ static stk_status add_record(stk_path_table *table, char *row, const columns *he
     if (!path || !label_field)
         return stk_fail(STK_ERROR_DATA, "expected %d columns, as in the header, but got %d",
                         header->count, count);
-    STK_TRY(parse_label(label_field, &label));
-    return stk_path_table_add(table, path, label);
+    return add_sample(table, path, label_field);
 }
 
 /* Spreadsheets write empty rows as delimiters, and may name their delimiter in a row. */

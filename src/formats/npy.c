@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/limit.h"
 #include "tensor/type.h"
 
 #include <inttypes.h>
@@ -174,18 +175,17 @@ static stk_status take_extent(cursor *c, int64_t *extent)
 
 static stk_status take_shape(cursor *c, stk_npy *npy)
 {
-    stk_tensor *array = &npy->array;
+    int ndim = 0;
 
     if (!take(c, "("))
         return expected(c, "a tuple");
-    for (array->ndim = 0; !take(c, ")");) {
-        if (array->ndim == STK_MAX_RANK)
-            return stk_fail(STK_ERROR_DATA, "the npy file's array has more than %d axes",
-                            STK_MAX_RANK);
-        STK_TRY(take_extent(c, &array->shape[array->ndim++]));
-        if (!take(c, ","))
-            return take(c, ")") ? STK_OK : expected(c, "a comma or the end of the shape");
+    for (bool parted = true; !take(c, ")"); parted = take(c, ","), ndim++) {
+        if (!parted)
+            return expected(c, "a comma or the end of the shape");
+        STK_TRY(take_extent(c, &npy->array.shape[STK_MIN(ndim, STK_MAX_RANK - 1)]));
     }
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, ndim));
+    npy->array.ndim = ndim;
     return STK_OK;
 }
 

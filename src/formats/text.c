@@ -1,26 +1,19 @@
 #include "formats/text.h"
 
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "base/error.h"
 #include "base/limit.h"
+#include "formats/compression.h"
 #include "formats/file.h"
 
 #include <string.h>
 
-/* `data[size]` is always a zero. */
+/* In a whole text, `data[size]` is a zero. */
 typedef struct {
     uint8_t *data;
     size_t size;
 } bytes;
-
-static stk_status read_all(const stk_file *file, bytes *content)
-{
-    STK_TRY(stk_error_prefix(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, file->size),
-                             "\"%s\" is too large: ", file->path));
-    content->size = (size_t)file->size;
-    STK_TRY(STK_NEW(content->data, content->size + 1));
-    return stk_file_read(file, 0, content->data, file->size);
-}
 
 /* Which byte of a UTF-16 unit is the high one, or -1 for another encoding. Without a byte order
  * mark, the zero half of an ASCII character at the start tells. */
@@ -78,6 +71,14 @@ static bool utf16_to_utf8(bytes utf16, int high_byte, bytes *utf8)
     return at == end;
 }
 
+static stk_status refuse_binary(bytes content)
+{
+    const stk_compression *kind = stk_find_compression(content.data, content.size);
+
+    return stk_fail(STK_ERROR_DATA, "is not text in UTF-8 or UTF-16%s%s",
+                    kind ? ": it is compressed with " : "", kind ? kind->name : "");
+}
+
 static stk_status decode(bytes *content)
 {
     const int high_byte = utf16_high_byte(*content);
@@ -91,10 +92,41 @@ static stk_status decode(bytes *content)
         *content = utf8;
     }
     if (!well_formed || memchr(content->data, 0, content->size))
-        return stk_fail(STK_ERROR_DATA, "is not text in UTF-8 or UTF-16");
+        return refuse_binary(*content);
     if (content->size >= 3 && memcmp(content->data, STK_UTF8_MARK, 3) == 0)
         memmove(content->data, content->data + 3, content->size - 3 + 1);
     return STK_OK;
+}
+
+/* Text has no zero among its characters. */
+static bool may_be_text(bytes start)
+{
+    if (utf16_high_byte(start) < 0)
+        return !memchr(start.data, 0, start.size);
+    for (size_t at = 0; at + 1 < start.size; at += 2)
+        if (utf16_unit(start.data + at, 0) == 0)
+            return false;
+    return true;
+}
+
+stk_status stk_check_text_start(const stk_file *file)
+{
+    uint8_t data[4096];
+    const bytes start = {data, STK_MIN((size_t)file->size, sizeof data)};
+
+    STK_TRY(stk_file_read(file, 0, data, (int64_t)start.size));
+    return may_be_text(start) ? STK_OK
+                              : stk_error_prefix(refuse_binary(start), "\"%s\" ", file->path);
+}
+
+static stk_status read_all(const stk_file *file, bytes *content)
+{
+    STK_TRY(stk_check_text_start(file));
+    STK_TRY(stk_error_prefix(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, file->size),
+                             "\"%s\" is too large: ", file->path));
+    content->size = (size_t)file->size;
+    STK_TRY(STK_NEW(content->data, content->size + 1));
+    return stk_file_read(file, 0, content->data, file->size);
 }
 
 static stk_status hand_over(stk_status status, bytes content, char **text)

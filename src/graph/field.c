@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/limit.h"
 #include "base/spelling.h"
 #include "kernels/convert.h"
 #include "tensor/tensor.h"
@@ -163,6 +164,8 @@ static stk_status check_count(const stk_param *param, int64_t count)
 {
     if (count >= param->min_count && (!param->max_count || count <= param->max_count))
         return STK_OK;
+    if (count > STK_MAX_RANK && param->max_count == STK_MAX_RANK) /* It has a value per axis. */
+        return stk_error_prefix(stk_check_limit(STK_LIMIT_RANK, count), "has too many values: ");
     const bool few = count < param->min_count;
     const int bound = few ? param->min_count : param->max_count;
     const char *how = param->min_count == param->max_count ? "" : few ? "at least " : "at most ";

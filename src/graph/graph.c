@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/limit.h"
 #include "tensor/tensor.h"
 
 #include <string.h>
@@ -64,6 +65,7 @@ static stk_status wire(const stk_graph *graph, stk_graph_node *node, const stk_n
 
 stk_status stk_graph_add_call(stk_graph *graph, const stk_op *op, const stk_node_spec *spec)
 {
+    STK_TRY(stk_check_limit(STK_LIMIT_NODES, graph->node_count + 1));
     STK_TRY(STK_RESERVE(graph->nodes, graph->node_capacity, graph->node_count + 1));
     stk_graph_node *node = &graph->nodes[graph->node_count];
 
@@ -98,8 +100,10 @@ stk_status stk_graph_expect_output(stk_graph *graph, int index, stk_type type, i
         return stk_fail(STK_ERROR_ARGUMENT, "there is no output %d", index);
     if (type != STK_NO_TYPE && !stk_type_size(type))
         return stk_fail(STK_ERROR_ARGUMENT, "%d is not an element type", type);
-    if (ndim < STK_UNKNOWN || ndim > STK_MAX_RANK || (layout && strlen(layout) > STK_MAX_RANK))
-        return stk_fail(STK_ERROR_ARGUMENT, "an output has 0 to %d dimensions", STK_MAX_RANK);
+    if (ndim < STK_UNKNOWN)
+        return stk_fail(STK_ERROR_ARGUMENT, "an output cannot have %d dimensions", ndim);
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, ndim));
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, layout ? (int64_t)strlen(layout) : 0));
 
     stk_tensor *expected = &graph->outputs[index].expected;
     expected->type = type;

@@ -1,6 +1,6 @@
 /* Reads the nodes' costs from a saved profile. Keys that are not needed here are ignored. */
 #include "base/error.h"
-#include "graph/json/json.h"
+#include "formats/json/document.h"
 #include "plan/pass_graph.h"
 
 #include <string.h>
@@ -10,13 +10,7 @@ enum { VERSION = 1 };
 
 static stk_status find_rows(json_t *profile, json_t **rows)
 {
-    const char *format = NULL;
-    json_int_t version = 0;
-
-    STK_TRY(stk_unpack(profile, "{s:s, s:I *}", "format", &format, "version", &version));
-    if (strcmp(format, FORMAT) != 0 || version != VERSION)
-        return stk_fail(STK_ERROR_DATA, "it is version %lld of '%s', not version %d of '%s'",
-                        (long long)version, format, VERSION, FORMAT);
+    STK_TRY(stk_check_format(profile, FORMAT, VERSION));
     *rows = json_object_get(profile, "nodes");
     return json_is_array(*rows) ? STK_OK : stk_fail(STK_ERROR_DATA, "it has no list of 'nodes'");
 }
@@ -53,12 +47,11 @@ static stk_status give_costs(const stk_pass_graph *graph, json_t *profile, json_
 
 stk_status stk_read_costs(const stk_pass_graph *graph, const char *profile)
 {
-    json_error_t error;
-    json_t *json = json_loads(profile, 0, &error), *by_name = json_object();
-    const stk_status status = json
-                                  ? give_costs(graph, json, by_name)
-                                  : stk_fail(STK_ERROR_DATA, "line %d: %s", error.line, error.text);
+    json_t *json = NULL, *by_name = json_object();
+    stk_status status = stk_parse_json(profile, strlen(profile), &json);
 
+    if (status == STK_OK)
+        status = give_costs(graph, json, by_name);
     json_decref(by_name);
     json_decref(json);
     return stk_error_prefix(status, "the profile cannot be used: ");

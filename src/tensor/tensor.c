@@ -63,9 +63,9 @@ stk_status stk_tensor_check(const stk_tensor *tensor)
 
     if (bytes == 0)
         return stk_fail(STK_ERROR_DATA, "%d is not an element type", tensor->type);
-    if (tensor->ndim < 0 || tensor->ndim > STK_MAX_RANK)
-        return stk_fail(STK_ERROR_DATA, "a sample may have up to %d dimensions, not %d",
-                        STK_MAX_RANK, tensor->ndim);
+    if (tensor->ndim < 0)
+        return stk_fail(STK_ERROR_DATA, "a sample cannot have %d dimensions", tensor->ndim);
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, tensor->ndim));
     if (tensor->layout[0] && strnlen(tensor->layout, sizeof tensor->layout) != (size_t)tensor->ndim)
         return stk_fail(STK_ERROR_DATA, "the layout '%.*s' does not fit a sample of %d dimensions",
                         STK_MAX_RANK, tensor->layout, tensor->ndim);

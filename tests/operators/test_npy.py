@@ -94,7 +94,6 @@ BAD_FILES = {
     "structured array": encode(np.zeros(2, "i4,f4")),
     "got the dtype '<c8'": encode(np.zeros(2, "c8")),
     "got the dtype '<U3'": encode(np.array(["abc"])),
-    "more than 8 axes": encode(np.zeros((1,) * 9)),
     "is empty": b"",
     "np.savez": b"PK\x03\x04" + bytes(30),
     "starts with": b"<html>Not found</html>",

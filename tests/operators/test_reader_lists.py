@@ -112,13 +112,15 @@ def test_paths_start_from_file_root_or_else_from_the_list(tmp_path, monkeypatch)
         ('"",1\n', "line 1: the path is empty"),
         ("a.jpg 2147483648\n", "line 1: the label 2147483648 does not fit"),
         ("a" * 5000 + " 1\n", "line 1: the path .* is longer than"),
+        ("a.jpg,1\nTotal,1\n", 'line 2: there is no file ".*/Total"; if this row is a sum'),
+        (",path,label\n0,a.jpg,1\n,Grand Total,1\n", "line 3: .* is a sum, delete it"),
         ("", "lists no files"),
         ("path,label\n", "lists no files"),
-        (b"PK\x03\x04\x14\x00\x06\x00", "is not text"),
+        (b"PK\x03\x04\x14\x00\x06\x00", "is not text.*compressed with zip"),
         ("a.jpg 1\n".encode("utf-16")[:-1], "is not text"),
         ("a\ud83d.jpg 1\n".encode("utf-16", "surrogatepass"), "is not text"),
     ],
-    ids=range(21),
+    ids=range(23),
 )
 def test_a_faulty_list_fails_at_build_with_the_file_and_line(tmp_path, content, message):
     with pytest.raises(RuntimeError, match=rf'list\.txt",? {message}'):

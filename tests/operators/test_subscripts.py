@@ -73,7 +73,7 @@ def test_layouts(source, layout, key, expected, shape):
         (lambda x: x[fn.random.uniform()], "integer scalar, not float32"),
         (lambda x: x[x.shape()], r"integer scalar, not int64 \(3\)"),
         (lambda x: x.shape()[3], "index 3 is outside"),
-        (lambda x: x[(newaxis,) * 6], "up to 8 dimensions, not 9"),
+        (lambda x: x[(newaxis,) * 6], "9 dimensions.*STOKER_MAX_RANK"),
         (lambda x: x[(0,) * 40], "up to 17 subscripts"),
         (lambda x: x.property("colour"), "source_info"),
     ],

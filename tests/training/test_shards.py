@@ -80,8 +80,8 @@ def test_the_first_bad_shard_is_named(tmp_path, kind):
         kind.write(tmp_path / str(number), [number])
     with pytest.raises(stoker.Error, match=r'cannot open ".*/20"'):
         make(lambda: kind.read(tmp_path / "{0..99}")).build()
-    with pytest.raises(stoker.Error, match="more than 16 pairs of braces"):
-        make(lambda: kind.read("{0,1}" * 17)).build()
+    with pytest.raises(stoker.Error, match="more than 64 pairs of braces"):
+        make(lambda: kind.read("{0..0}" * 65)).build()
 
 
 def test_empty_shards_earn_one_warning(tmp_path, kind):

@@ -4,7 +4,7 @@
 #define STK_FORMATS_COCO_ENTRIES_H
 
 #include "formats/coco/coco.h"
-#include "formats/json_stream.h"
+#include "formats/json/stream.h"
 
 typedef struct stk_coco_id {
     int64_t value; /* the number, or for a name its offset in the data set's text */

@@ -11,20 +11,23 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_DIGITS = 18, MAX_GROUPS = 16 };
+#define DIGITS "0123456789"
 
-/* A pair of braces in a pattern. */
-typedef struct {
-    const char *pattern, *open, *close;
-    int depth; /* how many groups were replaced before this one */
-} group;
+enum { MAX_DIGITS = 18, MAX_BRACES = 64, TOO_MANY = STK_MAX_PATHS + 1 };
 
+/* A stretch of a pattern, and what follows it once the groups around it are left. */
+typedef struct piece {
+    const char *at, *end;
+    const struct piece *next;
+} piece;
+
+/* A pair of braces that stands for several texts: a range of numbers, or else a list. */
 typedef struct {
+    const char *open, *close;
+    bool is_range;
     int64_t first, last;
     int width;
-} range;
-
-static stk_status expand(stk_paths *paths, const char *pattern, int depth);
+} group;
 
 /* The first of `stops` that is not within further braces, or the text's end. */
 static const char *find_outside_braces(const char *at, const char *stops)
@@ -34,86 +37,110 @@ static const char *find_outside_braces(const char *at, const char *stops)
     return at;
 }
 
-static bool parse_range(const group *g, range *r)
+static bool parse_range(group *g)
 {
     const char *first = g->open + 1;
-    const size_t first_digits = strspn(first, "0123456789");
+    const size_t first_digits = strspn(first, DIGITS);
 
     if (first_digits == 0 || strncmp(first + first_digits, "..", 2) != 0)
         return false;
     const char *last = first + first_digits + 2;
-    const size_t last_digits = strspn(last, "0123456789");
+    const size_t last_digits = strspn(last, DIGITS);
     const size_t digits = STK_MAX(first_digits, last_digits);
     if (last_digits == 0 || last + last_digits != g->close || digits > MAX_DIGITS)
         return false;
     const bool padded = (first_digits > 1 && *first == '0') || (last_digits > 1 && *last == '0');
-    *r = (range){strtoll(first, NULL, 10), strtoll(last, NULL, 10), padded ? (int)digits : 0};
+    g->first = strtoll(first, NULL, 10);
+    g->last = strtoll(last, NULL, 10);
+    g->width = padded ? (int)digits : 0;
     return true;
 }
 
-static stk_status substitute(stk_paths *paths, const group *g, const char *text, ptrdiff_t length)
+static bool find_group(piece text, group *g)
 {
-    char pattern[PATH_MAX]; /* What replaces a group is shorter than the group. */
-
-    if (g->depth == MAX_GROUPS)
-        return stk_fail(STK_ERROR_ARGUMENT, "it has more than %d pairs of braces", MAX_GROUPS);
-    snprintf(pattern, sizeof pattern, "%.*s%.*s%s", (int)(g->open - g->pattern), g->pattern,
-             (int)length, text, g->close + 1);
-    return expand(paths, pattern, g->depth + 1);
+    for (const char *at = text.at; (at = memchr(at, '{', (size_t)(text.end - at))); at++) {
+        *g = (group){.open = at, .close = find_outside_braces(at + 1, "}")};
+        g->is_range = parse_range(g);
+        if (*g->close && (g->is_range || find_outside_braces(at + 1, ",}") != g->close))
+            return true;
+    }
+    return false;
 }
 
-static stk_status expand_range(stk_paths *paths, const group *g, range r)
+/* Moves to a list's next item, from one that ends at the opening brace at first. */
+static bool next_item(const group *g, piece *item)
 {
-    const int step = r.first <= r.last ? 1 : -1;
-    char text[MAX_DIGITS + 8];
-
-    for (int64_t number = r.first; number != r.last + step; number += step) {
-        const int length = snprintf(text, sizeof text, "%0*" PRId64, r.width, number);
-        STK_TRY(substitute(paths, g, text, length));
-    }
-    return STK_OK;
+    if (item->end == g->close)
+        return false;
+    item->at = item->end + 1;
+    item->end = find_outside_braces(item->at, ",}");
+    return true;
 }
 
-static stk_status expand_list(stk_paths *paths, const group *g)
+/* How many paths it stands for, but no more than TOO_MANY. */
+static int64_t count_paths(piece text)
 {
-    for (const char *before = g->open, *end; before != g->close; before = end) {
-        end = find_outside_braces(before + 1, ",}");
-        STK_TRY(substitute(paths, g, before + 1, end - before - 1));
+    int64_t product = 1;
+
+    for (group g; find_group(text, &g); text.at = g.close + 1) {
+        int64_t sum = g.is_range ? llabs(g.last - g.first) + 1 : 0;
+        for (piece item = {.end = g.open}; !g.is_range && next_item(&g, &item);)
+            sum += count_paths(item);
+        product *= STK_MIN(sum, TOO_MANY);
+        product = STK_MIN(product, TOO_MANY);
     }
-    return STK_OK;
+    return product;
 }
 
 static stk_status append(stk_paths *paths, const char *path)
 {
-    if (paths->count == STK_MAX_PATHS)
-        return stk_fail(STK_ERROR_ARGUMENT, "there are more than %d paths", STK_MAX_PATHS);
     STK_TRY(STK_RESERVE(paths->at, paths->capacity, paths->count + 1));
     paths->at[paths->count] = stk_strdup(path);
     return paths->at[paths->count++] ? STK_OK : STK_ERROR_MEMORY;
 }
 
-static stk_status expand(stk_paths *paths, const char *pattern, int depth)
+/* `path` is written as far as `to`. It never gets longer than the pattern. */
+static stk_status expand(stk_paths *paths, char *path, char *to, piece text)
 {
-    for (const char *open = strchr(pattern, '{'); open; open = strchr(open + 1, '{')) {
-        const group g = {pattern, open, find_outside_braces(open + 1, "}"), depth};
-        range r;
-        if (*g.close && parse_range(&g, &r))
-            return expand_range(paths, &g, r);
-        if (*g.close && find_outside_braces(open + 1, ",}") != g.close)
-            return expand_list(paths, &g);
+    group g;
+
+    if (!find_group(text, &g)) {
+        to = mempcpy(to, text.at, (size_t)(text.end - text.at));
+        *to = '\0';
+        return text.next ? expand(paths, path, to, *text.next) : append(paths, path);
     }
-    return append(paths, pattern);
+    const piece rest = {g.close + 1, text.end, text.next};
+    const int step = g.first <= g.last ? 1 : -1;
+
+    to = mempcpy(to, text.at, (size_t)(g.open - text.at));
+    for (int64_t number = g.first; g.is_range && number != g.last + step; number += step)
+        STK_TRY(expand(paths, path, to + sprintf(to, "%0*" PRId64, g.width, number), rest));
+    for (piece item = {.end = g.open, .next = &rest}; !g.is_range && next_item(&g, &item);)
+        STK_TRY(expand(paths, path, to, item));
+    return STK_OK;
+}
+
+static stk_status add_pattern(stk_paths *paths, const char *text)
+{
+    const piece whole = {text, strchr(text, '\0'), NULL};
+    char path[PATH_MAX];
+    size_t braces = 0;
+
+    for (const char *at = text; *at; at++)
+        braces += *at == '{';
+    const bool is_plain = braces == 0 || strlen(text) >= PATH_MAX || access(text, F_OK) == 0;
+    if (!is_plain && braces > MAX_BRACES)
+        return stk_fail(STK_ERROR_ARGUMENT, "it has more than %d pairs of braces", MAX_BRACES);
+    if ((int64_t)paths->count + (is_plain ? 1 : count_paths(whole)) > STK_MAX_PATHS)
+        return stk_fail(STK_ERROR_ARGUMENT, "there are more than %d paths", STK_MAX_PATHS);
+    return is_plain ? append(paths, text) : expand(paths, path, path, whole);
 }
 
 stk_status stk_expand_braces(stk_paths *paths, stk_strings patterns)
 {
-    for (int64_t i = 0; i < patterns.count; i++) {
-        const char *text = patterns.at[i];
-        const bool is_plain =
-            !strchr(text, '{') || strlen(text) >= PATH_MAX || access(text, F_OK) == 0;
-        STK_TRY(stk_error_prefix(is_plain ? append(paths, text) : expand(paths, text, 0),
-                                 "cannot expand \"%s\": ", text));
-    }
+    for (int64_t i = 0; i < patterns.count; i++)
+        STK_TRY(stk_error_prefix(add_pattern(paths, patterns.at[i]),
+                                 "cannot expand \"%s\": ", patterns.at[i]));
     return STK_OK;
 }
 

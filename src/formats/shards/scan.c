@@ -3,17 +3,13 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
-#include "formats/text.h"
+#include "formats/compression.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { LEAST_WINDOW = 1 << 12, GREATEST_WINDOW = 1 << 18, MAX_DIGITS = 18 };
-
-#define BLANKS " \t"
+enum { LEAST_WINDOW = 1 << 12, GREATEST_WINDOW = 1 << 18 };
 
 stk_status stk_shard_add(stk_shard *shard, int64_t mark)
 {
@@ -83,69 +79,16 @@ stk_status stk_scan_peek(stk_scan *scan, int64_t offset, int64_t bytes, const ui
 
 stk_status stk_scan_refuse_compressed(stk_scan *scan)
 {
-    static const struct {
-        const char *magic, *name, *command;
-    } kinds[] = {
-        {"\x1F\x8B\x08", "gzip", "gzip -dc"},   {"BZh", "bzip2", "bzip2 -dc"},
-        {"\xFD\x37zXZ", "xz", "xz -dc"},        {"\x28\xB5\x2F\xFD", "zstd", "zstd -dc"},
-        {"\x04\x22\x4D\x18", "LZ4", "lz4 -dc"}, {"PK\x03\x04", "zip", "unzip -p"},
-        {"\x78\x01", "zlib", "pigz -dzc"},      {"\x78\x5E", "zlib", "pigz -dzc"},
-        {"\x78\x9C", "zlib", "pigz -dzc"},      {"\x78\xDA", "zlib", "pigz -dzc"},
-    };
-    const int64_t size = STK_MIN(scan->file.size, 8);
+    const int64_t size = STK_MIN(scan->file.size, STK_COMPRESSION_PREFIX);
     const uint8_t *start = NULL;
 
     STK_TRY(stk_scan_peek(scan, 0, size, &start));
-    for (size_t i = 0; i < STK_COUNT(kinds); i++) {
-        const size_t length = strlen(kinds[i].magic);
-        if (length <= (size_t)size && memcmp(start, kinds[i].magic, length) == 0)
-            return stk_fail(STK_ERROR_DATA,
-                            "\"%s\" is compressed with %s, so no sample can be read without "
-                            "unpacking all before it, which rules out shuffling and sharding; "
-                            "unpack it once (%s OLD > NEW). Images take hardly more room that way",
-                            scan->file.path, kinds[i].name, kinds[i].command);
-    }
-    return STK_OK;
-}
-
-bool stk_index_next_line(stk_index_text *text)
-{
-    for (char *line; (line = stk_next_line(&text->rest));) {
-        text->line++;
-        text->at = line + strspn(line, BLANKS);
-        if (*text->at)
-            return true;
-    }
-    return false;
-}
-
-size_t stk_index_skip_word(stk_index_text *text)
-{
-    const size_t length = strcspn(text->at, BLANKS);
-
-    text->at += length + strspn(text->at + length, BLANKS);
-    return length;
-}
-
-bool stk_index_take_number(stk_index_text *text, int64_t *number)
-{
-    const size_t digits = strspn(text->at, "0123456789");
-
-    if (digits == 0 || digits > MAX_DIGITS || digits != strcspn(text->at, BLANKS))
-        return false;
-    *number = strtoll(text->at, NULL, 10);
-    stk_index_skip_word(text);
-    return true;
-}
-
-stk_status stk_blame_index(stk_status status, const stk_shard *shard, int64_t line)
-{
-    if (status != STK_ERROR_DATA || !shard->index_path)
-        return status;
-    if (line > 0)
-        stk_error_prefix(status, "the index \"%s\", line %" PRId64 ": ", shard->index_path, line);
-    return stk_error_suffix(status,
-                            "; if \"%s\" is stale or another file's, leave it out: no index is "
-                            "needed",
-                            shard->index_path);
+    const stk_compression *kind = stk_find_compression(start, (size_t)size);
+    if (!kind)
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA,
+                    "\"%s\" is compressed with %s, so no sample can be read without unpacking all "
+                    "before it, which rules out shuffling and sharding; unpack it once (%s OLD > "
+                    "NEW). Images take hardly more room that way",
+                    scan->file.path, kind->name, kind->command);
 }

@@ -55,21 +55,4 @@ stk_status stk_scan_require(const stk_scan *scan, int64_t offset, int64_t bytes,
  * since those can start with any bytes. */
 stk_status stk_scan_refuse_compressed(stk_scan *scan);
 
-/* Reading an index file: lines of words. */
-
-typedef struct stk_index_text {
-    char *rest;   /* the lines to come */
-    char *at;     /* in this line, at a word or its end */
-    int64_t line; /* from 1 */
-} stk_index_text;
-
-bool stk_index_next_line(stk_index_text *text); /* passes over blank ones */
-/* The length of the word that it was at. */
-size_t stk_index_skip_word(stk_index_text *text);
-/* False, and no move, unless the next word is a number from 0 to 10^18. */
-bool stk_index_take_number(stk_index_text *text, int64_t *number);
-
-/* Puts the index file's name and line before the current message, and advice after it. */
-stk_status stk_blame_index(stk_status status, const stk_shard *shard, int64_t line);
-
 #endif

@@ -1,6 +1,7 @@
 #include "formats/shards/tfrecord.h"
 
 #include "base/hash.h"
+#include "formats/shards/index_text.h"
 #include "kernels/crc32c.h"
 
 #include <inttypes.h>

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "formats/shards/index_text.h"
 #include "formats/shards/varint.h"
 
 #include <inttypes.h>

@@ -3,6 +3,7 @@
  *
  * A part's header is compared with the index when its sample is read. What that cannot show is
  * looked up in the archive here: names that do not fit a header, and parts that the index lacks. */
+#include "formats/shards/index_text.h"
 #include "formats/shards/webdataset.h"
 
 #include <inttypes.h>

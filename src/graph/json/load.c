@@ -1,12 +1,10 @@
 #include "base/alloc.h"
 #include "base/error.h"
-#include "formats/text.h"
+#include "base/limit.h"
 #include "graph/json/json.h"
 
-#include <string.h>
-
 typedef struct {
-    stk_finder *find;
+    stk_op_finder *find;
     stk_graph *graph;
     stk_options options;
     stk_arena memory;  /* for the node in hand */
@@ -70,7 +68,7 @@ static stk_status read_node(loader *in, json_t *json)
     spec.clone = clone;
     STK_TRY(in->find(spec.op, &op));
     if (origin)
-        STK_TRY(stk_read_text_value(origin, &in->memory, &spec.origin));
+        STK_TRY(stk_read_json_text(origin, &in->memory, &spec.origin));
     STK_TRY(read_inputs(in, inputs, &spec));
     STK_TRY(stk_error_prefix(read_args(in, op, args, &spec.args), "%s: ", op->name));
     return stk_graph_add_call(in->graph, op, &spec);
@@ -103,57 +101,6 @@ static stk_status read_each(loader *in, json_t *list, const char *what,
     return STK_OK;
 }
 
-static stk_status read_count(const json_t *json, const char *key, int *count)
-{
-    return stk_error_prefix(stk_read_int(json_object_get(json, key), count), "'%s': ", key);
-}
-
-static stk_status read_options(json_t *json, stk_options *options)
-{
-    const char *concurrency = stk_concurrency_words[0], *queue_policy = stk_queue_policy_words[0];
-    const char *stream_policy = stk_stream_policy_words[0];
-    json_t *seed = NULL, *count = NULL, *memory = NULL;
-    int affinity = false, place = 0;
-
-    STK_TRY(stk_unpack(json, "{s?o s?o s?o s?o s?o s?s s?s s?b s?o s?o s?s s?o}", "batch_size",
-                       &count, "num_threads", &count, "cpu_queue_depth", &count, "gpu_queue_depth",
-                       &count, "seed", &seed, "concurrency", &concurrency, "queue_policy",
-                       &queue_policy, "set_affinity", &affinity, "device_id", &count, "max_streams",
-                       &count, "stream_policy", &stream_policy, "max_memory", &memory));
-    options->set_affinity = affinity;
-    STK_TRY(stk_error_prefix(stk_read_int64(seed, &options->seed), "'seed': "));
-    STK_TRY(stk_error_prefix(stk_read_int64(memory, &options->max_memory), "'max_memory': "));
-    STK_TRY(read_count(json, "batch_size", &options->batch_size));
-    STK_TRY(read_count(json, "num_threads", &options->num_threads));
-    STK_TRY(read_count(json, "cpu_queue_depth", &options->cpu_queue_depth));
-    STK_TRY(read_count(json, "gpu_queue_depth", &options->gpu_queue_depth));
-    STK_TRY(read_count(json, "device_id", &options->device_id));
-    STK_TRY(read_count(json, "max_streams", &options->max_streams));
-    STK_TRY(stk_read_word(stk_stream_policy_words, stream_policy, &place));
-    options->stream_policy = (stk_stream_policy)place;
-    STK_TRY(stk_read_word(stk_concurrency_words, concurrency, &place));
-    options->concurrency = (stk_concurrency)place;
-    STK_TRY(stk_read_word(stk_queue_policy_words, queue_policy, &place));
-    options->queue_policy = (stk_queue_policy)place;
-    return STK_OK;
-}
-
-stk_status stk_check_format(const json_t *json, const char *expected, int newest)
-{
-    const char *format = json_string_value(json_object_get(json, "format"));
-    int version = 0;
-
-    STK_TRY(read_count(json, "version", &version));
-    if (!format || strcmp(format, expected) != 0 || version < 1)
-        return stk_fail(STK_ERROR_DATA, "it lacks \"format\": \"%s\" or a \"version\"", expected);
-    if (version > newest)
-        return stk_fail(STK_ERROR_DATA,
-                        "it is of version %d, and Stoker %s reads up to version %d: "
-                        "a newer Stoker is needed",
-                        version, STK_VERSION, newest);
-    return STK_OK;
-}
-
 static stk_status read_document(loader *in, json_t *json)
 {
     json_t *checked = NULL, *options = NULL, *nodes = NULL, *outputs = NULL;
@@ -162,29 +109,15 @@ static stk_status read_document(loader *in, json_t *json)
     STK_TRY(stk_unpack(json, "{so so s?o so so}", "format", &checked, "version", &checked,
                        "options", &options, "nodes", &nodes, "outputs", &outputs));
     if (options)
-        STK_TRY(stk_error_prefix(read_options(options, &in->options), "options: "));
+        STK_TRY(stk_error_prefix(stk_read_options(options, &in->options), "options: "));
+    STK_TRY(stk_check_limit(STK_LIMIT_NODES, (int64_t)json_array_size(nodes)));
     STK_TRY(stk_pool_create(&in->memory.pool));
     STK_TRY(stk_graph_create(&in->graph));
     STK_TRY(read_each(in, nodes, "node", read_node));
     return read_each(in, outputs, "output", read_output);
 }
 
-stk_status stk_parse_json(const void *data, size_t bytes, json_t **json)
-{
-    json_error_t error;
-    char *text = NULL;
-
-    STK_TRY(
-        stk_error_suffix(stk_decode_text(data, bytes, &text), " (DALI's own files are not read)"));
-    *json = json_loads(text, JSON_REJECT_DUPLICATES, &error);
-    stk_free(text);
-    if (*json)
-        return STK_OK;
-    return stk_fail(STK_ERROR_DATA, "it is not JSON at line %d, column %d: %s", error.line,
-                    error.column, error.text);
-}
-
-stk_status stk_load_json(const void *data, size_t bytes, stk_finder *find, stk_graph **graph,
+stk_status stk_load_json(const void *data, size_t bytes, stk_op_finder *find, stk_graph **graph,
                          stk_options *options)
 {
     loader in = {

@@ -1,47 +1,14 @@
 #include "base/error.h"
+#include "base/limit.h"
 #include "graph/json/json.h"
 #include "kernels/convert.h"
 #include "tensor/tensor.h"
+#include "tensor/type.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-stk_status stk_unpack(json_t *json, const char *format, ...)
-{
-    json_error_t error;
-    va_list args;
-
-    va_start(args, format);
-    const int failed = json_vunpack_ex(json, &error, JSON_STRICT, format, args);
-    va_end(args);
-    return failed ? stk_fail(STK_ERROR_DATA, "%s", error.text) : STK_OK;
-}
-
-stk_status stk_read_int64(const json_t *json, int64_t *number)
-{
-    const double real = json_real_value(json);
-
-    if (json_is_integer(json))
-        *number = json_integer_value(json);
-    else if (json_is_real(json) && real == trunc(real) && fabs(real) < 0x1p53)
-        *number = (int64_t)real; /* Some programs write 3 as 3.0. */
-    else if (json && !json_is_null(json))
-        return stk_fail(STK_ERROR_DATA, "expected a whole number");
-    return STK_OK;
-}
-
-stk_status stk_read_int(const json_t *json, int *number)
-{
-    int64_t value = *number;
-
-    STK_TRY(stk_read_int64(json, &value));
-    if (value < INT32_MIN || value > INT32_MAX)
-        return stk_fail(STK_ERROR_DATA, "expected a number of at most 32 bits");
-    *number = (int)value;
-    return STK_OK;
-}
 
 stk_status stk_read_port(json_t *json, stk_port *port)
 {
@@ -51,26 +18,6 @@ stk_status stk_read_port(json_t *json, stk_port *port)
                         "expected a node's id and an output's number, as in [3, 0]");
     STK_TRY(stk_read_int(json_array_get(json, 0), &port->node));
     return stk_read_int(json_array_get(json, 1), &port->output);
-}
-
-stk_status stk_read_text_value(json_t *json, stk_arena *memory, const char **text)
-{
-    const char *digits = json_string_value(json_object_get(json, "hex"));
-
-    if (!digits)
-        return stk_unpack(json, "s", text);
-    const size_t length = strlen(digits) / 2;
-    char *bytes = stk_arena_take(memory, length + 1);
-    if (!bytes)
-        return STK_ERROR_MEMORY;
-    for (size_t i = 0; i < length; i++)
-        bytes[i] = (char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
-    bytes[length] = '\0';
-    *text = bytes;
-    if (strspn(digits, "0123456789abcdefABCDEF") != 2 * length || digits[2 * length] ||
-        strlen(bytes) != length)
-        return stk_fail(STK_ERROR_DATA, "'hex' must be pairs of hexadecimal digits, other than 00");
-    return STK_OK;
 }
 
 /* One value stands for a list of one. */
@@ -92,8 +39,20 @@ static stk_status read_strings(json_t *json, stk_arena *memory, stk_strings *str
         return STK_ERROR_MEMORY;
     *strings = (stk_strings){texts, (int64_t)length_of(json)};
     for (size_t i = 0; i < length_of(json); i++)
-        STK_TRY(stk_read_text_value(item_of(json, i), memory, &texts[i]));
+        STK_TRY(stk_read_json_text(item_of(json, i), memory, &texts[i]));
     return STK_OK;
+}
+
+/* Converting would round or clamp without a word. */
+static stk_status store_number(void *to, stk_type type, const void *from, stk_type from_type)
+{
+    const double number = stk_number_at(&(stk_tensor){.data = (void *)from, .type = from_type}, 0);
+
+    stk_convert(to, type, from, from_type, 1);
+    if (stk_type_is_float(type) ||
+        stk_number_at(&(stk_tensor){.data = to, .type = type}, 0) == number)
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA, "%s cannot hold %.17g", stk_type_name(type), number);
 }
 
 /* The numbers that JSON has no way to write. */
@@ -103,10 +62,8 @@ static stk_status read_spelt_number(const char *text, stk_type type, void *to)
                            : !strcmp(text, "-inf") ? -INFINITY
                                                    : NAN;
 
-    if (!isnan(special) || !strcmp(text, "nan")) {
-        stk_convert(to, type, &special, STK_FLOAT64, 1);
-        return STK_OK;
-    }
+    if (!isnan(special) || !strcmp(text, "nan"))
+        return store_number(to, type, &special, STK_FLOAT64);
     errno = 0;
     const uint64_t large = strtoull(text, NULL, 10);
     if (type != STK_UINT64 || !*text || text[strspn(text, "0123456789")] || errno)
@@ -123,12 +80,10 @@ static stk_status read_number(const json_t *json, stk_type type, void *to)
     if (json_is_string(json))
         return read_spelt_number(json_string_value(json), type, to);
     if (json_is_real(json))
-        stk_convert(to, type, &real, STK_FLOAT64, 1);
-    else if (json_is_integer(json) || json_is_boolean(json))
-        stk_convert(to, type, &integer, STK_INT64, 1);
-    else
-        return stk_fail(STK_ERROR_DATA, "expected a number or a flat list of numbers");
-    return STK_OK;
+        return store_number(to, type, &real, STK_FLOAT64);
+    if (json_is_integer(json) || json_is_boolean(json))
+        return store_number(to, type, &integer, STK_INT64);
+    return stk_fail(STK_ERROR_DATA, "expected a number or a flat list of numbers");
 }
 
 static stk_status read_numbers(json_t *json, stk_type type, stk_arena *memory, stk_tensor *numbers)
@@ -154,9 +109,9 @@ static stk_status read_tensor(json_t *json, stk_arena *memory, stk_tensor *tenso
     STK_TRY(stk_read_word(stk_type_words, type_word, &type));
     STK_TRY(read_numbers(extents, STK_INT64, memory, &shape));
     STK_TRY(read_numbers(data, type, memory, tensor));
-    tensor->ndim = (int)STK_MIN(shape.shape[0], INT32_MAX);
-    memcpy(tensor->shape, shape.data,
-           (size_t)STK_MIN(tensor->ndim, STK_MAX_RANK) * sizeof(int64_t));
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, shape.shape[0]));
+    tensor->ndim = (int)shape.shape[0];
+    memcpy(tensor->shape, shape.data, (size_t)tensor->ndim * sizeof(int64_t));
     STK_TRY(stk_tensor_check(tensor));
     if ((size_t)stk_tensor_volume(tensor) != length_of(data))
         return stk_fail(STK_ERROR_DATA, "%zu numbers do not make %s", length_of(data),

@@ -6,17 +6,8 @@
 typedef struct {
     const stk_graph *graph;
     const stk_options *options;
-    stk_finder *find;
+    stk_op_finder *find;
 } document;
-
-/* Takes over both, and gives the object or NULL. */
-static json_t *with(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
 
 static json_t *args_of(const stk_graph_node *node)
 {
@@ -26,10 +17,10 @@ static json_t *args_of(const stk_graph_node *node)
 
     for (int i = 0; i < call->setting_count; i++) {
         const stk_setting *setting = &call->settings[i];
-        args = with(args, setting->value.name,
-                    setting->value.kind == STK_ARG_PORT
-                        ? with(json_object(), "from", stk_json_port(*varying++))
-                        : stk_json_constant(call, setting));
+        args = stk_json_with(args, setting->value.name,
+                             setting->value.kind == STK_ARG_PORT
+                                 ? stk_json_with(json_object(), "from", stk_json_port(*varying++))
+                                 : stk_json_constant(call, setting));
     }
     return args;
 }
@@ -49,39 +40,26 @@ static json_t *node_json(const stk_graph_node *node, int id)
     json_t *json = json_pack("{siss}", "id", id, "op", call->op->name);
 
     if (call->positional_count)
-        json = with(json, "inputs", inputs_of(node));
+        json = stk_json_with(json, "inputs", inputs_of(node));
     if (call->setting_count)
-        json = with(json, "args", args_of(node));
+        json = stk_json_with(json, "args", args_of(node));
     if (call->clone)
-        json = with(json, "clone", json_true());
-    return call->origin ? with(json, "origin", stk_json_text(call->origin)) : json;
+        json = stk_json_with(json, "clone", json_true());
+    return call->origin ? stk_json_with(json, "origin", stk_json_text(call->origin)) : json;
 }
 
 static json_t *output_json(const stk_graph_output *output)
 {
     const stk_tensor *expected = &output->expected;
-    json_t *json = with(json_object(), "from", stk_json_port(output->port));
+    json_t *json = stk_json_with(json_object(), "from", stk_json_port(output->port));
 
     if (expected->type != STK_NO_TYPE)
-        json = with(json, "type", json_string(stk_type_words[expected->type]));
+        json = stk_json_with(json, "type", json_string(stk_type_words[expected->type]));
     if (expected->ndim != STK_UNKNOWN)
-        json = with(json, "ndim", json_integer(expected->ndim));
-    return stk_layout_is_known(expected) ? with(json, "layout", json_string(expected->layout))
-                                         : json;
-}
-
-static json_t *options_json(const stk_options *options)
-{
-    json_t *json = json_pack(
-        "{sisisIsisisssssbsisssi}", "batch_size", options->batch_size, "num_threads",
-        options->num_threads, "seed", (json_int_t)options->seed, "cpu_queue_depth",
-        options->cpu_queue_depth, "gpu_queue_depth", options->gpu_queue_depth, "concurrency",
-        stk_concurrency_words[options->concurrency], "queue_policy",
-        stk_queue_policy_words[options->queue_policy], "set_affinity", options->set_affinity,
-        "device_id", options->device_id, "stream_policy",
-        stk_stream_policy_words[options->stream_policy], "max_streams", options->max_streams);
-
-    return options->max_memory ? with(json, "max_memory", json_integer(options->max_memory)) : json;
+        json = stk_json_with(json, "ndim", json_integer(expected->ndim));
+    return stk_layout_is_known(expected)
+               ? stk_json_with(json, "layout", json_string(expected->layout))
+               : json;
 }
 
 /* Takes `json` over. */
@@ -118,10 +96,12 @@ static stk_status write_node(FILE *out, const document *saved, int id)
 static stk_status write_document(FILE *out, const void *context)
 {
     const document *saved = context;
+    json_t *options = NULL;
 
+    STK_TRY(stk_options_to_json(saved->options, &options));
     fprintf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n", STK_JSON_FORMAT,
             STK_JSON_VERSION);
-    STK_TRY(write_json(out, "  \"options\": ", options_json(saved->options), 0));
+    STK_TRY(write_json(out, "  \"options\": ", options, 0));
     fputs(",\n  \"nodes\": [", out);
     for (int i = 0; i < saved->graph->node_count; i++)
         STK_TRY(write_node(out, saved, i));
@@ -133,12 +113,8 @@ static stk_status write_document(FILE *out, const void *context)
     return STK_OK;
 }
 
-stk_status stk_save_json(const stk_graph *graph, const stk_options *options, stk_finder *find,
+stk_status stk_save_json(const stk_graph *graph, const stk_options *options, stk_op_finder *find,
                          char **json)
 {
-    if ((unsigned)options->concurrency > STK_CONCURRENCY_NONE ||
-        (unsigned)options->queue_policy > STK_QUEUE_OUTPUT_ONLY ||
-        (unsigned)options->stream_policy > STK_STREAMS_PER_OPERATOR)
-        return stk_fail(STK_ERROR_ARGUMENT, "a policy is out of range");
     return stk_compose(write_document, &(document){graph, options, find}, json);
 }

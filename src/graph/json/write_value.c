@@ -1,85 +1,45 @@
-#include "base/alloc.h"
-#include "base/compose.h"
+#include "formats/decimal.h"
 #include "graph/json/json.h"
 #include "kernels/convert.h"
 #include "tensor/type.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-static bool is_utf8(const char *text)
-{
-    for (int length = 1; *text; text += length)
-        if (!(length = stk_utf8_length(text)))
-            return false;
-    return true;
-}
-
-/* A file's name may be any bytes, and JSON's strings may not. */
-json_t *stk_json_text(const char *text)
-{
-    if (is_utf8(text))
-        return json_string(text);
-    char *digits = stk_calloc(strlen(text) + 1, 2);
-    for (size_t i = 0; digits && text[i]; i++)
-        snprintf(digits + 2 * i, 3, "%02x", (uint8_t)text[i]);
-    json_t *json = json_pack("{ss}", "hex", digits);
-    stk_free(digits);
-    return json;
-}
 
 json_t *stk_json_port(stk_port port)
 {
     return json_pack("[ii]", port.node, port.output);
 }
 
-/* The number with the fewest digits that is read back as this float: 0.1, not 0.100000001. */
-static double shortest(float value)
+static json_t *real(double number, stk_type type)
 {
-    char text[32];
-
-    for (int digits = 6; digits <= 9; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if ((float)strtod(text, NULL) == value)
-            return strtod(text, NULL);
-    }
-    return value;
+    if (!isfinite(number))
+        return json_string(isnan(number) ? "nan" : number > 0 ? "inf" : "-inf");
+    return json_real(type == STK_FLOAT64 ? number : stk_shortest_decimal((float)number));
 }
 
-static json_t *element(const void *data, stk_type type, int64_t index)
+/* A double holds every element but those of 64-bit integers. */
+static json_t *element(const stk_tensor *numbers, int64_t index)
 {
-    const void *at = (const char *)data + (size_t)index * stk_type_size(type);
-    int64_t integer = 0;
-    double real = 0;
-
-    if (type == STK_UINT64 && *(const uint64_t *)at > INT64_MAX)
-        return json_sprintf("%" PRIu64, *(const uint64_t *)at);
-    if (!stk_type_is_float(type)) {
-        stk_convert(&integer, STK_INT64, at, type, 1);
-        return type == STK_BOOL ? json_boolean(integer) : json_integer(integer);
+    if (numbers->type == STK_INT64)
+        return json_integer(((const int64_t *)numbers->data)[index]);
+    if (numbers->type == STK_UINT64) {
+        const uint64_t large = ((const uint64_t *)numbers->data)[index];
+        return large > INT64_MAX ? json_sprintf("%" PRIu64, large) : json_integer((int64_t)large);
     }
-    stk_convert(&real, STK_FLOAT64, at, type, 1);
-    if (!isfinite(real))
-        return json_string(isnan(real) ? "nan" : real > 0 ? "inf" : "-inf");
-    return json_real(type == STK_FLOAT64 ? real : shortest((float)real));
-}
-
-json_t *stk_json_appended(json_t *list, json_t *item)
-{
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
+    const double number = stk_number_at(numbers, index);
+    if (stk_type_is_float(numbers->type))
+        return real(number, numbers->type);
+    return numbers->type == STK_BOOL ? json_boolean(number != 0) : json_integer((int64_t)number);
 }
 
 static json_t *elements(const void *data, stk_type type, int64_t count)
 {
+    const stk_tensor numbers = {.data = (void *)data, .type = type};
     json_t *list = json_array();
 
     for (int64_t i = 0; list && i < count; i++)
-        list = stk_json_appended(list, element(data, type, i));
+        list = stk_json_appended(list, element(&numbers, i));
     return list;
 }
 
@@ -106,11 +66,11 @@ json_t *stk_json_constant(const stk_call *call, const stk_setting *setting)
 
     switch (param->kind) {
     case STK_PARAM_BOOL:
-        return element(field, STK_BOOL, 0);
+        return json_boolean(*(const bool *)field);
     case STK_PARAM_INT:
-        return element(field, STK_INT64, 0);
+        return json_integer(*(const int64_t *)field);
     case STK_PARAM_FLOAT:
-        return element(field, STK_FLOAT32, 0);
+        return real(*(const float *)field, STK_FLOAT32);
     case STK_PARAM_STRING:
     case STK_PARAM_CHOICE:
         return stk_json_text(setting->value.strings.at[0]);

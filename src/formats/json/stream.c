@@ -1,24 +1,33 @@
-#include "formats/json_stream.h"
+#include "formats/json/stream.h"
 
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/limit.h"
 #include "formats/text.h"
 
 #include <inttypes.h>
+#include <setjmp.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
 enum { CHUNK = 1 << 18, LONGEST_WORD = sizeof "Infinity" - 1 };
+enum { MOST_BLOCKS = 16 }; /* yajl holds eight at most. */
 
 typedef struct {
     yajl_handle yajl;
     stk_token_visitor *visit;
     void *context;
     stk_status status; /* the visitor's */
-    int64_t depth;
-    int64_t offset; /* of the piece that is being parsed */
+    int64_t depth, deepest;
+    int64_t offset;       /* of the piece that is being parsed */
+    int64_t token_offset; /* of the last one */
     bool in_string, escaped;
+
+    char *chunk;
+    size_t chunk_capacity;
+    void *blocks[MOST_BLOCKS]; /* all of yajl's memory */
+    jmp_buf out_of_memory;
 } parser;
 
 static stk_status find_encoding(stk_json_stream *stream)
@@ -26,14 +35,13 @@ static stk_status find_encoding(stk_json_stream *stream)
     uint8_t head[3] = {0};
     const int64_t bytes = STK_MIN(stream->size, (int64_t)sizeof head);
 
+    STK_TRY(stk_check_text_start(&stream->file));
     STK_TRY(stk_file_read(&stream->file, 0, head, bytes));
     if (stk_is_utf16(head, (size_t)bytes)) {
         STK_TRY(stk_read_text(stream->file.path, &stream->converted));
         stream->size = (int64_t)strlen(stream->converted);
     } else if (memcmp(head, STK_UTF8_MARK, sizeof head) == 0) {
         stream->start = sizeof head;
-    } else if (memcmp(head, "\x1F\x8B", 2) == 0 || memcmp(head, "PK\3", 3) == 0) {
-        return stk_fail(STK_ERROR_DATA, "\"%s\" is compressed; unpack it first", stream->file.path);
     }
     if (stream->size == stream->start)
         return stk_fail(STK_ERROR_DATA, "\"%s\" is empty", stream->file.path);
@@ -95,8 +103,11 @@ static int64_t last_offset(const parser *p)
 static int emit(parser *p, stk_token_kind kind, const void *text, size_t length)
 {
     p->depth -= kind == STK_TOKEN_END;
-    p->status = p->visit(p->context, &(stk_token){kind, p->depth, last_offset(p), text, length});
+    p->token_offset = last_offset(p);
+    p->status = p->visit(p->context, &(stk_token){kind, p->depth, p->token_offset, text, length});
     p->depth += kind == STK_TOKEN_OBJECT || kind == STK_TOKEN_ARRAY;
+    if (p->depth > p->deepest && p->status == STK_OK)
+        p->status = stk_check_limit(STK_LIMIT_JSON_DEPTH, ++p->deepest);
     return p->status == STK_OK;
 }
 
@@ -216,15 +227,18 @@ static stk_status feed_chunk(parser *p, int64_t *offset, const char *text, size_
     return STK_OK;
 }
 
-static stk_status feed_all(parser *p, const stk_json_stream *stream, char *chunk)
+static stk_status feed_all(parser *p, const stk_json_stream *stream)
 {
     stk_status status = STK_OK;
 
     for (int64_t offset = stream->start; offset < stream->size && status == STK_OK;) {
-        const int64_t bytes = STK_MIN(stream->size - offset, CHUNK + LONGEST_WORD);
-        STK_TRY(read_part(stream, offset, chunk, bytes));
-        chunk[bytes] = '\0';
-        status = feed_chunk(p, &offset, chunk, (size_t)STK_MIN(bytes, CHUNK));
+        /* With each chunk, yajl reads an unfinished token again from its start. */
+        const int64_t length = STK_MAX(offset - p->token_offset, CHUNK);
+        const int64_t bytes = STK_MIN(stream->size - offset, length + LONGEST_WORD);
+        STK_TRY(STK_RESERVE(p->chunk, p->chunk_capacity, bytes + 1));
+        STK_TRY(read_part(stream, offset, p->chunk, bytes));
+        p->chunk[bytes] = '\0';
+        status = feed_chunk(p, &offset, p->chunk, (size_t)STK_MIN(bytes, length));
     }
     if (status != STK_OK)
         return stk_json_stream_blame(stream, last_offset(p), status);
@@ -233,18 +247,56 @@ static stk_status feed_all(parser *p, const stk_json_stream *stream, char *chunk
     return stk_json_stream_blame(stream, stream->size, status);
 }
 
+/* yajl does not look at what its allocator gives, so a failure must not return to it. */
+
+static void **slot_of(parser *p, const void *block)
+{
+    for (int i = 0; i < MOST_BLOCKS; i++)
+        if (p->blocks[i] == block)
+            return &p->blocks[i];
+    longjmp(p->out_of_memory, 1);
+}
+
+static void *resize_block(void *context, void *block, size_t bytes)
+{
+    parser *p = context;
+    void **slot = slot_of(p, block);
+
+    if (stk_reserve((void *)slot, &(size_t){0}, STK_MAX(bytes, 1), 1) != STK_OK)
+        longjmp(p->out_of_memory, 1);
+    return *slot;
+}
+
+static void *take_block(void *context, size_t bytes)
+{
+    return resize_block(context, NULL, bytes);
+}
+
+static void free_block(void *context, void *block)
+{
+    *slot_of(context, block) = NULL;
+    stk_free(block);
+}
+
+static stk_status parse(parser *p, const stk_json_stream *stream)
+{
+    if (setjmp(p->out_of_memory))
+        return stk_fail(STK_ERROR_MEMORY, "out of memory while reading \"%s\"", stream->file.path);
+    p->yajl =
+        yajl_alloc(&callbacks, &(yajl_alloc_funcs){take_block, resize_block, free_block, p}, p);
+    /* File names are bytes, and the other strings are not ours to judge. */
+    yajl_config(p->yajl, yajl_dont_validate_strings, 1);
+    return feed_all(p, stream);
+}
+
 stk_status stk_json_stream_visit(const stk_json_stream *stream, stk_token_visitor *visit,
                                  void *context)
 {
     parser p = {.visit = visit, .context = context};
-    char *chunk;
+    const stk_status status = parse(&p, stream);
 
-    STK_TRY(STK_NEW(chunk, CHUNK + LONGEST_WORD + 1));
-    p.yajl = yajl_alloc(&callbacks, NULL, &p);
-    /* File names are bytes, and the other strings are not ours to judge. */
-    yajl_config(p.yajl, yajl_dont_validate_strings, 1);
-    const stk_status status = feed_all(&p, stream, chunk);
-    yajl_free(p.yajl);
-    stk_free(chunk);
+    for (int i = 0; i < MOST_BLOCKS; i++)
+        stk_free(p.blocks[i]);
+    stk_free(p.chunk);
     return status;
 }

@@ -1,0 +1,172 @@
+#include "formats/json/document.h"
+
+#include "base/alloc.h"
+#include "base/arith.h"
+#include "base/compose.h"
+#include "base/error.h"
+#include "base/limit.h"
+#include "formats/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of sound JSON; the parser finds out if it is not. */
+static int64_t depth_of(const char *text)
+{
+    int64_t depth = 0, deepest = 0;
+
+    for (bool in_string = false; *text; text++) {
+        if (*text == '\\' && text[1])
+            text++;
+        else if (*text == '"')
+            in_string = !in_string;
+        else if (!in_string)
+            depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+        deepest = STK_MAX(deepest, depth);
+    }
+    return deepest;
+}
+
+static stk_status parse_text(const char *text, json_t **json)
+{
+    json_error_t error;
+
+    STK_TRY(stk_check_limit(STK_LIMIT_JSON_DEPTH, depth_of(text)));
+    errno = 0;
+    if ((*json = json_loads(text, JSON_REJECT_DUPLICATES, &error)))
+        return STK_OK;
+    /* For want of memory, jansson gives no reason or a wrong one. */
+    if (errno == ENOMEM || !*error.text)
+        return stk_fail(STK_ERROR_MEMORY, "out of memory");
+    return stk_fail(STK_ERROR_DATA, "it is not JSON at line %d, column %d: %s", error.line,
+                    error.column, error.text);
+}
+
+stk_status stk_parse_json(const void *data, size_t bytes, json_t **json)
+{
+    char *text = NULL;
+    stk_status status = stk_decode_text(data, bytes, &text);
+
+    if (status == STK_ERROR_DATA)
+        return stk_error_suffix(status, " (DALI's own files are not read)");
+    if (status == STK_OK)
+        status = parse_text(text, json);
+    stk_free(text);
+    return status;
+}
+
+stk_status stk_check_format(const json_t *json, const char *expected, int newest)
+{
+    const char *format = json_string_value(json_object_get(json, "format"));
+    int version = 0;
+
+    STK_TRY(
+        stk_error_prefix(stk_read_int(json_object_get(json, "version"), &version), "'version': "));
+    if (format && strcmp(format, expected) != 0)
+        return stk_fail(STK_ERROR_DATA, "its \"format\" is '%.100s', not '%s'", format, expected);
+    if (!format || version < 1)
+        return stk_fail(STK_ERROR_DATA, "it lacks \"format\": \"%s\" or a \"version\"", expected);
+    if (version > newest)
+        return stk_fail(STK_ERROR_DATA,
+                        "it is of version %d, and Stoker %s reads up to version %d: "
+                        "a newer Stoker is needed",
+                        version, STK_VERSION, newest);
+    return STK_OK;
+}
+
+stk_status stk_unpack(json_t *json, const char *format, ...)
+{
+    json_error_t error;
+    va_list args;
+
+    va_start(args, format);
+    const int failed = json_vunpack_ex(json, &error, JSON_STRICT, format, args);
+    va_end(args);
+    if (!failed)
+        return STK_OK;
+    if (json_error_code(&error) == json_error_out_of_memory)
+        return stk_fail(STK_ERROR_MEMORY, "out of memory");
+    return stk_fail(STK_ERROR_DATA, "%s", error.text);
+}
+
+stk_status stk_read_int64(const json_t *json, int64_t *number)
+{
+    const double real = json_real_value(json);
+
+    if (json_is_integer(json))
+        *number = json_integer_value(json);
+    else if (json_is_real(json) && real == trunc(real) && fabs(real) < 0x1p53)
+        *number = (int64_t)real; /* Some programs write 3 as 3.0. */
+    else if (json && !json_is_null(json))
+        return stk_fail(STK_ERROR_DATA, "expected a whole number");
+    return STK_OK;
+}
+
+stk_status stk_read_int(const json_t *json, int *number)
+{
+    int64_t value = *number;
+
+    STK_TRY(stk_read_int64(json, &value));
+    if (value < INT32_MIN || value > INT32_MAX)
+        return stk_fail(STK_ERROR_DATA, "expected a number of at most 32 bits");
+    *number = (int)value;
+    return STK_OK;
+}
+
+stk_status stk_read_json_text(json_t *json, stk_arena *memory, const char **text)
+{
+    const char *digits = json_string_value(json_object_get(json, "hex"));
+
+    if (!digits)
+        return stk_unpack(json, "s", text);
+    const size_t length = strlen(digits) / 2;
+    char *bytes = stk_arena_take(memory, length + 1);
+    if (!bytes)
+        return STK_ERROR_MEMORY;
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = (char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+    bytes[length] = '\0';
+    *text = bytes;
+    if (strspn(digits, "0123456789abcdefABCDEF") != 2 * length || digits[2 * length] ||
+        strlen(bytes) != length)
+        return stk_fail(STK_ERROR_DATA, "'hex' must be pairs of hexadecimal digits, other than 00");
+    return STK_OK;
+}
+
+json_t *stk_json_appended(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+json_t *stk_json_with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static bool is_utf8(const char *text)
+{
+    for (int length = 1; *text; text += length)
+        if (!(length = stk_utf8_length(text)))
+            return false;
+    return true;
+}
+
+json_t *stk_json_text(const char *text)
+{
+    if (is_utf8(text))
+        return json_string(text);
+    char *digits = stk_calloc(strlen(text) + 1, 2);
+    for (size_t i = 0; digits && text[i]; i++)
+        snprintf(digits + 2 * i, 3, "%02x", (uint8_t)text[i]);
+    json_t *json = json_pack("{ss}", "hex", digits);
+    stk_free(digits);
+    return json;
+}

@@ -1,0 +1,107 @@
+/* The options that are saved with a graph. */
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/spelling.h"
+#include "graph/json/json.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    enum { FLAG, INT, INT64, INT64_UNLESS_ZERO, WORD } kind;
+    const char *const *words;
+} option;
+
+#define FIELD(field) .name = #field, .offset = offsetof(stk_options, field)
+
+static const option saved[] = {
+    {FIELD(batch_size), .kind = INT},
+    {FIELD(num_threads), .kind = INT},
+    {FIELD(seed), .kind = INT64},
+    {FIELD(cpu_queue_depth), .kind = INT},
+    {FIELD(gpu_queue_depth), .kind = INT},
+    {FIELD(concurrency), .kind = WORD, .words = stk_concurrency_words},
+    {FIELD(queue_policy), .kind = WORD, .words = stk_queue_policy_words},
+    {FIELD(set_affinity), .kind = FLAG},
+    {FIELD(device_id), .kind = INT},
+    {FIELD(stream_policy), .kind = WORD, .words = stk_stream_policy_words},
+    {FIELD(max_streams), .kind = INT},
+    {FIELD(max_memory), .kind = INT64_UNLESS_ZERO},
+};
+
+static json_t *value_of(const option *entry, const void *place)
+{
+    switch (entry->kind) {
+    case FLAG:
+        return json_boolean(*(const bool *)place);
+    case INT:
+        return json_integer(*(const int *)place);
+    case WORD:
+        return json_string(entry->words[*(const int *)place]);
+    default:
+        return json_integer(*(const int64_t *)place);
+    }
+}
+
+stk_status stk_options_to_json(const stk_options *options, json_t **json)
+{
+    if ((unsigned)options->concurrency > STK_CONCURRENCY_NONE ||
+        (unsigned)options->queue_policy > STK_QUEUE_OUTPUT_ONLY ||
+        (unsigned)options->stream_policy > STK_STREAMS_PER_OPERATOR)
+        return stk_fail(STK_ERROR_ARGUMENT, "a policy is out of range");
+    *json = json_object();
+    for (const option *entry = saved; entry < saved + STK_COUNT(saved); entry++) {
+        const void *place = (const char *)options + entry->offset;
+        if (entry->kind != INT64_UNLESS_ZERO || *(const int64_t *)place != 0)
+            *json = stk_json_with(*json, entry->name, value_of(entry, place));
+    }
+    return *json ? STK_OK : stk_fail(STK_ERROR_MEMORY, "out of memory");
+}
+
+static stk_status read_value(const option *entry, json_t *json, void *place)
+{
+    const char *word = NULL;
+    int flag = false;
+
+    switch (entry->kind) {
+    case FLAG:
+        STK_TRY(stk_unpack(json, "b", &flag));
+        *(bool *)place = flag;
+        return STK_OK;
+    case INT:
+        return stk_read_int(json, place);
+    case WORD:
+        STK_TRY(stk_unpack(json, "s", &word));
+        return stk_read_word(entry->words, word, place);
+    default:
+        return stk_read_int64(json, place);
+    }
+}
+
+static stk_status read_option(const char *name, json_t *json, stk_options *options)
+{
+    stk_guess guess = {.typed = name};
+
+    for (const option *entry = saved; entry < saved + STK_COUNT(saved); entry++)
+        if (!strcmp(entry->name, name))
+            return stk_error_prefix(read_value(entry, json, (char *)options + entry->offset),
+                                    "'%s': ", name);
+    for (size_t i = 0; i < STK_COUNT(saved); i++)
+        stk_guess_consider(&guess, saved[i].name);
+    return stk_guess_suggest(&guess, stk_fail(STK_ERROR_DATA, "there is no option '%s'", name));
+}
+
+stk_status stk_read_options(json_t *json, stk_options *options)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+
+    if (!json_is_object(json))
+        return stk_fail(STK_ERROR_DATA, "expected an object");
+    json_object_foreach (json, name, value) {
+        if (!json_is_null(value))
+            STK_TRY(read_option(name, value, options));
+    }
+    return STK_OK;
+}
