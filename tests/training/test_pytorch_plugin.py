@@ -39,7 +39,7 @@ def test_fill_last_batch(data_set):
 
 def test_outputs_are_not_copied():
     batches = plugin.DALIGenericIterator(make(lambda: fn.random.uniform(shape=[5])), ["x"])
-    address = batches._fetched[0][0].data_ptr()
+    address = batches._DaliBaseIterator__fetched[0][0].data_ptr()
     assert next(batches)[0]["x"].data_ptr() == address
 
 
