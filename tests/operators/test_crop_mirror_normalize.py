@@ -147,3 +147,11 @@ def test_bad_constants_fail_before_any_sample(arguments, message):
 def test_arguments_that_do_not_suit_the_sample_are_an_error(layout, arguments, message):
     with pytest.raises(RuntimeError, match=message):
         normalize(noise(2, 2, 3), layout, **arguments)
+
+
+def test_with_pad_output_only_added_channels_may_have_a_std_of_0():
+    image = noise(2, 2, 3)
+    result = normalize(image, "HWC", std=[1, 2, 4, 0], pad_output=True, output_layout="HWC")
+    np.testing.assert_array_equal(result, np.dstack([image / [1, 2, 4], np.zeros((2, 2))]))
+    with pytest.raises(RuntimeError, match="'std' must not be 0"):
+        normalize(image, "HWC", std=[1, 0, 4], pad_output=True)

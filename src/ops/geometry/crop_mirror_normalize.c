@@ -90,6 +90,14 @@ static stk_status check_count(const char *name, int64_t count, int64_t channels,
     return count == padded ? STK_OK : stk_check_per_channel(name, count, "input", channels);
 }
 
+static stk_status check_divisors(stk_floats std, int64_t channels)
+{
+    for (int64_t i = 0; i < STK_MIN(std.count, channels); i++)
+        if (std.at[i] == 0)
+            return stk_fail(STK_ERROR_ARGUMENT, "'std' must not be 0");
+    return STK_OK;
+}
+
 /* Completes a job that has its window, and describes the output. */
 static stk_status describe(stk_workspace *ws, const stk_tensor *image, normalize_job *job)
 {
@@ -118,6 +126,8 @@ static stk_status describe(stk_workspace *ws, const stk_tensor *image, normalize
     }
     STK_TRY(check_count("mean", args->mean.count, channels, padded));
     STK_TRY(check_count("std", args->std.count, channels, padded));
+    if (args->pad_output && !stk_varies(ws, &args->std))
+        STK_TRY(check_divisors(args->std, channels));
     return stk_bounds_check_fill(&args->bounds, out);
 }
 
@@ -138,10 +148,7 @@ static stk_status check_constants(const normalize_args *args)
     if (args->scale == 0)
         return stk_fail(STK_ERROR_ARGUMENT, "'scale' must not be 0");
     /* With `pad_output`, the last values may belong to channels that are never divided. */
-    for (int64_t i = 0; i < (args->pad_output ? 1 : args->std.count); i++)
-        if (args->std.at[i] == 0)
-            return stk_fail(STK_ERROR_ARGUMENT, "'std' must not be 0");
-    return STK_OK;
+    return check_divisors(args->std, args->pad_output ? 1 : args->std.count);
 }
 
 /* Whatever order an input's axes turn out to have, they are those of the output. */
