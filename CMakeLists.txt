@@ -47,9 +47,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set_source_files_properties(src/kernels/arm/crc32c.c PROPERTIES COMPILE_OPTIONS -march=armv8-a+crc)
 endif()
 
+# The files are named in the command, so that it runs again when one is removed.
 set(operator_list ${PROJECT_BINARY_DIR}/generated/operators.inc)
 add_custom_command(OUTPUT ${operator_list}
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/src/ops -DOUTPUT=${operator_list}
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${operator_sources}" -DOUTPUT=${operator_list}
     -P ${PROJECT_SOURCE_DIR}/cmake/list_operators.cmake
   DEPENDS ${operator_sources} cmake/list_operators.cmake
   COMMENT "Listing the operators" VERBATIM)
