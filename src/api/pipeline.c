@@ -10,14 +10,14 @@
 #include <limits.h>
 #include <stdio.h>
 
-static bool is_inherited(const stk_pipeline *pipeline)
+bool stk_pipeline_is_inherited(const stk_pipeline *pipeline)
 {
     return pipeline->generation != stk_fork_generation();
 }
 
-static stk_status check_process(const stk_pipeline *pipeline)
+stk_status stk_pipeline_check_process(const stk_pipeline *pipeline)
 {
-    if (!is_inherited(pipeline))
+    if (!stk_pipeline_is_inherited(pipeline))
         return STK_OK;
     return stk_fail(STK_ERROR_STATE, "this pipeline was built before a fork, and only the parent "
                                      "process can use it; build a new one in the child");
@@ -43,16 +43,33 @@ static stk_status make_plan(const stk_graph *graph, stk_options options, stk_pla
     return status;
 }
 
+static void change_user(stk_pipeline *pipeline, const void *user)
+{
+    stk_executor_abandon(pipeline->executor);
+    pipeline->user = user;
+}
+
 stk_status stk_pipeline_take_over(stk_pipeline *pipeline, const void *user, bool *interrupted)
 {
-    STK_TRY(check_process(pipeline));
-    if (pipeline->user == user)
-        return STK_OK;
-    pipeline->user = user;
-    stk_executor_abandon(pipeline->executor);
-    if (interrupted)
+    STK_TRY(stk_pipeline_check_process(pipeline));
+    pthread_mutex_lock(&pipeline->user_lock);
+    const bool changes = pipeline->user != user;
+    if (changes)
+        change_user(pipeline, user);
+    pthread_mutex_unlock(&pipeline->user_lock);
+    if (changes && interrupted)
         *interrupted = true;
     return STK_OK;
+}
+
+void stk_pipeline_let_go(stk_pipeline *pipeline, const void *user)
+{
+    if (stk_pipeline_is_inherited(pipeline))
+        return;
+    pthread_mutex_lock(&pipeline->user_lock);
+    if (pipeline->user == user)
+        change_user(pipeline, NULL);
+    pthread_mutex_unlock(&pipeline->user_lock);
 }
 
 static stk_status build(stk_pipeline *pipeline, const stk_graph *graph, const stk_options *given,
@@ -78,6 +95,7 @@ static stk_status create(const stk_graph *graph, const stk_options *options, boo
 
     STK_TRY(STK_NEW(pipeline, 1));
     pipeline->generation = stk_fork_generation();
+    pthread_mutex_init(&pipeline->user_lock, NULL);
     const stk_status status = build(pipeline, graph, options, will_run);
     if (status != STK_OK) {
         stk_pipeline_destroy(pipeline);
@@ -106,17 +124,19 @@ int stk_pipeline_depth(const stk_pipeline *pipeline)
 
 stk_status stk_pipeline_stop(stk_pipeline *pipeline, int timeout_ms)
 {
-    return is_inherited(pipeline) ? STK_OK : stk_executor_stop(pipeline->executor, timeout_ms);
+    return stk_pipeline_is_inherited(pipeline) ? STK_OK
+                                               : stk_executor_stop(pipeline->executor, timeout_ms);
 }
 
 void stk_pipeline_destroy(stk_pipeline *pipeline)
 {
-    if (!pipeline || is_inherited(pipeline))
+    if (!pipeline || stk_pipeline_is_inherited(pipeline))
         return;
     stk_executor_destroy(pipeline->executor);
     stk_plan_destroy(pipeline->plan);
     json_decref(pipeline->node_prints);
     stk_free(pipeline->live_nodes.at);
+    pthread_mutex_destroy(&pipeline->user_lock);
     stk_free(pipeline);
 }
 
@@ -132,12 +152,12 @@ int stk_pipeline_output_count(const stk_pipeline *pipeline)
 
 stk_status stk_pipeline_feed(stk_pipeline *pipeline, const stk_feed *feeds, int count)
 {
-    if (!is_inherited(pipeline))
+    if (!stk_pipeline_is_inherited(pipeline))
         return stk_executor_feed(pipeline->executor, feeds, count);
     for (int i = 0; i < count; i++)
         if (feeds[i].release)
             feeds[i].release(feeds[i].context);
-    return check_process(pipeline);
+    return stk_pipeline_check_process(pipeline);
 }
 
 stk_status stk_pipeline_schedule(stk_pipeline *pipeline)
@@ -175,15 +195,22 @@ stk_status stk_pipeline_fetch(stk_pipeline *pipeline, int timeout_ms, stk_batch 
 
 stk_status stk_pipeline_run(stk_pipeline *pipeline, stk_batch **outputs)
 {
-    STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
-    while (stk_executor_pending(pipeline->executor) < stk_pipeline_depth(pipeline))
-        STK_TRY(stk_executor_schedule(pipeline->executor, NULL));
-    return stk_executor_fetch(pipeline->executor, STK_FOREVER, outputs, NULL);
+    stk_outcome outcome = {0};
+    stk_status status = STK_OK;
+
+    /* Other threads may have fetched all that was scheduled. */
+    while (!outcome.fetched) {
+        STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
+        STK_TRY(stk_executor_fill(pipeline->executor));
+        status = stk_executor_fetch(pipeline->executor, STK_FOREVER, outputs, &outcome);
+    }
+    stk_free_failures(&outcome.failures);
+    return status;
 }
 
 stk_status stk_pipeline_settle(stk_pipeline *pipeline, int timeout_ms)
 {
-    STK_TRY(check_process(pipeline));
+    STK_TRY(stk_pipeline_check_process(pipeline));
     return stk_executor_settle(pipeline->executor, timeout_ms);
 }
 
@@ -194,7 +221,7 @@ int stk_pipeline_node_count(const stk_pipeline *pipeline)
 
 stk_status stk_pipeline_node(stk_pipeline *pipeline, int index, stk_node_info *info)
 {
-    STK_TRY(check_process(pipeline));
+    STK_TRY(stk_pipeline_check_process(pipeline));
     STK_TRY(STK_CHECK_SIZE(stk_node_info, info));
     if (index < 0 || index >= pipeline->live_nodes.count)
         return stk_fail(STK_ERROR_INDEX, "the plan has no node %d", index);
@@ -245,12 +272,12 @@ stk_status stk_pipeline_dot(const stk_pipeline *pipeline, unsigned flags, char *
 
 stk_status stk_profile_start(stk_pipeline *pipeline, stk_profile **profile)
 {
-    STK_TRY(check_process(pipeline));
+    STK_TRY(stk_pipeline_check_process(pipeline));
     return stk_executor_profile(pipeline->executor, profile);
 }
 
 void stk_pipeline_note_input(stk_pipeline *pipeline, int64_t nanoseconds)
 {
-    if (!is_inherited(pipeline))
+    if (!stk_pipeline_is_inherited(pipeline))
         stk_executor_note_input(pipeline->executor, nanoseconds);
 }

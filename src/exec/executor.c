@@ -203,6 +203,7 @@ void stk_executor_destroy(stk_executor *executor)
     stk_free(executor->workers);
     stk_free(executor->read_ahead.fetchers);
     stk_free(executor->inlets);
+    stk_free(executor->inlets_by_name);
     stk_free(executor->ns_per_item);
     stk_free(executor->tallies);
     stk_free(executor->forecasts);

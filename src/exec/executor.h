@@ -5,6 +5,7 @@
  * intake.c     making iterations, once they have their inputs
  * queue.c      the queue of iterations, as the caller sees it
  * scheduler.c  which task a worker does next
+ * agenda.c     which units may have one
  * read_ahead.c reading from slow storage on threads of its own
  * stall.c      warning when nothing gets on
  * budget.c     keeping within max_memory
@@ -72,6 +73,7 @@ void stk_executor_destroy(stk_executor *executor);
 
 stk_status stk_executor_feed(stk_executor *executor, const stk_feed *feeds, int count);
 stk_status stk_executor_schedule(stk_executor *executor, const stk_assignment *or_null);
+stk_status stk_executor_fill(stk_executor *executor); /* schedules until the queue is full */
 stk_status stk_executor_fetch(stk_executor *executor, int timeout_ms, stk_batch **outputs,
                               stk_outcome *or_null);
 /* Like fetching, but the iteration stays in the queue. */

@@ -131,18 +131,23 @@ static stk_status make_batch(const stk_executor *executor, const stk_feed *feed,
     return fill_batch(made->batch, feed->samples, layout, executor->pool);
 }
 
-static stk_status prepare(const stk_executor *executor, const stk_feed *feed, delivery *made)
+static stk_status refuse_name(const stk_plan *plan, const char *name)
 {
-    const stk_plan_node *node = stk_plan_find(executor->plan, feed->name);
+    const stk_plan_node *node = stk_plan_find(plan, name);
 
     if (!node)
         return STK_ERROR_NAME;
-    if (!stk_node_has(node, STK_OP_FED))
-        return stk_fail(STK_ERROR_ARGUMENT, "the node '%s' cannot be fed: its operator is %s",
-                        feed->name, node->instance.call->op->name);
-    for (made->inlet = executor->inlets; made->inlet->node != node;)
-        made->inlet++;
-    return stk_blame(make_batch(executor, feed, made), &node->instance, NULL);
+    stk_fail(STK_ERROR_ARGUMENT, "the node '%s' cannot be fed: its operator is %s", name,
+             node->instance.call->op->name);
+    return STK_ERROR_ARGUMENT;
+}
+
+static stk_status prepare(const stk_executor *executor, const stk_feed *feed, delivery *made)
+{
+    made->inlet = stk_find_inlet(executor, feed->name);
+    if (!made->inlet)
+        return refuse_name(executor->plan, feed->name);
+    return stk_blame(make_batch(executor, feed, made), &made->inlet->node->instance, NULL);
 }
 
 static stk_status queue_all(stk_executor *executor, const delivery *deliveries, int count)

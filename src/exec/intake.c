@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "exec/internal.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static int stream_of(const stk_plan *plan, const stk_plan_node *input)
@@ -9,6 +10,41 @@ static int stream_of(const stk_plan *plan, const stk_plan_node *input)
     const bool on_gpu = input->instance.call->common->device != STK_CPU && twin != STK_NONE;
 
     return on_gpu ? stk_producer(plan, twin)->stream : STK_NONE;
+}
+
+static const char *name_of(const void *entry)
+{
+    return (*(stk_inlet *const *)entry)->node->instance.name;
+}
+
+static int compare_name(const void *name, const void *entry)
+{
+    return strcmp(name, name_of(entry));
+}
+
+static int compare_entries(const void *one, const void *other)
+{
+    return compare_name(name_of(one), other);
+}
+
+static stk_status sort_by_name(stk_executor *executor)
+{
+    stk_inlet **sorted = stk_calloc((size_t)executor->inlet_count, sizeof(stk_inlet *));
+
+    if (!sorted)
+        return STK_ERROR_MEMORY;
+    for (int i = 0; i < executor->inlet_count; i++)
+        sorted[i] = &executor->inlets[i];
+    qsort(sorted, (size_t)executor->inlet_count, sizeof(stk_inlet *), compare_entries);
+    executor->inlets_by_name = sorted;
+    return STK_OK;
+}
+
+stk_inlet *stk_find_inlet(const stk_executor *executor, const char *name)
+{
+    stk_inlet **found = bsearch(name, executor->inlets_by_name, (size_t)executor->inlet_count,
+                                sizeof(stk_inlet *), compare_name);
+    return found ? *found : NULL;
 }
 
 stk_status stk_intake_init(stk_executor *executor)
@@ -28,7 +64,7 @@ stk_status stk_intake_init(stk_executor *executor)
                         .repeat_last = stk_call_flag(node->instance.call, "repeat_last"),
                         .expected = plan->values[node->first_output].known.tensor};
     }
-    return STK_OK;
+    return sort_by_name(executor);
 }
 
 void stk_intake_clear(stk_executor *executor)
@@ -156,6 +192,22 @@ stk_status stk_executor_schedule(stk_executor *executor, const stk_assignment *o
 {
     pthread_mutex_lock(&executor->intake_lock);
     const stk_status status = request(executor, or_null);
+    pthread_mutex_unlock(&executor->intake_lock);
+    return status;
+}
+
+static stk_status fill(stk_executor *executor)
+{
+    STK_TRY(stk_check_alive(executor));
+    for (int64_t n = stk_executor_pending(executor); n < stk_plan_depth(executor->plan); n++)
+        STK_TRY(request(executor, NULL));
+    return STK_OK;
+}
+
+stk_status stk_executor_fill(stk_executor *executor)
+{
+    pthread_mutex_lock(&executor->intake_lock);
+    const stk_status status = fill(executor);
     pthread_mutex_unlock(&executor->intake_lock);
     return status;
 }

@@ -28,6 +28,10 @@ typedef struct stk_progress {
     bool failed;  /* itself, or a unit before it */
     bool spoiled; /* will have failed when it closes, but tries all its items first */
 
+    /* The agenda's. */
+    int producers_seen, consumers_seen; /* to have finished */
+    int first_parked, next_parked;      /* a list of the units that wait for this one */
+
     /* For a segment that reads. The arrays are per sample, and otherwise NULL. */
     int reads_out, reading;
     bool *is_read;    /* or was tried */
@@ -63,6 +67,7 @@ typedef struct stk_iter {
     /* Under the main lock. */
     struct stk_iter *older, *newer;
     stk_progress *progress; /* per unit */
+    struct stk_agenda_page *agenda;
     int first_unfinished;
     bool begun, abandoned;
     stk_failures failures;
@@ -132,7 +137,7 @@ struct stk_executor {
 
     /* Guards the next block, and starting and stopping. Taken before the main lock. */
     pthread_mutex_t intake_lock;
-    stk_inlet *inlets;
+    stk_inlet *inlets, **inlets_by_name;
     int inlet_count;
     int started_threads;
     int64_t admitted;  /* iterations that have their inputs */
@@ -170,12 +175,22 @@ int stk_start_thread(stk_worker *worker);                 /* gives an errno */
 
 /* intake.c */
 stk_status stk_intake_init(stk_executor *executor);
+stk_inlet *stk_find_inlet(const stk_executor *executor, const char *name); /* or NULL */
 void stk_intake_clear(stk_executor *executor);
 stk_status stk_admit(stk_executor *executor, int64_t iterations); /* under the intake lock */
 
 /* scheduler.c */
 void *stk_work(void *worker);
 bool stk_is_idle(const stk_executor *executor); /* under the main lock */
+
+/* agenda.c. Once the iteration is queued, these are under the main lock. */
+stk_status stk_agenda_init(const stk_plan *plan, stk_iter *iter);
+void stk_set_phase(const stk_plan *plan, stk_iter *iter, int unit, stk_phase phase);
+bool stk_consumers_finished(const stk_plan *plan, const stk_iter *iter, int unit);
+int stk_lane_of(const stk_plan *plan, int unit); /* which of `open_units` it counts in */
+/* The first unit from this one on that has its inputs, and that the phase and the concurrency
+ * policy leave to the role; or STK_NONE. */
+int stk_next_on_agenda(const stk_executor *executor, const stk_iter *iter, stk_role role, int unit);
 
 /* queue.c */
 stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_executor *),

@@ -10,6 +10,7 @@ static stk_status allocate_parts(const stk_plan *plan, stk_iter *iter)
     if (plan->options.max_memory)
         STK_TRY(stk_account_create(plan->options.max_memory, &iter->account));
     STK_TRY(STK_NEW(iter->progress, plan->unit_count));
+    STK_TRY(stk_agenda_init(plan, iter));
     STK_TRY(stk_prepare_reads(plan, iter));
     STK_TRY(STK_NEW(iter->gpu_work, plan->stream_count ? plan->unit_count : 0));
     STK_TRY(STK_NEW(iter->readers_left, plan->value_count));
@@ -49,6 +50,7 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
     stk_account_release(iter->account);
     stk_free(iter->gpu_work);
     stk_free(iter->progress);
+    stk_free(iter->agenda);
     stk_free(iter->readers_left);
     stk_free(iter->batches);
     stk_free(iter->outputs);

@@ -75,10 +75,7 @@ static bool can_hand_over(const stk_plan *plan, const stk_iter *iter, int index)
 {
     const int value = plan->outputs[index].value;
 
-    for (int i = 0; i < index; i++)
-        if (plan->outputs[i].value == value)
-            return false;
-    return stk_producer(plan, value)->unit != STK_NONE &&
+    return !plan->outputs[index].is_repeat && stk_producer(plan, value)->unit != STK_NONE &&
            stk_batch_is_in_place(iter->batches[value]);
 }
 

@@ -6,14 +6,6 @@ enum { TASK_NS = 100000 };
 
 /* Choosing a task. */
 
-static bool all_finished(const stk_iter *iter, const stk_list *units)
-{
-    for (int i = 0; i < units->count; i++)
-        if (iter->progress[units->at[i]].phase != STK_FINISHED)
-            return false;
-    return true;
-}
-
 static int queue_depth(const stk_plan *plan, const stk_plan_unit *unit)
 {
     const stk_options *options = &plan->options;
@@ -26,39 +18,27 @@ static int queue_depth(const stk_plan *plan, const stk_plan_unit *unit)
     return 1;
 }
 
-/* Which of `open_units` a unit counts in. */
-static int lane_of(const stk_plan *plan, int unit)
-{
-    return plan->options.concurrency == STK_CONCURRENCY_BACKEND ? (int)plan->units[unit].backend
-                                                                : 0;
-}
-
 static void set_open(stk_executor *executor, const stk_task *task, bool open)
 {
     stk_progress *progress = &task->iter->progress[task->unit];
 
-    executor->open_units[lane_of(executor->plan, task->unit)] += open - progress->is_open;
+    executor->open_units[stk_lane_of(executor->plan, task->unit)] += open - progress->is_open;
     progress->is_open = open;
 }
 
-static bool has_room(const stk_executor *executor, const stk_iter *iter, const stk_plan_unit *unit)
+static bool has_room(const stk_plan *plan, const stk_iter *iter, int unit)
 {
-    for (int i = queue_depth(executor->plan, unit); i > 0 && iter; i--)
+    for (int i = queue_depth(plan, &plan->units[unit]); i > 0 && iter; i--)
         iter = iter->older;
-    return !iter || (!unit->feeds_caller && all_finished(iter, &unit->consumers));
+    return !iter || (!plan->units[unit].feeds_caller && stk_consumers_finished(plan, iter, unit));
 }
 
-static bool can_open(const stk_executor *executor, const stk_iter *iter, int index)
+static bool can_open(const stk_executor *executor, const stk_iter *iter, int unit)
 {
-    const stk_plan_unit *unit = &executor->plan->units[index];
-
-    if (executor->open_units[lane_of(executor->plan, index)] > 0 &&
-        executor->plan->options.concurrency != STK_CONCURRENCY_FULL)
+    if (executor->plan->units[unit].in_order && iter->older &&
+        iter->older->progress[unit].phase != STK_FINISHED)
         return false;
-    if (unit->in_order && iter->older && iter->older->progress[index].phase != STK_FINISHED)
-        return false;
-    return all_finished(iter, &unit->producers) && has_room(executor, iter, unit) &&
-           stk_budget_admits(executor, iter);
+    return has_room(executor->plan, iter, unit) && stk_budget_admits(executor, iter);
 }
 
 static bool inputs_failed(const stk_executor *executor, const stk_iter *iter, int unit)
@@ -78,28 +58,25 @@ static bool can_read(const stk_executor *executor, const stk_iter *iter, int uni
 {
     return stk_has_read(executor, iter, unit) &&
            (iter->progress[unit].phase != STK_WAITING ||
-            (!iter->account && all_finished(iter, &executor->plan->units[unit].producers) &&
-             !inputs_failed(executor, iter, unit)));
+            (!iter->account && !inputs_failed(executor, iter, unit)));
 }
 
+/* Of a unit that is on the role's agenda. */
 static bool has_task(const stk_executor *executor, const stk_iter *iter, int unit, stk_role role)
 {
-    const stk_progress *progress = &iter->progress[unit];
-
-    if (role == STK_AWAITS_GPU)
-        return progress->phase == STK_IN_FLIGHT;
-    if (role == STK_FETCHES)
-        return can_read(executor, iter, unit);
-    if (progress->phase == STK_WAITING)
+    if (role != STK_COMPUTES)
+        return role == STK_AWAITS_GPU || can_read(executor, iter, unit);
+    if (iter->progress[unit].phase == STK_WAITING)
         return can_open(executor, iter, unit);
-    return progress->phase == STK_WORKING && stk_items_to_hand_out(executor, iter, unit, 1) > 0;
+    return stk_items_to_hand_out(executor, iter, unit, 1) > 0;
 }
 
 /* The oldest iteration goes first. */
 static bool find_task(const stk_executor *executor, stk_role role, stk_task *task)
 {
     for (stk_iter *iter = executor->oldest; iter; iter = iter->newer) {
-        for (int unit = iter->first_unfinished; unit < executor->plan->unit_count; unit++) {
+        for (int unit = iter->first_unfinished;
+             (unit = stk_next_on_agenda(executor, iter, role, unit)) != STK_NONE; unit++) {
             if (has_task(executor, iter, unit, role)) {
                 *task = (stk_task){.iter = iter, .unit = unit};
                 return true;
@@ -127,12 +104,12 @@ static void claim(stk_executor *executor, stk_task *task)
     stk_progress *progress = &task->iter->progress[task->unit];
 
     if (progress->phase == STK_WAITING) {
-        progress->phase = STK_OPENING;
+        stk_set_phase(executor->plan, task->iter, task->unit, STK_OPENING);
         progress->failed = task->skip = inputs_failed(executor, task->iter, task->unit);
         task->iter->begun = true;
         set_open(executor, task, true);
     } else if (progress->phase == STK_IN_FLIGHT) {
-        progress->phase = STK_AWAITED;
+        stk_set_phase(executor->plan, task->iter, task->unit, STK_AWAITED);
         task->skip = progress->failed;
     } else {
         task->begin = progress->handed_out;
@@ -198,13 +175,8 @@ static void record_work(stk_worker *worker, const stk_task *task, int64_t ns)
 
 static void finish_unit(stk_executor *executor, stk_iter *iter, int unit)
 {
-    const int count = executor->plan->unit_count;
-
-    iter->progress[unit].phase = STK_FINISHED;
-    while (iter->first_unfinished < count &&
-           iter->progress[iter->first_unfinished].phase == STK_FINISHED)
-        iter->first_unfinished++;
-    if (iter->first_unfinished == count) {
+    stk_set_phase(executor->plan, iter, unit, STK_FINISHED);
+    if (iter->first_unfinished == executor->plan->unit_count) {
         stk_budget_learn(executor, iter);
         pthread_cond_broadcast(&executor->news);
     }
@@ -221,7 +193,7 @@ static bool advance(stk_executor *executor, stk_task *task)
         return false;
     }
     if (task->phase == STK_OPENING) {
-        progress->phase = STK_WORKING;
+        stk_set_phase(executor->plan, task->iter, task->unit, STK_WORKING);
         progress->items = progress->failed ? 0 : task->end;
     } else if (task->phase == STK_WORKING) {
         progress->done += task->end - task->begin;
@@ -237,12 +209,13 @@ static bool advance(stk_executor *executor, stk_task *task)
     if (progress->done < progress->items || progress->reading > 0)
         return false;
     if (executor->plan->units[task->unit].awaits_gpu && task->phase != STK_AWAITED) {
-        progress->phase = STK_IN_FLIGHT;
+        stk_set_phase(executor->plan, task->iter, task->unit, STK_IN_FLIGHT);
         set_open(executor, task, false);
         pthread_cond_signal(&executor->flight);
         return false;
     }
-    task->phase = progress->phase = STK_CLOSING;
+    task->phase = STK_CLOSING;
+    stk_set_phase(executor->plan, task->iter, task->unit, STK_CLOSING);
     task->skip = progress->failed |= progress->spoiled;
     return true;
 }

@@ -244,7 +244,8 @@ static stk_status copy_all(copier *c, const stk_graph *graph)
     STK_TRY(STK_NEW(plan->outputs, graph->output_count));
     for (int i = 0; i < graph->output_count; i++) {
         const placed_port *port = port_of(c, graph->outputs[i].port);
-        plan->outputs[i] = (stk_plan_output){port->value, graph->outputs[i].expected};
+        plan->outputs[i] =
+            (stk_plan_output){.value = port->value, .expected = graph->outputs[i].expected};
         STK_TRY(value_on(plan, port->on_gpu, &plan->outputs[plan->output_count++].value));
     }
     return STK_OK;

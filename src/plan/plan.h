@@ -71,6 +71,7 @@ typedef struct stk_plan_unit {
 typedef struct stk_plan_output {
     int value;
     stk_tensor expected;
+    bool is_repeat; /* of an earlier output */
 } stk_plan_output;
 
 typedef struct stk_plan {

@@ -29,6 +29,7 @@ stk_status stk_prune(stk_plan *plan)
     }
     for (int i = 0; i < plan->output_count; i++) {
         stk_plan_value *value = &plan->values[plan->outputs[i].value];
+        plan->outputs[i].is_repeat = value->is_output;
         value->uses++;
         value->is_output = value->leaves_branch = true;
     }

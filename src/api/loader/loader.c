@@ -91,6 +91,7 @@ stk_status stk_loader_create(stk_pipeline *pipeline, const stk_loader_options *g
     STK_TRY(STK_CHECK_SIZE(stk_loader_options, given));
     stk_widen(&options, sizeof options, given);
     STK_TRY(check_options(&options));
+    STK_TRY(stk_pipeline_check_process(pipeline));
     STK_TRY(STK_NEW(loader, 1));
     *loader = (stk_loader){.pipeline = pipeline, .options = options, .replaying.epoch = -1};
     const stk_status status = set_up(loader);
@@ -121,8 +122,8 @@ static stk_slot *slot_at(const stk_loader *loader, int position)
 
 static void drop_requests(stk_loader *loader)
 {
-    if (loader->pipeline->user == loader || loader->pipeline->user == &loader->replaying)
-        stk_pipeline_take_over(loader->pipeline, NULL, NULL);
+    stk_pipeline_let_go(loader->pipeline, loader);
+    stk_pipeline_let_go(loader->pipeline, &loader->replaying);
 }
 
 void stk_forget_steps(stk_loader *loader)
@@ -137,11 +138,10 @@ void stk_forget_steps(stk_loader *loader)
 
 void stk_loader_destroy(stk_loader *loader)
 {
-    if (!loader)
+    /* A thread that stayed with the parent may have been changing it. */
+    if (!loader || stk_pipeline_is_inherited(loader->pipeline))
         return;
-    stk_keep_error(true);
     stk_forget_steps(loader);
-    stk_keep_error(false);
     for (int i = 0; i < loader->slot_count; i++) {
         stk_free(loader->slots[i].indices);
         stk_free(loader->slots[i].tickets);
@@ -286,6 +286,7 @@ stk_status stk_loader_next(stk_loader *loader, int timeout_ms, stk_batch **outpu
 {
     STK_TRY(STK_CHECK_SIZE(stk_step, step));
     stk_narrow(step, &(stk_step){0});
+    STK_TRY(stk_pipeline_check_process(loader->pipeline));
     if (loader->ended)
         return STK_OK;
     STK_TRY(plan_ahead(loader));
