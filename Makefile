@@ -11,7 +11,7 @@ configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 ctest = ctest --output-on-failure -j "$$(nproc)" --test-dir
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: build demo test docs bench wheel gpu-check lint format sanitize cross-test coverage fuzz clean
+.PHONY: build demo test docs bench wheel gpu-check lint format sanitize cross-test coverage fuzz soak clean
 
 build: build/release/build.ninja
 	@cmake --build build/release
@@ -73,6 +73,13 @@ fuzz: build/fuzz/build.ninja
 	mkdir -p build/fuzz/corpus/$(TARGET)
 	build/fuzz/tests/fuzz/fuzz_$(TARGET) -max_total_time=$(or $(SECONDS),300) -timeout=20 \
 	  -artifact_prefix=build/fuzz/$(TARGET)- build/fuzz/corpus/$(TARGET) tests/fuzz/cases/$(TARGET)
+
+# `make soak SCALE=0.1` is a tenth as long. DATA may name a folder of photos.
+soak: SCALE = 1
+soak: build build/tsan/build.ninja
+	$(BIN)/python tests/soak/soak.py --scale $(SCALE) $(if $(DATA),--data "$(DATA)")
+	cmake --build build/tsan --target test_crowds
+	setarch -R build/tsan/tests/c/test_crowds $$(awk 'BEGIN { print int(199 * $(SCALE)) + 1 }')
 
 clean:
 	rm -rf build python/stoker/*.so* $(addprefix python/stoker/,bin cmake include pkgconfig)
