@@ -4,6 +4,7 @@ Fails unless every sample is right and accounted for, and the process stays as l
 """
 
 import argparse
+import ctypes
 import math
 import os
 import re
@@ -23,11 +24,19 @@ from stoker import Loader, pipeline_def
 
 RANKS, THREADS, LEAST_EPOCHS = 4, 2, 8
 
-# From the second quarter of the epochs to the last, so over half of the samples. At full scale, a
-# leak of 21 bytes for each photo is too much, and one of half a byte for each small sample.
-MOST_GROWTH = {"resident kB": 2048, "threads": 0, "descriptors": 0, "mappings": 16}
+# From the second quarter of the epochs to the last, so over half of the samples. Pools make the
+# resident size swing by megabytes, so it is the heap and the objects that show a small leak: at
+# full scale, 11 bytes for each photo, or one byte for four small samples.
+MOST_GROWTH = {
+    "resident kB": 16384,
+    "heap kB": 1024,
+    "objects": 2000,
+    "threads": 0,
+    "descriptors": 0,
+    "mappings": 16,
+}
 # Slow reads start threads that stay, up to 24 for each worker. A busy machine may do that late.
-FOR_A_FETCHER = {"resident kB": 64, "threads": 1, "descriptors": 0, "mappings": 4}
+FOR_A_FETCHER = {"resident kB": 64, "heap kB": 32, "threads": 1, "mappings": 4}
 MOST_FETCHERS = RANKS * THREADS * 24
 
 
@@ -40,11 +49,24 @@ def check(holds, complaint):
         raise SoakError(complaint)
 
 
+class HeapInfo(ctypes.Structure):
+    """glibc's struct mallinfo2."""
+
+    _NAMES = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
+    _fields_ = tuple((name, ctypes.c_size_t) for name in _NAMES.split())
+
+
+describe_heap = ctypes.CFUNCTYPE(HeapInfo)(("mallinfo2", ctypes.CDLL(None)))
+
+
 def take_readings():
+    heap = describe_heap()
     status = Path("/proc/self/status").read_text()
     threads = [(task / "comm").read_text() for task in Path("/proc/self/task").iterdir()]
     return {
         "resident kB": int(re.search(r"VmRSS:\s*(\d+)", status)[1]),
+        "heap kB": (heap.uordblks + heap.hblkhd) // 1024,
+        "objects": sys.getallocatedblocks(),
         "threads": len(threads),
         "fetchers": threads.count("stoker reading\n"),
         "descriptors": len(os.listdir("/proc/self/fd")),
@@ -60,7 +82,7 @@ def check_flat(readings):
     early, late = medians["fetchers"]
     grown, hired = ["fetchers"] * (late > MOST_FETCHERS), late - early
     for name, growth in MOST_GROWTH.items():
-        (early, late), most = medians[name], growth + hired * FOR_A_FETCHER[name]
+        (early, late), most = medians[name], growth + hired * FOR_A_FETCHER.get(name, 0)
         print(f"  {name:12}{early:10,} ->{late:10,}{late - early:+8,}, of at most {most:+,}")
         grown += [name] * (late - early > most)
     check(not grown, f"these have grown: {', '.join(grown)}")

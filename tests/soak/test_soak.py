@@ -70,13 +70,14 @@ def test_leaks_fail_it(workload, monkeypatch):
     def leak(_):
         threading.Thread(target=over.wait).start()
         descriptors.append(os.open(os.devnull, os.O_RDONLY))
-        for _ in range(8):
+        kept.extend(bytearray(600) for _ in range(1000))
+        for _ in range(12):
             kept.append(mmap.mmap(-1, 1 << 19))
             kept[-1].write(bytes(1 << 19))
 
     spoil_batches(monkeypatch, leak)
     try:
-        with pytest.raises(soak.SoakError, match="resident kB, threads, descriptors, mappings"):
+        with pytest.raises(soak.SoakError, match=", ".join(soak.MOST_GROWTH)):
             soak.soak("leaky", workload, 0)
     finally:
         over.set()
@@ -84,8 +85,8 @@ def test_leaks_fail_it(workload, monkeypatch):
             os.close(descriptor)
 
 
-def test_24_bytes_for_each_photo_would_fail_it():
-    flat = soak.take_readings()
-    readings = [flat | {"resident kB": epoch * 2000 * 24 // 1024} for epoch in range(100)]
-    with pytest.raises(soak.SoakError, match=r"grown: resident kB$"):
+def test_12_bytes_for_each_photo_would_fail_it():
+    flat = dict.fromkeys(["fetchers", *soak.MOST_GROWTH], 0)
+    readings = [flat | {"heap kB": epoch * 2000 * 12 // 1024} for epoch in range(100)]
+    with pytest.raises(soak.SoakError, match=r"grown: heap kB$"):
         soak.check_flat(readings)
