@@ -11,7 +11,7 @@ configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 ctest = ctest --output-on-failure -j "$$(nproc)" --test-dir
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: build demo test docs bench wheel gpu-check lint format sanitize cross-test coverage fuzz soak clean
+.PHONY: build demo test docs snapshot bench wheel gpu-check lint format sanitize cross-test coverage fuzz soak clean
 
 build: build/release/build.ninja
 	@cmake --build build/release
@@ -27,6 +27,10 @@ test: build
 # The generated pages. The table of DALI's operators needs DALI_PYTHON.
 docs: build
 	$(BIN)/python scripts/write_docs.py docs
+
+# Records what is public; see docs/compatibility.md.
+snapshot: build
+	$(BIN)/python tests/compatibility/snapshots.py $(if $(BREAKING),--breaking)
 
 bench: build
 	$(BIN)/python bench/side_by_side.py $(if $(DATA),--data "$(DATA)")

@@ -4,7 +4,7 @@ from typing import Any
 
 from stoker import _graph
 from stoker._constant import ScalarConstant, constant_node, numpy_scalar_type
-from stoker.data_node import DataNode, NewAxis
+from stoker.data_node import DataNode, _NewAxis
 
 
 def _operand(value: object) -> DataNode:
@@ -39,7 +39,7 @@ def _subscript_text(item: object, inputs: list[DataNode]) -> str:
         return ":"
     if item is ...:
         return "..."
-    if isinstance(item, NewAxis):
+    if isinstance(item, _NewAxis):
         return f"newaxis({item.name})" if item.name else "newaxis"
     if isinstance(item, slice):
         parts = [item.start, item.stop] + ([] if item.step is None else [item.step])

@@ -14,18 +14,18 @@ __all__ = ["DataNode", "newaxis"]
 
 
 @dataclass(frozen=True)
-class NewAxis:
+class _NewAxis:
     """In a subscript, `newaxis` inserts an axis, and `newaxis("C")` one with a layout letter."""
 
     name: str | None = None
 
-    def __call__(self, name: str | None = None) -> NewAxis:
+    def __call__(self, name: str | None = None) -> _NewAxis:
         if name is not None and not (isinstance(name, str) and len(name) == 1):
             raise ValueError(f"the name of an axis is one letter, not {name!r}")
-        return NewAxis(name)
+        return _NewAxis(name)
 
 
-newaxis = NewAxis()
+newaxis = _NewAxis()
 
 
 def _operator(expression: str) -> Callable[..., DataNode]:
