@@ -67,11 +67,12 @@ static stk_status read_geometry(reader *r)
     r->bits = field(r, is_core ? 10 : 14, 2);
     r->compression = field(r, 16, 4);
     if (r->image.width <= 0 || height == 0)
-        return stk_error_suffix(stk_fail_damaged(&r->image, "its size is"), " %" PRId64 "x%" PRId64,
-                                r->image.width, r->image.height);
+        return stk_fail_damaged(&r->image, "its size is %" PRId64 "x%" PRId64, r->image.width,
+                                r->image.height);
     if (!is_known_encoding(r))
-        return stk_error_suffix(stk_fail_damaged(&r->image, "there is no support for"),
-                                " compression %u with %u bits per pixel", r->compression, r->bits);
+        return stk_fail_damaged(&r->image,
+                                "there is no support for compression %u with %u bits per pixel",
+                                r->compression, r->bits);
     return STK_OK;
 }
 
@@ -227,6 +228,14 @@ static void draw_run(canvas *c, const uint8_t *stored, int count, int period)
     c->x += count;
 }
 
+/* A code above JUMP counts indices that are stored as they are, and padded to an even size. */
+static int64_t bytes_after_escape(int code, int bits)
+{
+    if (code > JUMP)
+        return 2 * stk_ceil_div(code * bits, 16);
+    return code == JUMP ? 2 : 0;
+}
+
 /* False if the file ends before the image does. */
 static bool draw_runs(const reader *r, canvas *c)
 {
@@ -237,9 +246,7 @@ static bool draw_runs(const reader *r, canvas *c)
         if (end - at < 2)
             return false;
         const int count = at[0], code = at[1];
-        const int64_t extra = count > 0 || code < JUMP ? 0
-                              : code == JUMP           ? 2
-                                                       : 2 * stk_ceil_div(code * c->bits, 16);
+        const int64_t extra = count > 0 ? 0 : bytes_after_escape(code, c->bits);
         if (end - at < 2 + extra)
             return false;
 
@@ -290,9 +297,8 @@ static stk_status read_header(stk_encoded_image *image)
     return STK_OK;
 }
 
-static stk_status decode(stk_decoding *window, stk_color color)
+static stk_status decode(stk_decoding *window)
 {
-    (void)color;
     reader r;
     STK_TRY(open_file(&r, window->image));
     return has_runs(&r) ? read_runs(&r, window) : read_rows(&r, window);

@@ -1,55 +1,58 @@
+/* How the formats word their failures and warnings. */
 #include "codecs/codec.h"
 
 #include "base/error.h"
-#include "kernels/color_space.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
-void stk_store_row(const stk_decoding *decoding, int64_t y, const uint8_t *pixels, bool is_rgb)
-{
-    const int channels = stk_color_channels(decoding->color, decoding->image->channels);
-    uint8_t *row = stk_window_row(decoding, y);
+#define CUT_SHORT " file is cut short: "
 
-    if (is_rgb)
-        stk_convert_rgb(row, decoding->color, pixels, decoding->width);
-    else
-        memcpy(row, pixels, (size_t)(decoding->width * channels));
-}
-
-void stk_warn_of_damage(stk_decoding *decoding, const char *detail)
+void stk_warn_of_damage(stk_decoding *window, const char *detail)
 {
-    if (!decoding->warning[0])
-        snprintf(decoding->warning, sizeof decoding->warning,
+    if (!window->warning[0])
+        snprintf(window->warning, sizeof window->warning,
                  "the %s file is damaged, and some pixels may be wrong (%s)",
-                 decoding->image->codec->name, detail);
+                 window->image->codec->name, detail);
 }
 
-stk_status stk_fail_damaged(const stk_encoded_image *image, const char *detail)
+stk_status stk_fail_damaged(const stk_encoded_image *image, const char *format, ...)
 {
+    char detail[256];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
     return stk_fail(STK_ERROR_DATA, "the %s file cannot be decoded: %s", image->codec->name,
                     detail);
 }
 
+stk_status stk_fail_decoder_memory(const stk_encoded_image *image)
+{
+    return stk_fail(STK_ERROR_MEMORY, "out of memory in the %s decoder", image->codec->name);
+}
+
 stk_status stk_fail_cut_short(const stk_encoded_image *image)
 {
-    return stk_fail(STK_ERROR_DATA, "the %s file is cut short: it ends after %zu bytes",
+    return stk_fail(STK_ERROR_DATA, "the %s" CUT_SHORT "it ends after %zu bytes",
                     image->codec->name, image->size);
 }
 
 bool stk_failed_as_cut_short(void)
 {
-    return strstr(stk_last_error(), " file is cut short: ") != NULL;
+    return strstr(stk_last_error(), CUT_SHORT) != NULL;
 }
 
-stk_status stk_end_early(stk_decoding *decoding)
+stk_status stk_end_early(stk_decoding *window)
 {
-    const stk_encoded_image *image = decoding->image;
+    const stk_encoded_image *image = window->image;
 
-    if (!decoding->allow_truncated)
+    if (!window->allow_truncated)
         return stk_error_suffix(stk_fail_cut_short(image),
                                 "; allow_truncated=True gives the pixels that it has");
-    snprintf(decoding->warning, sizeof decoding->warning,
-             "the %s file is cut short: it ends after %zu bytes, and the missing pixels are blank",
+    snprintf(window->warning, sizeof window->warning,
+             "the %s" CUT_SHORT "it ends after %zu bytes, and the missing pixels are blank",
              image->codec->name, image->size);
     return STK_OK;
 }

@@ -15,10 +15,9 @@ typedef struct stk_codec {
     /* Optional. The answer of stk_exif_orientation(), or 1 if the file has no EXIF data. */
     int (*read_orientation)(const stk_encoded_image *image);
     /* Fills the window, which is in the coordinates of the stored image; stk_put_pixels() sees to
-     * all that the window asks for. A codec that writes to it directly is told the colour, which is
-     * STK_ANY_COLOR only for an image with alpha. The window is deep only if the image is, and
-     * gives indices only if the image has a palette. */
-    stk_status (*decode)(stk_decoding *decoding, stk_color color);
+     * all that the window asks for. The window is deep only if the image is, and gives indices only
+     * if the image has a palette. */
+    stk_status (*decode)(stk_decoding *window);
 } stk_codec;
 
 extern const stk_codec stk_codec_jpeg, stk_codec_png, stk_codec_bmp, stk_codec_pnm;
@@ -28,14 +27,14 @@ extern const stk_codec stk_codec_webp, stk_codec_tiff, stk_codec_gif; /* not in 
 #define STK_HAS_MAGIC(bytes, size, at, magic)                                                      \
     ((size) >= (at) + sizeof(magic) - 1 && memcmp((bytes) + (at), magic, sizeof(magic) - 1) == 0)
 
-static inline uint8_t *stk_window_row(const stk_decoding *decoding, int64_t y)
+static inline uint8_t *stk_window_row(const stk_decoding *window, int64_t y)
 {
-    return decoding->pixels + y * decoding->row_stride;
+    return window->pixels + y * window->row_stride;
 }
 
-static inline void *stk_window_scratch(const stk_decoding *decoding, size_t bytes)
+static inline void *stk_window_scratch(const stk_decoding *window, size_t bytes)
 {
-    return decoding->scratch(decoding->context, bytes);
+    return window->scratch(window->context, bytes);
 }
 
 /* How a codec holds pixels. Their channels need not be those of the header. */
@@ -49,27 +48,26 @@ typedef struct stk_pixel_format {
 
 /* Hands over `count` pixels that begin at row `y` and column `x` of the image. Those inside the
  * window go there, in its colour and depth; the others are ignored. */
-void stk_put_pixels(const stk_decoding *decoding, int64_t y, int64_t x, int64_t count,
+void stk_put_pixels(const stk_decoding *window, int64_t y, int64_t x, int64_t count,
                     const void *pixels, stk_pixel_format format);
 
-static inline void stk_put_row(const stk_decoding *decoding, int64_t y, const void *pixels,
+static inline void stk_put_row(const stk_decoding *window, int64_t y, const void *pixels,
                                stk_pixel_format format)
 {
-    stk_put_pixels(decoding, y, 0, decoding->image->width, pixels, format);
+    stk_put_pixels(window, y, 0, window->image->width, pixels, format);
 }
 
-/* Fills row `y` of the window from pixels that are in the colour asked for, or else in RGB. */
-void stk_store_row(const stk_decoding *decoding, int64_t y, const uint8_t *pixels, bool is_rgb);
+/* `detail` may be in a library's own words. Only the first warning is kept. */
+void stk_warn_of_damage(stk_decoding *window, const char *detail);
 
-/* Both say what went wrong in a library's own words. Only the first warning is kept. */
-void stk_warn_of_damage(stk_decoding *decoding, const char *detail);
-stk_status stk_fail_damaged(const stk_encoded_image *image, const char *detail);
-
+stk_status stk_fail_damaged(const stk_encoded_image *image, const char *format, ...)
+    STK_PRINTF(2, 3);
+stk_status stk_fail_decoder_memory(const stk_encoded_image *image);
 stk_status stk_fail_cut_short(const stk_encoded_image *image);
 bool stk_failed_as_cut_short(void); /* whether that was the thread's last failure */
 
 /* What `decode` returns if the file ends among the pixels, having handed over those that it could:
  * stk_fail_cut_short(), or STK_OK and a warning under `allow_truncated`. The rest are zero. */
-stk_status stk_end_early(stk_decoding *decoding);
+stk_status stk_end_early(stk_decoding *window);
 
 #endif

@@ -44,9 +44,9 @@ static stk_status fail(const reader *r, int error)
     if (r->is_cut)
         return stk_fail_cut_short(&r->image);
     if (error == D_GIF_ERR_NOT_ENOUGH_MEM)
-        return stk_fail(STK_ERROR_MEMORY, "out of memory in the GIF decoder");
+        return stk_fail_decoder_memory(&r->image);
     const char *text = GifErrorString(error);
-    return stk_fail_damaged(&r->image, text ? text : "its frame is malformed");
+    return stk_fail_damaged(&r->image, "%s", text ? text : "its frame is malformed");
 }
 
 static bool read_extension(reader *r)
@@ -159,9 +159,8 @@ static stk_status read_header(stk_encoded_image *image)
     return status;
 }
 
-static stk_status decode(stk_decoding *window, stk_color color)
+static stk_status decode(stk_decoding *window)
 {
-    (void)color;
     reader r = {.image = *window->image};
     stk_status status = open_file(&r);
     if (status == STK_OK)

@@ -35,7 +35,7 @@ static stk_status fail_unknown(const uint8_t *bytes, size_t size)
         const char *joint = i == 0 ? "" : i + 1 < STK_COUNT(codecs) ? ", " : " or ";
         status = stk_error_suffix(status, "%s%s", joint, codecs[i]->name);
     }
-    const stk_content found = stk_sniff(bytes, size);
+    const stk_sniffed found = stk_sniff(bytes, size);
     return stk_error_suffix(status, "), but found %s%s", found.text,
                             found.is_image ? ", which this build cannot decode" : "");
 }
@@ -58,16 +58,13 @@ stk_status stk_check_image_size(const stk_encoded_image *image)
                             image->width, image->height);
 }
 
-stk_status stk_decode_image(stk_decoding *decoding)
+stk_status stk_decode_image(stk_decoding *window)
 {
-    const stk_encoded_image *image = decoding->image;
-    stk_color color = decoding->color;
-    if (color == STK_ANY_COLOR && image->channels % 2 == 1)
-        color = image->channels == 1 ? STK_GRAY : STK_RGB;
+    const stk_encoded_image *image = window->image;
 
-    decoding->warning[0] = '\0';
+    window->warning[0] = '\0';
     STK_TRY(stk_check_image_size(image));
-    for (int64_t y = 0; decoding->allow_truncated && y < decoding->height; y++)
-        memset(stk_window_row(decoding, y), 0, (size_t)decoding->width * stk_pixel_size(decoding));
-    return image->codec->decode(decoding, color);
+    for (int64_t y = 0; window->allow_truncated && y < window->height; y++)
+        memset(stk_window_row(window, y), 0, (size_t)window->width * stk_pixel_size(window));
+    return image->codec->decode(window);
 }

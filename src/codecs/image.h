@@ -47,10 +47,9 @@ typedef struct stk_decoding {
     char warning[256]; /* on return: empty, or the damage that did not stop the decoding */
 } stk_decoding;
 
-static inline size_t stk_pixel_size(const stk_decoding *decoding)
+static inline size_t stk_pixel_size(const stk_decoding *window)
 {
-    return (size_t)stk_color_channels(decoding->color, decoding->image->channels)
-           << decoding->is_deep;
+    return (size_t)stk_color_channels(window->color, window->image->channels) << window->is_deep;
 }
 
 /* Fails if the image has more pixels than STK_LIMIT_PIXELS allows. */
@@ -58,6 +57,6 @@ stk_status stk_check_image_size(const stk_encoded_image *image);
 
 /* Gives the same pixels as that part of the whole image. A file that is cut short fails wherever
  * the window lies, whereas other damage may go unnoticed below the window. */
-stk_status stk_decode_image(stk_decoding *decoding);
+stk_status stk_decode_image(stk_decoding *window);
 
 #endif

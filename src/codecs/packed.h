@@ -37,7 +37,7 @@ static inline void stk_set_sample(void *row, int64_t index, bool is_deep, uint32
         ((uint8_t *)row)[index] = (uint8_t)value;
 }
 
-static inline uint32_t stk_white(bool is_deep)
+static inline uint32_t stk_white_level(bool is_deep)
 {
     return is_deep ? UINT16_MAX : UINT8_MAX;
 }

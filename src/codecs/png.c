@@ -1,8 +1,10 @@
 /* PNG files, through libpng, whose errors leave by longjmp. Stored values are given as they are:
  * no gamma, colour profile or background applies. */
+#include "base/alloc.h"
 #include "base/error.h"
 #include "codecs/codec.h"
 #include "codecs/exif.h"
+#include "codecs/palette.h"
 
 #include <png.h>
 
@@ -18,14 +20,14 @@ typedef struct {
     png_structp png;
     png_infop info;
     stk_status status;
+    bool lacked_memory;
     stk_encoded_image image;
     size_t position;
 
-    stk_decoding *decoding; /* NULL to read only the header */
+    stk_decoding *window; /* NULL to read only the header */
     stk_pixel_format format;
-    uint8_t palette[PNG_MAX_PALETTE_LENGTH][4];
-    uint8_t
-        *rows; /* once the pixels begin: one, or those of the window if the file is interlaced */
+    stk_palette palette;
+    uint8_t *rows; /* once the pixels begin: one, or the window's if the file is interlaced */
     size_t row_bytes;
     bool is_interlaced;
 } reader;
@@ -55,10 +57,27 @@ static int read_orientation(const stk_encoded_image *image)
                  : STK_EXIF_UPRIGHT;
 }
 
+/* libpng reports a lack of memory as it does damage, which would have a sound file skipped. */
+static png_voidp on_allocate(png_structp png, png_alloc_size_t bytes)
+{
+    reader *r = png_get_mem_ptr(png);
+    void *memory = stk_aligned_alloc(bytes);
+
+    r->lacked_memory |= !memory;
+    return memory;
+}
+
+static void on_free(png_structp png, png_voidp memory)
+{
+    (void)png;
+    stk_free(memory);
+}
+
 static void on_error(png_structp png, const char *text)
 {
     reader *r = png_get_error_ptr(png);
-    r->status = stk_fail_damaged(&r->image, text);
+    r->status = r->lacked_memory ? stk_fail_decoder_memory(&r->image)
+                                 : stk_fail_damaged(&r->image, "%s", text);
     png_longjmp(png, 1);
 }
 
@@ -66,14 +85,14 @@ static void on_warning(png_structp png, const char *text)
 {
     reader *r = png_get_error_ptr(png);
     if (r->rows)
-        stk_warn_of_damage(r->decoding, text);
+        stk_warn_of_damage(r->window, text);
 }
 
 static void on_read(png_structp png, png_bytep to, size_t count)
 {
     reader *r = png_get_io_ptr(png);
     if (count > r->image.size - r->position) {
-        r->status = r->rows ? stk_end_early(r->decoding) : stk_fail_cut_short(&r->image);
+        r->status = r->rows ? stk_end_early(r->window) : stk_fail_cut_short(&r->image);
         png_longjmp(png, 1);
     }
     memcpy(to, r->image.bytes + r->position, count);
@@ -106,12 +125,12 @@ static void read_palette(reader *r)
 
     png_get_PLTE(r->png, r->info, &colors, &color_count);
     png_get_tRNS(r->png, r->info, &alphas, &alpha_count, NULL);
-    for (int i = 0; i < PNG_MAX_PALETTE_LENGTH; i++) {
+    for (int i = 0; i < STK_PALETTE_SIZE; i++) {
         const png_color color = i < color_count ? colors[i] : (png_color){0};
         const uint8_t alpha = i < alpha_count ? alphas[i] : UINT8_MAX;
-        memcpy(r->palette[i], (uint8_t[]){color.red, color.green, color.blue, alpha}, 4);
+        memcpy(r->palette.colors[i], (uint8_t[]){color.red, color.green, color.blue, alpha}, 4);
     }
-    r->format.palette = (const uint8_t(*)[4])r->palette;
+    r->format = stk_indices_into(&r->palette);
 }
 
 /* Asks libpng for samples as stored, but of 8 bits at least. */
@@ -131,7 +150,7 @@ static void choose_format(reader *r)
 /* Reads on to row `end`, which may lie below the window. */
 static void read_pass(const reader *r, int64_t end)
 {
-    const stk_decoding *window = r->decoding;
+    const stk_decoding *window = r->window;
 
     for (int64_t y = 0; y < end; y++) {
         if (y < window->top || y >= window->top + window->height) {
@@ -150,7 +169,7 @@ static void read_pass(const reader *r, int64_t end)
 
 static stk_status read_pixels(reader *r)
 {
-    const stk_decoding *window = r->decoding;
+    const stk_decoding *window = r->window;
     const bool has_end = find_chunk(&r->image, "IEND");
     const int passes = png_set_interlace_handling(r->png);
 
@@ -177,16 +196,15 @@ static stk_status read_and_catch(reader *r)
     if (setjmp(png_jmpbuf(r->png)))
         return r->status;
     read_info(r);
-    return r->decoding ? read_pixels(r) : STK_OK;
+    return r->window ? read_pixels(r) : STK_OK;
 }
 
 static stk_status read_file(reader *r)
 {
-    r->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, r, on_error, on_warning);
+    r->png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, r, on_error, on_warning, r,
+                                      on_allocate, on_free);
     r->info = png_create_info_struct(r->png);
-    const stk_status status = r->info
-                                  ? read_and_catch(r)
-                                  : stk_fail(STK_ERROR_MEMORY, "out of memory in the PNG decoder");
+    const stk_status status = r->info ? read_and_catch(r) : stk_fail_decoder_memory(&r->image);
     png_destroy_read_struct(&r->png, &r->info, NULL);
     return status;
 }
@@ -199,14 +217,13 @@ static stk_status read_header(stk_encoded_image *image)
     return STK_OK;
 }
 
-static stk_status decode(stk_decoding *decoding, stk_color color)
+static stk_status decode(stk_decoding *window)
 {
-    reader r = {.image = *decoding->image, .decoding = decoding};
+    reader r = {.image = *window->image, .window = window};
 
-    (void)color;
     STK_TRY(read_file(&r));
-    for (int64_t y = 0; r.is_interlaced && y < decoding->height; y++)
-        stk_put_row(decoding, decoding->top + y, r.rows + (size_t)y * r.row_bytes, r.format);
+    for (int64_t y = 0; r.is_interlaced && y < window->height; y++)
+        stk_put_row(window, window->top + y, r.rows + (size_t)y * r.row_bytes, r.format);
     return STK_OK;
 }
 

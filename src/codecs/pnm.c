@@ -54,9 +54,8 @@ static stk_status read_number(reader *r, bool is_one_digit, int64_t low, int64_t
         *number = *number * 10 + (*r->at - '0');
     if (r->at > start && *number >= low && *number <= high)
         return STK_OK;
-    return stk_error_suffix(stk_fail_damaged(&r->image, "expected a number"),
-                            " from %d to %d at offset %td", (int)low, (int)high,
-                            start - r->image.bytes);
+    return stk_fail_damaged(&r->image, "expected a number from %d to %d at offset %td", (int)low,
+                            (int)high, start - r->image.bytes);
 }
 
 static stk_status read_field(reader *r, int64_t high, int64_t *number)
@@ -93,7 +92,7 @@ static stk_status open_file(reader *r, const stk_encoded_image *image)
 /* Stores a sample in a row of the window, as binary files with the usual maximum have it. */
 static void set_sample(const reader *r, uint8_t *row, int64_t i, int64_t stored)
 {
-    const int64_t white = stk_white(r->image.is_deep);
+    const int64_t white = stk_white_level(r->image.is_deep);
     int64_t value = STK_MIN(stored, r->maximum);
 
     if (r->is_bitmap)
@@ -135,11 +134,11 @@ static stk_status read_binary(const reader *r, stk_decoding *window, uint8_t *ro
     const int bits = r->is_bitmap ? 1 : 8 << r->image.is_deep;
     const int64_t stride = stk_ceil_div(r->image.width * r->image.channels * bits, 8);
     const int64_t size = r->end - r->at, first = window->left * r->image.channels;
+    const int64_t end = window->top + window->height;
 
-    for (int64_t y = window->top; y < window->top + window->height && (y + 1) * stride <= size;
-         y++) {
+    for (int64_t y = window->top; y < end && (y + 1) * stride <= size; y++) {
         const uint8_t *stored = r->at + y * stride;
-        if (r->maximum == stk_white(r->image.is_deep)) {
+        if (r->maximum == stk_white_level(r->image.is_deep)) {
             stk_put_row(window, y, stored, format_of(r));
             continue;
         }
@@ -158,9 +157,8 @@ static stk_status read_header(stk_encoded_image *image)
     return STK_OK;
 }
 
-static stk_status decode(stk_decoding *window, stk_color color)
+static stk_status decode(stk_decoding *window)
 {
-    (void)color;
     reader r;
     STK_TRY(open_file(&r, window->image));
     r.gives_labels = window->gives_labels;

@@ -66,7 +66,7 @@ static bool is_text(const uint8_t *bytes, size_t size)
     return true;
 }
 
-static stk_content describe_text(const uint8_t *bytes, size_t size)
+static stk_sniffed describe_text(const uint8_t *bytes, size_t size)
 {
     /* Only plain ASCII is quoted, so that the message is valid in any encoding. */
     char start[EXAMINED + 1] = {0};
@@ -74,31 +74,31 @@ static stk_content describe_text(const uint8_t *bytes, size_t size)
         start[i] = (char)(bytes[i] < ' ' ? ' ' : bytes[i] > '~' ? '?' : bytes[i]);
 
     if (strcasestr(start, "<html") || strcasestr(start, "<!doctype html"))
-        return (stk_content){.text = "an HTML page"};
+        return (stk_sniffed){.text = "an HTML page"};
     if (strstr(start, "<svg"))
-        return (stk_content){.text = "an SVG drawing"};
-    stk_content content = {0};
+        return (stk_sniffed){.text = "an SVG drawing"};
+    stk_sniffed content = {0};
     snprintf(content.text, sizeof content.text, "text that starts \"%.*s\"", QUOTED_CHARACTERS,
              start);
     return content;
 }
 
-static stk_content describe_bytes(const uint8_t *bytes, size_t size)
+static stk_sniffed describe_bytes(const uint8_t *bytes, size_t size)
 {
-    stk_content content = {0};
+    stk_sniffed content = {0};
     int length = snprintf(content.text, sizeof content.text, "%zu unknown bytes that start", size);
     for (size_t i = 0; i < STK_MIN(size, QUOTED_BYTES); i++)
         length += snprintf(content.text + length, sizeof " ff", " %02x", bytes[i]);
     return content;
 }
 
-stk_content stk_sniff(const uint8_t *bytes, size_t size)
+stk_sniffed stk_sniff(const uint8_t *bytes, size_t size)
 {
     if (size == 0)
-        return (stk_content){.text = "an empty file"};
+        return (stk_sniffed){.text = "an empty file"};
     const signature *known = by_signature(bytes, size);
     if (known) {
-        stk_content content = {.is_image = known->is_image};
+        stk_sniffed content = {.is_image = known->is_image};
         snprintf(content.text, sizeof content.text, "%s", known->what);
         return content;
     }

@@ -4,11 +4,11 @@
 
 #include <stoker/types.h>
 
-typedef struct stk_content {
+typedef struct stk_sniffed {
     char text[128]; /* such as "an empty file" or "an HTML page" */
     bool is_image;
-} stk_content;
+} stk_sniffed;
 
-stk_content stk_sniff(const uint8_t *bytes, size_t size);
+stk_sniffed stk_sniff(const uint8_t *bytes, size_t size);
 
 #endif

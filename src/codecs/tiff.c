@@ -49,10 +49,12 @@ static tmsize_t on_read(thandle_t handle, void *to, tmsize_t wanted)
 static toff_t on_seek(thandle_t handle, toff_t offset, int whence)
 {
     reader *r = handle;
-    r->position = offset + (whence == SEEK_CUR   ? r->position
-                            : whence == SEEK_END ? r->image.size
-                                                 : 0);
-    return r->position;
+    if (whence == SEEK_CUR)
+        offset += r->position;
+    else if (whence == SEEK_END)
+        offset += r->image.size;
+    r->position = offset;
+    return offset;
 }
 
 static toff_t on_size(thandle_t handle)
@@ -91,13 +93,12 @@ static stk_status fail(const reader *r)
 {
     if (r->read_past_end)
         return stk_fail_cut_short(&r->image);
-    return stk_fail_damaged(&r->image, r->error[0] ? r->error : "it is malformed");
+    return stk_fail_damaged(&r->image, "%s", r->error[0] ? r->error : "it is malformed");
 }
 
 static stk_status refuse(const reader *r, const char *field, unsigned value)
 {
-    return stk_error_suffix(stk_fail_damaged(&r->image, "there is no support for"), " %s %u", field,
-                            value);
+    return stk_fail_damaged(&r->image, "there is no support for %s %u", field, value);
 }
 
 /* The header. */
@@ -198,7 +199,7 @@ static stk_status open_file(reader *r)
 {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
-        return stk_fail(STK_ERROR_MEMORY, "out of memory in the TIFF decoder");
+        return stk_fail_decoder_memory(&r->image);
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, r);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, r);
     r->tiff = TIFFClientOpenExt("TIFF", "rm", r, on_read, on_read, on_seek, on_close, on_size, NULL,
@@ -273,7 +274,7 @@ static void gather(const reader *r, void *to, int plane, const uint8_t *from, in
         memcpy(to, from + first * step * depth / 8, (size_t)(count * step * depth / 8));
         return;
     }
-    const uint32_t maximum = (1u << r->bits) - 1, white = stk_white(is_deep);
+    const uint32_t maximum = (1u << r->bits) - 1, white = stk_white_level(is_deep);
     const bool stretches = r->bits != depth && !r->image.has_palette;
     for (int64_t x = 0; x < count; x++) {
         for (int c = 0; c < taken; c++) {
@@ -294,13 +295,13 @@ static void interpret(const reader *r, void *row, int64_t count)
     const bool is_deep = r->image.is_deep;
     const bool is_cmyk = r->photometric == PHOTOMETRIC_SEPARATED;
     const bool is_inverted = r->photometric == PHOTOMETRIC_MINISWHITE;
-    const uint32_t white = stk_white(is_deep);
+    const uint32_t white = stk_white_level(is_deep);
 
     if (!is_cmyk && !is_inverted && !r->is_premultiplied)
         return;
     for (int64_t x = 0; x < count; x++) {
-        const uint32_t last =
-            stk_get_sample(row, x * used + used - 1, is_deep); /* black or alpha */
+        /* Black or alpha. */
+        const uint32_t last = stk_get_sample(row, x * used + used - 1, is_deep);
         for (int c = 0; c < (used > 2 ? 3 : 1); c++) {
             uint32_t value = stk_get_sample(row, x * used + c, is_deep);
             if (r->is_premultiplied)
@@ -448,9 +449,8 @@ static int read_orientation(const stk_encoded_image *image)
     return stk_exif_orientation(image->bytes, image->size);
 }
 
-static stk_status decode(stk_decoding *window, stk_color color)
+static stk_status decode(stk_decoding *window)
 {
-    (void)color;
     return read_file(&(reader){.image = *window->image}, window);
 }
 

@@ -1,5 +1,4 @@
-/* WebP files, through libwebp. An animation gives its first frame, on a transparent black canvas.
- */
+/* WebP files, through libwebp. An animation gives its first frame, on transparent black. */
 #include "base/arith.h"
 #include "base/error.h"
 #include "codecs/codec.h"
@@ -39,7 +38,7 @@ static stk_status check(const stk_encoded_image *image, VP8StatusCode code)
     if (code == VP8_STATUS_OK)
         return STK_OK;
     if (code == VP8_STATUS_OUT_OF_MEMORY)
-        return stk_fail(STK_ERROR_MEMORY, "out of memory in the WebP decoder");
+        return stk_fail_decoder_memory(image);
     if (is_cut(image))
         return stk_fail_cut_short(image);
     return stk_fail_damaged(image, code == VP8_STATUS_UNSUPPORTED_FEATURE
@@ -153,7 +152,7 @@ static stk_status draw_frame(const stk_encoded_image *image, const frame *f, Web
                  is_cut(image) ? decode_part(f, &config) : WebPDecode(f->bytes, f->size, &config));
 }
 
-static stk_status decode(stk_decoding *window, stk_color color)
+static stk_status decode(stk_decoding *window)
 {
     const stk_encoded_image *image = window->image;
     frame f;
@@ -161,7 +160,7 @@ static stk_status decode(stk_decoding *window, stk_color color)
         STK_TRY(stk_end_early(window));
     STK_TRY(find_frame(image, &f));
 
-    const int channels = color == STK_ANY_COLOR ? 4 : 3;
+    const int channels = window->color == STK_ANY_COLOR ? image->channels : 3;
     /* libwebp gets alpha that is filtered along rows wrong unless it starts at the top. */
     const int64_t top = channels == 4 ? 0 : window->top;
     const span rows = with_margin(top, window->top + window->height, image->height);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <stoker/stoker.h>
+#include <sys/resource.h>
 
 #include <jpeglib.h>
 #include <png.h>
@@ -392,6 +393,30 @@ TEST(lack_of_scratch_is_reported)
     }
 }
 
+/* A file that is called damaged may be skipped in silence. */
+static void png_is_not_called_damaged_when_libpng_lacks_memory(void **state)
+{
+    (void)state;
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    skip(); /* Sanitizers cannot run under a limit on the address space. */
+#endif
+    /* One row of 2^28 pixels in 16-bit RGBA, which takes 2 GiB. */
+    static const char header[] = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x10\0\0\0\0\0\0\1\x10\6\0\0\0"
+                                 "\x14\x40\xd5\x2e\0\0\0\1IDAT";
+    stk_encoded_image image;
+    uint8_t pixel[3];
+    stk_decoding window = {
+        .image = &image, .height = 1, .width = 1, .color = STK_RGB, .pixels = pixel};
+    struct rlimit usual;
+
+    assert_ok(stk_read_image_header(&image, header, sizeof header));
+    assert_int_equal(getrlimit(RLIMIT_AS, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){1 << 30, usual.rlim_max}), 0);
+    const stk_status status = stk_decode_image(&window);
+    assert_int_equal(setrlimit(RLIMIT_AS, &usual), 0);
+    assert_fails(status, STK_ERROR_MEMORY, "out of memory in the PNG decoder");
+}
+
 static void the_formats_listed_are_those_that_an_error_expects(void **state)
 {
     (void)state;
@@ -415,6 +440,7 @@ int main(void)
         cmocka_unit_test(png_windows_equal_the_source),
         cmocka_unit_test(damage_gives_pixels_or_an_error),
         cmocka_unit_test(lack_of_scratch_is_reported),
+        cmocka_unit_test(png_is_not_called_damaged_when_libpng_lacks_memory),
         cmocka_unit_test(the_formats_listed_are_those_that_an_error_expects),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -109,9 +109,12 @@ bool stk_jpeg_has_end_marker(const uint8_t *scan, size_t size)
             memmem(scan, size, marker, sizeof marker));
 }
 
-static stk_status decode(stk_decoding *decoding, stk_color color)
+static stk_status decode(stk_decoding *window)
 {
-    return stk_jpeg_decode_plain(decoding, color) ? STK_OK : stk_libjpeg_decode(decoding, color);
+    const stk_color stored = window->image->channels == 1 ? STK_GRAY : STK_RGB;
+    const stk_color color = window->color == STK_ANY_COLOR ? stored : window->color;
+
+    return stk_jpeg_decode_plain(window, color) ? STK_OK : stk_libjpeg_decode(window, color);
 }
 
 const stk_codec stk_codec_jpeg = {

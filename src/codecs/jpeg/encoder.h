@@ -2,9 +2,9 @@
 #ifndef STK_CODECS_JPEG_ENCODER_H
 #define STK_CODECS_JPEG_ENCODER_H
 
-#include <stoker/types.h>
+#include "codecs/jpeg/markers.h"
 
-enum { STK_JPEG_MAX_EXTENT = 65500 };
+#include <stoker/types.h>
 
 typedef struct stk_jpeg_encoding {
     const uint8_t *pixels; /* dense */

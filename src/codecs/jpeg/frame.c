@@ -4,7 +4,7 @@
 #include "codecs/codec.h"
 #include "codecs/jpeg/markers.h"
 
-enum { TABLE_SLOTS = 4, CODE_LENGTHS = 16, MAX_EXTENT = 65500, ADOBE_YCBCR = 1 };
+enum { TABLE_SLOTS = 4, CODE_LENGTHS = 16, ADOBE_YCBCR = 1 };
 
 /* What follows a marker and its length. */
 typedef struct {
@@ -152,7 +152,7 @@ bool stk_jpeg_read_frame(stk_jpeg_frame *frame, const stk_encoded_image *image)
             *frame = (stk_jpeg_frame){.scan = at, .scan_size = (size_t)(end - at)};
             return describe(frame, &h, s) && frame->height == image->height &&
                    frame->width == image->width &&
-                   STK_MAX(frame->height, frame->width) <= MAX_EXTENT;
+                   STK_MAX(frame->height, frame->width) <= STK_JPEG_MAX_EXTENT;
         }
         if (!note_segment(&h, marker, s))
             return false;

@@ -15,6 +15,6 @@ size_t stk_jpeg_trim_cut_segment(const uint8_t *scan, size_t size);
  * far as the window's last row. libjpeg has the last word on all others. */
 bool stk_jpeg_decode_plain(const stk_decoding *window, stk_color color);
 
-stk_status stk_libjpeg_decode(stk_decoding *decoding, stk_color color);
+stk_status stk_libjpeg_decode(stk_decoding *window, stk_color color);
 
 #endif

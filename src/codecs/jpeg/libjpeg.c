@@ -66,13 +66,13 @@ static _Noreturn void on_error(j_common_ptr jpeg)
     jpeg->err->format_message(jpeg, text);
 
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
-        leave(d, stk_fail(STK_ERROR_MEMORY, "out of memory in the JPEG decoder"));
+        leave(d, stk_fail_decoder_memory(d->decoding->image));
     if (d->lacks_end_marker && d->stage == IN_HEADER)
         leave(d, stk_fail_cut_short(d->decoding->image));
     if (d->lacks_end_marker)
         leave(d, stk_end_early(d->decoding));
     if (d->stage != IN_TRAILER)
-        leave(d, stk_fail_damaged(d->decoding->image, text));
+        leave(d, stk_fail_damaged(d->decoding->image, "%s", text));
     stk_warn_of_damage(d->decoding, text);
     leave(d, STK_OK);
 }
@@ -216,7 +216,10 @@ static void read_window(decoder *d, uint8_t *buffer, int64_t first_column)
         jpeg_read_scanlines(jpeg, &buffer, 1);
         if (is_cmyk)
             stk_inverted_cmyk_to_rgb(wanted, wanted, window->width);
-        stk_store_row(window, y, wanted, converts);
+        if (converts)
+            stk_convert_rgb(row, window->color, wanted, window->width);
+        else
+            memcpy(row, wanted, (size_t)window->width * stk_pixel_size(window));
     }
 }
 

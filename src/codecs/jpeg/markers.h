@@ -1,9 +1,12 @@
-/* The second bytes of JPEG's markers. */
+/* The numbers of the JPEG format. */
 #ifndef STK_CODECS_JPEG_MARKERS_H
 #define STK_CODECS_JPEG_MARKERS_H
 
 #include <stdint.h>
 
+enum { STK_JPEG_MAX_EXTENT = 65500 }; /* libjpeg's limit on a height or width */
+
+/* The second bytes of the markers. */
 enum {
     STK_JPEG_TEM = 0x01,
     STK_JPEG_SOF0 = 0xc0,

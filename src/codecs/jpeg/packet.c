@@ -7,13 +7,13 @@
 
 /* The runs of one row that the planes meet, and the bytes that they lie in. */
 typedef struct {
-    const stk_jpeg_point *points;
+    const stk_huffman_point *points;
     size_t first_byte, bytes;
 } row_part;
 
 static row_part find_part(const stk_jpeg_scan *scan, const stk_jpeg_runs_job *job, int row)
 {
-    const stk_jpeg_point *points =
+    const stk_huffman_point *points =
         scan->points + (ptrdiff_t)(job->top + row) * scan->runs_per_row + job->first_run;
     const size_t first = (size_t)points[0].bit / 8;
 
@@ -84,8 +84,7 @@ size_t stk_jpeg_plan_packet(stk_jpeg_jobs *jobs, const stk_jpeg_scan *scan,
     return stk_jpeg_data_offset(runs) + 4 * (size_t)runs->word_count;
 }
 
-/* Gives the table's place in the packet. `known` has those that are there, as the frame has them.
- */
+/* Gives the table's place in the packet. `known` has the frame's pointers to those there. */
 static uint8_t add_table(stk_jpeg_packet_head *head, stk_jpeg_runs_job *job, const uint8_t **known,
                          const uint8_t *table)
 {
@@ -129,7 +128,7 @@ void stk_jpeg_fill_packet(void *packet, stk_jpeg_jobs *jobs, const stk_jpeg_scan
     for (int row = 0; row < job->planes.rows; row++) {
         const row_part part = find_part(scan, job, row);
         for (int i = 0; i < job->runs_per_row; i++, run++) {
-            const stk_jpeg_point *point = &part.points[i];
+            const stk_huffman_point *point = &part.points[i];
             run->byte = (uint32_t)(used + (size_t)point->bit / 8 - part.first_byte);
             run->bit = (uint16_t)(point->bit % 8);
             memcpy(run->dc, point->dc, sizeof run->dc);

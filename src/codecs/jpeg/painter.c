@@ -3,6 +3,7 @@
 #include "codecs/jpeg/painter.h"
 
 #include "codecs/codec.h"
+#include "kernels/color_space.h"
 #include "kernels/jpeg_math.h"
 #include "kernels/jpeg_pixels.h"
 
@@ -31,12 +32,14 @@ struct stk_jpeg_painter {
 
 static bool allocate_rows(stk_jpeg_painter *p)
 {
+    enum { UPSAMPLED_ROWS = 2, RGB_ROWS = 3 }; /* the room of each, in rows of samples */
     /* An odd number of cache lines keeps a strip's rows out of each other's cache sets. */
     const size_t samples = (size_t)p->area.columns * 8 * (size_t)p->across + STK_SAMPLE_SLACK;
     const size_t stride = stk_align_up(samples, STK_CACHE_LINE) | STK_CACHE_LINE;
     const size_t heights[] = {8 * (size_t)p->down, 8, 8};
-    const size_t rows = (1 + heights[0]) + 2 * (1 + 8) + 2 * 2 + 3;
-    int8_t *next = p->window->scratch(p->window->context, rows * stride);
+    const size_t strip_rows = (1 + heights[0]) + (1 + heights[1]) + (1 + heights[2]);
+    const size_t rows = strip_rows + 2 * UPSAMPLED_ROWS + RGB_ROWS;
+    int8_t *next = stk_window_scratch(p->window, rows * stride);
 
     if (!next)
         return false;
@@ -45,7 +48,7 @@ static bool allocate_rows(stk_jpeg_painter *p)
         p->strips[c] = next + stride;
         next += (1 + heights[c]) * stride;
     }
-    for (int c = 0; c < 2; c++, next += 2 * stride)
+    for (int c = 0; c < 2; c++, next += UPSAMPLED_ROWS * stride)
         p->upsampled[c] = next + STK_CACHE_LINE; /* there is a neighbour before it */
     p->rgb = (uint8_t *)next;
     return true;
@@ -54,7 +57,7 @@ static bool allocate_rows(stk_jpeg_painter *p)
 stk_jpeg_painter *stk_jpeg_painter_create(const stk_jpeg_frame *frame, const stk_decoding *window,
                                           stk_color color)
 {
-    stk_jpeg_painter *p = window->scratch(window->context, sizeof *p);
+    stk_jpeg_painter *p = stk_window_scratch(window, sizeof *p);
     if (!p)
         return NULL;
 
@@ -165,8 +168,8 @@ static void find_chroma(stk_jpeg_painter *p, int c, int y)
 
 static void paint_pixel_row(stk_jpeg_painter *p, int y)
 {
-    const int64_t window_y = y - p->window->top;
-    uint8_t *pixels = p->color == STK_YCBCR ? p->rgb : stk_window_row(p->window, window_y);
+    uint8_t *row = stk_window_row(p->window, y - p->window->top);
+    uint8_t *pixels = p->color == STK_YCBCR ? p->rgb : row;
 
     p->row.luma = sample_row(p, 0, y);
     for (int c = 0; p->uses_chroma && c < 2; c++)
@@ -180,7 +183,7 @@ static void paint_pixel_row(stk_jpeg_painter *p, int y)
         p->kernels->paint_full(pixels, &p->row);
 
     if (p->color == STK_YCBCR)
-        stk_store_row(p->window, window_y, pixels, true);
+        stk_convert_rgb(row, STK_YCBCR, pixels, p->row.count);
 }
 
 void stk_jpeg_paint_row(stk_jpeg_painter *p, int16_t *blocks)

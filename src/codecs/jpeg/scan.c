@@ -51,9 +51,9 @@ bool stk_jpeg_build_tables(stk_jpeg_scan *scan, const stk_decoding *window)
 }
 
 /* Data that ends anywhere but at its marker is often the only sign of damage. */
-static bool pass_marker(const stk_jpeg_scan *scan, int marker, stk_jpeg_point *point)
+static bool pass_marker(const stk_jpeg_scan *scan, int marker, stk_huffman_point *point)
 {
-    *point = (stk_jpeg_point){.bit = stk_ceil_div(point->bit, 8) * 8};
+    *point = (stk_huffman_point){.bit = stk_ceil_div(point->bit, 8) * 8};
     return (size_t)point->bit / 8 == scan->restarts[marker];
 }
 
@@ -65,11 +65,11 @@ bool stk_jpeg_walk_run(stk_jpeg_scan *scan, int row, int run, int16_t *blocks)
     const int interval = frame->restart_interval ? frame->restart_interval : total;
     const int row_start = row * frame->mcu_columns;
     const int end = row_start + STK_MIN((run + 1) * scan->run_length, frame->mcu_columns);
-    stk_jpeg_point *start = &scan->points[row * scan->runs_per_row + run], point = *start;
+    stk_huffman_point *start = &scan->points[row * scan->runs_per_row + run], point = *start;
 
     for (int mcu = row_start + run * scan->run_length, count; mcu < end; mcu += count) {
-        const int marker = mcu / interval,
-                  to_marker = STK_MIN((marker + 1) * interval, total) - mcu;
+        const int marker = mcu / interval;
+        const int to_marker = STK_MIN((marker + 1) * interval, total) - mcu;
         count = STK_MIN(end - mcu, to_marker);
         if (!kernels->walk(&scan->stream, &point, count, blocks) ||
             (size_t)point.bit > 8 * scan->restarts[marker] ||

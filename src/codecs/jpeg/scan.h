@@ -6,9 +6,6 @@
 #include "codecs/jpeg/frame.h"
 #include "kernels/huffman.h"
 
-/* At a restart, this is the state after it. */
-typedef stk_huffman_point stk_jpeg_point;
-
 typedef struct stk_jpeg_scan {
     stk_jpeg_frame frame;
 
@@ -22,7 +19,7 @@ typedef struct stk_jpeg_scan {
      * from a forged index may be wrong in any other way. */
     int run_length, runs_per_row;
     int known_rows;
-    stk_jpeg_point *points; /* known_rows * runs_per_row + 1 */
+    stk_huffman_point *points; /* known_rows * runs_per_row + 1; at a restart, the state after it */
 
     stk_index_store *index; /* NULL if the points are not to be kept */
     stk_index_key key;

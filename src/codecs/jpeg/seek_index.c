@@ -26,7 +26,7 @@ static size_t runs_in(const stk_jpeg_scan *scan, int rows)
     return (size_t)rows * (size_t)scan->runs_per_row;
 }
 
-static uint64_t pack(const stk_jpeg_point *start, const stk_jpeg_point *end)
+static uint64_t pack(const stk_huffman_point *start, const stk_huffman_point *end)
 {
     uint64_t word = (uint64_t)(end->bit - start->bit);
 
@@ -35,9 +35,9 @@ static uint64_t pack(const stk_jpeg_point *start, const stk_jpeg_point *end)
     return word;
 }
 
-static stk_jpeg_point unpack(const stk_jpeg_point *start, uint64_t word)
+static stk_huffman_point unpack(const stk_huffman_point *start, uint64_t word)
 {
-    stk_jpeg_point end;
+    stk_huffman_point end;
 
     for (int c = 0; c < STK_HUFFMAN_COMPONENTS; c++, word >>= DC_BITS)
         end.dc[c] = (int16_t)((int)(word % (1 << DC_BITS)) - DC_ZERO);
@@ -52,7 +52,7 @@ bool stk_jpeg_recall_points(stk_jpeg_scan *scan, const stk_decoding *window)
 
     if (!(scan->points = stk_window_scratch(window, (runs + 1) * sizeof *scan->points)))
         return false;
-    scan->points[0] = (stk_jpeg_point){0};
+    scan->points[0] = (stk_huffman_point){0};
     if (!is_kept)
         return true;
     if (!(scan->words = stk_window_scratch(window, runs * sizeof *scan->words)))

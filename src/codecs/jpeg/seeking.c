@@ -62,7 +62,7 @@ static void paint(const decoder *d, int strip)
 static void decode_known_rows(const decoder *d, int first, int count)
 {
     const stk_jpeg_scan *scan = d->scan;
-    stk_jpeg_point starts[STK_HUFFMAN_LANES];
+    stk_huffman_point starts[STK_HUFFMAN_LANES];
 
     for (int lane = 0; lane < STK_HUFFMAN_LANES; lane++) {
         const int row = first + STK_MIN(lane, count - 1); /* Spare lanes repeat the last. */

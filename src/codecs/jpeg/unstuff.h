@@ -1,5 +1,4 @@
-/* Takes the stuffed bytes and the markers out of a scan, so that decoding need not look for them.
- */
+/* Takes the stuffed bytes and markers out of a scan, so that decoding need not look for them. */
 #ifndef STK_CODECS_JPEG_UNSTUFF_H
 #define STK_CODECS_JPEG_UNSTUFF_H
 
