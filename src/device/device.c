@@ -247,24 +247,40 @@ static stk_status load_module(const stk_device *device, const void *image, cu_mo
                             version / 1000, version % 1000 / 10);
 }
 
+static stk_status load_kernel(const stk_device *device, stk_loaded_kernel *loaded)
+{
+    const stk_kernel *kernel = loaded->kernel;
+    const bool is_simulated = device->driver->explain != NULL;
+    const void *image = is_simulated ? kernel : kernel->image;
+
+    if (!image)
+        return stk_fail(STK_ERROR_DEVICE, "it was built without nvcc, so it has no code for a GPU");
+    STK_TRY(load_module(device, image, &loaded->module));
+    const stk_status status =
+        STK_CU(device, cuModuleGetFunction, &loaded->function, loaded->module, kernel->name);
+    if (status != STK_OK) {
+        stk_keep_error(true);
+        (void)STK_CU(device, cuModuleUnload, loaded->module);
+        stk_keep_error(false);
+    }
+    return status;
+}
+
 /* Under the lock. */
 static stk_status find_function(stk_device *device, const stk_kernel *kernel, cu_function *function)
 {
-    const void *image = device->driver->explain ? kernel : kernel->image;
-    stk_loaded_kernel loaded = {.kernel = kernel};
+    size_t i = 0;
 
-    for (size_t i = 0; i < device->kernel_count; i++)
-        if (device->kernels[i].kernel == kernel && (*function = device->kernels[i].function))
-            return STK_OK;
-    if (!image)
-        return stk_fail(STK_ERROR_DEVICE, "it was built without nvcc, so it has no code for a GPU");
-    STK_TRY(STK_RESERVE(device->kernels, device->kernel_capacity, device->kernel_count + 1));
-    STK_TRY(load_module(device, image, &loaded.module));
-    const stk_status status =
-        STK_CU(device, cuModuleGetFunction, &loaded.function, loaded.module, kernel->name);
-    device->kernels[device->kernel_count++] = loaded;
-    *function = loaded.function;
-    return status;
+    while (i < device->kernel_count && device->kernels[i].kernel != kernel)
+        i++;
+    if (i == device->kernel_count) {
+        STK_TRY(STK_RESERVE(device->kernels, device->kernel_capacity, i + 1));
+        device->kernels[i] = (stk_loaded_kernel){.kernel = kernel};
+        STK_TRY(load_kernel(device, &device->kernels[i]));
+        device->kernel_count++;
+    }
+    *function = device->kernels[i].function;
+    return STK_OK;
 }
 
 stk_status stk_launch_kernel(stk_device *device, const stk_kernel *kernel, cu_stream stream,

@@ -20,7 +20,7 @@ typedef struct stk_loaded_kernel {
 
 typedef struct stk_device {
     atomic_int references;
-    unsigned generation;
+    unsigned generation; /* of the process that opened it; see base/fork.h */
     const stk_driver *driver;
     int id, handle;
     cu_context context;
@@ -28,7 +28,7 @@ typedef struct stk_device {
     cu_stream streams[STK_MAX_STREAMS];
     int stream_count;
     cu_stream reclaimer; /* frees what several streams used, so that none waits for another */
-    atomic_uint age;
+    atomic_uint age;     /* iterations so far */
 
     pthread_mutex_t lock;                                            /* guards the rest */
     cu_stream extra_streams[STK_MAX_STREAMS][STK_MAX_EXTRA_STREAMS]; /* NULL until needed */

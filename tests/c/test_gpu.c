@@ -1,5 +1,6 @@
 /* The engine's hand-overs on the simulated GPU, and the simulator's own checks. */
 #include "device/memory.h"
+#include "device/sim/sim.h"
 #include "probe.h"
 #include "workspace/workspace.h"
 
@@ -156,6 +157,17 @@ TEST(a_barrier_that_a_thread_misses_is_caught)
 {
     launch(&stk_kernel_leave_early, 1);
     assert_fails(stk_device_synchronize(user.device), STK_ERROR_DEVICE, "cannot finish");
+}
+
+TEST(a_kernel_that_is_not_found_leaves_no_module)
+{
+    const int64_t objects = report().objects;
+
+    setenv("STOKER_SIM_FAIL", "cuModuleGetFunction:1:1", true);
+    assert_ok(stk_configure_simulator());
+    assert_fails(stk_launch_kernel(user.device, &stk_kernel_gate, user.stream, 0, 1, 1, 1),
+                 STK_ERROR_DEVICE, "cuModuleGetFunction");
+    assert_int_equal(report().objects, objects);
 }
 
 TEST(a_barrier_in_a_plain_kernel_is_caught)
@@ -391,6 +403,7 @@ int main(void)
         ON_GPU(threads_meet_at_barriers_and_shuffles),
         ON_GPU(a_barrier_that_a_thread_misses_is_caught),
         ON_GPU(a_barrier_in_a_plain_kernel_is_caught),
+        ON_GPU(a_kernel_that_is_not_found_leaves_no_module),
         ON_GPU(a_batch_outlasts_the_work_of_its_consumer),
         ON_GPU(a_buffer_that_is_freed_early_is_a_hazard),
         ON_GPU(a_copy_follows_its_producer),

@@ -39,6 +39,15 @@ static bool would_ruin_a_capture(const char *name)
            (strstr(name, "Alloc") || strstr(name, "Free") || strstr(name, "Synchronize"));
 }
 
+static cu_result refusal_of(const char *name, bool needs_context)
+{
+    if (forked_after_start)
+        return STK_CU_NOT_INITIALIZED;
+    if (needs_context && thread.depth == 0)
+        return STK_CU_INVALID_CONTEXT;
+    return would_ruin_a_capture(name) ? STK_CU_CAPTURE_UNSUPPORTED : 0;
+}
+
 bool sim_begin_call(const char *name, bool needs_context, cu_result *result)
 {
     pthread_mutex_lock(&sim.lock);
@@ -46,10 +55,7 @@ bool sim_begin_call(const char *name, bool needs_context, cu_result *result)
         *result = fault.result;
         return false;
     }
-    *result = forked_after_start                   ? STK_CU_NOT_INITIALIZED
-              : needs_context && thread.depth == 0 ? STK_CU_INVALID_CONTEXT
-              : would_ruin_a_capture(name)         ? STK_CU_CAPTURE_UNSUPPORTED
-                                                   : 0;
+    *result = refusal_of(name, needs_context);
     return *result == 0;
 }
 

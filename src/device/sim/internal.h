@@ -37,7 +37,7 @@ typedef struct sim_operation {
     uint64_t to, from;
     void *host_to;
     const void *host_from;
-    sim_block *pinned_to, *pinned_from;
+    sim_block *pinned; /* the host's side of a copy, if that is pinned */
     size_t bytes;
     const stk_kernel *kernel;
     unsigned rows;

@@ -6,7 +6,7 @@
 #include <search.h>
 #include <string.h>
 
-enum { ALIGNMENT = 256, GAP = 1 << 20, JUNK = 0xCD };
+enum { ALIGNMENT = 256, GAP = 1 << 20, JUNK = 0xCD, PINNED = -1 };
 
 typedef struct {
     uint64_t tick;
@@ -17,7 +17,7 @@ struct sim_block {
     uint64_t start;
     size_t bytes;
     char *data;
-    int device; /* -1 for pinned memory, whose address is its `data` */
+    int device; /* or PINNED, and then its address is its `data` */
     int holds;
     bool freeing;
     int write_stream;
@@ -63,7 +63,7 @@ static sim_block *add_block(size_t bytes, int device)
         return NULL;
     *block =
         (sim_block){.bytes = bytes, .data = stk_aligned_alloc(bytes), .device = device, .holds = 1};
-    block->start = device < 0 ? (uintptr_t)block->data : next_address;
+    block->start = device == PINNED ? (uintptr_t)block->data : next_address;
     if (!block->data || !tsearch(block, &blocks, compare)) {
         drop_hold(block);
         return NULL;
@@ -246,10 +246,13 @@ cu_result sim_cuMemFreeAsync(cu_pointer address, cu_stream stream)
 cu_result sim_cuMemHostAlloc(void **data, size_t bytes, unsigned flags)
 {
     SIM_CALL(true);
-    const sim_block *block = flags ? NULL : add_block(STK_MAX(bytes, 1), -1);
-
-    *data = block ? block->data : NULL;
-    return block ? 0 : flags ? STK_CU_INVALID_VALUE : STK_CU_OUT_OF_MEMORY;
+    if (flags)
+        return STK_CU_INVALID_VALUE;
+    const sim_block *block = add_block(STK_MAX(bytes, 1), PINNED);
+    if (!block)
+        return STK_CU_OUT_OF_MEMORY;
+    *data = block->data;
+    return 0;
 }
 
 cu_result sim_cuMemFreeHost(void *data)
@@ -269,7 +272,7 @@ cu_result sim_cuMemFreeHost(void *data)
 /* A copy holds its pinned side from when it is submitted. */
 static void copy(sim_operation *operation)
 {
-    sim_block *to_held = operation->pinned_to, *from_held = operation->pinned_from;
+    sim_block *to_held = NULL, *from_held = NULL;
     char *to = operation->host_to;
     const char *from = operation->host_from;
 
@@ -281,6 +284,7 @@ static void copy(sim_operation *operation)
         memmove(to, from, operation->bytes);
     sim_let_go(to_held);
     sim_let_go(from_held);
+    sim_let_go(operation->pinned);
 }
 
 static cu_result submit_copy(cu_stream stream, sim_operation *operation)
@@ -291,7 +295,7 @@ static cu_result submit_copy(cu_stream stream, sim_operation *operation)
     if (operation->bytes == 0)
         return 0;
     operation->perform = copy;
-    *(operation->host_to ? &operation->pinned_to : &operation->pinned_from) = pinned;
+    operation->pinned = pinned;
     const cu_result result = sim_submit(stream, operation);
     if (result == 0 && pinned)
         pinned->holds++;

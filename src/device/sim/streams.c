@@ -8,8 +8,7 @@
 
 enum { LONGEST_DELAY_US = 400 };
 
-/* The first few are the devices' default streams. A slot's ticks go on counting when it is reused.
- */
+/* The first few are the devices' default streams. A slot that is reused goes on counting. */
 struct CUstream_st {
     bool open, has_thread;
     int device;
@@ -118,12 +117,12 @@ static bool make_slot(int slot, int device)
     return true;
 }
 
-/* Gives the slot, or -1. 0, 1 and 2 are CUDA's names for default streams. */
+/* Gives the slot, or -1. */
 static int find_stream(cu_stream handle)
 {
     const int device = sim_current_device();
 
-    if ((uintptr_t)handle <= 2)
+    if (!handle || handle == STK_CU_LEGACY_STREAM || handle == STK_CU_PER_THREAD_STREAM)
         return make_slot(device, device) ? device : -1;
     for (int i = SIM_DEVICES; i < SIM_STREAMS; i++)
         if (streams[i] == handle)
@@ -161,7 +160,10 @@ cu_result sim_submit(cu_stream handle, const sim_operation *model)
     operation->clock = stream->clock;
     operation->stream = slot;
     operation->device = stream->device;
-    *(stream->first ? &stream->last->next : &stream->first) = operation;
+    if (stream->first)
+        stream->last->next = operation;
+    else
+        stream->first = operation;
     stream->last = operation;
     pthread_cond_broadcast(&sim.changed);
     return 0;
