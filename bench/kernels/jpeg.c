@@ -74,7 +74,7 @@ static void time_stages(const stk_decoding *d, double *least)
     lap(&least[TABLES], &since);
 
     const stk_jpeg_area area = stk_jpeg_area_of(&scan->frame, d);
-    const size_t bytes = sizeof(int16_t[STK_BLOCK_SIZE]) * area.columns * scan->frame.mcu_blocks;
+    const size_t bytes = sizeof(int16_t[STK_DCT_SIZE]) * area.columns * scan->frame.mcu_blocks;
     int16_t *blocks = memset(take(NULL, bytes), 0, bytes);
     since = microseconds();
     stk_jpeg_painter *painter = stk_jpeg_painter_create(&scan->frame, d, STK_RGB);

@@ -8,8 +8,8 @@
 
 enum { WIDTH = 320, HEIGHT = 256, ROOM = WIDTH + 64, REPEATS = 100 };
 
-static _Alignas(64) int16_t blocks[4 * WIDTH / 8][STK_BLOCK_SIZE], blended[2][ROOM];
-static _Alignas(64) uint16_t quantizers[STK_BLOCK_SIZE];
+static _Alignas(64) int16_t blocks[4 * WIDTH / 8][STK_DCT_SIZE], blended[2][ROOM];
+static _Alignas(64) uint16_t quantizers[STK_DCT_SIZE];
 static _Alignas(64) int8_t samples[8][ROOM];
 static _Alignas(64) uint8_t pixels[HEIGHT * WIDTH * 3], memory[64 * ROOM];
 
@@ -21,7 +21,7 @@ static const stk_sample_row row = {.luma = samples[0],
 
 static void invert(const stk_jpeg_kernels *kernels)
 {
-    const stk_block_run run = {blocks[0], WIDTH / 8, 3, 6, quantizers};
+    const stk_dct_run run = {blocks[0], WIDTH / 8, 3, 6, quantizers};
 
     kernels->invert((int8_t *)samples, ROOM, &run);
 }

@@ -1,6 +1,7 @@
 #include "kernels/block_reader.h"
 
 #include "base/arith.h"
+#include "base/cpu.h"
 
 #include <string.h>
 
@@ -10,10 +11,8 @@ typedef struct {
     int64_t rows, row_stride, width, stride;
 } patch;
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-ALWAYS_INLINE void copy_rows(char *restrict to, patch from, int64_t width, int64_t stride,
-                             int64_t size)
+STK_SPECIALIZED void copy_rows(char *restrict to, patch from, int64_t width, int64_t stride,
+                               int64_t size)
 {
     for (int64_t row = 0; row < from.rows; row++)
         for (int64_t i = 0; i < width; i++)
@@ -23,7 +22,7 @@ ALWAYS_INLINE void copy_rows(char *restrict to, patch from, int64_t width, int64
 
 /* The constants give each common case a loop of its own: rows of a crop, a mask over RGB pixels,
  * mirrored or reordered RGB pixels, and a value per row or plane. */
-ALWAYS_INLINE void copy_sized(char *to, patch from, int64_t size)
+STK_SPECIALIZED void copy_sized(char *to, patch from, int64_t size)
 {
     if (from.width == 3 && from.stride == 0)
         copy_rows(to, from, 3, 0, size);

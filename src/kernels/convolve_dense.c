@@ -10,7 +10,7 @@ typedef struct {
     stk_line_format format;
     stk_margins margins;
     stk_line_store rings, spare;
-    stk_taps taps;
+    stk_filter_taps taps;
 } dense_pass;
 
 static dense_pass lay_out(const stk_dense_filter *filter, stk_carver *carver, stk_simd level)
@@ -107,8 +107,7 @@ void stk_apply_dense_filter(const stk_dense_filter *filter, void *out, const voi
     dense_pass pass = lay_out(filter, &(stk_carver){.memory = scratch}, level);
 
     pass.in = in;
-    for (int64_t k = 0; k < pass.taps.count; k++)
-        pass.taps.weights[k].real = filter->weights[k];
+    stk_set_real_weights(&pass.taps, filter->weights);
     stk_map_margins(&pass.format, &pass.margins, filter->border);
     for (int64_t z = 0; z < filter->out_shape[Z]; z++)
         make_slice(&pass, out, z);

@@ -1,27 +1,12 @@
 #include "kernels/convolve_lines.h"
 
-#include "base/arith.h"
 #include "kernels/convert.h"
 
-static int64_t whole_cache_lines(int64_t bytes)
-{
-    return (int64_t)stk_align_up((size_t)bytes, STK_CACHE_LINE);
-}
+#include <string.h>
 
-void *stk_carve(stk_carver *carver, int64_t count, int64_t size)
+stk_filter_taps stk_carve_taps(stk_carver *carver, int64_t count)
 {
-    void *start = carver->memory ? carver->memory + carver->used : NULL;
-    int64_t bytes;
-
-    if (!stk_checked_mul(count, size, &bytes) || bytes > INT64_MAX - STK_CACHE_LINE ||
-        !stk_checked_add(carver->used, whole_cache_lines(bytes), &carver->used))
-        carver->used = INT64_MAX;
-    return start;
-}
-
-stk_taps stk_carve_taps(stk_carver *carver, int64_t count)
-{
-    stk_taps taps = {.count = count};
+    stk_filter_taps taps = {.count = count};
 
     taps.lines = stk_carve(carver, count, sizeof *taps.lines);
     taps.weights = stk_carve(carver, count, sizeof *taps.weights);
@@ -53,7 +38,7 @@ void stk_load_line(const stk_line_format *format, void *line, const void *in, in
 }
 
 void stk_store_sum(const stk_line_format *format, void *out, int64_t row, int64_t length,
-                   const stk_taps *taps, void *spare)
+                   const stk_filter_taps *taps, void *spare)
 {
     const stk_type type = format->data->out_type;
     const int64_t start = row * length;
@@ -92,30 +77,30 @@ void stk_map_margins(const stk_line_format *format, const stk_margins *margins,
     }
 }
 
-#define FILL_MARGINS(Element)                                                                      \
-    for (int64_t i = 0; i < left; i++)                                                             \
-        ((Element *)line)[i - left] = ((Element *)line)[sources[i]];                               \
-    for (int64_t i = 0; i < right; i++)                                                            \
-    ((Element *)line)[length + i] = ((Element *)line)[sources[left + i]]
+STK_SPECIALIZED void fill_margins(char *line, int64_t length, stk_margins margins, int64_t size)
+{
+    const int64_t *sources = margins.sources;
+
+    for (int64_t i = -margins.left; i < 0; i++)
+        memcpy(line + i * size, line + *sources++ * size, (size_t)size);
+    for (int64_t i = length; i < length + margins.right; i++)
+        memcpy(line + i * size, line + *sources++ * size, (size_t)size);
+}
 
 void stk_fill_margins(const stk_line_format *format, const stk_margins *margins, void *line)
 {
-    const int64_t left = margins->left, right = margins->right, length = format->length;
-    const int64_t *sources = margins->sources;
-
-    if (format->element_size == sizeof(float)) {
-        FILL_MARGINS(float);
-    } else {
-        FILL_MARGINS(int16_t);
-    }
+    if (format->element_size == sizeof(float))
+        fill_margins(line, format->length, *margins, sizeof(float));
+    else
+        fill_margins(line, format->length, *margins, sizeof(int16_t));
 }
 
 stk_line_store stk_carve_lines(stk_carver *carver, const stk_line_format *format,
                                const stk_margins *margins, int64_t count)
 {
-    const int64_t lead = whole_cache_lines(margins->left * format->element_size);
+    const int64_t lead = stk_whole_cache_lines(margins->left * format->element_size);
     const int64_t stride =
-        lead + whole_cache_lines((format->length + margins->right) * format->element_size);
+        lead + stk_whole_cache_lines((format->length + margins->right) * format->element_size);
     char *memory = stk_carve(carver, count, stride);
 
     return (stk_line_store){memory ? memory + lead : NULL, count, stride};

@@ -2,17 +2,11 @@
 #ifndef STK_KERNELS_CONVOLVE_LINES_H
 #define STK_KERNELS_CONVOLVE_LINES_H
 
+#include "kernels/carver.h"
 #include "kernels/convolve_border.h"
 #include "kernels/convolve_loops.h"
 
-/* Parts out scratch memory. With no `memory`, it only counts, and gives NULL. */
-typedef struct stk_carver {
-    char *memory;
-    int64_t used; /* stops at INT64_MAX */
-} stk_carver;
-
-void *stk_carve(stk_carver *carver, int64_t count, int64_t size);
-stk_taps stk_carve_taps(stk_carver *carver, int64_t count);
+stk_filter_taps stk_carve_taps(stk_carver *carver, int64_t count);
 
 typedef struct stk_line_format {
     const stk_filter_data *data;
@@ -26,7 +20,7 @@ stk_line_format stk_line_format_for(const stk_filter_data *data, bool fixed, stk
 void stk_load_line(const stk_line_format *format, void *line, const void *in, int64_t z, int64_t y);
 /* Makes row number `row` of an output whose rows have `length` elements. `spare` is a line. */
 void stk_store_sum(const stk_line_format *format, void *out, int64_t row, int64_t length,
-                   const stk_taps *taps, void *spare);
+                   const stk_filter_taps *taps, void *spare);
 
 /* The elements to either side of a line, and which of its own each one repeats. */
 typedef struct stk_margins {

@@ -12,7 +12,8 @@ static void widen_real(void *line, const uint8_t *bytes, int64_t length)
     stk_convert(line, STK_FLOAT32, bytes, STK_UINT8, length);
 }
 
-static void sum_real_part(float *restrict sums, const stk_taps *taps, int64_t start, int64_t length)
+static void sum_real_part(float *restrict sums, const stk_filter_taps *taps, int64_t start,
+                          int64_t length)
 {
     for (int64_t k = 0; k < taps->count; k++) {
         const float *line = (const float *)taps->lines[k] + start;
@@ -23,12 +24,12 @@ static void sum_real_part(float *restrict sums, const stk_taps *taps, int64_t st
     }
 }
 
-static void sum_real(void *out, const stk_taps *taps, int64_t length)
+static void sum_real(void *out, const stk_filter_taps *taps, int64_t length)
 {
     sum_real_part(out, taps, 0, length);
 }
 
-static void sum_real_to_bytes(void *out, const stk_taps *taps, int64_t length)
+static void sum_real_to_bytes(void *out, const stk_filter_taps *taps, int64_t length)
 {
     for (int64_t start = 0; start < length; start += BLOCK) {
         const int64_t count = STK_MIN(length - start, BLOCK);
@@ -45,7 +46,7 @@ static void widen_fixed(void *line, const uint8_t *bytes, int64_t length)
         ((int16_t *)line)[i] = (int16_t)(bytes[i] << STK_LINE_BITS);
 }
 
-static void sum_fixed_part(int16_t *restrict sums, const stk_taps *taps, int64_t start,
+static void sum_fixed_part(int16_t *restrict sums, const stk_filter_taps *taps, int64_t start,
                            int64_t length)
 {
     for (int64_t i = 0; i < length; i++)
@@ -60,12 +61,12 @@ static void sum_fixed_part(int16_t *restrict sums, const stk_taps *taps, int64_t
     }
 }
 
-static void sum_fixed(void *out, const stk_taps *taps, int64_t length)
+static void sum_fixed(void *out, const stk_filter_taps *taps, int64_t length)
 {
     sum_fixed_part(out, taps, 0, length);
 }
 
-static void sum_fixed_to_bytes(void *out, const stk_taps *taps, int64_t length)
+static void sum_fixed_to_bytes(void *out, const stk_filter_taps *taps, int64_t length)
 {
     for (int64_t start = 0; start < length; start += BLOCK) {
         const int64_t count = STK_MIN(length - start, BLOCK);
@@ -79,8 +80,14 @@ static void sum_fixed_to_bytes(void *out, const stk_taps *taps, int64_t length)
     }
 }
 
+void stk_set_real_weights(const stk_filter_taps *taps, const float *weights)
+{
+    for (int64_t k = 0; k < taps->count; k++)
+        taps->weights[k].real = weights[k];
+}
+
 /* The middle weight takes up the others' rounding errors. */
-void stk_set_fixed_weights(const stk_taps *taps, const float *weights)
+void stk_set_fixed_weights(const stk_filter_taps *taps, const float *weights)
 {
     int16_t left = 1 << 14;
 

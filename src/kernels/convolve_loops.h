@@ -13,17 +13,18 @@ typedef union stk_tap_weight {
     int16_t fixed[2]; /* the same twice, for a cheap broadcast; 15 fractional bits */
 } stk_tap_weight;
 
-typedef struct stk_taps {
+typedef struct stk_filter_taps {
     const void **lines;
     stk_tap_weight *weights;
     int64_t count; /* at least 1 */
-} stk_taps;
+} stk_filter_taps;
 
+void stk_set_real_weights(const stk_filter_taps *taps, const float *weights);
 /* Rounds the first half of a symmetric window, and its middle, for the loops in fixed point. */
-void stk_set_fixed_weights(const stk_taps *taps, const float *weights);
+void stk_set_fixed_weights(const stk_filter_taps *taps, const float *weights);
 
 /* `out` overlaps no line. */
-typedef void stk_sum_loop(void *out, const stk_taps *taps, int64_t length);
+typedef void stk_sum_loop(void *out, const stk_filter_taps *taps, int64_t length);
 
 typedef struct stk_line_loops {
     void (*widen)(void *line, const uint8_t *bytes, int64_t length);

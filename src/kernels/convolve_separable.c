@@ -9,7 +9,7 @@
 enum { Z = STK_ALONG_Z, Y = STK_ALONG_Y, X = STK_ALONG_X };
 
 typedef struct {
-    stk_taps taps[STK_FILTER_AXES];
+    stk_filter_taps taps[STK_FILTER_AXES];
     stk_margins margins;
     stk_line_store slices, ring, blended, result;
 } term_pass;
@@ -20,7 +20,7 @@ typedef struct {
     bool fixed;
     stk_line_format format;
     term_pass terms[STK_FILTER_AXES];
-    stk_taps total;
+    stk_filter_taps total;
     stk_line_store spare;
 } separable_pass;
 
@@ -68,21 +68,18 @@ int64_t stk_separable_filter_scratch(const stk_separable_filter *filter)
     return carver.used;
 }
 
-static void set_real_weights(const stk_taps *taps, const float *weights)
-{
-    for (int64_t k = 0; k < taps->count; k++)
-        taps->weights[k].real = weights[k];
-}
-
 static void prepare_term(const separable_pass *pass, int t)
 {
     const stk_filter_term *given = &pass->filter->terms[t];
     const term_pass *term = &pass->terms[t];
     const int64_t pixel = pass->filter->data.channels * pass->format.element_size;
 
-    for (int axis = 0; axis < STK_FILTER_AXES; axis++)
-        (pass->fixed ? stk_set_fixed_weights : set_real_weights)(&term->taps[axis],
-                                                                 given->weights[axis]);
+    for (int axis = 0; axis < STK_FILTER_AXES; axis++) {
+        if (pass->fixed)
+            stk_set_fixed_weights(&term->taps[axis], given->weights[axis]);
+        else
+            stk_set_real_weights(&term->taps[axis], given->weights[axis]);
+    }
     for (int64_t k = 0; k < given->size[X]; k++)
         term->taps[X].lines[k] = term->blended.first + (k - given->size[X] / 2) * pixel;
     stk_map_margins(&pass->format, &term->margins, STK_EDGE_REFLECT_101);
@@ -97,7 +94,7 @@ static void *ring_line(const stk_line_store *ring, int64_t index, int64_t extent
                            stk_border_source(STK_EDGE_REFLECT_101, index, extent) % ring->count);
 }
 
-static void aim_taps(const stk_taps *taps, const stk_line_store *ring, int64_t centre,
+static void aim_taps(const stk_filter_taps *taps, const stk_line_store *ring, int64_t centre,
                      int64_t extent)
 {
     for (int64_t k = 0; k < taps->count; k++)
@@ -131,7 +128,7 @@ static void start_slice(const separable_pass *pass, const term_pass *term, int64
 /* Moves the window down to row y, and leaves only the pass along x to be done. */
 static void blend_rows(const separable_pass *pass, const term_pass *term, int64_t z, int64_t y)
 {
-    const stk_taps *taps = &term->taps[Y];
+    const stk_filter_taps *taps = &term->taps[Y];
     const int64_t height = pass->filter->data.shape[Y], last = y + taps->count / 2;
     void *line = ring_line(&term->ring, last, height);
 

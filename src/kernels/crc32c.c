@@ -37,6 +37,8 @@ static uint32_t crc32c_portable(uint32_t remainder, const uint8_t *data, size_t 
 
 uint32_t stk_crc32c_with(stk_simd level, const uint8_t *data, size_t bytes)
 {
-    return ~STK_BY_SIMD(level, stk_crc32c_sse42, stk_crc32c_armv8, crc32c_portable)(UINT32_MAX,
-                                                                                    data, bytes);
+    uint32_t (*const carry)(uint32_t, const uint8_t *, size_t) =
+        STK_BY_SIMD(level, stk_crc32c_sse42, stk_crc32c_armv8, crc32c_portable);
+
+    return ~carry(UINT32_MAX, data, bytes);
 }

@@ -1,5 +1,4 @@
-/* The kernels of enhance.h, written for a compiler to vectorise, and compiled once for each level.
- */
+/* The kernels of enhance.h, for a compiler to vectorise once for each instruction set. */
 #ifndef STK_KERNELS_ENHANCE_LOOPS_H
 #define STK_KERNELS_ENHANCE_LOOPS_H
 
@@ -58,8 +57,7 @@ static void sharpen(uint8_t *restrict to, const uint8_t *restrict from, int64_t 
     }
 }
 
-/* Hue goes a block at a time, with a plane for each channel, in loops short enough for registers.
- */
+/* Hue goes a block at a time, with a plane for each channel, in loops that fit the registers. */
 enum { BLOCK = 256 };
 
 typedef struct {
@@ -190,9 +188,8 @@ static void find_range(uint8_t *low, uint8_t *high, const uint8_t *from, int64_t
     memcpy(high, highs, (size_t)channels);
 }
 
-#define STK_ENHANCE_KERNELS                                                                        \
-    {                                                                                              \
-        scale_levels, saturate, sharpen, shift_hue, sum_greys, find_range                          \
-    }
+/* clang-format off */
+#define STK_ENHANCE_KERNELS {scale_levels, saturate, sharpen, shift_hue, sum_greys, find_range}
+/* clang-format on */
 
 #endif

@@ -28,10 +28,8 @@ static stk_fold_loops portable_loops = {
 
 static stk_fold_loop *find_loop(stk_simd level, stk_fold_kind kind, stk_type type)
 {
-    stk_fold_loop *const portable = portable_loops[kind][type];
-    stk_fold_loop *const best = STK_IF_AVX2(level, stk_fold_loops_avx2[kind][type], portable);
-
-    return best ? best : portable;
+    stk_fold_loop *const vector = STK_IF_AVX2(level, stk_fold_loops_avx2[kind][type], NULL);
+    return vector ? vector : portable_loops[kind][type];
 }
 
 static bool totals_are_doubles(stk_fold_kind kind)
@@ -79,7 +77,7 @@ void stk_fold_start(const stk_fold *fold, int64_t groups)
 }
 
 /* How many rows to read as one, so that they fill vectors: a power of two. */
-static int64_t rows_to_join(stk_block block)
+static int64_t rows_to_join(stk_group_block block)
 {
     enum { LEAST_ROWS = 32, LEAST_ROWS_LEFT = 4 };
     int64_t joined = 1;
@@ -93,7 +91,7 @@ static int64_t rows_to_join(stk_block block)
 typedef struct {
     stk_fold_loop *fold, *merge; /* of elements, and of totals */
     int64_t element_size, total_size;
-    stk_block block;
+    stk_group_block block;
     int64_t joined;
 } method;
 
@@ -110,12 +108,12 @@ static void fold_narrow_plane(const method *how, const stk_fold *fold, const cha
         memcpy(centres, fold->centres, (size_t)width * sizeof *centres);
         repeat(centres, (size_t)width * sizeof *centres, (size_t)lanes * sizeof *centres);
     }
-    how->fold(totals, elements, centres, (stk_block){1, rows, lanes});
+    how->fold(totals, elements, centres, (stk_group_block){1, rows, lanes});
     how->fold(totals, elements + rows * lanes * how->element_size, centres,
-              (stk_block){1, 1, rest * width});
+              (stk_group_block){1, 1, rest * width});
     for (int64_t half = lanes / 2; half >= width; half /= 2)
-        how->merge(totals, totals + half * how->total_size, NULL, (stk_block){1, 1, half});
-    how->merge(fold->totals, totals, NULL, (stk_block){1, 1, width});
+        how->merge(totals, totals + half * how->total_size, NULL, (stk_group_block){1, 1, half});
+    how->merge(fold->totals, totals, NULL, (stk_group_block){1, 1, width});
 }
 
 static stk_fold from_group(const method *how, const stk_fold *fold, int64_t group)
@@ -129,7 +127,7 @@ void stk_fold_in_with(stk_simd level, const stk_fold *fold, const stk_grouping *
 {
     if (grouping->blocks == 0)
         return;
-    const stk_block block = grouping->block;
+    const stk_group_block block = grouping->block;
     const stk_type total_type = stk_fold_total_type(fold);
     const method how = {
         .fold = find_loop(level, fold->kind, fold->type),

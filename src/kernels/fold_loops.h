@@ -11,7 +11,7 @@
 enum { STK_FOLD_LANES = 384 };
 
 typedef void stk_fold_loop(void *restrict totals, const void *restrict elements,
-                           const double *restrict centres, stk_block block);
+                           const double *restrict centres, stk_group_block block);
 typedef stk_fold_loop *const stk_fold_loops[STK_FOLD_KINDS][STK_TYPE_COUNT];
 
 extern stk_fold_loops stk_fold_loops_avx2; /* only those of STK_COMMON_FOLDS */
@@ -19,7 +19,7 @@ extern stk_fold_loops stk_fold_loops_avx2; /* only those of STK_COMMON_FOLDS */
 /* `step` makes a new total from `total` and `x`, which belong to group `at`. */
 #define STK_DEFINE_FOLD(name, Total, Element, step)                                                \
     static void name(void *restrict totals, const void *restrict elements,                         \
-                     const double *restrict centres, stk_block block)                              \
+                     const double *restrict centres, stk_group_block block)                        \
     {                                                                                              \
         const Element *row = elements;                                                             \
         (void)centres;                                                                             \
@@ -73,7 +73,7 @@ static void sum_strip(double *restrict totals, const uint8_t *restrict strip, in
 }
 
 static void sum_bytes_in_strips(void *restrict totals, const void *restrict elements,
-                                const double *restrict centres, stk_block block)
+                                const double *restrict centres, stk_group_block block)
 {
     enum { STRIP_ROWS = 256, LEAST_WIDTH = 16 };
     const uint8_t *plane = elements;

@@ -6,13 +6,13 @@
 #include <stoker/kernel.h>
 
 /* Dense elements, in which each column of each plane belongs to one group. */
-typedef struct stk_block {
+typedef struct stk_group_block {
     int64_t planes, rows, width;
-} stk_block;
+} stk_group_block;
 
 typedef struct stk_grouping {
     int64_t groups, group_size;
-    stk_block block;
+    stk_group_block block;
     int64_t blocks; /* the tensor is this many of them; 0 if it is empty */
 
     /* The axes around a block, innermost first. */

@@ -17,12 +17,11 @@ enum {
     STK_HUFFMAN_LANES = 4,
     STK_HUFFMAN_OVERRUN = 8, /* MCUs that a lane may write beyond its last */
     /* The places along the zigzag where a symbol can land: all from 63 on mean the last. */
-    STK_LANDINGS = 128,
+    STK_HUFFMAN_LANDINGS = 128,
 };
 
 /* Decoding as a state machine, so that the end of a block is no branch. A state is a block of the
- * MCU and a landing in it. It has a cell in each of four rows, and is known by that in the first.
- */
+ * MCU and a landing in it. It has a cell in each of four rows, and goes by the first. */
 typedef union stk_huffman_cell {
     const stk_huffman_table *table;     /* of the next symbol */
     const union stk_huffman_cell *base; /* from which that symbol advances */
@@ -30,13 +29,13 @@ typedef union stk_huffman_cell {
     size_t step;                        /* to the next MCU in bytes, if it ends this one */
 } stk_huffman_cell;
 
-enum { STK_HUFFMAN_STATES = STK_HUFFMAN_MCU_BLOCKS * STK_LANDINGS };
+enum { STK_HUFFMAN_STATES = STK_HUFFMAN_MCU_BLOCKS * STK_HUFFMAN_LANDINGS };
 
 typedef struct stk_huffman_component {
     const stk_huffman_table *dc, *ac;
     /* The quantisers in zigzag order, those of odd columns in the high half. One sum of products
-     * thus gives both weights of a block: see STK_BLOCK_MAX_WEIGHT. */
-    uint64_t weights[STK_BLOCK_SIZE];
+     * thus gives both weights of a block: see STK_DCT_MAX_WEIGHT. */
+    uint64_t weights[STK_DCT_SIZE];
 } stk_huffman_component;
 
 /* False if a quantiser is so large that the halves of that sum could overflow. */

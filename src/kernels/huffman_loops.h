@@ -9,20 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
+/* The rows of a machine's cells. */
 enum { TABLE = 0, BASE = STK_HUFFMAN_STATES, PLACE = 2 * BASE, STEP = 3 * BASE };
-enum { LAST = STK_BLOCK_SIZE - 1, SYMBOLS_PER_REFILL = 56 / STK_HUFFMAN_QUICK_BITS };
+enum { LAST = STK_DCT_SIZE - 1, SYMBOLS_PER_REFILL = 56 / STK_HUFFMAN_QUICK_BITS };
 
 extern const stk_huffman_kernels stk_huffman_kernels_avx2;
 
-INLINE int component_of(const stk_huffman_stream *stream, int block)
+STK_SPECIALIZED int component_of(const stk_huffman_stream *stream, int block)
 {
     return STK_MAX(block - stream->luma_blocks + 1, 0);
 }
 
-INLINE uint64_t load_bits(const uint8_t *at)
+STK_SPECIALIZED uint64_t load_bits(const uint8_t *at)
 {
     uint64_t bits;
 
@@ -30,7 +30,7 @@ INLINE uint64_t load_bits(const uint8_t *at)
     return be64toh(bits);
 }
 
-INLINE const stk_symbol *look_up(const stk_huffman_table *table, uint64_t bits)
+STK_SPECIALIZED const stk_huffman_symbol *look_up(const stk_huffman_table *table, uint64_t bits)
 {
     return &table->quick[bits >> (64 - STK_HUFFMAN_PEEK)];
 }
@@ -44,14 +44,14 @@ typedef struct {
     uint64_t weight; /* of the block so far, in two halves */
 } reader;
 
-INLINE void refill(reader *r)
+STK_SPECIALIZED void refill(reader *r)
 {
     r->bits |= load_bits(r->next) >> r->count;
     r->next += (63 - r->count) / 8;
     r->count |= 56;
 }
 
-INLINE int consume(reader *r, const stk_symbol *symbol, size_t *k)
+STK_SPECIALIZED int consume(reader *r, const stk_huffman_symbol *symbol, size_t *k)
 {
     *k += symbol->advance;
     r->count -= symbol->length;
@@ -59,27 +59,27 @@ INLINE int consume(reader *r, const stk_symbol *symbol, size_t *k)
 }
 
 /* Gives the value, and moves `k` to its place. An unknown code overloads the block. */
-INLINE int read_symbol(reader *r, const stk_huffman_table *table, size_t *k)
+STK_SPECIALIZED int read_symbol(reader *r, const stk_huffman_table *table, size_t *k)
 {
-    const stk_symbol *quick = look_up(table, r->bits);
+    const stk_huffman_symbol *quick = look_up(table, r->bits);
 
     if (__builtin_expect(quick->length != 0, true))
         return consume(r, quick, k);
     refill(r);
-    const stk_symbol symbol = stk_search_symbol(table, r->bits);
+    const stk_huffman_symbol symbol = stk_search_symbol(table, r->bits);
     const int value = consume(r, &symbol, k);
-    r->weight += symbol.length ? 0 : STK_BLOCK_MAX_WEIGHT + 1;
+    r->weight += symbol.length ? 0 : STK_DCT_MAX_WEIGHT + 1;
     refill(r);
     return value;
 }
 
-INLINE bool is_light(uint64_t weight)
+STK_SPECIALIZED bool is_light(uint64_t weight)
 {
-    return (uint32_t)weight <= STK_BLOCK_MAX_WEIGHT && weight >> 32 <= STK_BLOCK_MAX_WEIGHT;
+    return (uint32_t)weight <= STK_DCT_MAX_WEIGHT && weight >> 32 <= STK_DCT_MAX_WEIGHT;
 }
 
-INLINE bool read_block(reader *r, const stk_huffman_component *component, int16_t *dc,
-                       int16_t *block)
+STK_SPECIALIZED bool read_block(reader *r, const stk_huffman_component *component, int16_t *dc,
+                                int16_t *block)
 {
     const stk_huffman_table *ac = component->ac;
     const uint64_t *weights = component->weights;
@@ -97,19 +97,19 @@ INLINE bool read_block(reader *r, const stk_huffman_component *component, int16_
         for (int i = 1; i < SYMBOLS_PER_REFILL; i++) {
             r->weight += (uint32_t)abs(value) * weights[k];
             if (block)
-                block[stk_block_places[k]] = (int16_t)value;
+                block[stk_dct_places[k]] = (int16_t)value;
             value = read_symbol(r, ac, &k);
             if (k >= LAST) {
                 if (block)
-                    block[stk_block_places[LAST]] = (int16_t)value;
+                    block[stk_dct_places[LAST]] = (int16_t)value;
                 return is_light(r->weight + (uint32_t)abs(value) * weights[LAST]);
             }
         }
     }
 }
 
-INLINE bool read_mcus(const stk_huffman_stream *stream, stk_huffman_point *point, int mcus,
-                      int16_t *blocks, bool keeps)
+STK_SPECIALIZED bool read_mcus(const stk_huffman_stream *stream, stk_huffman_point *point, int mcus,
+                               int16_t *blocks, bool keeps)
 {
     const uint8_t *last_load = stream->data + stream->size + sizeof(uint64_t);
     reader r = {.next = stream->data + point->bit / 8};
@@ -124,7 +124,7 @@ INLINE bool read_mcus(const stk_huffman_stream *stream, stk_huffman_point *point
                 r.next > last_load)
                 return false;
             if (keeps)
-                blocks += STK_BLOCK_SIZE;
+                blocks += STK_DCT_SIZE;
         }
     }
     point->bit = (r.next - stream->data) * 8 - r.count;
@@ -152,7 +152,7 @@ typedef struct {
     char *end_of_blocks;
 } lane_bounds;
 
-INLINE void reload(lane *l, volatile lane_bounds *bounds)
+STK_SPECIALIZED void reload(lane *l, volatile lane_bounds *bounds)
 {
     const uint64_t used = (uint64_t)__builtin_ctzll(l->bits);
     const uint8_t *from = bounds->loaded_from + used / 8;
@@ -161,29 +161,29 @@ INLINE void reload(lane *l, volatile lane_bounds *bounds)
     l->bits = (load_bits(from) | 1) << used % 8;
 }
 
-INLINE void apply(lane *l, const stk_symbol *symbol)
+STK_SPECIALIZED void apply(lane *l, const stk_huffman_symbol *symbol)
 {
     l->state = l->state[BASE].base + symbol->advance;
     ((int16_t *)l->mcu)[l->state[PLACE].place] = stk_take_symbol(symbol, &l->bits);
     l->mcu += l->state[STEP].step;
 }
 
-INLINE void step(lane *l, volatile lane_bounds *bounds)
+STK_SPECIALIZED void step(lane *l, volatile lane_bounds *bounds)
 {
-    const stk_symbol *quick = look_up(l->state[TABLE].table, l->bits);
+    const stk_huffman_symbol *quick = look_up(l->state[TABLE].table, l->bits);
 
     if (__builtin_expect(quick->length != 0, true)) {
         apply(l, quick);
         return;
     }
     reload(l, bounds);
-    const stk_symbol symbol = stk_search_symbol(l->state[TABLE].table, l->bits);
+    const stk_huffman_symbol symbol = stk_search_symbol(l->state[TABLE].table, l->bits);
     apply(l, &symbol);
     reload(l, bounds);
 }
 
 /* Whether the lane is done. If so it runs on the spot, since the others cannot stop for it. */
-INLINE bool hold_back(lane *l, volatile lane_bounds *bounds)
+STK_SPECIALIZED bool hold_back(lane *l, volatile lane_bounds *bounds)
 {
     char *end = bounds->end_of_blocks;
 
@@ -198,19 +198,21 @@ INLINE bool hold_back(lane *l, volatile lane_bounds *bounds)
 static void add_up_dc(const stk_huffman_stream *stream, const stk_huffman_point *start, int mcus,
                       int16_t *blocks)
 {
-    for (int c = 0, first = 0; first < stream->mcu_blocks; first = stream->luma_blocks + c++) {
+    for (int c = 0; c <= stream->mcu_blocks - stream->luma_blocks; c++) {
+        const int first = c == 0 ? 0 : stream->luma_blocks + c - 1;
         const int count = c == 0 ? stream->luma_blocks : 1;
-        int16_t *at = blocks + first * STK_BLOCK_SIZE, dc = start->dc[c];
-        for (int mcu = 0; mcu < mcus; mcu++, at += stream->mcu_blocks * STK_BLOCK_SIZE)
+        int16_t *at = blocks + first * STK_DCT_SIZE, dc = start->dc[c];
+        for (int mcu = 0; mcu < mcus; mcu++, at += stream->mcu_blocks * STK_DCT_SIZE)
             for (int b = 0; b < count; b++)
-                at[b * STK_BLOCK_SIZE] = dc = (int16_t)(dc + at[b * STK_BLOCK_SIZE]);
+                at[b * STK_DCT_SIZE] = dc = (int16_t)(dc + at[b * STK_DCT_SIZE]);
     }
 }
 
 static void interleave(const stk_huffman_stream *stream, const stk_huffman_machine *machine,
                        const stk_huffman_point *starts, int mcus, int16_t *const *blocks)
 {
-    const stk_huffman_cell *after_mcu = &machine->cells[stream->mcu_blocks * STK_LANDINGS - 1];
+    const stk_huffman_cell *after_mcu =
+        &machine->cells[stream->mcu_blocks * STK_HUFFMAN_LANDINGS - 1];
     volatile lane_bounds bounds[STK_HUFFMAN_LANES]; /* volatile keeps them out of registers */
     lane lanes[STK_HUFFMAN_LANES];
 
@@ -219,7 +221,7 @@ static void interleave(const stk_huffman_stream *stream, const stk_huffman_machi
         lanes[i] = (lane){UINT64_C(1) << starts[i].bit % 8, after_mcu, (char *)blocks[i]};
         bounds[i].loaded_from = stream->data + starts[i].bit / 8;
         bounds[i].end_of_data = stream->data + stream->size;
-        bounds[i].end_of_blocks = (char *)(blocks[i] + mcus * stream->mcu_blocks * STK_BLOCK_SIZE);
+        bounds[i].end_of_blocks = (char *)(blocks[i] + mcus * stream->mcu_blocks * STK_DCT_SIZE);
     }
     for (int finished = 0; finished < STK_HUFFMAN_LANES;) {
         UNROLLED

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static stk_symbol *repeat(stk_symbol *to, stk_symbol symbol, int count)
+static stk_huffman_symbol *repeat(stk_huffman_symbol *to, stk_huffman_symbol symbol, int count)
 {
     for (int i = 0; i < count; i++)
         memcpy(&to[i], &symbol, sizeof symbol); /* as one word, which vectorises */
@@ -10,21 +10,22 @@ static stk_symbol *repeat(stk_symbol *to, stk_symbol symbol, int count)
 }
 
 /* Fills the entries that start with a code, which is no longer than a look-up. */
-static stk_symbol *enter_code(stk_symbol *to, bool is_dc, uint32_t code, int length, int meaning)
+static stk_huffman_symbol *enter_code(stk_huffman_symbol *to, bool is_dc, uint32_t code, int length,
+                                      int meaning)
 {
     const int size = meaning & 15, count = 1 << (STK_HUFFMAN_PEEK - length);
 
     if (size == 0)
         return repeat(to, stk_make_symbol(is_dc, code, length, meaning, true), count);
     if (count == 1 || length + size > STK_HUFFMAN_QUICK_BITS)
-        return repeat(to, (stk_symbol){0}, count);
+        return repeat(to, (stk_huffman_symbol){0}, count);
     to = repeat(to, stk_make_symbol(is_dc, code, length, meaning, false), count / 2);
     return repeat(to, stk_make_symbol(is_dc, code, length, meaning, true), count / 2);
 }
 
 bool stk_huffman_table_init(stk_huffman_table *table, const uint8_t *stored, bool is_dc)
 {
-    stk_symbol *filled = table->quick;
+    stk_huffman_symbol *filled = table->quick;
     uint32_t code = 0;
     int place = 0;
 
@@ -43,6 +44,6 @@ bool stk_huffman_table_init(stk_huffman_table *table, const uint8_t *stored, boo
                 filled = enter_code(filled, is_dc, code, length, table->meanings[place]);
         }
     }
-    repeat(filled, (stk_symbol){0}, (int)(table->quick + (1 << STK_HUFFMAN_PEEK) - filled));
+    repeat(filled, (stk_huffman_symbol){0}, (int)(table->quick + (1 << STK_HUFFMAN_PEEK) - filled));
     return true;
 }

@@ -14,9 +14,10 @@
 /* Where the coefficient with vertical frequency `v` and horizontal frequency `u` lies in a block.
  * Frequencies go in the order 0 4 2 6 1 3 5 7, and rows are interleaved in pairs. Thus the terms
  * that a vector multiply-add takes together are neighbours in both passes. */
-STK_DEVICE int stk_block_place(int v, int u)
+STK_DEVICE int stk_dct_place(int v, int u)
 {
-    const int row = 0x73615240 >> 4 * v & 7, column = 0x73615240 >> 4 * u & 7;
+    enum { RANKS = 0x73615240 }; /* a hex digit for each frequency, from the right */
+    const int row = RANKS >> 4 * v & 7, column = RANKS >> 4 * u & 7;
 
     return row / 2 * 16 + column * 2 + row % 2;
 }
@@ -105,7 +106,7 @@ STK_DEVICE int stk_upsampling_bias(bool halved_across, bool halved_down, int x, 
 }
 
 /* `near` and `far` are two columns, each already blended down. */
-STK_DEVICE int stk_upsample(int near, int far, int bias)
+STK_DEVICE int stk_upsample_chroma(int near, int far, int bias)
 {
     return (stk_blend_samples(near, far) + bias) >> 4;
 }

@@ -8,13 +8,13 @@
 
 static void transform_columns(int16_t rows[8][8], const int16_t *block, const uint16_t *quantizers)
 {
-    int16_t terms[STK_BLOCK_SIZE], natural[8][8];
+    int16_t terms[STK_DCT_SIZE], natural[8][8];
 
-    for (int i = 0; i < STK_BLOCK_SIZE; i++)
+    for (int i = 0; i < STK_DCT_SIZE; i++)
         terms[i] = stk_dequantize(block[i], quantizers[i]);
 #pragma GCC unroll 64
-    for (int i = 0; i < STK_BLOCK_SIZE; i++)
-        natural[i / 8][i % 8] = terms[stk_block_place(i / 8, i % 8)];
+    for (int i = 0; i < STK_DCT_SIZE; i++)
+        natural[i / 8][i % 8] = terms[stk_dct_place(i / 8, i % 8)];
 
     for (int u = 0; u < 8; u++) {
         int32_t column[8];
@@ -43,17 +43,17 @@ static void transform_rows(int8_t *samples, ptrdiff_t stride, int16_t rows[8][8]
             samples[x] = (int8_t)results[y][x];
 }
 
-static void clear(const stk_block_run *run)
+static void clear(const stk_dct_run *run)
 {
     for (int i = 0; i < run->count; i++)
-        memset(stk_block_of_run(run, i), 0, STK_BLOCK_SIZE * sizeof(int16_t));
+        memset(stk_dct_block_at(run, i), 0, STK_DCT_SIZE * sizeof(int16_t));
 }
 
-static void invert(int8_t *samples, ptrdiff_t stride, const stk_block_run *run)
+static void invert(int8_t *samples, ptrdiff_t stride, const stk_dct_run *run)
 {
     for (int i = 0; i < run->count; i++, samples += 8) {
         int16_t rows[8][8];
-        transform_columns(rows, stk_block_of_run(run, i), run->quantizers);
+        transform_columns(rows, stk_dct_block_at(run, i), run->quantizers);
         transform_rows(samples, stride, rows);
     }
     clear(run);
@@ -102,8 +102,8 @@ static void upsample_across(int8_t *restrict chroma, const int16_t *blended, int
     const int odd_bias = stk_upsampling_bias(true, halved_down, 1, 0);
 
     for (ptrdiff_t i = 0; i < count; i++) {
-        chroma[2 * i] = (int8_t)stk_upsample(blended[i], blended[i - 1], even_bias);
-        chroma[2 * i + 1] = (int8_t)stk_upsample(blended[i], blended[i + 1], odd_bias);
+        chroma[2 * i] = (int8_t)stk_upsample_chroma(blended[i], blended[i - 1], even_bias);
+        chroma[2 * i + 1] = (int8_t)stk_upsample_chroma(blended[i], blended[i + 1], odd_bias);
     }
 }
 
@@ -141,6 +141,6 @@ void stk_upsample_down(int8_t *restrict chroma, const int8_t *near, const int8_t
 
     for (int x = 0; x < count; x++) {
         const int blended = stk_blend_samples(near[x], far[x]);
-        chroma[x] = (int8_t)stk_upsample(blended, blended, bias);
+        chroma[x] = (int8_t)stk_upsample_chroma(blended, blended, bias);
     }
 }

@@ -14,18 +14,18 @@ enum { STK_SAMPLE_SLACK = 32 };
 
 /* Blocks of one component that lie side by side in the image. In memory they come in pairs, which
  * covers MCUs that are one block wide or two. Blocks and quantizers are aligned to 32 bytes. */
-typedef struct stk_block_run {
+typedef struct stk_dct_run {
     int16_t *blocks;
     int count;
     int to_second, to_next_pair; /* from the first of a pair, in blocks */
     const uint16_t *quantizers;  /* placed as a block is */
-} stk_block_run;
+} stk_dct_run;
 
-static inline int16_t *stk_block_of_run(const stk_block_run *run, int i)
+static inline int16_t *stk_dct_block_at(const stk_dct_run *run, int i)
 {
     const ptrdiff_t blocks = (i >> 1) * run->to_next_pair + (i & 1) * run->to_second;
 
-    return run->blocks + blocks * STK_BLOCK_SIZE;
+    return run->blocks + blocks * STK_DCT_SIZE;
 }
 
 /* The samples of one row. They start at an even column of the image. */
@@ -39,8 +39,8 @@ typedef struct stk_sample_row {
 
 typedef struct stk_jpeg_kernels {
     /* Makes 8 rows of samples, and leaves the blocks all zero. */
-    void (*invert)(int8_t *samples, ptrdiff_t stride, const stk_block_run *run);
-    void (*clear)(const stk_block_run *run);
+    void (*invert)(int8_t *samples, ptrdiff_t stride, const stk_dct_run *run);
+    void (*clear)(const stk_dct_run *run);
     void (*blend_down)(int16_t *blended, const int8_t *near, const int8_t *far, int count);
     /* Three bytes a pixel, from `chroma` and from `blended`. */
     void (*paint_full)(uint8_t *pixels, const stk_sample_row *row);

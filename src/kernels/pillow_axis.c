@@ -5,11 +5,9 @@
 
 #include <math.h>
 
-static const double PI = 3.14159265358979323846;
-
 static double sinc(double x)
 {
-    return x == 0 ? 1 : sin(x * PI) / (x * PI);
+    return x == 0 ? 1 : sin(x * M_PI) / (x * M_PI);
 }
 
 static inline double filter_at(stk_interp filter, double x)
@@ -103,7 +101,8 @@ static inline stk_span weigh_pixel(const ruler *r, int64_t pixel, double *real)
 
     for (int64_t k = 0; k < span.count; k++) {
         const double offset = (double)(span.first + k) - centre + 0.5;
-        sum += real[k] = filter_at(r->axis.filter, offset * r->narrowing);
+        real[k] = filter_at(r->axis.filter, offset * r->narrowing);
+        sum += real[k];
     }
     for (int64_t k = 0; k < span.count; k++)
         real[k] /= sum;
@@ -171,7 +170,7 @@ size_t stk_pillow_table_size(const stk_pillow_axis *axis, int64_t count)
     const size_t taps = (size_t)stk_pillow_most_taps(axis);
     const size_t entry = sizeof(stk_pillow_taps) + taps * (sizeof(int32_t) + 2 * sizeof(int16_t));
 
-    return stk_align_up((size_t)count * entry + taps * sizeof(double), 64);
+    return stk_align_up((size_t)count * entry + taps * sizeof(double), STK_CACHE_LINE);
 }
 
 const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_span wanted, void *memory)

@@ -31,7 +31,7 @@ stk_span stk_pillow_source(const stk_pillow_axis *axis, stk_span wanted);
 int64_t stk_pillow_most_taps(const stk_pillow_axis *axis);
 
 /* Makes a table in `memory`, with an entry for each wanted pixel. `first` counts from the start of
- * their source. The size is a multiple of 64. */
+ * their source. The size is whole cache lines. */
 size_t stk_pillow_table_size(const stk_pillow_axis *axis, int64_t count);
 const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_span wanted, void *memory);
 

@@ -53,7 +53,7 @@ static stk_byte_rows dense_rows(uint8_t *data, int64_t count, int64_t length)
 
 static size_t strips_size(const stk_pillow_task *task)
 {
-    return stk_align_up((size_t)(task->in.length + task->out.length) * STRIP_ROWS, 64);
+    return stk_align_up((size_t)(task->in.length + task->out.length) * STRIP_ROWS, STK_CACHE_LINE);
 }
 
 static void resize_across(const stk_pillow_task *task, const stk_pillow_loops *loops,
@@ -95,7 +95,7 @@ static size_t halfway_size(const stk_pillow_task *task)
 {
     const stk_byte_rows rows = stk_pillow_halfway(task, NULL);
 
-    return stk_align_up((size_t)rows.count * (size_t)rows.length, 64);
+    return stk_align_up((size_t)rows.count * (size_t)rows.length, STK_CACHE_LINE);
 }
 
 size_t stk_pillow_resize_scratch_size(const stk_pillow_task *task)

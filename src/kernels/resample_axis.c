@@ -74,7 +74,8 @@ stk_span stk_resample_source(const stk_resample_axis *axis, stk_span wanted)
     return (stk_span){STK_MIN(a, b), STK_MAX(a, b) - STK_MIN(a, b) + taps};
 }
 
-static void weigh_nearest(const stk_resample_axis *axis, int64_t origin, const stk_weights *weights)
+static void weigh_nearest(const stk_resample_axis *axis, int64_t origin,
+                          const stk_resample_weights *weights)
 {
     float centre = centre_of(axis, origin);
 
@@ -111,7 +112,7 @@ void stk_resample_knots(stk_interp filter, float knots[STK_KNOTS])
 }
 
 static inline void weigh_filtered(const stk_resample_axis *axis, int64_t origin,
-                                  const stk_weights *weights, const float *knots)
+                                  const stk_resample_weights *weights, const float *knots)
 {
     const stk_footprint print = stk_footprint_of(axis);
     const int64_t taps = weights->taps;
@@ -121,7 +122,8 @@ static inline void weigh_filtered(const stk_resample_axis *axis, int64_t origin,
             weigh_pixel(axis, &print, knots, origin + o, taps, weights->real + o * taps, 1);
 }
 
-static void weigh_curved(const stk_resample_axis *axis, int64_t origin, const stk_weights *weights)
+static void weigh_curved(const stk_resample_axis *axis, int64_t origin,
+                         const stk_resample_weights *weights)
 {
     float knots[STK_KNOTS];
 
@@ -129,7 +131,7 @@ static void weigh_curved(const stk_resample_axis *axis, int64_t origin, const st
     weigh_filtered(axis, origin, weights, knots);
 }
 
-static void quantize(const stk_weights *weights)
+static void quantize(const stk_resample_weights *weights)
 {
     const int64_t taps = weights->taps;
 
@@ -142,7 +144,8 @@ static void quantize(const stk_weights *weights)
     }
 }
 
-void stk_resample_weigh(const stk_resample_axis *axis, int64_t origin, const stk_weights *weights)
+void stk_resample_weigh(const stk_resample_axis *axis, int64_t origin,
+                        const stk_resample_weights *weights)
 {
     if (axis->filter == STK_NEAREST)
         weigh_nearest(axis, origin, weights);

@@ -45,22 +45,24 @@ typedef struct stk_fixed_weight {
 } stk_fixed_weight;
 
 /* Output pixel o is the sum over k < taps of weights[o * taps + k] * input[first[o] + k]. */
-typedef struct stk_weights {
+typedef struct stk_resample_weights {
     int64_t count, taps;
     int64_t *first;
     float *real;
     stk_fixed_weight *fixed; /* may be NULL; those of a pixel add up to exactly 1 */
-} stk_weights;
+} stk_resample_weights;
 
 /* Fills the arrays for `weights->count` output pixels from `origin` on. `first` counts from the
  * start of their source. A pixel's weights do not depend on which others are asked for. */
-void stk_resample_weigh(const stk_resample_axis *axis, int64_t origin, const stk_weights *weights);
+void stk_resample_weigh(const stk_resample_axis *axis, int64_t origin,
+                        const stk_resample_weights *weights);
 
 #ifndef __CUDACC__
 /* The part of a table from output pixel `start` on, of at most `most` pixels. */
-static inline stk_weights stk_weights_part(const stk_weights *all, int64_t start, int64_t most)
+static inline stk_resample_weights stk_weights_part(const stk_resample_weights *all, int64_t start,
+                                                    int64_t most)
 {
-    return (stk_weights){
+    return (stk_resample_weights){
         .count = all->count - start < most ? all->count - start : most,
         .taps = all->taps,
         .first = all->first + start,

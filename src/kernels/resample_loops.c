@@ -24,7 +24,8 @@ static void blend_row(int16_t *restrict sums, const uint8_t *restrict in, int64_
     }
 }
 
-static void blend_rows(stk_fixed_column *strip, const stk_lines *in, const stk_weights *weights)
+static void blend_rows(stk_fixed_column *strip, const stk_resample_lines *in,
+                       const stk_resample_weights *weights)
 {
     for (int64_t x = 0; x < in->width; x += BLOCK) {
         const int64_t count = STK_MIN(in->width - x, BLOCK);
@@ -42,7 +43,7 @@ static void blend_rows(stk_fixed_column *strip, const stk_lines *in, const stk_w
 }
 
 static void blend_columns(stk_fixed_column *out, const stk_fixed_column *strip, int64_t channels,
-                          const stk_weights *weights)
+                          const stk_resample_weights *weights)
 {
     for (int64_t o = 0; o < weights->count; o++)
         for (int64_t c = 0; c < channels; c++) {
@@ -58,7 +59,7 @@ static void blend_columns(stk_fixed_column *out, const stk_fixed_column *strip, 
         }
 }
 
-static void store_rows(const stk_lines *out, int64_t rows, const stk_fixed_column *strip)
+static void store_rows(const stk_resample_lines *out, int64_t rows, const stk_fixed_column *strip)
 {
     const int64_t width = out->width;
 
@@ -87,7 +88,8 @@ DEFINE_BLEND_LINE(blend_int16, int16_t)
 DEFINE_BLEND_LINE(blend_uint16, uint16_t)
 DEFINE_BLEND_LINE(blend_float, float)
 
-static void blend_lines(float *out, const stk_lines *in, const stk_weights *weights)
+static void blend_lines(float *out, const stk_resample_lines *in,
+                        const stk_resample_weights *weights)
 {
     void (*const blend)(float *, const char *, int64_t, int64_t, const float *, int64_t) =
         in->type == STK_UINT8    ? blend_uint8

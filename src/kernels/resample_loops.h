@@ -18,22 +18,24 @@ typedef struct stk_fixed_column {
 } stk_fixed_column;
 
 /* `width` consecutive elements, and others like them every `stride` bytes. */
-typedef struct stk_lines {
+typedef struct stk_resample_lines {
     void *data;
     stk_type type;
     int64_t width, stride;
-} stk_lines;
+} stk_resample_lines;
 
 typedef struct stk_resample_loops {
     /* From uint8 to uint8 in fixed point. A strip of fewer rows than it has room for repeats the
      * last. Each product is rounded as (a * b + 2^14) >> 15. */
-    void (*blend_rows)(stk_fixed_column *strip, const stk_lines *in, const stk_weights *weights);
+    void (*blend_rows)(stk_fixed_column *strip, const stk_resample_lines *in,
+                       const stk_resample_weights *weights);
     void (*blend_columns)(stk_fixed_column *out, const stk_fixed_column *strip, int64_t channels,
-                          const stk_weights *weights);
-    void (*store_rows)(const stk_lines *out, int64_t rows, const stk_fixed_column *strip);
+                          const stk_resample_weights *weights);
+    void (*store_rows)(const stk_resample_lines *out, int64_t rows, const stk_fixed_column *strip);
 
     /* Weighted sums of lines of uint8, int16, uint16 or float, as dense lines of float. */
-    void (*blend_lines)(float *out, const stk_lines *in, const stk_weights *weights);
+    void (*blend_lines)(float *out, const stk_resample_lines *in,
+                        const stk_resample_weights *weights);
     /* Both matrices are dense, and one of the extents is STK_REAL_ROWS. */
     void (*transpose)(float *out, const float *in, int64_t rows, int64_t columns);
 } stk_resample_loops;

@@ -79,7 +79,7 @@ static void standardize_run(const worksheet *sheet, void *out, const void *in, i
     }
 }
 
-static void standardize_plane(worksheet *sheet, stk_block block, int64_t group, char *out,
+static void standardize_plane(worksheet *sheet, stk_group_block block, int64_t group, char *out,
                               const char *in)
 {
     /* Spreading takes as long as the arithmetic, so a tile is made to be used several times. */
@@ -101,7 +101,7 @@ static void standardize_plane(worksheet *sheet, stk_block block, int64_t group, 
 void stk_standardize(const stk_standardization *job, const stk_grouping *grouping, void *out,
                      const void *in)
 {
-    const stk_block block = grouping->block;
+    const stk_group_block block = grouping->block;
     worksheet sheet;
     int64_t at = 0;
 

@@ -28,8 +28,7 @@ static void flush(sink *out)
 
 /* Defines a function that makes one row. `value` is that of an `element` of the input. */
 #define DEFINE_BLEND(name, Element, value)                                                         \
-    static inline __attribute__((always_inline)) void name##_pixel(const stk_warp *warp,           \
-                                                                   const taps *t, sink *out)       \
+    STK_SPECIALIZED void name##_pixel(const stk_warp *warp, const taps *t, sink *out)              \
     {                                                                                              \
         for (int64_t channel = 0; channel < warp->channels; channel++) {                           \
             double sum = t->filled;                                                                \

@@ -82,8 +82,7 @@ stk_warp_source stk_warp_source_of(const stk_warp *warp)
         .linear = warp->linear,
         .fills = warp->fills,
         .fill = (uint8_t)warp->fill,
-        /* A linear position stops just short of the last pixel, so that it always has a next one.
-         */
+        /* A linear position stops just short of the last pixel, so that it has a next one. */
         .last_x = (width - warp->linear) * ONE - 1,
         .last_y = (height - warp->linear) * ONE - 1,
     };

@@ -8,6 +8,7 @@
 
 enum {
     ONE = 1 << STK_WARP_BITS,
+    FIXED_POINT_RANGE = 1 << (31 - STK_WARP_BITS),
     MOST_STEPS = ONE / 4, /* of a walk in tiles: more might drift out of their range */
 };
 
@@ -46,11 +47,13 @@ static bool only_scales(const stk_warp *warp)
 
 static bool suits_fixed_point(const stk_warp *warp)
 {
-    for (int i = 0; i < 8; i++) {
-        const double x = i & 1 ? (double)warp->out.extent[0] : 0;
-        const double y = i & 2 ? (double)warp->out.extent[1] : 0;
-        if (!(fabs(STK_PILLOW_POSITION(warp->map[i / 4], x, y)) < 32768))
-            return false;
+    for (int axis = 0; axis < 2; axis++) {
+        for (int corner = 0; corner < 4; corner++) {
+            const double x = corner & 1 ? (double)warp->out.extent[0] : 0;
+            const double y = corner & 2 ? (double)warp->out.extent[1] : 0;
+            if (!(fabs(STK_PILLOW_POSITION(warp->map[axis], x, y)) < FIXED_POINT_RANGE))
+                return false;
+        }
     }
     return true;
 }

@@ -26,8 +26,8 @@ STK_DEVICE int scale(int a, int b)
 /* How much of a pixel is fill, of 2^15, given how far it lies outside along each axis. */
 STK_DEVICE int fill_share(int32_t beyond_x, int32_t beyond_y)
 {
-    const int x = STK_MIN(abs(beyond_x) >> 1, INT16_MAX),
-              y = STK_MIN(abs(beyond_y) >> 1, INT16_MAX);
+    const int x = STK_MIN(abs(beyond_x) >> 1, INT16_MAX);
+    const int y = STK_MIN(abs(beyond_y) >> 1, INT16_MAX);
 
     return STK_MIN(x + y - scale(x, y), INT16_MAX);
 }

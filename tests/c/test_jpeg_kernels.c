@@ -22,7 +22,7 @@ static int between(stk_random *random, int least, int greatest)
 
 typedef struct {
     stk_jpeg_frame frame;
-    int16_t blocks[MOST_SIDE / 8 + 1][MOST_BLOCKS][STK_BLOCK_SIZE]; /* as the painter takes them */
+    int16_t blocks[MOST_SIDE / 8 + 1][MOST_BLOCKS][STK_DCT_SIZE]; /* as the painter takes them */
     unsigned char *bytes;
     unsigned long size;
 } picture;
@@ -52,7 +52,7 @@ static stk_jpeg_frame random_frame(stk_random *random)
     f.mcu_columns = (f.width - 1) / (8 * f.luma_across) + 1;
     f.mcu_rows = (f.height - 1) / (8 * f.luma_down) + 1;
     for (int c = 0; c < f.component_count; c++)
-        for (int k = 0; k < STK_BLOCK_SIZE; k++)
+        for (int k = 0; k < STK_DCT_SIZE; k++)
             f.components[c].quantizers[k] = (uint16_t)between(random, 1, 12);
     return f;
 }
@@ -60,19 +60,19 @@ static stk_jpeg_frame random_frame(stk_random *random)
 /* From faint to as heavy as is allowed, with the weight in a few coefficients or in many. */
 static void make_block(stk_random *random, int16_t *ours, JCOEF *theirs, const uint16_t *quantizers)
 {
-    const int weight = STK_BLOCK_MAX_WEIGHT >> between(random, 0, 4);
+    const int weight = STK_DCT_MAX_WEIGHT >> between(random, 0, 4);
     const int most = weight >> between(random, 0, 5), last = between(random, 0, 1) ? 63 : 5;
     int left_for_columns[] = {weight, weight}; /* the even ones and the odd ones */
 
-    for (int tries = 0; tries < STK_BLOCK_SIZE; tries++) {
+    for (int tries = 0; tries < STK_DCT_SIZE; tries++) {
         const int k = between(random, 0, last);
         int *left = &left_for_columns[natural_index(k) % 2];
         assert_int_equal(stk_is_in_odd_column(k), natural_index(k) % 2);
         const int limit = STK_MIN(STK_MIN(*left, most) / quantizers[k], 1023);
         const int value = between(random, 0, 3) ? between(random, -limit, limit) : limit;
-        if (ours[stk_block_places[k]] != 0)
+        if (ours[stk_dct_places[k]] != 0)
             continue;
-        ours[stk_block_places[k]] = theirs[natural_index(k)] = (int16_t)value;
+        ours[stk_dct_places[k]] = theirs[natural_index(k)] = (int16_t)value;
         *left -= abs(value) * quantizers[k];
     }
 }
@@ -90,7 +90,7 @@ static jvirt_barray_ptr make_component(stk_random *random, picture *p, j_compres
     jpeg->comp_info[c].v_samp_factor = down;
     jpeg->comp_info[c].quant_tbl_no = c;
     jpeg->quant_tbl_ptrs[c] = jpeg_alloc_quant_table(common);
-    for (int k = 0; k < STK_BLOCK_SIZE; k++)
+    for (int k = 0; k < STK_DCT_SIZE; k++)
         jpeg->quant_tbl_ptrs[c]->quantval[natural_index(k)] = f->components[c].quantizers[k];
 
     jpeg->mem->realize_virt_arrays(common);
@@ -167,7 +167,7 @@ static void *take_scratch(void *context, size_t bytes)
 
 static void paint_window(const picture *p, const stk_decoding *window)
 {
-    static const int16_t zeros[MOST_BLOCKS * STK_BLOCK_SIZE];
+    static const int16_t zeros[MOST_BLOCKS * STK_DCT_SIZE];
     const stk_jpeg_area area = stk_jpeg_area_of(&p->frame, window);
     const size_t bytes = sizeof p->blocks[0][0] * area.columns * p->frame.mcu_blocks;
     const guarded blocks = guarded_alloc(bytes, false);
@@ -254,17 +254,17 @@ TEST(the_inverse_dcts_agree_at_any_weight)
     for (uint64_t trial = 0; trial < 300; trial++) {
         stk_random random = test_random(trial);
         const int most = INT16_MAX >> trial % 15, count = between(&random, 1, COUNT);
-        _Alignas(32) int16_t blocks[2][COUNT * STK_BLOCK_SIZE];
-        _Alignas(32) uint16_t quantizers[STK_BLOCK_SIZE];
+        _Alignas(32) int16_t blocks[2][COUNT * STK_DCT_SIZE];
+        _Alignas(32) uint16_t quantizers[STK_DCT_SIZE];
         int8_t samples[2][8][STRIDE];
 
-        for (int k = 0; k < STK_BLOCK_SIZE; k++)
+        for (int k = 0; k < STK_DCT_SIZE; k++)
             quantizers[k] = (uint16_t)between(&random, 1, trial % 4 ? 2 : UINT16_MAX);
-        for (int i = 0; i < COUNT * STK_BLOCK_SIZE; i++)
+        for (int i = 0; i < COUNT * STK_DCT_SIZE; i++)
             blocks[0][i] = blocks[1][i] = (int16_t)between(&random, -most - 1, most);
         for (int i = 0; i < 2; i++)
             kernels[i]->invert((int8_t *)samples[i], STRIDE,
-                               &(stk_block_run){blocks[i], count, 1, 2, quantizers});
+                               &(stk_dct_run){blocks[i], count, 1, 2, quantizers});
         assert_memory_equal(blocks[0], blocks[1], sizeof blocks[0]);
         for (int y = 0; y < 8; y++)
             assert_memory_equal(samples[0][y], samples[1][y], 8 * (size_t)count);

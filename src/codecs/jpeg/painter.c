@@ -9,7 +9,7 @@
 
 struct stk_jpeg_painter {
     /* These are first, where they are aligned. */
-    uint16_t quantizers[STK_JPEG_MAX_COMPONENTS][STK_BLOCK_SIZE];
+    uint16_t quantizers[STK_JPEG_MAX_COMPONENTS][STK_DCT_SIZE];
 
     const stk_jpeg_kernels *kernels;
     const stk_decoding *window;
@@ -82,8 +82,8 @@ stk_jpeg_painter *stk_jpeg_painter_create(const stk_jpeg_frame *frame, const stk
                 .count = (int)window->width},
     };
     for (int c = 0; c < frame->component_count; c++)
-        for (int k = 0; k < STK_BLOCK_SIZE; k++)
-            p->quantizers[c][stk_block_places[k]] = frame->components[c].quantizers[k];
+        for (int k = 0; k < STK_DCT_SIZE; k++)
+            p->quantizers[c][stk_dct_places[k]] = frame->components[c].quantizers[k];
     if (!allocate_rows(p))
         return NULL;
 
@@ -100,7 +100,7 @@ static void invert_run(const stk_jpeg_painter *p, int8_t *samples, int16_t *bloc
                        bool needed)
 {
     const int across = component == 0 ? p->across : 1;
-    const stk_block_run run = {
+    const stk_dct_run run = {
         .blocks = blocks,
         .count = across * p->area.columns,
         .to_second = across == 2 ? 1 : p->mcu_blocks,
@@ -120,9 +120,9 @@ static void fill_strips(const stk_jpeg_painter *p, int16_t *blocks)
         const int top = 8 * (p->mcu_row * p->down + i);
         const bool shows = top + 8 > p->window->top && top < p->window->top + p->window->height;
         invert_run(p, p->strips[0] + p->stride * 8 * i, blocks, 0, shows);
-        blocks += (ptrdiff_t)p->across * STK_BLOCK_SIZE;
+        blocks += (ptrdiff_t)p->across * STK_DCT_SIZE;
     }
-    for (int c = 1; c <= p->mcu_blocks - p->across * p->down; c++, blocks += STK_BLOCK_SIZE)
+    for (int c = 1; c <= p->mcu_blocks - p->across * p->down; c++, blocks += STK_DCT_SIZE)
         invert_run(p, p->strips[c], blocks, c, p->uses_chroma);
 }
 

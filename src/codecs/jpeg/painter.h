@@ -12,7 +12,7 @@ stk_jpeg_painter *stk_jpeg_painter_create(const stk_jpeg_frame *frame, const stk
 
 /* Takes the rows of stk_jpeg_area_of() from the top; the last one completes the window. `blocks`
  * is aligned to 64 bytes, has the row's MCUs in the file's order, and is left all zero. A block is
- * 64 quantised coefficients, placed by stk_block_places. */
+ * 64 quantised coefficients, placed by stk_dct_places. */
 void stk_jpeg_paint_row(stk_jpeg_painter *painter, int16_t *blocks);
 
 #endif

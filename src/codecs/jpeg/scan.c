@@ -76,7 +76,7 @@ bool stk_jpeg_walk_run(stk_jpeg_scan *scan, int row, int run, int16_t *blocks)
             (count == to_marker && !pass_marker(scan, marker, &point)))
             return false;
         if (blocks)
-            blocks += count * frame->mcu_blocks * STK_BLOCK_SIZE;
+            blocks += count * frame->mcu_blocks * STK_DCT_SIZE;
     }
     if (row == scan->known_rows) {
         start[1] = point;

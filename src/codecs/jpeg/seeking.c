@@ -19,7 +19,7 @@ typedef struct {
 
 static size_t coefficients_in(const decoder *d, int mcus)
 {
-    return (size_t)mcus * (size_t)d->scan->frame.mcu_blocks * STK_BLOCK_SIZE;
+    return (size_t)mcus * (size_t)d->scan->frame.mcu_blocks * STK_DCT_SIZE;
 }
 
 static bool make_strips(decoder *d, const stk_decoding *window, int count)

@@ -66,15 +66,15 @@ STK_SPECIALIZED void transform_and_transpose(int16x8_t v[8], bool is_row)
 
 STK_SPECIALIZED void clear_block(int16_t *block)
 {
-    memset(block, 0, STK_BLOCK_SIZE * sizeof *block);
+    memset(block, 0, STK_DCT_SIZE * sizeof *block);
 }
 
-static void invert(int8_t *samples, ptrdiff_t stride, const stk_block_run *given)
+static void invert(int8_t *samples, ptrdiff_t stride, const stk_dct_run *given)
 {
-    const stk_block_run run = *given;
+    const stk_dct_run run = *given;
 
     for (int b = 0; b < run.count; b++, samples += 8) {
-        int16_t *block = stk_block_of_run(&run, b);
+        int16_t *block = stk_dct_block_at(&run, b);
         int16x8_t v[8];
 
         for (ptrdiff_t i = 0; i < 8; i += 2) {
@@ -92,12 +92,12 @@ static void invert(int8_t *samples, ptrdiff_t stride, const stk_block_run *given
     }
 }
 
-static void clear(const stk_block_run *given)
+static void clear(const stk_dct_run *given)
 {
-    const stk_block_run run = *given;
+    const stk_dct_run run = *given;
 
     for (int i = 0; i < run.count; i++)
-        clear_block(stk_block_of_run(&run, i));
+        clear_block(stk_dct_block_at(&run, i));
 }
 
 /* Upsampling and colour. */

@@ -18,13 +18,9 @@ STK_SPECIALIZED int shuffle_lane(form f, bool mirrored, int vector, int lane)
     return source_of(f, mirrored, vector, lane);
 }
 
-#define HALVES(Vector, X)                                                                          \
-    {                                                                                              \
-        (Vector){X(0), X(1), X(2), X(3)}, (Vector)                                                 \
-        {                                                                                          \
-            X(4), X(5), X(6), X(7)                                                                 \
-        }                                                                                          \
-    }
+/* clang-format off */
+#define HALVES(Vector, X) {(Vector){X(0), X(1), X(2), X(3)}, (Vector){X(4), X(5), X(6), X(7)}}
+/* clang-format on */
 #define SHUFFLE(lane)                                                                              \
     (mirrored ? shuffle_lane(f, true, vector, lane) : shuffle_lane(f, false, vector, lane))
 #define MEAN(lane) job->mean[channel_of(f, vector, lane)]

@@ -34,8 +34,8 @@ STK_SPECIALIZED void store_columns(stk_fixed_column *strip, int first_row, int16
 }
 
 /* Makes the half of a strip that starts at `first_row`. */
-STK_SPECIALIZED void blend_half(stk_fixed_column *strip, int first_row, stk_lines in,
-                                const stk_weights *weights, int64_t taps)
+STK_SPECIALIZED void blend_half(stk_fixed_column *strip, int first_row, stk_resample_lines in,
+                                const stk_resample_weights *weights, int64_t taps)
 {
     const uint8_t *sources[WORDS];
     const stk_fixed_weight *factors[WORDS];
@@ -56,7 +56,8 @@ STK_SPECIALIZED void blend_half(stk_fixed_column *strip, int first_row, stk_line
     }
 }
 
-static void blend_rows(stk_fixed_column *strip, const stk_lines *in, const stk_weights *weights)
+static void blend_rows(stk_fixed_column *strip, const stk_resample_lines *in,
+                       const stk_resample_weights *weights)
 {
     if (in->width < VECTOR)
         stk_resample_loops_portable.blend_rows(strip, in, weights);
@@ -67,7 +68,7 @@ static void blend_rows(stk_fixed_column *strip, const stk_lines *in, const stk_w
 
 /* Makes `group` neighbouring channels, 3 at most, of each pixel. A column is two vectors. */
 STK_SPECIALIZED void blend_channels(int16x8_t *out, const int16x8_t *strip, int64_t channels,
-                                    int group, stk_weights weights, int64_t taps)
+                                    int group, stk_resample_weights weights, int64_t taps)
 {
     for (int64_t o = 0; o < weights.count; o++) {
         const int16x8_t *in = strip + 2 * weights.first[o] * channels;
@@ -83,7 +84,7 @@ STK_SPECIALIZED void blend_channels(int16x8_t *out, const int16x8_t *strip, int6
 }
 
 static void blend_columns(stk_fixed_column *out, const stk_fixed_column *strip, int64_t channels,
-                          const stk_weights *weights)
+                          const stk_resample_weights *weights)
 {
     int16x8_t *to = (int16x8_t *)out;
     const int16x8_t *from = (const int16x8_t *)strip;
@@ -104,7 +105,7 @@ STK_SPECIALIZED uint8x16_t round_column(const stk_fixed_column *column)
     return uncentre(vqrshrn_high_n_s16(upper, vld1q_s16(column->row + WORDS), 6));
 }
 
-static void store_rows(const stk_lines *out, int64_t rows, const stk_fixed_column *strip)
+static void store_rows(const stk_resample_lines *out, int64_t rows, const stk_fixed_column *strip)
 {
     const int64_t width = out->width;
     uint8_t *lines[STK_FIXED_ROWS];
@@ -129,7 +130,8 @@ static void store_rows(const stk_lines *out, int64_t rows, const stk_fixed_colum
 
 /* The compiler vectorises the two loops on floats. */
 
-static void blend_lines(float *out, const stk_lines *in, const stk_weights *weights)
+static void blend_lines(float *out, const stk_resample_lines *in,
+                        const stk_resample_weights *weights)
 {
     stk_resample_loops_portable.blend_lines(out, in, weights);
 }

@@ -7,6 +7,9 @@
 
 enum { GROUP = 4 };
 
+typedef int32x4_t vector;
+typedef stk_warp_source source;
+
 #define FOUR(X, i) X(i), X((i) + 1), X((i) + 2), X((i) + 3)
 #define EACH_BYTE(X) ((uint8x16_t){FOUR(X, 0), FOUR(X, 4), FOUR(X, 8), FOUR(X, 12)})
 
@@ -16,7 +19,7 @@ typedef struct {
 } positions;
 
 /* In bytes, of the pixels that the positions fall in. */
-STK_SPECIALIZED uint32x4_t find_pixels(const stk_warp_source *s, const positions *p, int channels)
+STK_SPECIALIZED uint32x4_t find_pixels(const source *s, const positions *p, int channels)
 {
     const int32x4_t pixels = vmlaq_n_s32(vshrq_n_s32(p->x, STK_WARP_BITS),
                                          vshrq_n_s32(p->y, STK_WARP_BITS), s->in_width);
@@ -40,8 +43,8 @@ STK_SPECIALIZED uint32_t fetch_4(const uint8_t *from)
 }
 
 /* A pixel among the image's last four bytes is loaded from before it, and shifted down. */
-STK_SPECIALIZED uint8x16_t nearest_group(const stk_warp_source *s, const positions *p,
-                                         uint32_t fill, int channels)
+STK_SPECIALIZED uint8x16_t nearest_group(const source *s, const positions *p, uint32_t fill,
+                                         int channels)
 {
     const uint32_t last_load = (uint32_t)(s->in_width * s->in_height * channels - 4);
     const uint32x4_t wanted = find_pixels(s, p, channels);
@@ -79,7 +82,7 @@ STK_SPECIALIZED int16x8_t blend_across(const uint8_t *a, const uint8_t *b, int s
 
 /* Pixels `first` and `first + 1`. The lower row is loaded from before its pixels, so that no load
  * passes the end of the image. */
-STK_SPECIALIZED int16x8_t blend_two(const stk_warp_source *s, uint32x4_t at, int32x4_t right,
+STK_SPECIALIZED int16x8_t blend_two(const source *s, uint32x4_t at, int32x4_t right,
                                     int32x4_t lower, int first, int channels)
 {
     const int skip = 8 - 2 * channels;
@@ -119,14 +122,14 @@ STK_SPECIALIZED int32x4_t fill_shares(const positions *p)
     return vminq_s32(vsubq_s32(vaddq_s32(x, y), scale(x, y)), all);
 }
 
-STK_SPECIALIZED int16x8_t mix_fill(const stk_warp_source *s, int16x8_t values, int16x8_t shares)
+STK_SPECIALIZED int16x8_t mix_fill(const source *s, int16x8_t values, int16x8_t shares)
 {
     const int16x8_t missing = vsubq_s16(vdupq_n_s16((int16_t)((s->fill - 128) * 128)), values);
 
     return vaddq_s16(values, vqrdmulhq_s16(missing, shares));
 }
 
-STK_SPECIALIZED uint8x16_t linear_group(const stk_warp_source *s, const positions *p, int channels)
+STK_SPECIALIZED uint8x16_t linear_group(const source *s, const positions *p, int channels)
 {
     const uint32x4_t at = find_pixels(s, p, channels);
     const int32x4_t right = weight_of(p->x, STK_WARP_ACROSS);
@@ -153,9 +156,8 @@ STK_SPECIALIZED void store_group(uint8_t *out, uint8x16_t pixels, int channels)
         memcpy(out + i * sizeof(uint32_t), &(uint32_t){packed[i]}, sizeof(uint32_t));
 }
 
-STK_SPECIALIZED uint8x16_t make_group(const stk_warp_source *s, const stk_warp_tile *tile,
-                                      int32x4_t row_x, int32x4_t row_y, int64_t column,
-                                      int channels, bool linear)
+STK_SPECIALIZED uint8x16_t make_group(const source *s, const stk_warp_tile *tile, int32x4_t row_x,
+                                      int32x4_t row_y, int64_t column, int channels, bool linear)
 {
     const int32x4_t zero = vdupq_n_s32(0);
     const int32x4_t x = vaddq_s32(row_x, vld1q_s32(tile->column_x + column));
@@ -169,41 +171,20 @@ STK_SPECIALIZED uint8x16_t make_group(const stk_warp_source *s, const stk_warp_t
     return linear ? linear_group(s, &p, channels) : nearest_group(s, &p, tile->fill, channels);
 }
 
-STK_SPECIALIZED void make_rows(const stk_warp_tile *tile, int channels, bool linear)
+STK_SPECIALIZED source source_of(const stk_warp_tile *tile, int channels)
 {
-    const stk_warp_source s = tile->source; /* a copy is safe from the stores */
-    const int64_t left_over = tile->columns % GROUP, whole = tile->columns - left_over;
-
-    for (int row = 0; row < tile->rows; row++) {
-        const int32x4_t x = vdupq_n_s32(tile->row_x[row]), y = vdupq_n_s32(tile->row_y[row]);
-        uint8_t *out = tile->out + row * tile->out_stride, last[sizeof(uint8x16_t)];
-
-        for (int64_t i = 0; i < whole; i += GROUP)
-            store_group(out + i * channels, make_group(&s, tile, x, y, i, channels, linear),
-                        channels);
-        if (left_over) {
-            store_group(last, make_group(&s, tile, x, y, whole, channels, linear), channels);
-            memcpy(out + whole * channels, last, (size_t)(left_over * channels));
-        }
-    }
+    (void)channels;
+    return tile->source;
 }
 
-STK_SPECIALIZED void make_tile(const stk_warp_tile *tile, int channels)
+STK_SPECIALIZED vector broadcast(int32_t position)
 {
-    if (tile->source.linear)
-        make_rows(tile, channels, true);
-    else
-        make_rows(tile, channels, false);
+    return vdupq_n_s32(position);
 }
+
+#include "kernels/warp_tile_loops.h"
 
 void stk_warp_tile_neon(const stk_warp_tile *tile)
 {
-    if (tile->source.channels == 1)
-        make_tile(tile, 1);
-    else if (tile->source.channels == 2)
-        make_tile(tile, 2);
-    else if (tile->source.channels == 3)
-        make_tile(tile, 3);
-    else
-        make_tile(tile, 4);
+    make_tile(tile);
 }

@@ -1,58 +1,30 @@
 #include "base/arith.h"
 #include "kernels/cuda/cast.h"
+#include "kernels/cuda/wide_elements.h"
 #include "kernels/cuda/words.h"
 
 enum { RUN = STK_CAST_RUN, RUNS = STK_CAST_RUNS_PER_THREAD, STRIDE = RUN * STK_CAST_THREADS };
 
-/* For values that a float may not hold. Each of these rounds once, as the CPU does. */
-#define DEFINE_STORE(name, From, INTEGER_CASE)                                                     \
-    STK_DEVICE void name(void *to, stk_type type, int64_t i, From x)                               \
-    {                                                                                              \
-        switch (type) {                                                                            \
-            STK_EACH_INTEGER_TYPE(INTEGER_CASE)                                                    \
-        case STK_FLOAT64:                                                                          \
-            ((double *)to)[i] = (double)x;                                                         \
-            break;                                                                                 \
-        case STK_BOOL:                                                                             \
-            ((uint8_t *)to)[i] = fabs((double)x) >= 0.5;                                           \
-            break;                                                                                 \
-        default:                                                                                   \
-            stk_store_float(to, type, i, (float)x);                                                \
-        }                                                                                          \
-    }
-
-#define STORE(tag, To, value)                                                                      \
-    case tag:                                                                                      \
-        ((To *)to)[i] = (To)(value);                                                               \
-        break;
-#define DOUBLE_CASE(tag, To, least, greatest)                                                      \
-    STORE(tag, To,                                                                                 \
-          x >= (double)(greatest) ? (To)(greatest)                                                 \
-          : x > (double)(least)   ? (To)round(x)                                                   \
-          : isnan(x)              ? (To)0                                                          \
-                                  : (To)(least))
-#define NEGATIVE_CASE(tag, To, least, greatest) STORE(tag, To, x <= (least) ? (least) : x)
-#define UNSIGNED_CASE(tag, To, least, greatest) STORE(tag, To, x >= (greatest) ? (greatest) : x)
-
-DEFINE_STORE(store_double, double, DOUBLE_CASE)
-DEFINE_STORE(store_negative, int64_t, NEGATIVE_CASE)
-DEFINE_STORE(store_unsigned, uint64_t, UNSIGNED_CASE)
+/* A float may not hold it. It is rounded once, as on the CPU. */
+STK_DEVICE void store_wide_integer(void *to, stk_type type, int64_t i, uint64_t bits,
+                                   bool is_signed)
+{
+    if (type == STK_FLOAT64)
+        ((double *)to)[i] = is_signed ? (double)(int64_t)bits : (double)bits;
+    else if (type == STK_FLOAT32 || type == STK_FLOAT16)
+        stk_store_float(to, type, i, is_signed ? (float)(int64_t)bits : (float)bits);
+    else
+        stk_store_integer(to, type, i, bits, is_signed);
+}
 
 STK_DEVICE void cast_element(void *to, stk_type to_type, const void *from, stk_type type, int64_t i)
 {
-    if (type == STK_FLOAT64) {
-        store_double(to, to_type, i, ((const double *)from)[i]);
-    } else if (type == STK_UINT32 || type == STK_INT32 || type == STK_UINT64 || type == STK_INT64) {
-        const int64_t x = type == STK_UINT32  ? (int64_t)((const uint32_t *)from)[i]
-                          : type == STK_INT32 ? (int64_t)((const int32_t *)from)[i]
-                                              : ((const int64_t *)from)[i];
-        if (x < 0 && type != STK_UINT64)
-            store_negative(to, to_type, i, x);
-        else
-            store_unsigned(to, to_type, i, (uint64_t)x);
-    } else {
+    if (type == STK_FLOAT64)
+        stk_store_double(to, to_type, i, ((const double *)from)[i]);
+    else if (type == STK_UINT32 || type == STK_INT32 || type == STK_UINT64 || type == STK_INT64)
+        store_wide_integer(to, to_type, i, stk_load_integer(from, type, i), type != STK_UINT64);
+    else
         stk_store_float(to, to_type, i, stk_load_float(from, type, i));
-    }
 }
 
 STK_DEVICE bool is_whole(int64_t first, int64_t count)

@@ -71,7 +71,7 @@ static void pack_window(stk_filter_cell *cells, const float *weights, int64_t si
     stk_tap_weight rounded[STK_MOST_FIXED_PRODUCTS];
 
     if (fixed)
-        stk_set_fixed_weights(&(stk_taps){.weights = rounded, .count = size}, weights);
+        stk_set_fixed_weights(&(stk_filter_taps){.weights = rounded, .count = size}, weights);
     for (int64_t k = 0; k < size; k++) {
         if (fixed)
             cells[k].fixed = rounded[STK_MIN(k, size - 1 - k)].fixed[0];

@@ -61,8 +61,8 @@ STK_DEVICE void copy_piece(const stk_copy_job *job, uint8_t *to, const uint8_t *
     else
         gather(words, job, from, rest, bytes, unit);
     if (bytes == 16) {
-        const stk_wide wide = {{words[0], words[1], words[2], words[3]}};
-        *(stk_wide *)to = wide;
+        const stk_four_words wide = {{words[0], words[1], words[2], words[3]}};
+        *(stk_four_words *)to = wide;
         return;
     }
     STK_UNROLL

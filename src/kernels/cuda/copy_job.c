@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* Starts from single bytes, and merges each axis into the one before it where both tensors allow.
- */
+/* Starts from single bytes, and merges each axis into the one before where both tensors allow. */
 static void merge_axes(stk_copy_job *job, const stk_tensor *to, const stk_tensor *from)
 {
     job->axes[job->ndim++] = (stk_copy_axis){(int64_t)stk_type_size(from->type), 1, 1};

@@ -27,10 +27,10 @@ STK_DEVICE uint16_t stk_float_to_half(float value)
 #endif
 
 /* Sixteen bytes that move in one access, from or to an address that is a multiple of 16. */
-typedef union __attribute__((aligned(16))) stk_wide {
+typedef union __attribute__((aligned(16))) stk_four_words {
     uint32_t words[4];
     float floats[4];
-} stk_wide;
+} stk_four_words;
 
 STK_DEVICE float stk_load_float(const void *data, stk_type type, int64_t index)
 {

@@ -16,8 +16,8 @@ typedef struct {
 /* Where the nth block starts, of those that lie along the groups or else across them. */
 STK_DEVICE int64_t block_start(const stk_grouping *grouping, bool along, int64_t n)
 {
-    int64_t start = 0,
-            stride = grouping->block.planes * grouping->block.rows * grouping->block.width;
+    int64_t start = 0;
+    int64_t stride = grouping->block.planes * grouping->block.rows * grouping->block.width;
 
     for (int i = 0; i < grouping->outer_count; i++) {
         const int64_t extent = grouping->outer[i].extent;
@@ -61,9 +61,9 @@ STK_DEVICE uint64_t fold_integers(const stk_partials *totals, source from, stk_t
 {
     const bool sums = totals->kind == STK_FOLD_INTEGER_SUM;
     /* With these bits flipped, the extreme that is sought is the greatest unsigned number. */
-    const uint64_t flipped = sums ? 0
-                                  : (totals->type == STK_INT64 ? UINT64_C(1) << 63 : 0) ^
-                                        (totals->kind == STK_FOLD_MIN ? UINT64_MAX : 0);
+    const uint64_t sign = totals->type == STK_INT64 ? UINT64_C(1) << 63 : 0;
+    const uint64_t order = totals->kind == STK_FOLD_MIN ? UINT64_MAX : 0;
+    const uint64_t flipped = sums ? 0 : sign ^ order;
     uint64_t total = 0;
 
     for (int64_t i = 0; i < some.count; i++) {
@@ -97,7 +97,7 @@ STK_DEVICE double fold_any_reals(const stk_fold_job *job, source from, members s
 /* Threads go by column, then part, then plane, so that neighbours read neighbours. */
 STK_DEVICE void fold_part(const stk_fold_job *job, bool has_outer_axes, int64_t id)
 {
-    const stk_block shape = job->grouping.block;
+    const stk_group_block shape = job->grouping.block;
     const int64_t parts = job->out.parts;
     const int64_t column = id % shape.width, part = id / shape.width % parts;
     const int64_t plane = id / shape.width / parts, group = plane * shape.width + column;
@@ -158,8 +158,7 @@ STK_DEVICE void add_edge(byte_total *totals, stk_fold_kind kind, const uint8_t *
             add_byte(&totals[i], kind, plane[at + i]);
 }
 
-/* The spread about the bytes' own mean, and that of their mean about the centre: nothing cancels.
- */
+/* The spread about the bytes' own mean, plus that of the mean about the centre: none cancels. */
 STK_DEVICE double squares_about(byte_total bytes, double centre)
 {
     const double offset = bytes.total - bytes.count * centre;
@@ -173,19 +172,21 @@ STK_DEVICE void store_byte_total(const stk_fold_job *job, stk_fold_kind kind, by
 {
     const int width = (int)job->grouping.block.width, group = plane * width + lane % width;
     const int64_t at = lane / width * job->out.groups + group;
+    void *totals = STK_WRITE(void, job->out.data);
 
     if (kind == STK_FOLD_SQUARES)
-        STK_WRITE(double, job->out.data)
-    [at] = squares_about(bytes, centre_of(&job->centres, group));
-    else if (kind == STK_FOLD_SUM) STK_WRITE(double, job->out.data)[at] = bytes.total;
-    else STK_WRITE(uint64_t, job->out.data)[at] = bytes.total;
+        ((double *)totals)[at] = squares_about(bytes, centre_of(&job->centres, group));
+    else if (kind == STK_FOLD_SUM)
+        ((double *)totals)[at] = bytes.total;
+    else
+        ((uint64_t *)totals)[at] = bytes.total;
 }
 
 /* A plane is read as rows of `lanes` bytes, and a thread takes an aligned word from each row. */
 STK_DEVICE void fold_words(const stk_fold_job *job, stk_fold_kind kind, int id)
 {
     enum { IN_FLIGHT = 8 };
-    const stk_block shape = job->grouping.block;
+    const stk_group_block shape = job->grouping.block;
     const int lanes = (int)(job->out.parts * shape.width), size = (int)(shape.rows * shape.width);
     const int plane = 4 * id / lanes, start = plane * size;
 

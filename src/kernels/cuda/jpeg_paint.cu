@@ -32,8 +32,8 @@ STK_DEVICE int blend_down(const int8_t *plane, const chroma_taps *taps, uint32_t
 
 STK_DEVICE int chroma_at(const int8_t *plane, const chroma_taps *taps)
 {
-    return stk_upsample(blend_down(plane, taps, taps->near_column),
-                        blend_down(plane, taps, taps->far_column), taps->bias);
+    return stk_upsample_chroma(blend_down(plane, taps, taps->near_column),
+                               blend_down(plane, taps, taps->far_column), taps->bias);
 }
 
 /* Red is the low byte. */

@@ -8,7 +8,7 @@ STK_DEVICE void map_wide(uint8_t *to, const uint8_t *from, const uint8_t *tables
                          uint32_t channels)
 {
     uint32_t in[4], table = channel * LEVELS;
-    stk_wide out = {{0}};
+    stk_four_words out = {{0}};
 
     stk_load_words(in, 4, from);
     STK_UNROLL
@@ -16,7 +16,7 @@ STK_DEVICE void map_wide(uint8_t *to, const uint8_t *from, const uint8_t *tables
         out.words[i / 4] |= (uint32_t)tables[table + stk_byte_of(in, i)] << 8 * (i % 4);
         table = table + LEVELS < channels * LEVELS ? table + LEVELS : 0;
     }
-    *(stk_wide *)to = out;
+    *(stk_four_words *)to = out;
 }
 
 STK_KERNEL(lookup, stk_lookup_job, STK_LOOKUP_THREADS)

@@ -10,7 +10,7 @@ STK_DEVICE float mix(const float row[4], const float pixel[3], int channels)
 }
 
 /* By way of the mantissa of 2^23: a GPU adds many times faster than it converts. */
-STK_DEVICE float byte_of(const stk_wide *bytes, int index)
+STK_DEVICE float byte_of(const stk_four_words *bytes, int index)
 {
     const uint32_t word = bytes[index / 16].words[index / 4 % 4];
     const uint32_t bits = 0x4B000000 | (word >> index % 4 * 8 & 0xFF);
@@ -24,9 +24,9 @@ STK_DEVICE float byte_of(const stk_wide *bytes, int index)
 STK_DEVICE void map_group(const stk_color_job *job, int64_t first, int in_channels,
                           int out_channels)
 {
-    const stk_wide *from = STK_READ(stk_wide, job->from + first * in_channels);
-    stk_wide *to = STK_WRITE(stk_wide, job->to + first * out_channels);
-    stk_wide in[3], out[3] = {{{0}}, {{0}}, {{0}}};
+    const stk_four_words *from = STK_READ(stk_four_words, job->from + first * in_channels);
+    stk_four_words *to = STK_WRITE(stk_four_words, job->to + first * out_channels);
+    stk_four_words in[3], out[3] = {{{0}}, {{0}}, {{0}}};
 
     STK_UNROLL
     for (int i = 0; i < in_channels; i++)

@@ -32,11 +32,11 @@ STK_DEVICE uint32_t load_word_within(const uint8_t *in, int32_t at, int32_t byte
 }
 
 /* Blends the first `width` bytes from each of `starts`, four to a thread. */
-STK_DEVICE void blend_rows(stk_wide *strip, const stk_strips_job *job, const int32_t *starts,
+STK_DEVICE void blend_rows(stk_four_words *strip, const stk_strips_job *job, const int32_t *starts,
                            int32_t y, int32_t width, int thread, bool at_end)
 {
     const uint8_t *in = STK_READ(uint8_t, job->in);
-    const stk_wide *weights = STK_READ(stk_wide, job->y.fixed) + y / 4;
+    const stk_four_words *weights = STK_READ(stk_four_words, job->y.fixed) + y / 4;
     const int32_t taps = (int32_t)job->y.taps, pitch = (int32_t)job->y.pitch / 4;
     const int32_t stride = job->in_stride, bytes = job->in_bytes;
 
@@ -44,7 +44,7 @@ STK_DEVICE void blend_rows(stk_wide *strip, const stk_strips_job *job, const int
         int32_t sums[4][ROWS] = {{0}};
 
         for (int32_t k = 0; k < taps; k++) {
-            const stk_wide of_tap[2] = {weights[k * pitch], weights[k * pitch + 1]};
+            const stk_four_words of_tap[2] = {weights[k * pitch], weights[k * pitch + 1]};
             STK_UNROLL
             for (int row = 0; row < ROWS; row++) {
                 const int32_t at = starts[row] + k * stride + x;
@@ -57,19 +57,18 @@ STK_DEVICE void blend_rows(stk_wide *strip, const stk_strips_job *job, const int
         }
         STK_UNROLL
         for (int i = 0; i < 4; i++) {
-            stk_wide column;
+            stk_four_words column;
             STK_UNROLL
-            for (int pair = 0; pair < ROWS / 2; pair++)
-                column.words[pair] = (uint16_t)sums[i][2 * pair] | (uint32_t)sums[i][2 * pair + 1]
-                                                                       << 16;
+            for (int row = 0; row < ROWS; row += 2)
+                column.words[row / 2] = (uint16_t)sums[i][row] | (uint32_t)sums[i][row + 1] << 16;
             strip[slot_of((uint32_t)(x + i))] = column;
         }
     }
 }
 
 /* Fills the strip for the rows from `y` on, with `width` bytes of the input's from `left` on. */
-STK_DEVICE void fill_strip(stk_wide *strip, const stk_strips_job *job, int32_t y, int32_t left,
-                           int32_t width, int thread)
+STK_DEVICE void fill_strip(stk_four_words *strip, const stk_strips_job *job, int32_t y,
+                           int32_t left, int32_t width, int thread)
 {
     const int64_t *first = STK_READ(int64_t, job->y.first) + y;
     const int32_t to_last_tap = ((int32_t)job->y.taps - 1) * job->in_stride;
@@ -88,7 +87,7 @@ STK_DEVICE void fill_strip(stk_wide *strip, const stk_strips_job *job, int32_t y
 
 /* Makes the pixels from (x, y) on, of a strip that begins at the input's column `source`. A thread
  * makes one element of every row. */
-STK_DEVICE void blend_columns(const stk_wide *strip, const stk_strips_job *job, int32_t x,
+STK_DEVICE void blend_columns(const stk_four_words *strip, const stk_strips_job *job, int32_t x,
                               int32_t y, int32_t columns, int32_t source, int thread)
 {
     const int32_t channels = job->channels, stride = (int32_t)job->x.count * channels;
@@ -105,7 +104,7 @@ STK_DEVICE void blend_columns(const stk_wide *strip, const stk_strips_job *job, 
         int32_t sums[ROWS] = {0};
 
         for (int32_t k = 0; k < taps; k++) {
-            const stk_wide column = strip[slot_of((uint32_t)(at + k * channels))];
+            const stk_four_words column = strip[slot_of((uint32_t)(at + k * channels))];
             const int32_t weight = weights[k * pitch + o];
             STK_UNROLL
             for (int row = 0; row < ROWS; row++)
@@ -123,7 +122,7 @@ STK_DEVICE void blend_columns(const stk_wide *strip, const stk_strips_job *job, 
 
 STK_COOPERATIVE_KERNEL(resample_strips, stk_strips_job, STK_RESAMPLE_THREADS)
 {
-    STK_SHARED stk_wide strip[STK_STRIP_ELEMENTS + STK_STRIP_ELEMENTS / 8];
+    STK_SHARED stk_four_words strip[STK_STRIP_ELEMENTS + STK_STRIP_ELEMENTS / 8];
     const int32_t y = (int32_t)((uint32_t)block / job->across) * ROWS;
     const int32_t x = (int32_t)((uint32_t)block % job->across * job->columns);
     const int32_t columns = STK_MIN((int32_t)job->columns, (int32_t)job->x.count - x);

@@ -1,6 +1,5 @@
 /* Expressions on the GPU. Each thread runs the code of a stack machine, whose stack is in
- * registers, so an expression of any length reads its operands and writes its result, and no more.
- */
+ * registers, so an expression of any length only reads its operands and writes its result. */
 #ifndef STK_KERNELS_CUDA_STACK_MACHINE_H
 #define STK_KERNELS_CUDA_STACK_MACHINE_H
 

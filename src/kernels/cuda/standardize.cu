@@ -1,9 +1,10 @@
 #include "kernels/cuda/standardize.h"
 #include "kernels/cuda/wide_elements.h"
+#include "kernels/cuda/words.h"
 
 STK_DEVICE int64_t group_of(const stk_grouping *grouping, int64_t index)
 {
-    const stk_block block = grouping->block;
+    const stk_group_block block = grouping->block;
     const int64_t row = index / block.width, plane = row / block.rows, outer = plane / block.planes;
     const int64_t within = index + (plane - outer * block.planes - row) * block.width;
 
@@ -34,7 +35,7 @@ typedef union {
 STK_DEVICE void standardize_strand(const stk_standardize_job *job, stk_type out_type, int64_t block,
                                    int thread)
 {
-    const int size = out_type == STK_UINT8 ? 1 : out_type == STK_FLOAT16 ? 2 : 4;
+    const int size = stk_packed_size(out_type);
     const stk_strand strand = stk_strand_of(block, thread, job->out, size, job->count);
     const double *means = STK_READ(double, job->means), *factors = STK_READ(double, job->factors);
     const uint32_t width = (uint32_t)job->grouping.block.width;

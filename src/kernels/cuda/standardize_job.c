@@ -9,7 +9,7 @@ static bool is_pixel_type(stk_type type)
 
 const stk_kernel *stk_plan_standardize(stk_standardize_job *job, int64_t *blocks)
 {
-    const stk_block block = job->grouping.block;
+    const stk_group_block block = job->grouping.block;
 
     job->count = job->grouping.groups * job->grouping.group_size;
     job->working_type = stk_standardization_type(job->in_type, job->out_type);

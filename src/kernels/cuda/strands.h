@@ -89,11 +89,11 @@ STK_DEVICE void stk_load_strand(uint32_t *bits, stk_strand strand, stk_address a
     STK_UNROLL
     for (int i = 0; i < STK_STRAND; i += 4) {
         const uint8_t *from = bytes + (int64_t)stk_strand_index(strand, i) * size;
-        stk_wide quad = {{0}};
+        stk_four_words quad = {{0}};
         if (size == 1)
             quad.words[0] = *(const uint32_t *)from;
         else
-            quad = *(const stk_wide *)from;
+            quad = *(const stk_four_words *)from;
         STK_UNROLL
         for (int j = 0; j < 4; j++)
             bits[i + j] = size == 1 ? quad.words[0] >> 8 * j & 0xFF : quad.words[j];
@@ -102,14 +102,14 @@ STK_DEVICE void stk_load_strand(uint32_t *bits, stk_strand strand, stk_address a
 
 STK_DEVICE void stk_store_quad(uint8_t *to, const uint32_t *bits, int size)
 {
-    const stk_wide quad = {{bits[0], bits[1], bits[2], bits[3]}};
+    const stk_four_words quad = {{bits[0], bits[1], bits[2], bits[3]}};
 
     if (size == 1)
         *(uint32_t *)to = bits[0] | bits[1] << 8 | bits[2] << 16 | bits[3] << 24;
     else if (size == 2)
         *(uint64_t *)to = (uint64_t)(bits[2] | bits[3] << 16) << 32 | bits[0] | bits[1] << 16;
     else
-        *(stk_wide *)to = quad;
+        *(stk_four_words *)to = quad;
 }
 
 /* Elements of 1, 2 or 4 bytes, whose other bits are zeros. */

@@ -44,7 +44,7 @@ STK_DEVICE void stk_load_words(uint32_t *words, int count, const uint8_t *from)
     if (count % 4 == 0 && stk_skew(from, 16) == 0) {
         STK_UNROLL
         for (int i = 0; i < count / 4; i++) {
-            const stk_wide wide = ((const stk_wide *)from)[i];
+            const stk_four_words wide = ((const stk_four_words *)from)[i];
             STK_UNROLL
             for (int k = 0; k < 4; k++)
                 words[4 * i + k] = wide.words[k];
@@ -64,8 +64,8 @@ STK_DEVICE void stk_store_words(uint8_t *to, const uint32_t *words, int count)
     if (count % 4 == 0 && stk_skew(to, 16) == 0) {
         STK_UNROLL
         for (int i = 0; i < count; i += 4) {
-            const stk_wide wide = {{words[i], words[i + 1], words[i + 2], words[i + 3]}};
-            ((stk_wide *)to)[i / 4] = wide;
+            const stk_four_words wide = {{words[i], words[i + 1], words[i + 2], words[i + 3]}};
+            ((stk_four_words *)to)[i / 4] = wide;
         }
     } else if (count % 2 == 0 && stk_skew(to, 8) == 0) {
         STK_UNROLL

@@ -1,15 +1,8 @@
 #include "kernels/color_map.h"
 
-#include <immintrin.h>
+#include "kernels/x86/vectors.h"
 
 enum { LANES = 8, VECTOR = 32 };
-
-/* Rounds as stk_convert() does. NaN and what is too low stay negative, for packing to clamp. */
-static inline __m256i round_to_byte(__m256 x)
-{
-    const __m256 raised = _mm256_add_ps(x, _mm256_set1_ps(0x1.fffffep-2f));
-    return _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), raised));
-}
 
 /* Each half of the result has four bytes of `a`, then four of `b`, of `c` and of `d`. */
 static inline __m256i pack(__m256i a, __m256i b, __m256i c, __m256i d)
@@ -38,12 +31,12 @@ int64_t stk_map_intensities_avx2(const stk_intensity_map *map, uint8_t *to, cons
     int64_t done = 0;
 
     for (; done + VECTOR <= count; done += VECTOR) {
-        const __m256i bytes = _mm256_loadu_si256((const __m256i *)(from + done));
+        const __m256i bytes = load_vector(from + done);
         __m256i y[4];
 
         for (int i = 0; i < 4; i++)
             y[i] = round_to_byte(scale_and_shift(pick(bytes, 4 * i, 1), scale, shift));
-        _mm256_storeu_si256((__m256i *)(to + done), pack(y[0], y[1], y[2], y[3]));
+        store_vector(to + done, pack(y[0], y[1], y[2], y[3]));
     }
     return done;
 }
@@ -79,10 +72,8 @@ static inline __m256 mix(const __m256 row[4], __m256i bytes, int channels)
                                               _mm256_mul_ps(pick(bytes, 2, 3), row[2])));
 }
 
-__attribute__((always_inline)) static inline int64_t map_colors(const stk_color_map *map,
-                                                                uint8_t *to, int out_channels,
-                                                                const uint8_t *from,
-                                                                int in_channels, int64_t pixels)
+STK_SPECIALIZED int64_t map_colors(const stk_color_map *map, uint8_t *to, int out_channels,
+                                   const uint8_t *from, int in_channels, int64_t pixels)
 {
     __m256 matrix[3][4];
     int64_t done = 0;

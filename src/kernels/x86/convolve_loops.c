@@ -3,8 +3,7 @@
 #include "kernels/convolve_loops.h"
 
 #include "base/arith.h"
-
-#include <immintrin.h>
+#include "kernels/x86/vectors.h"
 
 #define EACH_BLOCK(at, length, block)                                                              \
     for (int64_t next = 0, at; (at) = STK_MIN(next, (length) - (block)), next < (length);          \
@@ -29,28 +28,21 @@ static void widen_real(void *line, const uint8_t *bytes, int64_t length)
     }
 }
 
-/* NaN and hugely negative numbers give the least int32, which packing takes to 0. */
-STK_SPECIALIZED __m256i round_real(__m256 x)
-{
-    const __m256 capped = _mm256_min_ps(_mm256_set1_ps(UINT8_MAX), x);
-    return _mm256_cvttps_epi32(_mm256_add_ps(capped, _mm256_set1_ps(0x1.fffffep-2f)));
-}
-
 /* Stores two vectors, or four. */
 STK_SPECIALIZED void store_real_as_bytes(uint8_t *out, const __m256 *sums, int vectors)
 {
-    const __m256i low = _mm256_packs_epi32(round_real(sums[0]), round_real(sums[1]));
+    const __m256i low = _mm256_packs_epi32(round_to_byte(sums[0]), round_to_byte(sums[1]));
     const __m256i high =
-        vectors == 2 ? low : _mm256_packs_epi32(round_real(sums[2]), round_real(sums[3]));
+        vectors == 2 ? low : _mm256_packs_epi32(round_to_byte(sums[2]), round_to_byte(sums[3]));
     const __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high),
                                                       _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
     if (vectors == 2)
         _mm_storeu_si128((__m128i *)out, _mm256_castsi256_si128(bytes));
     else
-        _mm256_storeu_si256((__m256i *)out, bytes);
+        store_vector(out, bytes);
 }
 
-STK_SPECIALIZED void sum_real_blocks(void *out, stk_taps taps, int64_t length, int vectors,
+STK_SPECIALIZED void sum_real_blocks(void *out, stk_filter_taps taps, int64_t length, int vectors,
                                      bool to_bytes)
 {
     EACH_BLOCK(at, length, vectors * REAL_LANES)
@@ -83,8 +75,7 @@ static void widen_fixed(void *line, const uint8_t *bytes, int64_t length)
     EACH_BLOCK(at, length, FIXED_LANES)
     {
         const __m256i wide = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(bytes + at)));
-        _mm256_storeu_si256((__m256i *)((int16_t *)line + at),
-                            _mm256_slli_epi16(wide, STK_LINE_BITS));
+        store_vector((int16_t *)line + at, _mm256_slli_epi16(wide, STK_LINE_BITS));
     }
 }
 
@@ -100,10 +91,10 @@ STK_SPECIALIZED void store_fixed_as_bytes(uint8_t *out, const __m256i *sums, int
     if (vectors == 1)
         _mm_storeu_si128((__m128i *)out, _mm256_castsi256_si128(bytes));
     else
-        _mm256_storeu_si256((__m256i *)out, bytes);
+        store_vector(out, bytes);
 }
 
-STK_SPECIALIZED void sum_fixed_blocks(void *out, stk_taps taps, int64_t length, int vectors,
+STK_SPECIALIZED void sum_fixed_blocks(void *out, stk_filter_taps taps, int64_t length, int vectors,
                                       bool to_bytes)
 {
     EACH_BLOCK(at, length, vectors * FIXED_LANES)
@@ -118,21 +109,20 @@ STK_SPECIALIZED void sum_fixed_blocks(void *out, stk_taps taps, int64_t length, 
             const __m256i weight = _mm256_broadcastd_epi32(_mm_loadu_si32(taps.weights + k));
 
             for (int v = 0; v < vectors; v++) {
-                const __m256i pair =
-                    _mm256_add_epi16(_mm256_loadu_si256(a + v), _mm256_loadu_si256(b + v));
+                const __m256i pair = _mm256_add_epi16(load_vector(a + v), load_vector(b + v));
                 sums[v] = _mm256_add_epi16(sums[v], _mm256_mulhrs_epi16(pair, weight));
             }
         }
         for (int v = 0; to_bytes && v < vectors; v += 2)
             store_fixed_as_bytes((uint8_t *)out + at + v * FIXED_LANES, sums + v, vectors);
         for (int v = 0; !to_bytes && v < vectors; v++)
-            _mm256_storeu_si256((__m256i *)((int16_t *)out + at) + v, sums[v]);
+            store_vector((__m256i *)((int16_t *)out + at) + v, sums[v]);
     }
 }
 
 /* Takes blocks of 96, 32 or 16 elements, whichever is the largest to fit. */
 #define DEFINE_SUM(name, kind, loop, lanes, to_bytes)                                              \
-    static void name(void *out, const stk_taps *taps, int64_t length)                              \
+    static void name(void *out, const stk_filter_taps *taps, int64_t length)                       \
     {                                                                                              \
         if (length >= 96)                                                                          \
             sum_##kind##_blocks(out, *taps, length, 96 / (lanes), to_bytes);                       \

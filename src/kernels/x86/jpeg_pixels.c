@@ -1,18 +1,7 @@
 #include "kernels/jpeg_pixels.h"
 
 #include "kernels/jpeg_math.h"
-
-#include <immintrin.h>
-
-STK_SPECIALIZED __m256i load(const void *from)
-{
-    return _mm256_loadu_si256(from);
-}
-
-STK_SPECIALIZED void store(void *to, __m256i value)
-{
-    _mm256_storeu_si256(to, value);
-}
+#include "kernels/x86/vectors.h"
 
 /* The inverse DCT. A pass works on 8 lines at once. It takes four vectors of pairs of terms, which
  * are frequencies 0 and 4, 2 and 6, 1 and 3, 5 and 7, and gives a vector for each place. */
@@ -66,7 +55,7 @@ STK_SPECIALIZED void transform_columns(__m256i terms[4], const int16_t *block,
     __m256i in[4], rows[8];
 
     for (ptrdiff_t i = 0; i < 4; i++)
-        in[i] = _mm256_mullo_epi16(load(block + 16 * i), load(quantizers + 16 * i));
+        in[i] = _mm256_mullo_epi16(load_vector(block + 16 * i), load_vector(quantizers + 16 * i));
     transform(rows, in, 1 << (STK_IDCT_COLUMN_SHIFT - 1));
 
     const __m256 a = narrow_rows(rows[0], rows[1]), b = narrow_rows(rows[2], rows[3]);
@@ -106,8 +95,8 @@ STK_SPECIALIZED void transform_rows(__m256i samples[2], const __m256i terms[4])
 
 STK_SPECIALIZED void clear_block(int16_t *block)
 {
-    for (ptrdiff_t i = 0; i < STK_BLOCK_SIZE; i += 16)
-        store(block + i, _mm256_setzero_si256());
+    for (ptrdiff_t i = 0; i < STK_DCT_SIZE; i += 16)
+        store_vector(block + i, _mm256_setzero_si256());
 }
 
 STK_SPECIALIZED void store_rows(int8_t *upper, ptrdiff_t stride, __m256i rows)
@@ -130,17 +119,17 @@ STK_SPECIALIZED void finish_pair(int8_t *samples, ptrdiff_t stride, const __m256
 
 /* Each pass takes a batch of blocks. Its chains of dependent instructions are then short enough for
  * the processor to overlap several. */
-static void invert(int8_t *samples, ptrdiff_t stride, const stk_block_run *given)
+static void invert(int8_t *samples, ptrdiff_t stride, const stk_dct_run *given)
 {
     enum { BATCH = 32 };
-    const stk_block_run run = *given;
+    const stk_dct_run run = *given;
     __m256i terms[BATCH][4];
 
     for (int start = 0; start < run.count; start += BATCH) {
         const int count = STK_MIN(run.count - start, BATCH);
 
         for (int i = 0; i < count; i++) {
-            int16_t *block = stk_block_of_run(&run, start + i);
+            int16_t *block = stk_dct_block_at(&run, start + i);
             transform_columns(terms[i], block, run.quantizers);
             clear_block(block);
         }
@@ -149,12 +138,12 @@ static void invert(int8_t *samples, ptrdiff_t stride, const stk_block_run *given
     }
 }
 
-static void clear(const stk_block_run *given)
+static void clear(const stk_dct_run *given)
 {
-    const stk_block_run run = *given;
+    const stk_dct_run run = *given;
 
     for (int i = 0; i < run.count; i++)
-        clear_block(stk_block_of_run(&run, i));
+        clear_block(stk_dct_block_at(&run, i));
 }
 
 /* Upsampling and colour. A group of pixels is split into the even and the odd ones, which suits
@@ -184,7 +173,7 @@ STK_SPECIALIZED __m256i widen(const int8_t *samples)
 static void blend_down(int16_t *blended, const int8_t *near, const int8_t *far, int count)
 {
     for (int i = 0; i < count; i += 16)
-        store(blended + i, blend(widen(near + i), widen(far + i)));
+        store_vector(blended + i, blend(widen(near + i), widen(far + i)));
 }
 
 STK_SPECIALIZED __m256i join_bytes(__m256i low, __m256i high)
@@ -194,7 +183,7 @@ STK_SPECIALIZED __m256i join_bytes(__m256i low, __m256i high)
 
 STK_SPECIALIZED group_chroma full_chroma(const stk_sample_row *row, ptrdiff_t x)
 {
-    const __m256i cb = load(row->chroma[0] + x), cr = load(row->chroma[1] + x);
+    const __m256i cb = load_vector(row->chroma[0] + x), cr = load_vector(row->chroma[1] + x);
 
     return (group_chroma){join_bytes(cb, _mm256_slli_epi16(cr, 8)),
                           join_bytes(_mm256_srli_epi16(cb, 8), cr)};
@@ -203,12 +192,14 @@ STK_SPECIALIZED group_chroma full_chroma(const stk_sample_row *row, ptrdiff_t x)
 /* For every other pixel of a group. Only `group` changes along a row, so the rest is hoisted. */
 STK_SPECIALIZED __m256i upsample(const stk_sample_row *row, int x, ptrdiff_t group)
 {
-    const ptrdiff_t near = (x >> 1) + group * (GROUP / 2),
-                    far = stk_far_sample(x) + group * (GROUP / 2);
+    const ptrdiff_t near = (x >> 1) + group * (GROUP / 2);
+    const ptrdiff_t far = stk_far_sample(x) + group * (GROUP / 2);
     const __m256i bias =
         _mm256_set1_epi16((int16_t)stk_upsampling_bias(true, row->halved_down, x, 0));
-    const __m256i cb = blend(load(row->blended[0] + near), load(row->blended[0] + far));
-    const __m256i cr = blend(load(row->blended[1] + near), load(row->blended[1] + far));
+    const __m256i cb =
+        blend(load_vector(row->blended[0] + near), load_vector(row->blended[0] + far));
+    const __m256i cr =
+        blend(load_vector(row->blended[1] + near), load_vector(row->blended[1] + far));
 
     return join_bytes(_mm256_srli_epi16(_mm256_add_epi16(cb, bias), 4),
                       _mm256_slli_epi16(_mm256_add_epi16(cr, bias), 4));
@@ -257,9 +248,9 @@ STK_SPECIALIZED void store_pixels(uint8_t *pixels, primaries even, primaries odd
     const __m256i middle = _mm256_blend_epi16(_mm256_blend_epi16(a, b, 0x24), c, 0x49);
     const __m256i end = _mm256_blend_epi16(_mm256_blend_epi16(a, b, 0x49), c, 0x92);
 
-    store(pixels, _mm256_permute2x128_si256(start, middle, 0x20));
-    store(pixels + 32, _mm256_blend_epi32(end, start, 0xf0));
-    store(pixels + 64, _mm256_permute2x128_si256(middle, end, 0x31));
+    store_vector(pixels, _mm256_permute2x128_si256(start, middle, 0x20));
+    store_vector(pixels + 32, _mm256_blend_epi32(end, start, 0xf0));
+    store_vector(pixels + 64, _mm256_permute2x128_si256(middle, end, 0x31));
 }
 
 /* Paints group number `group` of those that start at pixel `first`. */
@@ -270,7 +261,7 @@ STK_SPECIALIZED void paint_group(uint8_t *pixels, const stk_sample_row *row, int
     const group_chroma chroma =
         halved ? (group_chroma){upsample(row, first, group), upsample(row, first + 1, group)}
                : full_chroma(row, x);
-    const __m256i luma = _mm256_xor_si256(load(row->luma + x), _mm256_set1_epi8(INT8_MIN));
+    const __m256i luma = _mm256_xor_si256(load_vector(row->luma + x), _mm256_set1_epi8(INT8_MIN));
 
     store_pixels(pixels + group * GROUP * 3,
                  convert(_mm256_and_si256(luma, _mm256_set1_epi16(0xff)), chroma.even, is_bgr),

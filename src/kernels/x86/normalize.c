@@ -1,6 +1,4 @@
-#include "base/cpu.h"
-
-#include <immintrin.h>
+#include "kernels/x86/vectors.h"
 
 typedef struct {
     __m256i shuffle;
@@ -71,7 +69,7 @@ STK_SPECIALIZED __m128i to_bytes(__m256 values, bool is_signed)
     const __m256 numbers = _mm256_and_ps(values, _mm256_cmp_ps(values, values, _CMP_ORD_Q));
     const __m256 capped = _mm256_min_ps(numbers, _mm256_set1_ps(UINT8_MAX));
     const __m256 sign = _mm256_and_ps(capped, _mm256_set1_ps(-0.0f));
-    const __m256 almost_half = _mm256_or_ps(sign, _mm256_set1_ps(0x1.fffffep-2f));
+    const __m256 almost_half = _mm256_or_ps(sign, _mm256_set1_ps(ALMOST_HALF));
     const __m256i whole = _mm256_cvttps_epi32(_mm256_add_ps(capped, almost_half));
     const __m128i words =
         _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));

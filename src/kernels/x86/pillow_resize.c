@@ -1,24 +1,11 @@
 #include "kernels/pillow_resize.h"
 
 #include "base/arith.h"
+#include "kernels/x86/vectors.h"
 
-#include <immintrin.h>
 #include <string.h>
 
 enum { VECTOR = 32, TILE = 16 };
-
-STK_SPECIALIZED __m256i load(const uint8_t *in)
-{
-    return _mm256_loadu_si256((const __m256i *)in);
-}
-
-STK_SPECIALIZED __m256i broadcast_pair(const int16_t *pair)
-{
-    int32_t both;
-
-    memcpy(&both, pair, sizeof both);
-    return _mm256_set1_epi32(both);
-}
 
 /* Each 32-bit lane gets a byte of `a` and the same byte of `b`, as two int16. */
 STK_SPECIALIZED void pair_up(__m256i pairs[4], __m256i a, __m256i b)
@@ -58,7 +45,7 @@ STK_SPECIALIZED __m256i blend_vector(const uint8_t *in, int64_t stride, const st
     for (int64_t k = 0; k + 1 < count; k += 2) {
         const __m256i upper = broadcast_pair(taps->high + k), lower = broadcast_pair(taps->low + k);
 
-        pair_up(pairs, load(in + k * stride), load(in + (k + 1) * stride));
+        pair_up(pairs, load_vector(in + k * stride), load_vector(in + (k + 1) * stride));
         for (int i = 0; i < 4; i++) {
             high[i] = _mm256_add_epi32(high[i], _mm256_madd_epi16(pairs[i], upper));
             low[i] = _mm256_add_epi32(low[i], _mm256_madd_epi16(pairs[i], lower));
@@ -67,7 +54,7 @@ STK_SPECIALIZED __m256i blend_vector(const uint8_t *in, int64_t stride, const st
     if (count % 2) {
         const __m256i weight = _mm256_set1_epi32(taps->weights[count - 1]);
 
-        widen(pairs, load(in + (count - 1) * stride));
+        widen(pairs, load_vector(in + (count - 1) * stride));
         for (int i = 0; i < 4; i++)
             low[i] = _mm256_add_epi32(low[i], _mm256_mullo_epi32(pairs[i], weight));
     }
@@ -83,7 +70,7 @@ STK_SPECIALIZED void blend_row(uint8_t *restrict out, const uint8_t *in, int64_t
     for (int64_t next = 0; next < length; next += VECTOR) {
         const int64_t x = STK_MIN(next, length - VECTOR);
 
-        _mm256_storeu_si256((__m256i *)(out + x), blend_vector(in + x, stride, taps, count));
+        store_vector(out + x, blend_vector(in + x, stride, taps, count));
     }
 }
 
@@ -117,22 +104,14 @@ STK_SPECIALIZED void transpose_eight(__m256i v[8], const uint8_t *in, int64_t st
     for (int i = 0; i < 8; i++)
         v[i] = _mm256_loadu2_m128i((const __m128i *)(in + (i + lower) * stride),
                                    (const __m128i *)(in + i * stride));
-    for (int round = 0; round < 3; round++) {
-        __m256i before[8];
-
-        for (int i = 0; i < 8; i++)
-            before[i] = v[i];
-        for (int i = 0; i < 4; i++) {
-            v[2 * i] = _mm256_unpacklo_epi8(before[i], before[i + 4]);
-            v[2 * i + 1] = _mm256_unpackhi_epi8(before[i], before[i + 4]);
-        }
-    }
+    for (int round = 0; round < 3; round++)
+        INTERLEAVE(v, 8);
 }
 
 STK_SPECIALIZED void store_column(uint8_t *out, int64_t lower, __m256i column)
 {
     if (lower == TILE)
-        _mm256_storeu_si256((__m256i *)out, column);
+        store_vector(out, column);
     else
         _mm256_storeu2_m128i((__m128i *)(out + lower), (__m128i *)out, column);
 }

@@ -3,9 +3,7 @@
 #include "kernels/resample_loops.h"
 
 #include "base/arith.h"
-
-#include <immintrin.h>
-#include <string.h>
+#include "kernels/x86/vectors.h"
 
 /* A pass walks along more rows at once than the processor's own prefetcher can follow. */
 STK_SPECIALIZED void prefetch_ahead(const void *at)
@@ -13,30 +11,10 @@ STK_SPECIALIZED void prefetch_ahead(const void *at)
     __builtin_prefetch((const char *)at + 2 * STK_CACHE_LINE);
 }
 
-STK_SPECIALIZED __m256i broadcast(const stk_fixed_weight *weight)
-{
-    int32_t both;
-    memcpy(&both, weight, sizeof both);
-    return _mm256_set1_epi32(both);
-}
-
 STK_SPECIALIZED __m256i add_product(__m256i sum, __m256i a, __m256i b)
 {
     return _mm256_add_epi16(sum, _mm256_mulhrs_epi16(a, b));
 }
-
-/* Interleaves vectors i and i + 4 into 2i and 2i + 1, in each half. Number each element by its
- * vector, then its place: this rotates that number left by a bit, so some rounds transpose. */
-#define INTERLEAVE(v, bits)                                                                        \
-    do {                                                                                           \
-        __m256i before[8];                                                                         \
-        for (int i = 0; i < 8; i++)                                                                \
-            before[i] = (v)[i];                                                                    \
-        for (int i = 0; i < 4; i++) {                                                              \
-            (v)[2 * i] = _mm256_unpacklo_epi##bits(before[i], before[i + 4]);                      \
-            (v)[2 * i + 1] = _mm256_unpackhi_epi##bits(before[i], before[i + 4]);                  \
-        }                                                                                          \
-    } while (0)
 
 /* Transposes 8 rows of 16 elements into every other one of the next 32 columns. */
 STK_SPECIALIZED void store_columns(stk_fixed_column *strip, int first_row, __m256i rows[8])
@@ -55,16 +33,16 @@ STK_SPECIALIZED void blend_row(__m256i *even, __m256i *odd, const uint8_t *in, i
     *even = *odd = _mm256_setzero_si256();
     for (int64_t k = 0; k < taps; k++) {
         prefetch_ahead(in + k * stride);
-        const __m256i weight = broadcast(weights + k);
-        const __m256i centred = _mm256_xor_si256(
-            _mm256_loadu_si256((const __m256i *)(in + k * stride)), _mm256_set1_epi8(INT8_MIN));
+        const __m256i weight = broadcast_pair(weights + k);
+        const __m256i centred =
+            _mm256_xor_si256(load_vector(in + k * stride), _mm256_set1_epi8(INT8_MIN));
         *even = add_product(*even, _mm256_slli_epi16(centred, 8), weight);
         *odd = add_product(*odd, _mm256_and_si256(centred, _mm256_set1_epi16(-256)), weight);
     }
 }
 
-STK_SPECIALIZED void blend_rows_with(stk_fixed_column *strip, const stk_lines *in,
-                                     const stk_weights *weights, int64_t taps)
+STK_SPECIALIZED void blend_rows_with(stk_fixed_column *strip, const stk_resample_lines *in,
+                                     const stk_resample_weights *weights, int64_t taps)
 {
     const int64_t width = in->width, stride = in->stride;
     const uint8_t *sources[STK_FIXED_ROWS];
@@ -88,7 +66,8 @@ STK_SPECIALIZED void blend_rows_with(stk_fixed_column *strip, const stk_lines *i
     }
 }
 
-static void blend_rows(stk_fixed_column *strip, const stk_lines *in, const stk_weights *weights)
+static void blend_rows(stk_fixed_column *strip, const stk_resample_lines *in,
+                       const stk_resample_weights *weights)
 {
     if (in->width < 32)
         stk_resample_loops_portable.blend_rows(strip, in, weights);
@@ -98,13 +77,13 @@ static void blend_rows(stk_fixed_column *strip, const stk_lines *in, const stk_w
 
 /* Makes `group` neighbouring channels, 3 at most, of each pixel. */
 STK_SPECIALIZED void blend_channels(__m256i *out, const __m256i *strip, int64_t channels, int group,
-                                    stk_weights weights, int64_t taps)
+                                    stk_resample_weights weights, int64_t taps)
 {
     for (int64_t o = 0; o < weights.count; o++) {
         const __m256i *in = strip + weights.first[o] * channels;
         __m256i sums[3] = {0};
         for (int64_t k = 0; k < taps; k++) {
-            const __m256i weight = broadcast(weights.fixed + o * taps + k);
+            const __m256i weight = broadcast_pair(weights.fixed + o * taps + k);
             for (int c = 0; c < group; c++)
                 sums[c] = add_product(sums[c], in[k * channels + c], weight);
         }
@@ -114,7 +93,7 @@ STK_SPECIALIZED void blend_channels(__m256i *out, const __m256i *strip, int64_t 
 }
 
 static void blend_columns(stk_fixed_column *out, const stk_fixed_column *strip, int64_t channels,
-                          const stk_weights *weights)
+                          const stk_resample_weights *weights)
 {
     __m256i *to = (__m256i *)out;
     const __m256i *from = (const __m256i *)strip;
@@ -135,7 +114,7 @@ STK_SPECIALIZED __m256i pack_columns(const stk_fixed_column *a, const stk_fixed_
     return _mm256_xor_si256(centred, _mm256_set1_epi8(INT8_MIN));
 }
 
-static void store_rows(const stk_lines *out, int64_t rows, const stk_fixed_column *strip)
+static void store_rows(const stk_resample_lines *out, int64_t rows, const stk_fixed_column *strip)
 {
     const int64_t width = out->width;
     uint8_t *lines[STK_FIXED_ROWS];
@@ -195,7 +174,8 @@ STK_SPECIALIZED void blend_vectors(float *out, const char *in, stk_type type, in
         _mm256_storeu_ps(out + 8 * v, sums[v]);
 }
 
-STK_SPECIALIZED void blend_lines_of(float *out, stk_lines in, stk_type type, stk_weights weights)
+STK_SPECIALIZED void blend_lines_of(float *out, stk_resample_lines in, stk_type type,
+                                    stk_resample_weights weights)
 {
     for (int64_t o = 0; o < weights.count; o++, out += in.width) {
         const char *line = (const char *)in.data + weights.first[o] * in.stride;
@@ -212,7 +192,8 @@ STK_SPECIALIZED void blend_lines_of(float *out, stk_lines in, stk_type type, stk
     }
 }
 
-static void blend_lines(float *out, const stk_lines *in, const stk_weights *weights)
+static void blend_lines(float *out, const stk_resample_lines *in,
+                        const stk_resample_weights *weights)
 {
     if (in->width < 8)
         stk_resample_loops_portable.blend_lines(out, in, weights);
@@ -240,7 +221,7 @@ STK_SPECIALIZED void transpose_tile(float *out, int64_t out_stride, const float 
     for (int round = 0; round < 2; round++)
         INTERLEAVE(v, 32);
     for (int i = 0; i < 8; i++)
-        _mm256_storeu_si256((__m256i *)(out + i * out_stride), v[i]);
+        store_vector(out + i * out_stride, v[i]);
 }
 
 static void transpose(float *out, const float *in, int64_t rows, int64_t columns)

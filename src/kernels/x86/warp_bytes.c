@@ -2,8 +2,11 @@
  * are fetched by broadcasts and blends, as the gather instructions are slow on many processors. */
 #include "kernels/warp_bytes.h"
 
-#include <immintrin.h>
-#include <string.h>
+#include "kernels/x86/vectors.h"
+
+enum { GROUP = STK_WARP_GROUP };
+
+typedef __m256i vector;
 
 #define BOTH_LANES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
 
@@ -26,7 +29,7 @@ typedef struct {
 
 typedef union {
     __m256i all;
-    uint32_t at[STK_WARP_GROUP];
+    uint32_t at[GROUP];
 } offsets;
 
 /* In bytes, of the pixels that the positions fall in. */
@@ -190,7 +193,7 @@ STK_SPECIALIZED void store_group(uint8_t *out, __m256i pixels, int channels)
         _mm_storeu_si64(out + 12, high);
         _mm_storeu_si32(out + 20, _mm_srli_si128(high, 8));
     } else {
-        _mm256_storeu_si256((__m256i *)out, pixels);
+        store_vector(out, pixels);
     }
 }
 
@@ -198,10 +201,8 @@ STK_SPECIALIZED __m256i make_group(const source *s, const stk_warp_tile *tile, _
                                    __m256i row_y, int64_t column, int channels, bool linear)
 {
     const __m256i zero = _mm256_setzero_si256();
-    const __m256i x =
-        _mm256_add_epi32(row_x, _mm256_loadu_si256((const void *)&tile->column_x[column]));
-    const __m256i y =
-        _mm256_add_epi32(row_y, _mm256_loadu_si256((const void *)&tile->column_y[column]));
+    const __m256i x = _mm256_add_epi32(row_x, load_vector(&tile->column_x[column]));
+    const __m256i y = _mm256_add_epi32(row_y, load_vector(&tile->column_y[column]));
     positions p;
 
     p.x = _mm256_min_epi32(_mm256_max_epi32(x, zero), s->last_x);
@@ -211,9 +212,9 @@ STK_SPECIALIZED __m256i make_group(const source *s, const stk_warp_tile *tile, _
     return linear ? linear_group(s, &p, channels) : nearest_group(s, &p, channels);
 }
 
-STK_SPECIALIZED void make_rows(const stk_warp_tile *tile, int channels, bool linear)
+STK_SPECIALIZED source source_of(const stk_warp_tile *tile, int channels)
 {
-    const source s = {
+    return (source){
         .in = tile->source.in,
         .stride = tile->source.in_width * channels,
         .last_x = _mm256_set1_epi32(tile->source.last_x),
@@ -225,39 +226,16 @@ STK_SPECIALIZED void make_rows(const stk_warp_tile *tile, int channels, bool lin
         .fixed_fill = _mm256_set1_epi16((short)((tile->source.fill - 128) * 128)),
         .fills = tile->source.fills,
     };
-    const int64_t left_over = tile->columns % STK_WARP_GROUP, whole = tile->columns - left_over;
-
-    for (int row = 0; row < tile->rows; row++) {
-        const __m256i x = _mm256_set1_epi32(tile->row_x[row]);
-        const __m256i y = _mm256_set1_epi32(tile->row_y[row]);
-        uint8_t *out = tile->out + row * tile->out_stride, last[sizeof(__m256i)];
-
-        for (int64_t i = 0; i < whole; i += STK_WARP_GROUP)
-            store_group(out + i * channels, make_group(&s, tile, x, y, i, channels, linear),
-                        channels);
-        if (left_over) {
-            store_group(last, make_group(&s, tile, x, y, whole, channels, linear), channels);
-            memcpy(out + whole * channels, last, (size_t)(left_over * channels));
-        }
-    }
 }
 
-STK_SPECIALIZED void make_tile(const stk_warp_tile *tile, int channels)
+STK_SPECIALIZED vector broadcast(int32_t position)
 {
-    if (tile->source.linear)
-        make_rows(tile, channels, true);
-    else
-        make_rows(tile, channels, false);
+    return _mm256_set1_epi32(position);
 }
+
+#include "kernels/warp_tile_loops.h"
 
 void stk_warp_tile_avx2(const stk_warp_tile *tile)
 {
-    if (tile->source.channels == 1)
-        make_tile(tile, 1);
-    else if (tile->source.channels == 2)
-        make_tile(tile, 2);
-    else if (tile->source.channels == 3)
-        make_tile(tile, 3);
-    else
-        make_tile(tile, 4);
+    make_tile(tile);
 }
