@@ -15,18 +15,6 @@ const cli_option cli_length_options[] = {
     {0},
 };
 
-static stk_status refuse_inputs(stk_pipeline *pipeline)
-{
-    for (int i = 0; i < stk_pipeline_node_count(pipeline); i++) {
-        stk_node_info node = {.size = sizeof node};
-        STK_TRY(stk_pipeline_node(pipeline, i, &node));
-        if (node.op->traits & STK_OP_FED)
-            return stk_fail(STK_ERROR_ARGUMENT,
-                            "'%s' is an external source, which only a program can feed", node.name);
-    }
-    return STK_OK;
-}
-
 static stk_status consume(cli_job *job, stk_batch **outputs, int64_t total)
 {
     const stk_status status = job->visit ? job->visit(job, outputs) : STK_OK;
@@ -83,7 +71,6 @@ stk_status cli_run_batches(cli_job *job)
 {
     if (job->length.epoch && job->length.batches)
         return stk_fail(STK_ERROR_ARGUMENT, "give either --batches or --epoch");
-    STK_TRY(refuse_inputs(job->pipeline));
     stk_batch **outputs = calloc((size_t)stk_pipeline_output_count(job->pipeline), sizeof *outputs);
     if (!outputs)
         return cli_out_of_memory();

@@ -129,15 +129,29 @@ static stk_status visit_pattern(const request *r, data_format format)
     return visit_found(r, format, &found);
 }
 
+/* A pattern for the `entries` of a folder, whose own name is matched to the letter. */
+static char *pattern_in(const char *folder, const char *entries)
+{
+    char *pattern = malloc(strlen(folder) * strlen("[*]") + strlen(entries) + sizeof "/");
+    char *end = pattern;
+
+    if (!pattern)
+        return NULL;
+    for (; *folder; folder++)
+        end += sprintf(end, strchr("*?[", *folder) ? "[%c]" : "%c", *folder);
+    sprintf(end, "/%s", entries);
+    return pattern;
+}
+
 /* Gives `otherwise` if the folder has no shards of that format. */
 static stk_status visit_shards_in_folder(const request *r, data_format format, stk_status otherwise)
 {
     for (size_t i = 0; i < CLI_COUNT(names); i++) {
-        char *pattern = NULL;
         glob_t found;
         if (names[i].format == LIST || (format != GUESSED && format != names[i].format))
             continue;
-        if (asprintf(&pattern, "%s/%s", r->args->data, names[i].pattern) < 0)
+        char *pattern = pattern_in(r->args->data, names[i].pattern);
+        if (!pattern)
             return cli_out_of_memory();
         const bool has_shards = glob(pattern, GLOB_NOESCAPE, NULL, &found) == 0;
         free(pattern);
@@ -217,6 +231,8 @@ stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *vis
         return stk_fail(STK_ERROR_ARGUMENT, "--root is for a file list");
     if (is_folder || format == FOLDER)
         return visit_folder(&r, format);
+    if (format != GUESSED && exists)
+        return visit_sound_shards(&r, format, (stk_strings){&args->data, 1});
     if (format != GUESSED)
         return visit_pattern(&r, format);
     if (exists && is_named_like_an_image(args->data))

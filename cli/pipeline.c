@@ -160,9 +160,27 @@ static stk_status build(const cli_pipeline_args *args, builder *make, stk_pipeli
     return status;
 }
 
+static stk_status refuse_inputs(stk_pipeline *pipeline)
+{
+    for (int i = 0; i < stk_pipeline_node_count(pipeline); i++) {
+        stk_node_info node = {.size = sizeof node};
+        STK_TRY(stk_pipeline_node(pipeline, i, &node));
+        if (node.op->traits & STK_OP_FED)
+            return stk_fail(STK_ERROR_ARGUMENT,
+                            "'%s' is an external source, which only a program can feed", node.name);
+    }
+    return STK_OK;
+}
+
 stk_status cli_open_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline)
 {
-    return build(args, stk_pipeline_create, pipeline);
+    STK_TRY(build(args, stk_pipeline_create, pipeline));
+    const stk_status status = refuse_inputs(*pipeline);
+    if (status != STK_OK) {
+        stk_pipeline_destroy(*pipeline);
+        *pipeline = NULL;
+    }
+    return status;
 }
 
 stk_status cli_plan_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline)

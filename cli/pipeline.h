@@ -18,6 +18,7 @@ extern const cli_option cli_pipeline_options[];
 
 stk_status cli_load_plugins(const cli_texts *paths);
 
+/* The first is for running, so it refuses a pipeline that has to be fed. */
 stk_status cli_open_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline);
 stk_status cli_plan_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline);
 

@@ -127,6 +127,14 @@ def test_check_goes_on_after_a_cut_shard(tmp_path):
     assert found["files"] == 2
 
 
+@pytest.mark.parametrize("data", ["set [1]", "set [1]/part[0].tar"])
+def test_a_name_that_exists_is_no_pattern(data, tmp_path):
+    for path, count in [("set [1]/part[0].tar", 3), ("set 1/part0.tar", 1)]:
+        (tmp_path / path).parent.mkdir()
+        write_tar(tmp_path / path, [(f"{i}.jpg", jpeg(size=(8, 8))) for i in range(count)])
+    assert report("check", tmp_path / data)["files"] == 3
+
+
 def test_check_prints_causes_and_keeps_names_text(tmp_path):
     write_folder(tmp_path, {"a\n\x1b[0m.jpg": FILES["page.jpg"][0], "b.jpg": FILES["side.jpg"][0]})
     (tmp_path / "c.jpg").symlink_to("nowhere")

@@ -70,7 +70,8 @@ def test_mistakes(line, code, message):
 
 def test_what_a_file_cannot_do(tmp_path):
     path = saved(pipeline_def(batch_size=1)(lambda: fn.external_source(name="x"))(), tmp_path)
-    assert "'x' is an external source" in call("run", path, code=2).stderr
+    for command in ("run", "profile", "preview"):
+        assert "'x' is an external source" in call(command, path, code=2).stderr
     assert "this pipeline has 0" in call("graph", path, "--data=photos", code=2).stderr
     assert "--gpu is for recipes" in call("graph", path, "--gpu", code=2).stderr
 
