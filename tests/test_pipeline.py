@@ -106,6 +106,19 @@ def test_input_sets_are_indexed_by_output_and_then_by_set():
         fn.slice([feed(IMAGES)] * 2, [feed(IMAGES)] * 3)
 
 
+def test_what_dali_programs_ask_of_a_pipeline():
+    depths = {"cpu_size": 3, "gpu_size": 1}
+    expected = {"output_dtype": types.FLOAT, "output_ndim": [0]}
+    pipe = make(lambda: fn.external_source(name="x"), prefetch_queue_depth=depths, **expected)
+    pipe.start_py_workers()
+    assert (pipe.cpu_queue_size, pipe.gpu_queue_size, pipe.exec_separated) == (3, 1, True)
+    assert (pipe.output_dtype(), pipe.output_ndim()) == ([types.FLOAT], [0])
+    for number in range(pipe.input_feed_count("x")):
+        pipe.feed_input("x", np.float32([number]))
+    pipe.enable_api_check(False)
+    assert [take()[0].at(0) for take in (pipe.run, pipe.outputs, pipe.outputs)] == [0, 1, 2]
+
+
 def counting(calls, **options):
     def record(x):
         calls.append(x)

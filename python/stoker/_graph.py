@@ -13,20 +13,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stoker import _core
-from stoker._arrays import as_array
+from stoker._arguments import convert_arguments
 from stoker._callback import Callback
-from stoker._enums import Member, to_dali_type
-from stoker._schema import ENUMS, Kind, Param, schema_of
 from stoker._streams import Stream
 from stoker.data_node import DataNode
-from stoker.errors import ArgumentError, BranchError
+from stoker.errors import BranchError
 
 if TYPE_CHECKING:
     from stoker._sources.source import Source
     from stoker.pipeline import Pipeline
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
-_TEXT = (str, bytes, os.PathLike)
 _serials = itertools.count()
 
 
@@ -99,44 +96,6 @@ def users_line() -> str:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "an unknown line"
 
 
-def _convert(value: Any, param: Param | None) -> Any:
-    kind = param.kind if param else Kind.TENSOR
-    if isinstance(value, DataNode) or (kind == Kind.POINTER and isinstance(value, Callback)):
-        return value
-    if isinstance(value, Member) and not isinstance(value, ENUMS.get(kind, Member)):
-        raise TypeError(f"expected a {ENUMS[kind].__name__}, but got {value}")
-    if kind == Kind.TYPE and not isinstance(value, int):
-        value = to_dali_type(value)
-    if isinstance(value, _TEXT):
-        return [os.fsencode(value)]
-    if isinstance(value, Iterable) and not hasattr(value, "shape"):
-        value = list(value)
-        if any(isinstance(item, DataNode) for item in value):
-            raise TypeError("got a list of nodes; join them into one with fn.stack")
-    if isinstance(value, list | np.ndarray) and isinstance(_first(value), _TEXT):
-        return [os.fsencode(item) for item in value]
-    return np.array(as_array(value), order="C")
-
-
-def _first(values: Any) -> object:
-    return values[0] if getattr(values, "ndim", 1) and len(values) else None
-
-
-def _convert_all(operator: str, arguments: Mapping[str, object]) -> dict[str, Any]:
-    schema = schema_of(operator)
-    converted = {}
-    for name, value in arguments.items():
-        param = schema.find(name)
-        if value is None:
-            continue
-        try:
-            # The library reads no value of a hint, nor of a name that it refuses.
-            converted[name] = _convert(value, param) if param and not param.hint else []
-        except (TypeError, ValueError) as error:
-            raise ArgumentError(f"{operator}: '{name}': {error}") from None
-    return converted
-
-
 def _wire(
     inputs: Iterable[DataNode], arguments: Mapping[str, Any], ids: Mapping[Operation, int]
 ) -> tuple[list[_core.Port], dict[str, _core.Value]]:
@@ -182,7 +141,7 @@ def add_node(
     original: Operation | None = None,
 ) -> list[DataNode]:
     """Checks a call, adds it to the pipeline that is being defined, and gives its outputs."""
-    converted = _convert_all(operator, arguments)
+    converted = convert_arguments(operator, arguments)
     check_reach([*(() if operator == "merge" else inputs), *converted.values()])
     if any(node.device == "gpu" for node in inputs):
         converted.setdefault("device", [b"gpu"])

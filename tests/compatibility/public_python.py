@@ -31,9 +31,10 @@ ALSO_PUBLIC = {
 }
 # Programs get these from a public call, and have no need to name them.
 UNNAMED = ["stoker.pipeline._plan.Plan", "stoker.pipeline._plan.PlanNode"]
+UNNAMED += ["stoker.auto_aug.core._draws.SignedBin"]
 # Programs get these from us, so how they are constructed is not public.
 ONLY_GIVEN = {"DataNode", "Feature", "Info", "Node", "Plan", "PlanNode", "Preview", "Profile"}
-ONLY_GIVEN |= {"Graph", "LoadError", "Replay", "Report", "Streams"}
+ONLY_GIVEN |= {"Graph", "LoadError", "Replay", "Report", "SignedBin", "Streams"}
 # Every class has these, or Python adds them in some of its versions.
 UNLISTED = {"__init__", "__new__", "__repr__", "__str__", "__getstate__", "__setstate__"}
 UNLISTED |= {"__post_init__", "__annotate_func__", "__annotate__"}
