@@ -66,7 +66,8 @@ static bool measure(const scenario *test)
                                           .antialias = true};
         out.shape[i] = test->window ? test->window : test->out[i];
         origin[i] = (test->out[i] - out.shape[i]) / 2;
-        in.shape[i] = stk_resample_source(&job.axes[i], (stk_span){origin[i], out.shape[i]}).count;
+        in.shape[i] =
+            stk_resample_source(&job.axes[i], (stk_pixel_span){origin[i], out.shape[i]}).count;
     }
     const stk_resample_task task = {.job = &job, .out = &out, .origin = origin, .in = &in};
     void *scratch = stk_aligned_alloc(stk_resample_scratch_size(&task));

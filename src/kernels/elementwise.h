@@ -27,16 +27,16 @@ enum { STK_INT64_WITH_UINT64 = STK_TYPE_COUNT, STK_UINT64_WITH_INT64, STK_OPERAN
 
 /* `out` overlaps neither operand, and a unary loop gets its operand twice. Gives false if an
  * integer was divided by zero, or the least int32 or int64 by -1. */
-typedef bool stk_loop(void *out, const void *left, const void *right, int count);
+typedef bool stk_elementwise_loop(void *out, const void *left, const void *right, int count);
 
 /* By operation and type of the operands. NULL where the operation is not defined for the type.
  * Of float16 there are only conversions. */
-typedef struct stk_loops {
-    stk_loop *at[STK_OPERATION_COUNT][STK_OPERAND_KINDS];
-} stk_loops;
+typedef struct stk_elementwise_loops {
+    stk_elementwise_loop *at[STK_OPERATION_COUNT][STK_OPERAND_KINDS];
+} stk_elementwise_loops;
 
-extern const stk_loops stk_loops_portable, stk_loops_avx2;
+extern const stk_elementwise_loops stk_elementwise_loops_portable, stk_elementwise_loops_avx2;
 
-const stk_loops *stk_loops_for(stk_simd level);
+const stk_elementwise_loops *stk_elementwise_loops_for(stk_simd level);
 
 #endif

@@ -22,4 +22,4 @@
 
 EACH_LOOP(DEFINE_LOOP)
 
-const stk_loops STK_LOOPS = {{EACH_LOOP(LIST_LOOP)}};
+const stk_elementwise_loops STK_LOOPS = {{EACH_LOOP(LIST_LOOP)}};

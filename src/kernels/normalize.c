@@ -31,7 +31,7 @@ static void load_bytes(float *restrict to, const uint8_t *restrict from, int64_t
         to[i] = from[i * stride];
 }
 
-static void load(float *to, const stk_pixels *in, const char *from, int count)
+static void load(float *to, const stk_strided_pixels *in, const char *from, int count)
 {
     const int64_t size = (int64_t)stk_type_size(in->type);
     int64_t dense[BLOCK];
@@ -48,7 +48,7 @@ static void load(float *to, const stk_pixels *in, const char *from, int count)
     }
 }
 
-static void store(char *to, const stk_pixels *out, const float *from, int count)
+static void store(char *to, const stk_strided_pixels *out, const float *from, int count)
 {
     const int64_t size = (int64_t)stk_type_size(out->type);
     int64_t dense[BLOCK];
@@ -61,7 +61,7 @@ static void store(char *to, const stk_pixels *out, const float *from, int count)
     }
 }
 
-static char *element(const stk_pixels *pixels, int64_t y, int64_t x, int64_t channel)
+static char *element(const stk_strided_pixels *pixels, int64_t y, int64_t x, int64_t channel)
 {
     return pixels->data + y * pixels->row_stride + x * pixels->pixel_stride +
            channel * pixels->channel_stride;

@@ -8,14 +8,14 @@
 
 #include <stoker/types.h>
 
-typedef struct stk_pixels {
+typedef struct stk_strided_pixels {
     char *data;
     stk_type type;
     int64_t row_stride, pixel_stride, channel_stride; /* in bytes; may be negative */
-} stk_pixels;
+} stk_strided_pixels;
 
 typedef struct stk_normalization {
-    stk_pixels in, out;
+    stk_strided_pixels in, out;
     int64_t height, width;
     int64_t in_channels, out_channels; /* x is 0 in the channels that only the output has */
     const float *mean, *factor;        /* one of each for every output channel */

@@ -61,7 +61,7 @@ STK_SPECIALIZED int source_of(form f, bool mirrored, int vector, int lane)
 STK_SPECIALIZED void normalize_rows(const stk_normalization *job, form f, stk_type type,
                                     bool stream)
 {
-    const stk_pixels in = job->in, out = job->out;
+    const stk_strided_pixels in = job->in, out = job->out;
     const int64_t height = job->height, last = job->width - STEP;
     const int64_t vector_stride =
         is_interleaved(f) ? STEP * out.channel_stride : out.channel_stride;
@@ -134,7 +134,7 @@ static void normalize_planes(const stk_normalization *job)
 
 static bool normalize_common_form(const stk_normalization *job)
 {
-    const stk_pixels *in = &job->in, *out = &job->out;
+    const stk_strided_pixels *in = &job->in, *out = &job->out;
     const bool bytes = in->type == STK_UINT8;
 
     if (job->width < STEP || !(bytes || in->type == STK_FLOAT32))

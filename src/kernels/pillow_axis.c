@@ -67,35 +67,35 @@ static double centre_of(const ruler *r, int64_t pixel)
     return ((double)pixel + 0.5) * r->step;
 }
 
-static inline stk_span under_filter(const ruler *r, int64_t pixel)
+static inline stk_pixel_span under_filter(const ruler *r, int64_t pixel)
 {
     const int64_t low = (int64_t)(centre_of(r, pixel) - r->reach + 0.5);
     const int64_t high = (int64_t)(centre_of(r, pixel) + r->reach + 0.5);
     const int64_t first = STK_MAX(low, 0);
 
-    return (stk_span){first, STK_MIN(high, r->axis.in_extent) - first};
+    return (stk_pixel_span){first, STK_MIN(high, r->axis.in_extent) - first};
 }
 
-static stk_span source_of(const ruler *r, int64_t pixel)
+static stk_pixel_span source_of(const ruler *r, int64_t pixel)
 {
     if (only_picks(&r->axis))
-        return (stk_span){nearest(r, pixel, running_centre(r, pixel)), 1};
+        return (stk_pixel_span){nearest(r, pixel, running_centre(r, pixel)), 1};
     return under_filter(r, pixel);
 }
 
-stk_span stk_pillow_source(const stk_pillow_axis *axis, stk_span wanted)
+stk_pixel_span stk_pillow_source(const stk_pillow_axis *axis, stk_pixel_span wanted)
 {
     const ruler r = ruler_for(axis);
-    const stk_span first = source_of(&r, wanted.first);
-    const stk_span last = source_of(&r, wanted.first + wanted.count - 1);
+    const stk_pixel_span first = source_of(&r, wanted.first);
+    const stk_pixel_span last = source_of(&r, wanted.first + wanted.count - 1);
 
-    return (stk_span){first.first, last.first + last.count - first.first};
+    return (stk_pixel_span){first.first, last.first + last.count - first.first};
 }
 
 /* Fills `real` with the weights of a pixel, and gives the pixels that they are for. */
-static inline stk_span weigh_pixel(const ruler *r, int64_t pixel, double *real)
+static inline stk_pixel_span weigh_pixel(const ruler *r, int64_t pixel, double *real)
 {
-    const stk_span span = under_filter(r, pixel);
+    const stk_pixel_span span = under_filter(r, pixel);
     const double centre = centre_of(r, pixel);
     double sum = 0;
 
@@ -130,13 +130,14 @@ static inline void set_weight(const stk_pillow_taps *taps, int64_t k, int32_t we
     taps->low[k] = (int16_t)(weight & ((1 << STK_PILLOW_LOW_BITS) - 1));
 }
 
-static void fill_by_filter(const ruler *r, stk_span wanted, stk_pillow_taps *table, double *real)
+static void fill_by_filter(const ruler *r, stk_pixel_span wanted, stk_pillow_taps *table,
+                           double *real)
 {
     const int64_t base = under_filter(r, wanted.first).first;
     const int bits = fractional_bits(r, real);
 
     for (int64_t i = 0; i < wanted.count; i++) {
-        const stk_span span = weigh_pixel(r, wanted.first + i, real);
+        const stk_pixel_span span = weigh_pixel(r, wanted.first + i, real);
 
         table[i].first = (int32_t)(span.first - base);
         table[i].count = (int32_t)span.count;
@@ -147,7 +148,7 @@ static void fill_by_filter(const ruler *r, stk_span wanted, stk_pillow_taps *tab
     }
 }
 
-static void fill_by_picking(const ruler *r, stk_span wanted, stk_pillow_taps *table)
+static void fill_by_picking(const ruler *r, stk_pixel_span wanted, stk_pillow_taps *table)
 {
     double centre = running_centre(r, wanted.first);
     const int64_t base = nearest(r, wanted.first, centre);
@@ -173,7 +174,8 @@ size_t stk_pillow_table_size(const stk_pillow_axis *axis, int64_t count)
     return stk_align_up((size_t)count * entry + taps * sizeof(double), STK_CACHE_LINE);
 }
 
-const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_span wanted, void *memory)
+const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_pixel_span wanted,
+                                        void *memory)
 {
     const ruler r = ruler_for(axis);
     const int64_t taps = stk_pillow_most_taps(axis);

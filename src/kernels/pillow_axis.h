@@ -25,7 +25,7 @@ typedef struct stk_pillow_taps {
 } stk_pillow_taps;
 
 /* The input pixels that some output pixels, at least one, are made from. */
-stk_span stk_pillow_source(const stk_pillow_axis *axis, stk_span wanted);
+stk_pixel_span stk_pillow_source(const stk_pillow_axis *axis, stk_pixel_span wanted);
 
 /* No entry of the axis has a greater count. */
 int64_t stk_pillow_most_taps(const stk_pillow_axis *axis);
@@ -33,6 +33,7 @@ int64_t stk_pillow_most_taps(const stk_pillow_axis *axis);
 /* Makes a table in `memory`, with an entry for each wanted pixel. `first` counts from the start of
  * their source. The size is whole cache lines. */
 size_t stk_pillow_table_size(const stk_pillow_axis *axis, int64_t count);
-const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_span wanted, void *memory);
+const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_pixel_span wanted,
+                                        void *memory);
 
 #endif

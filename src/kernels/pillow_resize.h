@@ -13,7 +13,7 @@ typedef struct stk_byte_rows {
 
 typedef struct stk_pillow_task {
     stk_pillow_axis y, x;
-    stk_span rows, columns; /* the window of the result to make; not empty */
+    stk_pixel_span rows, columns; /* the window of the result to make; not empty */
     int64_t channels;
     stk_byte_rows in, out; /* that window's source, and the window */
     bool down_first;       /* the order of the axes, which shows in the result */

@@ -65,13 +65,13 @@ static int64_t first_tap(const stk_resample_axis *axis, int64_t pixel, int64_t t
     return keep_inside(axis, round_up(filter_start(&print, pixel)), taps);
 }
 
-stk_span stk_resample_source(const stk_resample_axis *axis, stk_span wanted)
+stk_pixel_span stk_resample_source(const stk_resample_axis *axis, stk_pixel_span wanted)
 {
     const int64_t taps = stk_resample_taps(axis);
     const int64_t a = first_tap(axis, wanted.first, taps);
     const int64_t b = first_tap(axis, wanted.first + wanted.count - 1, taps);
 
-    return (stk_span){STK_MIN(a, b), STK_MAX(a, b) - STK_MIN(a, b) + taps};
+    return (stk_pixel_span){STK_MIN(a, b), STK_MAX(a, b) - STK_MIN(a, b) + taps};
 }
 
 static void weigh_nearest(const stk_resample_axis *axis, int64_t origin,

@@ -29,12 +29,12 @@ int64_t stk_resample_taps(const stk_resample_axis *axis);
      : (taps) == 5 ? function(__VA_ARGS__, 5)                                                      \
                    : function(__VA_ARGS__, taps))
 
-typedef struct stk_span {
+typedef struct stk_pixel_span {
     int64_t first, count;
-} stk_span;
+} stk_pixel_span;
 
 /* The input pixels that some output pixels, at least one, are made from. */
-stk_span stk_resample_source(const stk_resample_axis *axis, stk_span wanted);
+stk_pixel_span stk_resample_source(const stk_resample_axis *axis, stk_pixel_span wanted);
 
 /* Fixed-point weights have this many fractional bits. */
 enum { STK_WEIGHT_BITS = 14 };

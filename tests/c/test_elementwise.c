@@ -41,8 +41,8 @@ static void compare_loops(int operation, int kind, uint64_t trial)
         out[i] = guarded_alloc(out_bytes, trial % 2);
         fill_operand(&random, kind, in[i].data, count, size);
     }
-    stk_loop *portable = stk_loops_portable.at[operation][kind];
-    stk_loop *best = stk_loops_for(stk_simd_level())->at[operation][kind];
+    stk_elementwise_loop *portable = stk_elementwise_loops_portable.at[operation][kind];
+    stk_elementwise_loop *best = stk_elementwise_loops_for(stk_simd_level())->at[operation][kind];
     const bool defined = portable(out[0].data, in[0].data, in[1].data, count);
     assert_int_equal(best(out[1].data, in[0].data, in[1].data, count), defined);
     if (defined)
@@ -59,7 +59,7 @@ TEST(vector_loops_equal_portable_ones)
 
     for (int operation = 0; operation < STK_OPERATION_COUNT; operation++)
         for (int kind = 0; kind < STK_OPERAND_KINDS; kind++)
-            for (int i = 0; i < 4 && stk_loops_portable.at[operation][kind]; i++)
+            for (int i = 0; i < 4 && stk_elementwise_loops_portable.at[operation][kind]; i++)
                 compare_loops(operation, kind, trial++);
 }
 

@@ -23,7 +23,7 @@ static bool one_in(stk_random *random, int64_t odds)
 
 /* Sets the strides of planes or of interleaved pixels, and gives the bytes that they span. */
 static size_t lay_out(stk_random *random, const stk_normalization *job, int64_t channels,
-                      bool planar, stk_pixels *pixels)
+                      bool planar, stk_strided_pixels *pixels)
 {
     const int64_t size = (int64_t)stk_type_size(pixels->type);
     const int64_t gap = one_in(random, 2) ? random_between(random, 1, 5) : 0;
@@ -36,7 +36,7 @@ static size_t lay_out(stk_random *random, const stk_normalization *job, int64_t 
                     (channels - 1) * pixels->channel_stride + size);
 }
 
-static void reverse(stk_pixels *pixels, int64_t *stride, int64_t extent)
+static void reverse(stk_strided_pixels *pixels, int64_t *stride, int64_t extent)
 {
     pixels->data += (extent - 1) * *stride;
     *stride = -*stride;
@@ -91,7 +91,7 @@ static void make_trial(uint64_t number, trial *t)
     job->out.data = memset(t->out.data, UNTOUCHED, t->out_bytes);
 }
 
-static int64_t offset_of(const stk_pixels *pixels, int64_t y, int64_t x, int64_t c)
+static int64_t offset_of(const stk_strided_pixels *pixels, int64_t y, int64_t x, int64_t c)
 {
     return y * pixels->row_stride + x * pixels->pixel_stride + c * pixels->channel_stride;
 }

@@ -3,7 +3,7 @@
 
 #include "kernels/pillow_resize.h"
 
-static stk_pillow_axis random_axis(stk_random *random, stk_span *wanted)
+static stk_pillow_axis random_axis(stk_random *random, stk_pixel_span *wanted)
 {
     stk_pillow_axis axis = {0};
 

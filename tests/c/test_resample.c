@@ -103,8 +103,8 @@ static guarded resample(example *test, stk_tensor *out, const int64_t *origin, s
 
     for (int i = 0; i < test->job.axis_count; i++) {
         const int axis = test->job.first_axis + i;
-        const stk_span span =
-            stk_resample_source(&test->job.axes[i], (stk_span){origin[axis], out->shape[axis]});
+        const stk_pixel_span span = stk_resample_source(
+            &test->job.axes[i], (stk_pixel_span){origin[axis], out->shape[axis]});
         assert_true(span.first >= 0 && span.first + span.count <= source.shape[axis]);
         stk_tensor_narrow(&source, axis, span.first, span.count);
     }

@@ -31,7 +31,7 @@ STK_DEVICE uint32_t start_of(uint32_t nth, int length, int64_t extent)
 STK_DEVICE void make_planar(const stk_normalize_job *job, uint32_t tile, stk_type type)
 {
     enum { ROWS = STK_PLANAR_TILE_ROWS, PIXELS = STK_PLANAR_TILE_PIXELS };
-    const stk_pixels in = job->image.in, out = job->image.out;
+    const stk_strided_pixels in = job->image.in, out = job->image.out;
     const int size = stk_packed_size(type), channels = (int)job->image.out_channels;
     const int64_t x = start_of(tile % job->tiles_across, PIXELS, job->image.width);
     const pointers row =
@@ -81,7 +81,7 @@ STK_DEVICE void make_interleaved(const stk_normalize_job *job, uint32_t tile, st
                                  int channels)
 {
     enum { ROWS = STK_INTERLEAVED_TILE_ROWS, WORDS = STK_INTERLEAVED_TILE_BYTES / 4 };
-    const stk_pixels in = job->image.in, out = job->image.out;
+    const stk_strided_pixels in = job->image.in, out = job->image.out;
     const int size = stk_packed_size(type), count = STK_INTERLEAVED_TILE_BYTES / size;
     const uint32_t first = start_of(tile % job->tiles_across, count, job->image.width * channels);
     const pointers row =

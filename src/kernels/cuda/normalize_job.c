@@ -25,7 +25,7 @@ static stk_status launch_tiles(stk_workspace *ws, const stk_kernel *kernel,
 
 stk_status stk_launch_normalization(stk_workspace *ws, const stk_normalization *image)
 {
-    const stk_pixels *out = &image->out;
+    const stk_strided_pixels *out = &image->out;
     const int64_t size = (int64_t)stk_type_size(out->type), width = image->width;
     const bool tiled = suits_tiles(image);
 

@@ -1,2 +1,2 @@
-#define STK_LOOPS stk_loops_avx2
+#define STK_LOOPS stk_elementwise_loops_avx2
 #include "kernels/elementwise_loops.h"

@@ -28,7 +28,7 @@ stk_status stk_infer_expression_type(const stk_workspace *ws, const stk_expressi
 
 typedef struct {
     stk_program *program;
-    const stk_loops *loops;
+    const stk_elementwise_loops *loops;
     uint64_t free_buffers;
 } compiler;
 
@@ -100,7 +100,7 @@ stk_status stk_compile_expression(const stk_workspace *ws, const stk_expression 
     if (suits(program, ws))
         return STK_OK;
 
-    compiler c = {program, stk_loops_for(stk_simd_level()), UINT64_MAX};
+    compiler c = {program, stk_elementwise_loops_for(stk_simd_level()), UINT64_MAX};
     stk_signature signatures[STK_MAX_TERMS];
     int steps[STK_MAX_TERMS];
 

@@ -86,7 +86,7 @@ stk_status stk_find_signature(const stk_function *function, stk_type left, stk_t
     if (function->typing == STK_GIVES_FLOAT && stk_type_is_integer(common))
         common = STK_FLOAT32;
     const stk_type working = common == STK_FLOAT16 ? STK_FLOAT32 : common;
-    if (!stk_loops_portable.at[function->operation][working])
+    if (!stk_elementwise_loops_portable.at[function->operation][working])
         return refuse(function, left, right);
 
     *signature = (stk_signature){working, working, working, common};

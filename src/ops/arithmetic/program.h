@@ -10,7 +10,7 @@
 enum { STK_MAX_STEPS = 3 * STK_MAX_TERMS };
 
 typedef struct stk_step {
-    stk_loop *loop; /* NULL for an input */
+    stk_elementwise_loop *loop; /* NULL for an input */
     stk_type type;
     uint8_t operation, kind; /* of the loop */
     uint8_t input;

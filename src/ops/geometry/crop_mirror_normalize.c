@@ -224,9 +224,9 @@ static stk_status set_coefficients(stk_workspace *ws, stk_normalization *image)
     return STK_OK;
 }
 
-static stk_pixels pixels_of(const stk_tensor *tensor, int y, int x, int channel)
+static stk_strided_pixels pixels_of(const stk_tensor *tensor, int y, int x, int channel)
 {
-    return (stk_pixels){
+    return (stk_strided_pixels){
         .data = tensor->data,
         .type = tensor->type,
         .row_stride = tensor->strides[y],

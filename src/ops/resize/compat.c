@@ -126,11 +126,11 @@ stk_status stk_compat_setup(stk_workspace *ws, const stk_resampling_args *args, 
     return STK_OK;
 }
 
-static stk_span source_along(const stk_compat_job *job, int axis, stk_span wanted)
+static stk_pixel_span source_along(const stk_compat_job *job, int axis, stk_pixel_span wanted)
 {
-    const stk_span source = stk_pillow_source(&job->axes[axis], wanted);
+    const stk_pixel_span source = stk_pillow_source(&job->axes[axis], wanted);
 
-    return (stk_span){job->corner[axis] + source.first, source.count};
+    return (stk_pixel_span){job->corner[axis] + source.first, source.count};
 }
 
 void stk_compat_input_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed)
@@ -138,8 +138,8 @@ void stk_compat_input_region(stk_workspace *ws, const stk_region *wanted, stk_re
     for (int i = 0; i < 2; i++) {
         if (wanted->shape[i] == 0)
             continue;
-        const stk_span source =
-            source_along(stk_job(ws), i, (stk_span){wanted->origin[i], wanted->shape[i]});
+        const stk_pixel_span source =
+            source_along(stk_job(ws), i, (stk_pixel_span){wanted->origin[i], wanted->shape[i]});
         needed->origin[i] = source.first;
         needed->shape[i] = source.count;
     }
@@ -156,13 +156,13 @@ stk_status stk_compat_run(stk_workspace *ws)
     const stk_compat_job *job = stk_job(ws);
     const stk_tensor *out = stk_output(ws, 0);
     stk_tensor in = *stk_input(ws, 0);
-    stk_span wanted[2];
+    stk_pixel_span wanted[2];
 
     if (stk_tensor_volume(out) == 0)
         return STK_OK;
     for (int i = 0; i < 2; i++) {
-        wanted[i] = (stk_span){stk_output_origin(ws)[i], out->shape[i]};
-        const stk_span source = source_along(job, i, wanted[i]);
+        wanted[i] = (stk_pixel_span){stk_output_origin(ws)[i], out->shape[i]};
+        const stk_pixel_span source = source_along(job, i, wanted[i]);
         stk_tensor_narrow(&in, i, source.first - stk_input_origin(ws)[i], source.count);
     }
     STK_TRY(stk_resampling_need_dense_rows(ws, &in, 1));

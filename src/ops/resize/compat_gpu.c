@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-static stk_status upload_table(stk_workspace *ws, const stk_pillow_axis *axis, stk_span wanted,
-                               stk_pillow_pass_job *job)
+static stk_status upload_table(stk_workspace *ws, const stk_pillow_axis *axis,
+                               stk_pixel_span wanted, stk_pillow_pass_job *job)
 {
     job->pitch = STK_PILLOW_WEIGHTS + stk_pillow_most_taps(axis);
     const size_t bytes = (size_t)(wanted.count * job->pitch) * sizeof(int32_t);

@@ -141,7 +141,7 @@ static stk_resample_axis plan_axis(const stk_workspace *ws, const stk_resampling
 /* An axis as DALI sees it: the input pixels under the region and its filter, and the time that one
  * result takes, as fitted to its outputs. */
 typedef struct {
-    stk_span source;
+    stk_pixel_span source;
     float cost;
 } axis_pass;
 
@@ -209,8 +209,8 @@ void stk_resampling_input_region(stk_workspace *ws, const stk_region *wanted, st
 
         if (wanted->shape[axis] == 0)
             continue;
-        const stk_span source = stk_resample_source(
-            &job->axes[i], (stk_span){wanted->origin[axis], wanted->shape[axis]});
+        const stk_pixel_span source = stk_resample_source(
+            &job->axes[i], (stk_pixel_span){wanted->origin[axis], wanted->shape[axis]});
         needed->origin[axis] = source.first;
         needed->shape[axis] = source.count;
     }
@@ -223,8 +223,8 @@ static stk_tensor source_view(const stk_workspace *ws, const stk_resample_job *j
 
     for (int i = 0; i < job->axis_count; i++) {
         const int axis = job->first_axis + i;
-        const stk_span wanted = {stk_output_origin(ws)[axis], stk_output(ws, 0)->shape[axis]};
-        const stk_span source = stk_resample_source(&job->axes[i], wanted);
+        const stk_pixel_span wanted = {stk_output_origin(ws)[axis], stk_output(ws, 0)->shape[axis]};
+        const stk_pixel_span source = stk_resample_source(&job->axes[i], wanted);
 
         stk_tensor_narrow(&view, axis, source.first - stk_input_origin(ws)[axis], source.count);
     }

@@ -74,7 +74,7 @@ static stk_status weigh(stk_workspace *ws, const stk_resample_task *task, bool f
     for (int i = 0; i < task->job->axis_count; i++) {
         const stk_resample_axis *axis = &task->job->axes[i];
         const int place = task->job->first_axis + i;
-        const stk_span wanted = {task->origin[place], task->out->shape[place]};
+        const stk_pixel_span wanted = {task->origin[place], task->out->shape[place]};
 
         if (axis->filter != job.axis.filter)
             STK_TRY(upload_knots(ws, axis->filter, &job.knots));
