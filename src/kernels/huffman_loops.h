@@ -198,8 +198,8 @@ STK_SPECIALIZED bool hold_back(lane *l, volatile lane_bounds *bounds)
 static void add_up_dc(const stk_huffman_stream *stream, const stk_huffman_point *start, int mcus,
                       int16_t *blocks)
 {
-    for (int c = 0; c <= stream->mcu_blocks - stream->luma_blocks; c++) {
-        const int first = c == 0 ? 0 : stream->luma_blocks + c - 1;
+    /* `first` is the place in an MCU of the first block of component `c`. */
+    for (int c = 0, first = 0; first < stream->mcu_blocks; first = stream->luma_blocks + c++) {
         const int count = c == 0 ? stream->luma_blocks : 1;
         int16_t *at = blocks + first * STK_DCT_SIZE, dc = start->dc[c];
         for (int mcu = 0; mcu < mcus; mcu++, at += stream->mcu_blocks * STK_DCT_SIZE)

@@ -67,7 +67,7 @@ static int64_t longest_shard(const stk_order *order)
     return stk_ceil_div(order->count, order->args.num_shards);
 }
 
-void stk_order_describe(const stk_order *order, stk_reader_info *info)
+static void describe_order(const stk_order *order, stk_reader_info *info)
 {
     const stk_order_args *args = &order->args;
 
@@ -167,7 +167,7 @@ void stk_reader_describe(const void *state, stk_reader_info *info)
 {
     const stk_reader *reader = state;
 
-    stk_order_describe(&reader->order, info);
+    describe_order(&reader->order, info);
     info->fingerprint = reader->fingerprint;
 }
 

@@ -24,7 +24,6 @@ typedef struct stk_order {
 
 stk_status stk_order_check(const stk_order_args *args);                                 /* infer */
 stk_status stk_order_init(stk_order *order, const stk_order_args *args, int64_t count); /* open */
-void stk_order_describe(const stk_order *order, stk_reader_info *info);
 
 /* The index in the data set that a ticket reads. Takes constant time and memory. */
 int64_t stk_order_index(const stk_order *order, uint64_t key, int batch_size, uint64_t ticket);
