@@ -92,6 +92,13 @@ def section(operator: str, other_names: list[str]) -> list[str]:
     return [f"### {operator}", *describe(operator), also]
 
 
+def without_gpu_kernel(operators: Iterable[str]) -> list[str]:
+    report = subprocess.check_output([sys.executable, "-m", "stoker", "ops", "--json"])
+    on_gpu = {entry["name"] for entry in json.loads(report)["operators"] if entry["gpu"]}
+    on_gpu |= {"constant", "external_source"}  # These only bring data, and need no kernel.
+    return [name for name in operators if name not in on_gpu]
+
+
 def operator_reference() -> str:
     operators = public_operators()
     namespaces = itertools.groupby(operators, lambda name: name.rpartition(".")[0])
@@ -113,6 +120,8 @@ def operator_reference() -> str:
         "## Arithmetic",
         "Nodes take Python's arithmetic, comparison and bitwise operators, and subscripts. "
         f"`stoker.math` has {code(functions)}.",
+        "## Without a GPU kernel",
+        ", ".join(map(link, without_gpu_kernel(operators))) + ".",
         "## Arguments of every operator",
         argument_table(common),
         hints(common),

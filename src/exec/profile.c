@@ -76,7 +76,7 @@ stk_status stk_profile_text(const stk_profile *profile, stk_profile_form form, c
     }
 }
 
-static void add_span(stk_profile *profile, stk_span span)
+static void add_span(stk_profile *profile, stk_timed_span span)
 {
     profile->spans[profile->span_count++ % STK_MOST_SPANS] = span;
 }
@@ -120,8 +120,8 @@ static void add_laps(stk_profile *profile, const stk_iter *iter, int unit)
         if (lap->begin || lap->end_ns < profile->start)
             return; /* The iteration failed, or this part of it is from before. */
         longest = STK_MAX(longest, lap->end_ns - lap->begin_ns);
-        add_span(profile, (stk_span){lap->begin_ns, lap->end_ns - lap->begin_ns, iter->number,
-                                     STK_SPAN_GPU, lap->stream, unit, iter->size});
+        add_span(profile, (stk_timed_span){lap->begin_ns, lap->end_ns - lap->begin_ns, iter->number,
+                                           STK_SPAN_GPU, lap->stream, unit, iter->size});
     }
     if (watch->device) {
         stk_node_time *time = &profile->nodes[profile->executor->plan->units[unit].nodes.at[0]];
@@ -134,7 +134,8 @@ void stk_profile_task(const stk_worker *worker, const stk_task *task, int64_t st
 {
     const stk_plan *plan = worker->executor->plan;
     const stk_unit_kind kind = plan->units[task->unit].kind;
-    stk_span span = {start, ns, task->iter->number, STK_SPAN_WORK, worker->number, task->unit, 0};
+    stk_timed_span span = {start,      ns, task->iter->number, STK_SPAN_WORK, worker->number,
+                           task->unit, 0};
 
     if (task->phase != STK_WORKING)
         span.kind = task->phase == STK_OPENING ? STK_SPAN_OPEN : STK_SPAN_CLOSE;
@@ -159,7 +160,7 @@ static int64_t add_consumer_span(stk_profile *profile, stk_span_kind kind, int64
                                  int64_t end)
 {
     start = STK_CLAMP(start, profile->start, end);
-    add_span(profile, (stk_span){.start = start, .ns = end - start, .kind = kind});
+    add_span(profile, (stk_timed_span){.start = start, .ns = end - start, .kind = kind});
     return end - start;
 }
 

@@ -22,12 +22,12 @@ typedef enum stk_span_kind {
     STK_SPAN_INPUT, /* of the consumer, on data for external sources */
 } stk_span_kind;
 
-typedef struct stk_span {
+typedef struct stk_timed_span {
     int64_t start, ns, iteration;
     stk_span_kind kind;
     int track; /* the worker or the stream */
     int unit, samples;
-} stk_span;
+} stk_timed_span;
 
 /* A recording begins and ends amid batches, so each node counts how much of them it saw. */
 typedef struct stk_node_time {
@@ -48,7 +48,7 @@ struct stk_profile {
     bool stopped;
     stk_consumption total, at_first_batch, at_last_batch;
     stk_node_time *nodes;
-    stk_span *spans; /* a ring */
+    stk_timed_span *spans; /* a ring */
     int64_t span_count;
 };
 

@@ -42,7 +42,7 @@ static void name_track(const timeline *t, int track)
     fputs("\"}}", t->out);
 }
 
-static void write_unit_name(const timeline *t, const stk_span *span)
+static void write_unit_name(const timeline *t, const stk_timed_span *span)
 {
     const stk_list *nodes = &t->plan->units[span->unit].nodes;
 
@@ -56,7 +56,7 @@ static void write_unit_name(const timeline *t, const stk_span *span)
         fprintf(t->out, " + %d more", nodes->count - MOST_NAMES);
 }
 
-static void write_span(const timeline *t, const stk_span *span)
+static void write_span(const timeline *t, const stk_timed_span *span)
 {
     static const char *const words[] = {
         [STK_SPAN_WORK] = "work", [STK_SPAN_OPEN] = "open", [STK_SPAN_CLOSE] = "close",
@@ -87,11 +87,12 @@ static void write_span(const timeline *t, const stk_span *span)
 
 static int by_start(const void *a, const void *b)
 {
-    const int64_t left = ((const stk_span *)a)->start, right = ((const stk_span *)b)->start;
+    const int64_t left = ((const stk_timed_span *)a)->start,
+                  right = ((const stk_timed_span *)b)->start;
     return (left > right) - (left < right);
 }
 
-static void write_timeline(const timeline *t, stk_span *spans, int64_t count)
+static void write_timeline(const timeline *t, stk_timed_span *spans, int64_t count)
 {
     const bool simulated = stk_is_simulated(t->profile);
 
@@ -119,7 +120,7 @@ stk_status stk_write_trace(FILE *out, const void *context)
     const stk_executor *executor = profile->executor;
     const int64_t count = STK_MIN(profile->span_count, STK_MOST_SPANS);
     timeline t = {.out = out, .profile = profile, .plan = executor->plan, .process = getpid()};
-    stk_span *spans = NULL;
+    stk_timed_span *spans = NULL;
 
     t.first_stream_track = FIRST_WORKER_TRACK + t.plan->options.num_threads;
     t.track_count = t.first_stream_track + (executor->device ? executor->device->stream_count : 0);

@@ -1,13 +1,11 @@
 """The manual agrees with itself and with the source."""
 
-import fnmatch
 import os
 import re
 
 import pytest
 from interpreter import run_file
 from manual import FENCED, PAGES, ROOT
-from stoker_program import report
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -55,16 +53,6 @@ def test_the_variables_are_those_that_the_source_reads():
     read = {name for x in sources for name in re.findall(r'"(STOKER_[A-Z0-9_]+)"', x.read_text())}
     listed = re.findall(r"^\| `(STOKER_\w+)`", prose(ROOT / "docs/environment.md"), re.MULTILINE)
     assert sorted(listed) == sorted(read)
-
-
-def test_the_operators_without_a_gpu_kernel_are_those_listed():
-    _, _, rest = prose(ROOT / "docs/gpu.md").partition("Every operator runs on the GPU except")
-    patterns = re.findall(r"`(.+?)`", rest.split("\n\n")[1])
-    has_kernel = {x["name"]: x["gpu"] for x in report("ops")["operators"]}
-    # The first is Python's alone, and the second takes batches on the GPU without a kernel.
-    has_kernel |= {"python_function": False, "external_source": True}
-    listed = [name for x in patterns for name in fnmatch.filter(has_kernel, x) or [x]]
-    assert sorted(listed) == sorted(name for name, has in has_kernel.items() if not has)
 
 
 @pytest.fixture(scope="module")
