@@ -64,6 +64,7 @@ extern PyType_Spec pipeline_spec;
 stk_pipeline *pipeline_of(PyObject *pipeline);
 /* The thread that is waiting in one of its loaders, or 0. The GIL guards it. */
 unsigned long *loading_thread_of(PyObject *pipeline);
+bool no_other_thread_loads(PyObject *pipeline);
 /* Tries without the GIL until it no longer times out, and gives the batches, or None if it made
  * none. */
 typedef stk_status attempt(void *context, int timeout_ms, stk_batch **outputs);

@@ -61,11 +61,7 @@ static void loader_dealloc(loader_object *self)
 /* A sampler or a signal handler runs on the waiting thread, and sees the last step's state. */
 static bool may_read(const loader_object *self)
 {
-    const unsigned long thread = *loading_thread_of(self->pipeline);
-
-    return !thread || thread == PyThread_get_thread_ident() ||
-           succeeded(
-               stk_fail(STK_ERROR_STATE, "the loader's pipeline is in use by another thread"));
+    return no_other_thread_loads(self->pipeline);
 }
 
 static bool is_free(const loader_object *self)

@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum { SIGNAL_CHECK_MS = 100 };
 
@@ -14,6 +15,7 @@ typedef struct {
     PyObject_HEAD stk_pipeline *pipeline;
     _Atomic(warning *) warnings; /* newest first; workers add to it without the GIL */
     unsigned long loading_thread;
+    pid_t process; /* that built it */
     PyObject *progress; /* borrowed, and only during the build */
 } pipeline_object;
 
@@ -97,6 +99,7 @@ static PyObject *pipeline_new(PyTypeObject *type, PyObject *args, PyObject *Py_U
     options.progress = show_progress;
     options.warn_context = options.progress_context = self;
     self->progress = progress;
+    self->process = getpid();
     PyThreadState *thread = PyEval_SaveThread();
     const stk_status status = (will_run ? stk_pipeline_create : stk_pipeline_plan)(
         graph->graph, &options, &self->pipeline);
@@ -151,7 +154,20 @@ stk_pipeline *pipeline_of(PyObject *pipeline)
 
 unsigned long *loading_thread_of(PyObject *pipeline)
 {
-    return &((pipeline_object *)pipeline)->loading_thread;
+    pipeline_object *self = (pipeline_object *)pipeline;
+
+    if (self->loading_thread && self->process != getpid())
+        self->loading_thread = 0; /* It stayed with the parent. */
+    return &self->loading_thread;
+}
+
+bool no_other_thread_loads(PyObject *pipeline)
+{
+    const unsigned long thread = *loading_thread_of(pipeline);
+
+    return !thread || thread == PyThread_get_thread_ident() ||
+           succeeded(
+               stk_fail(STK_ERROR_STATE, "the loader's pipeline is in use by another thread"));
 }
 
 /* It wakes now and then, so that Ctrl-C is heard, and a warning that it has stalled. */
@@ -265,6 +281,10 @@ static PyObject *pipeline_restore(pipeline_object *self, PyObject *json)
 static PyObject *pipeline_pending(pipeline_object *self, PyObject *Py_UNUSED(unused))
 {
     int64_t pending = 0;
+
+    /* Of the calls that drop a loader's iterations, only this one is made out of turn. */
+    if (!no_other_thread_loads((PyObject *)self))
+        return NULL;
     return succeeded(stk_pipeline_pending(self->pipeline, &pending)) ? PyLong_FromLongLong(pending)
                                                                      : NULL;
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import threading
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -14,7 +15,7 @@ from stoker._gpu_tensors import TensorListGPU
 from stoker._graph import Operation
 from stoker._sources.feeder import Feeder
 from stoker._streams import Stream
-from stoker.errors import CallbackError
+from stoker.errors import CallbackError, Error, StateError
 from stoker.tensors import TensorListCPU
 
 T = TypeVar("T")
@@ -80,7 +81,9 @@ class Engine:
             if isinstance(value, Callback)
         ]
         self._process = os.getpid()
-        _engines.add(self)
+        _engines[id(self)] = self
+        if _exiting and threading.current_thread().daemon:
+            raise StateError("a daemon thread cannot build a pipeline while the program exits")
 
     def nodes(self) -> list[NodeInfo]:
         return nodes_of(self.core)
@@ -134,14 +137,31 @@ class Engine:
                 _lingering.discard(engine)
 
 
-_engines: weakref.WeakSet[Engine] = weakref.WeakSet()
+# Unlike a WeakSet, this can be listed while other threads add to it.
+_engines: weakref.WeakValueDictionary[int, Engine] = weakref.WeakValueDictionary()
 _lingering: set[Engine] = set()
+_exiting = False
+
+
+def _let_daemons_end_quietly() -> None:
+    """They are about to find their pipelines stopped. A traceback would be noise, and Python aborts
+    if one is being written as it finishes."""
+    report = threading.excepthook
+
+    def report_others(failure: threading.ExceptHookArgs) -> None:
+        if not (issubclass(failure.exc_type, Error) and failure.thread and failure.thread.daemon):
+            report(failure)
+
+    threading.excepthook = report_others
 
 
 @atexit.register
 def _close_all() -> None:
     """No callback may start once the interpreter is being taken apart."""
-    engines = {*_engines, *_lingering}
+    global _exiting
+    _exiting = True
+    _let_daemons_end_quietly()
+    engines = {engine for each in _engines.valuerefs() if (engine := each())} | _lingering
     for engine in engines:
         engine.core.stop(0)
     for engine in engines:

@@ -159,8 +159,13 @@ class Loader:
         self._core.begin()
         self._iteration = iteration = object()
         indices = iter(() if self.sampler is None else self.sampler)
-        # Unlike a generator, this can go on after a step has raised.
-        return iter(lambda: self._next(indices) if self._iteration is iteration else None, None)
+        turns = self.pipeline._stoker.turns
+
+        def step() -> Batch | None:
+            with turns.take():
+                return self._next(indices) if self._iteration is iteration else None
+
+        return iter(step, None)  # Unlike a generator, this can go on after a step has raised.
 
     def _next(self, indices: Iterator[int]) -> Batch | None:
         engine = self.pipeline._stoker.engine
@@ -197,7 +202,8 @@ class Loader:
     def replay(self, epoch: int, index: int) -> Replay:
         """Runs a sample of the data set again, alone, as it was or will be in that epoch."""
         engine = self.pipeline._stoker.engine
-        outputs, story = engine.wait_for(lambda: self._core.replay(epoch, index))
+        with self.pipeline._stoker.turns.take():
+            outputs, story = engine.wait_for(lambda: self._core.replay(epoch, index))
         events = json.loads(story, object_hook=_unhex)
 
         def found(key: str) -> dict[str, Any]:

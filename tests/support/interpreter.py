@@ -28,7 +28,8 @@ def run_script(folder, text, status=0):
     """Gives what it printed, once all of its processes are gone. None may write to stderr."""
     path = folder / "script.py"
     path.write_text(PRELUDE + textwrap.dedent(text))
-    paths = {"PYTHONPATH": str(Path(stoker.__file__).parents[1]), "OPENBLAS_NUM_THREADS": "1"}
+    folders = f"{Path(stoker.__file__).parents[1]}:{Path(__file__).parent}"
+    paths = {"PYTHONPATH": folders, "OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run(
         [sys.executable, "-X", "dev", "-W", "ignore:This process:DeprecationWarning", path],
         env={**os.environ, **paths},
@@ -38,7 +39,7 @@ def run_script(folder, text, status=0):
         start_new_session=True,
         check=False,
     )
-    assert (done.returncode, done.stderr) == (status, "")
+    assert (done.returncode, done.stderr) == (status, ""), (done.returncode, done.stderr)
     return done.stdout.splitlines()
 
 

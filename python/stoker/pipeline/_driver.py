@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from stoker import _core, _graph
 from stoker._engine import Engine
 from stoker._streams import Stream
+from stoker._turns import Turns
 from stoker.errors import StateError
 from stoker.pipeline._building import build_core
 from stoker.pipeline._checkpoint import Checkpoints
@@ -28,6 +29,7 @@ class Driver:
         self.definition = definition
         self.checkpoints = Checkpoints(settings)
         self.checks_style = True
+        self.turns = Turns()  # for building and running; feeding must never wait for one
         self._style: str | None = None  # "run" or "schedule_run", once one has been used
         self._starting = True  # Nothing of this epoch has been scheduled.
         self._exhausted = False
@@ -46,9 +48,13 @@ class Driver:
 
     def output_count(self) -> int:
         if not self.definition.is_complete:
-            with self._pipeline as pipeline:
-                self.definition.set_returned(pipeline.define_graph())
+            self._define()
         return self.definition.output_count()
+
+    def _define(self) -> None:
+        with self.turns.take(), self._pipeline as pipeline:
+            if not self.definition.is_complete:
+                self.definition.set_returned(pipeline.define_graph())
 
     def lower(self) -> tuple[_core.Graph, list[_graph.Operation]]:
         count = self.output_count()
@@ -58,13 +64,17 @@ class Driver:
 
     @property
     def engine(self) -> Engine:
-        if self.built is None:
-            graph, operations = self.lower()
-            engine = Engine(build_core(graph, self.settings, will_run=True), operations)
-            self.checkpoints.restore(engine)
-            engine.feeder.start(self.settings)
-            self.built, self.definition.is_built = engine, True
-        return self.built
+        return self.built or self._build()
+
+    def _build(self) -> Engine:
+        with self.turns.take():
+            if self.built is None:
+                graph, operations = self.lower()
+                engine = Engine(build_core(graph, self.settings, will_run=True), operations)
+                self.checkpoints.restore(engine)
+                engine.feeder.start(self.settings)
+                self.built, self.definition.is_built = engine, True
+            return self.built
 
     def planned(self) -> _core.Pipeline:
         if self.built:
@@ -101,9 +111,10 @@ class Driver:
         self._schedule(engine.depth - engine.core.pending())
 
     def schedule_next(self) -> None:
-        advance, self._advance = self._advance, 0
-        self._schedule((self.engine.depth if self._starting else 1) - advance)
-        self._starting &= not advance
+        with self.turns.take():
+            advance, self._advance = self._advance, 0
+            self._schedule((self.engine.depth if self._starting else 1) - advance)
+            self._starting &= not advance
 
     def schedule_in_advance(self) -> None:
         """Has one iteration under way, which counts as the next that is asked for."""
@@ -116,16 +127,19 @@ class Driver:
         return not self.built or self.built.core.pending() == 0
 
     def fetch(self, stream: Stream | None) -> tuple[Any, ...]:
-        if self.is_empty():
-            raise StopIteration
-        self._advance = 0
-        return self.engine.fetch(stream)
+        with self.turns.take():
+            if self.is_empty():
+                raise StopIteration
+            self._advance = 0
+            return self.engine.fetch(stream)
 
     def reset(self) -> None:
-        if self._exhausted:
-            self._exhausted, self._starting = False, True
-            self.engine.feeder.next_epoch()
+        with self.turns.take():
+            if self._exhausted:
+                self._exhausted, self._starting = False, True
+                self.engine.feeder.next_epoch()
 
     def position(self) -> dict[str, Any]:
         """What a checkpoint would hold now."""
-        return self.checkpoints.state(self.engine)
+        with self.turns.take():
+            return self.checkpoints.state(self.engine)

@@ -227,12 +227,13 @@ class Pipeline:
         """
         self._stoker.use_style("run")
         engine = self._stoker.engine
-        if inputs:
-            if engine.depth > 1:
-                raise StateError("run() takes inputs only with prefetch_queue_depth=1")
-            engine.feeder.feed(inputs)
-        self._stoker.fill_queue()
-        return self._stoker.fetch(as_stream(cuda_stream))
+        with self._stoker.turns.take():
+            if inputs:
+                if engine.depth > 1:
+                    raise StateError("run() takes inputs only with prefetch_queue_depth=1")
+                engine.feeder.feed(inputs)
+            self._stoker.fill_queue()
+            return self._stoker.fetch(as_stream(cuda_stream))
 
     def schedule_run(self) -> None:
         """Asks for one more iteration; at the start of an epoch, for as many as fill the queue."""
@@ -302,11 +303,12 @@ class Pipeline:
         if output is not None and output < 0:
             raise ArgumentError(f"output must not be negative, but is {output}")
         engine = self._stoker.engine
-        self._stoker.schedule_in_advance()
-        if self.empty():
-            raise StateError("there is no batch to preview: a source has run out")
-        chosen = -1 if output is None else output
-        return Preview(*engine.wait_for(lambda: engine.core.preview(chosen, count)))
+        with self._stoker.turns.take():
+            self._stoker.schedule_in_advance()
+            if self.empty():
+                raise StateError("there is no batch to preview: a source has run out")
+            chosen = -1 if output is None else output
+            return Preview(*engine.wait_for(lambda: engine.core.preview(chosen, count)))
 
     def serialize(
         self,

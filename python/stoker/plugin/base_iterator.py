@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
+from stoker._turns import Turns
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 from stoker.pipeline._checkpoint import counter, write_checkpoint
@@ -97,6 +98,7 @@ class _DaliBaseIterator:
         self.batch_size: int = common("batch size", [x.max_batch_size for x in self._pipes])
         self._counter = 0  # of one pipeline's samples with a reader, and otherwise of all
         self._ever_consumed = False
+        self.__turns = Turns()
         self.__fetched: list[_Outputs | Exception] = []  # of the next step; they outlast Ctrl-C
         self.__marks: list[dict[str, Any]] = []  # where the pipelines stood before those
         self.__shards = Shards(self._pipes, reader_name) if reader_name else None
@@ -201,6 +203,10 @@ class _DaliBaseIterator:
 
     def _next_outputs(self) -> list[tuple[_Outputs, int]]:
         """Each pipeline's outputs, and how many of their samples belong to the epoch."""
+        with self.__turns.take():
+            return self.__step()
+
+    def __step(self) -> list[tuple[_Outputs, int]]:
         self._ever_consumed = True
         try:
             if self.__is_over():
@@ -234,16 +240,17 @@ class _DaliBaseIterator:
 
     def reset(self) -> None:
         """Begins the next epoch. Before the end of this one, it only logs a warning."""
-        if self.__drops_next() and not self.__is_over():
-            self.__take()
-        if self._counter < self._size:
-            logging.getLogger("stoker").warning("the iterator ignores reset() in mid-epoch")
-            return
-        self.__count_next_epoch()
-        for pipe in self._pipes:
-            pipe.reset()
-            if pipe.empty():
-                pipe.schedule_run()
+        with self.__turns.take():
+            if self.__drops_next() and not self.__is_over():
+                self.__take()
+            if self._counter < self._size:
+                logging.getLogger("stoker").warning("the iterator ignores reset() in mid-epoch")
+                return
+            self.__count_next_epoch()
+            for pipe in self._pipes:
+                pipe.reset()
+                if pipe.empty():
+                    pipe.schedule_run()
 
     def __count_next_epoch(self) -> None:
         shards = self.__shards
@@ -262,11 +269,12 @@ class _DaliBaseIterator:
     def checkpoints(self) -> list[bytes]:
         """One for each pipeline's `checkpoint=`, counted at what was consumed. An iterator over
         those pipelines goes on from here."""
-        own: dict[str, Any] = {"counter": self._counter, "consumed": self._ever_consumed}
-        if self.__shards:
-            own |= {"size": self._size, **self.__shards.state()}
-        states = self.__marks or [pipe._stoker.position() for pipe in self._pipes]
-        return [write_checkpoint(state, own) for state in states]
+        with self.__turns.take():
+            own: dict[str, Any] = {"counter": self._counter, "consumed": self._ever_consumed}
+            if self.__shards:
+                own |= {"size": self._size, **self.__shards.state()}
+            states = self.__marks or [pipe._stoker.position() for pipe in self._pipes]
+            return [write_checkpoint(state, own) for state in states]
 
     def __restore(self) -> None:
         saved, *others = (pipe._stoker.checkpoints.iterator for pipe in self._pipes)

@@ -128,6 +128,8 @@ static void drop_requests(stk_loader *loader)
 
 void stk_forget_steps(stk_loader *loader)
 {
+    if (stk_pipeline_is_inherited(loader->pipeline))
+        return; /* A thread that stayed with the parent may have been changing them. */
     drop_requests(loader);
     for (; loader->queued > 0; loader->queued--)
         clear_result(loader, slot_at(loader, loader->queued - 1));
@@ -138,7 +140,6 @@ void stk_forget_steps(stk_loader *loader)
 
 void stk_loader_destroy(stk_loader *loader)
 {
-    /* A thread that stayed with the parent may have been changing it. */
     if (!loader || stk_pipeline_is_inherited(loader->pipeline))
         return;
     stk_forget_steps(loader);
