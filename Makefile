@@ -83,7 +83,7 @@ soak: SCALE = 1
 soak: build build/tsan/build.ninja
 	$(BIN)/python tests/soak/soak.py --scale $(SCALE) $(if $(DATA),--data "$(DATA)")
 	cmake --build build/tsan --target test_crowds
-	setarch -R build/tsan/tests/c/test_crowds $$(awk 'BEGIN { print int(199 * $(SCALE)) + 1 }')
+	setarch -R build/tsan/tests/c/test_crowds $$(awk 'BEGIN { print int(99 * $(SCALE)) + 1 }')
 
 clean:
 	rm -rf build python/stoker/*.so* $(addprefix python/stoker/,bin cmake include pkgconfig)

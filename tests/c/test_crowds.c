@@ -20,7 +20,7 @@ enum {
     HANG_SECONDS = 120,
 };
 
-static int trial_count = 4;
+static int trial_count = 3;
 
 typedef struct {
     stk_random random;

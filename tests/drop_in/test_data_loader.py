@@ -6,6 +6,7 @@ import multiprocessing
 import pickle
 import tracemalloc
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import PIL.Image
@@ -376,6 +377,14 @@ def test_pictures_in_memory_are_not_copied_without_need(is_planar):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < pixels.nbytes / 4
+
+
+def test_threads_share_out_an_epoch(root):
+    dataset = datasets.ImageFolder(root, NORMALIZED)
+    with ThreadPoolExecutor(4) as pool:
+        shares = list(pool.map(list, [iter(DataLoader(dataset))] * 4))
+    got = [images.numpy().tobytes() for share in shares for images, _ in share]
+    assert sorted(got) == sorted(image.numpy().tobytes() for image, _ in dataset)
 
 
 def test_an_iterator_goes_on_after_ctrl_c(root):

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch.utils.data import default_collate
 
+from stoker._turns import Turns
 from stoker.errors import ArgumentError, DataError, StateError
 from stoker.loader import LoadError
 from stoker.plugin.torchvision._order import Position, Remainder
@@ -59,6 +60,7 @@ class _Epoch:
     ) -> None:
         self._loader, self._position, self._start = loader, position, start
         self._batches: Iterator[Any] | None = start()
+        self._turns = Turns()
 
     def __iter__(self) -> "_Epoch":
         return self
@@ -67,6 +69,10 @@ class _Epoch:
         return len(self._loader)
 
     def __next__(self) -> Any:
+        with self._turns.take():
+            return self._step()
+
+    def _step(self) -> Any:
         if self._batches is None:
             self._batches = self._start()
         try:
