@@ -15,7 +15,7 @@ typedef struct {
     PyObject_HEAD stk_pipeline *pipeline;
     _Atomic(warning *) warnings; /* newest first; workers add to it without the GIL */
     unsigned long loading_thread;
-    pid_t process; /* that built it */
+    pid_t process;      /* that built it */
     PyObject *progress; /* borrowed, and only during the build */
 } pipeline_object;
 

@@ -156,16 +156,11 @@ class Loader:
 
     def __iter__(self) -> Iterator[Batch]:
         """Begins a whole new epoch, and ends any earlier iterator."""
-        self._core.begin()
-        self._iteration = iteration = object()
-        indices = iter(() if self.sampler is None else self.sampler)
-        turns = self.pipeline._stoker.turns
-
-        def step() -> Batch | None:
-            with turns.take():
-                return self._next(indices) if self._iteration is iteration else None
-
-        return iter(step, None)  # Unlike a generator, this can go on after a step has raised.
+        self._core.epoch()  # During a step it raises. That may be waiting for this very thread.
+        with self.pipeline._stoker.turns.take():
+            self._core.begin()
+            self._iteration = iteration = object()
+        return _Epoch(self, iteration, iter(() if self.sampler is None else self.sampler))
 
     def _next(self, indices: Iterator[int]) -> Batch | None:
         engine = self.pipeline._stoker.engine
@@ -212,6 +207,23 @@ class Loader:
         samples = tuple(self._convert(x)[0] if len(x) else None for x in engine.wrap(outputs))
         source = next(iter(found("source").values()), "")
         return Replay(samples, source, found("branch"), found("draws"), found("origin"))
+
+
+@dataclass(eq=False, repr=False)
+class _Epoch(Iterator[Batch]):
+    """Unlike a generator, this can go on after a step has raised, and threads can share it."""
+
+    _loader: Loader
+    _iteration: object
+    _indices: Iterator[int]
+
+    def __next__(self) -> Batch:
+        loader = self._loader
+        with loader.pipeline._stoker.turns.take():
+            batch = loader._next(self._indices) if loader._iteration is self._iteration else None
+        if batch is None:
+            raise StopIteration
+        return batch
 
 
 def _unhex(value: dict[str, Any]) -> Any:

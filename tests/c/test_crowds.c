@@ -132,7 +132,8 @@ static void note_batch(scene *s, stk_batch **outputs)
     const int64_t number = s->is_fed ? first >> 32 : first / step;
 
     for (int i = 0; i < s->batch_size; i++)
-        s->wrong += *(const int64_t *)stk_batch_sample(outputs[1], i)->data != first + s->factor * i;
+        s->wrong +=
+            *(const int64_t *)stk_batch_sample(outputs[1], i)->data != first + s->factor * i;
     if ((uint32_t)first % step == 0 && number >= 0 && number < MOST_STEPS)
         s->times_seen[number]++;
     else

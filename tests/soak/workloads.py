@@ -109,7 +109,9 @@ def photos(folder, count, data=None):
     """Crops of photos, which are made up, or are chosen among the JPEGs under `data`."""
     rng = np.random.default_rng(0)
     if data:
-        found = sorted(x for x in data.resolve().rglob("*") if x.suffix.lower() in (".jpg", ".jpeg"))
+        found = sorted(
+            x for x in data.resolve().rglob("*") if x.suffix.lower() in (".jpg", ".jpeg")
+        )
         if len(found) < 8:
             raise SystemExit(f"{data} has {len(found)} JPEG files, and the soak needs 8 or more")
         paths = [found[i] for i in rng.permutation(len(found))[:count]]
