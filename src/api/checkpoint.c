@@ -2,7 +2,7 @@
  */
 #include "api/pipeline.h"
 #include "base/error.h"
-#include "graph/json/json.h"
+#include "formats/json/document.h"
 
 #define FORMAT "stoker-checkpoint"
 
@@ -19,14 +19,14 @@ stk_status stk_pipeline_checkpoint(stk_pipeline *pipeline, char **json)
 
 static stk_status restore(stk_pipeline *pipeline, json_t *state)
 {
-    json_t *seed = NULL, *iterations = NULL, *samples = NULL, *front = NULL;
     stk_counters at = {-1, -1, -1};
+    json_t *any = NULL;
 
-    STK_TRY(stk_unpack(state, "{so so so s?o}", "seed", &seed, "iterations", &iterations, "samples",
-                       &samples, "front", &front));
-    STK_TRY(stk_read_int64(seed, &at.seed));
-    STK_TRY(stk_read_int64(iterations, &at.iterations));
-    STK_TRY(stk_read_int64(samples, &at.tickets));
+    STK_TRY(stk_unpack(state, "{so so so s?o}", "seed", &any, "iterations", &any, "samples", &any,
+                       "front", &any));
+    STK_TRY(stk_read_int64_at(state, "seed", &at.seed));
+    STK_TRY(stk_read_int64_at(state, "iterations", &at.iterations));
+    STK_TRY(stk_read_int64_at(state, "samples", &at.tickets));
     if (at.seed < 0 || at.iterations < 0 || at.iterations > at.tickets ||
         at.tickets > INT64_MAX / 2)
         return stk_fail(STK_ERROR_DATA, "its counters are impossible");

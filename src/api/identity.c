@@ -1,23 +1,47 @@
 /* Whether a saved state is of this pipeline and this data. Devices, names and the data's place on
  * the disk are left out, so that a run can be resumed elsewhere. */
 #include "api/pipeline.h"
-#include "base/compose.h"
 #include "base/error.h"
 #include "base/hash.h"
-#include "graph/json/json.h"
+#include "formats/decimal.h"
+#include "formats/json/document.h"
 #include "kernels/convert.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 enum { STATE_VERSION = 1 };
 
-static uint64_t hash_value(uint64_t hash, const stk_arg *value)
+/* As a saved pipeline has it, so that one and its loaded copy take each other's states. */
+static double saved_number(const stk_param *param, double given)
 {
+    if (isnan(given))
+        return param->kind == STK_PARAM_BOOL ? 1 : NAN;
+    switch (param->kind) {
+    case STK_PARAM_BOOL:
+        return given != 0;
+    case STK_PARAM_FLOAT:
+    case STK_PARAM_FLOATS:
+        return stk_shortest_decimal((float)given);
+    case STK_PARAM_TENSOR:
+        return given;
+    default:
+        return trunc(given) + 0.0; /* which makes -0 into 0 */
+    }
+}
+
+static uint64_t hash_setting(uint64_t hash, const stk_setting *setting)
+{
+    const stk_arg *value = &setting->value;
+
+    hash = stk_hash_text(hash, value->name);
     for (int64_t i = 0; value->kind == STK_ARG_STRINGS && i < value->strings.count; i++)
         hash = stk_hash_text(hash, value->strings.at[i]);
     for (int64_t i = 0; value->kind == STK_ARG_NUMBERS && i < stk_tensor_volume(&value->numbers);
          i++) {
-        const double number = stk_number_at(&value->numbers, i);
+        const double number =
+            saved_number(setting->field->param, stk_number_at(&value->numbers, i));
         hash = stk_hash_bytes(hash, &number, sizeof number);
     }
     return hash;
@@ -44,8 +68,7 @@ static uint64_t hash_node(const stk_graph *graph, const stk_graph_node *node,
 
     for (int i = 0; i < call->setting_count; i++)
         if (counts(call, &call->settings[i]))
-            hash = hash_value(stk_hash_text(hash, call->settings[i].value.name),
-                              &call->settings[i].value);
+            hash = hash_setting(hash, &call->settings[i]);
     for (int i = 0; i < call->input_count; i++) {
         stk_port port = node->inputs[i];
         while (graph->nodes[port.node].call->op->traits & STK_OP_TRANSFER)
@@ -84,19 +107,6 @@ static json_t *print_data(const stk_plan *plan)
                                                             info.epoch_size, info.fingerprint));
     }
     return prints;
-}
-
-static stk_status write_json(FILE *out, const void *json)
-{
-    return json_dumpf(json, out, 0) == 0 ? STK_OK : stk_fail(STK_ERROR_MEMORY, "out of memory");
-}
-
-stk_status stk_dump_json(json_t *json, char **text)
-{
-    const stk_status status = stk_compose(write_json, json, text);
-
-    json_decref(json);
-    return status;
 }
 
 stk_status stk_write_state(const stk_pipeline *pipeline, const char *format, json_t *state,

@@ -29,8 +29,6 @@ void stk_pipeline_let_go(stk_pipeline *pipeline, const void *user);
 
 /* identity.c: what a saved state holds, to tell whether it fits a pipeline. */
 
-/* Takes `json` over, which may be NULL for want of memory. */
-stk_status stk_dump_json(json_t *json, char **text);
 stk_status stk_print_nodes(const stk_graph *graph, json_t **prints);
 /* Takes `state` over, which may be NULL for want of memory, and adds the format and the identity.
  */

@@ -129,6 +129,10 @@ static stk_status get_float(const stk_param *param, const stk_tensor *numbers, i
     const double number = stk_number_at(numbers, index);
 
     *value = (float)number;
+    /* What rounds to a bound is that bound: a saved FLT_MAX is 3.4028235e38, which lies above it.
+     */
+    if (*value == (float)param->min || *value == (float)param->max)
+        return STK_OK;
     return check_range(param, number);
 }
 

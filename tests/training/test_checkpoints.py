@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from running import make
 
-from stoker import Loader, fn
+from stoker import Loader, Pipeline, fn
 from stoker.errors import ArgumentError, DataError, StateError
 
 
@@ -105,6 +105,16 @@ def test_refusals():
 
 
 # Users have states like these on their disks: they must always load, and give the same samples.
+def test_a_saved_pipeline_takes_the_checkpoints_of_its_original():
+    def graph():  # Neither argument is saved as it was given.
+        return fn.random.normal(mean=1 / 3, shape=[5 / 2])
+
+    original = make(graph, enable_checkpointing=True)
+    original.run()
+    copy = Pipeline.deserialize(original.serialize(), checkpoint=original.checkpoint())
+    assert np.array_equal(copy.run()[0], original.run()[0])
+
+
 STORED_CHECKPOINT = """{"format": "stoker-checkpoint", "version": 1, "seed": 1, "iterations": 3,
     "samples": 12, "data": ["10 samples, de8a0ce6cc4d5915"],
     "nodes": ["readers.file 6f2f1842", "random.uniform 2846cac6"],

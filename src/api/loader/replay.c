@@ -1,5 +1,5 @@
 #include "api/loader/loader.h"
-#include "graph/json/json.h"
+#include "formats/json/document.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "api/loader/loader.h"
 #include "base/error.h"
-#include "graph/json/json.h"
+#include "formats/json/document.h"
 
 #include <inttypes.h>
 
@@ -58,16 +58,16 @@ static stk_status restore(stk_loader *loader, json_t *json)
 {
     const saved_state own = state_of(loader);
     saved_state saved = {-1, -1, -1, -1, 0};
-    int64_t *const numbers[] = {&saved.epoch, &saved.place, &saved.seed, &saved.pipeline_seed,
-                                &saved.sampler_world};
-    json_t *values[STK_COUNT(numbers)];
+    json_t *any = NULL;
     int shuffle = false;
 
-    STK_TRY(stk_unpack(json, "{sososososo sb}", "epoch", &values[0], "place", &values[1], "seed",
-                       &values[2], "pipeline_seed", &values[3], "sampler_world_size", &values[4],
-                       "shuffle", &shuffle));
-    for (size_t i = 0; i < STK_COUNT(numbers); i++)
-        STK_TRY(stk_read_int64(values[i], numbers[i]));
+    STK_TRY(stk_unpack(json, "{so so so so so sb}", "epoch", &any, "place", &any, "seed", &any,
+                       "pipeline_seed", &any, "sampler_world_size", &any, "shuffle", &shuffle));
+    STK_TRY(stk_read_int64_at(json, "epoch", &saved.epoch));
+    STK_TRY(stk_read_int64_at(json, "place", &saved.place));
+    STK_TRY(stk_read_int64_at(json, "seed", &saved.seed));
+    STK_TRY(stk_read_int64_at(json, "pipeline_seed", &saved.pipeline_seed));
+    STK_TRY(stk_read_int64_at(json, "sampler_world_size", &saved.sampler_world));
     STK_TRY(check(&saved, &own));
     loader->options.seed = saved.seed;
     loader->options.shuffle = shuffle ? STK_SHUFFLE : STK_IN_ORDER;

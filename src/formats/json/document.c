@@ -8,6 +8,7 @@
 #include "formats/text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,17 +61,16 @@ stk_status stk_parse_json(const void *data, size_t bytes, json_t **json)
 stk_status stk_check_format(const json_t *json, const char *expected, int newest)
 {
     const char *format = json_string_value(json_object_get(json, "format"));
-    int version = 0;
+    int64_t version = 0;
 
-    STK_TRY(
-        stk_error_prefix(stk_read_int(json_object_get(json, "version"), &version), "'version': "));
+    STK_TRY(stk_read_int64_at(json, "version", &version));
     if (format && strcmp(format, expected) != 0)
         return stk_fail(STK_ERROR_DATA, "its \"format\" is '%.100s', not '%s'", format, expected);
     if (!format || version < 1)
         return stk_fail(STK_ERROR_DATA, "it lacks \"format\": \"%s\" or a \"version\"", expected);
     if (version > newest)
         return stk_fail(STK_ERROR_DATA,
-                        "it is of version %d, and Stoker %s reads up to version %d: "
+                        "it is of version %" PRId64 ", and Stoker %s reads up to version %d: "
                         "a newer Stoker is needed",
                         version, STK_VERSION, newest);
     return STK_OK;
@@ -113,6 +113,11 @@ stk_status stk_read_int(const json_t *json, int *number)
         return stk_fail(STK_ERROR_DATA, "expected a number of at most 32 bits");
     *number = (int)value;
     return STK_OK;
+}
+
+stk_status stk_read_int64_at(const json_t *object, const char *key, int64_t *number)
+{
+    return stk_error_prefix(stk_read_int64(json_object_get(object, key), number), "'%s': ", key);
 }
 
 stk_status stk_read_json_text(json_t *json, stk_arena *memory, const char **text)
@@ -169,4 +174,17 @@ json_t *stk_json_text(const char *text)
     json_t *json = json_pack("{ss}", "hex", digits);
     stk_free(digits);
     return json;
+}
+
+static stk_status write_json(FILE *out, const void *json)
+{
+    return json_dumpf(json, out, 0) == 0 ? STK_OK : stk_fail(STK_ERROR_MEMORY, "out of memory");
+}
+
+stk_status stk_dump_json(json_t *json, char **text)
+{
+    const stk_status status = stk_compose(write_json, json, text);
+
+    json_decref(json);
+    return status;
 }

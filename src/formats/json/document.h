@@ -17,6 +17,8 @@ stk_status stk_unpack(json_t *json, const char *format, ...);
 /* These two leave the number as it is if `json` is absent or null. */
 stk_status stk_read_int64(const json_t *json, int64_t *number);
 stk_status stk_read_int(const json_t *json, int *number);
+/* The same for an object's member. An error names the key. */
+stk_status stk_read_int64_at(const json_t *object, const char *key, int64_t *number);
 /* What stk_json_text() wrote. The text lies in `memory`, or in `json`. */
 stk_status stk_read_json_text(json_t *json, stk_arena *memory, const char **text);
 
@@ -26,5 +28,8 @@ stk_status stk_read_json_text(json_t *json, stk_arena *memory, const char **text
 json_t *stk_json_appended(json_t *list, json_t *item);
 json_t *stk_json_with(json_t *object, const char *key, json_t *value);
 json_t *stk_json_text(const char *text); /* of any bytes, as a file's name may be */
+
+/* Takes `json` over, which may be NULL for want of memory. */
+stk_status stk_dump_json(json_t *json, char **text);
 
 #endif
