@@ -76,6 +76,7 @@ fuzz: build/fuzz/build.ninja
 	cmake --build build/fuzz --target fuzz_$(TARGET)
 	mkdir -p build/fuzz/corpus/$(TARGET)
 	build/fuzz/tests/fuzz/fuzz_$(TARGET) -max_total_time=$(or $(SECONDS),300) -timeout=20 \
+	  $(addprefix -dict=,$(wildcard tests/fuzz/$(TARGET).dict)) \
 	  -artifact_prefix=build/fuzz/$(TARGET)- build/fuzz/corpus/$(TARGET) tests/fuzz/cases/$(TARGET)
 
 # `make soak SCALE=0.1` is a tenth as long. DATA may name a folder of photos.

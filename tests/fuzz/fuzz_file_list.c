@@ -1,0 +1,89 @@
+/* Any bytes as a list of files. What is accepted gives the same samples in UTF-16, and when it is
+ * written out as CSV. */
+#include "base/alloc.h"
+#include "base/compose.h"
+#include "formats/file_list.h"
+#include "scratch.h"
+
+#include <iconv.h>
+#include <string.h>
+
+typedef stk_status list_reader(stk_path_table *table, const char *path);
+
+/* The caller frees the table, whatever the outcome. */
+static bool read_list(list_reader *read, const void *bytes, size_t size, stk_path_table *table)
+{
+    const char *path = write_scratch_file("list", bytes, size);
+
+    REQUIRE(stk_path_table_init(table, scratch, strlen(scratch)) == STK_OK);
+    if (read(table, path) == STK_OK)
+        return true;
+    REQUIRE(strstr(stk_last_error(), path));
+    return false;
+}
+
+static void require_same(list_reader *read, const void *bytes, size_t size,
+                         const stk_path_table *expected)
+{
+    stk_path_table table;
+
+    REQUIRE(read_list(read, bytes, size, &table));
+    REQUIRE(stk_path_table_fingerprint(&table) == stk_path_table_fingerprint(expected));
+    stk_path_table_free(&table);
+}
+
+static void compare_with_utf16(list_reader *read, const uint8_t *bytes, size_t size,
+                               const stk_path_table *expected)
+{
+    const bool has_mark = size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0;
+    iconv_t converter = iconv_open(has_mark ? "UTF-16BE" : "UTF-16", "UTF-8");
+    size_t room = 2 * size + 2;
+    char *wide = malloc(room), *from = (char *)bytes, *to = wide;
+
+    if (!memchr(bytes, 0, size) && iconv(converter, &from, &size, &to, &room) == 0)
+        require_same(read, wide, (size_t)(to - wide), expected);
+    free(wide);
+    iconv_close(converter);
+}
+
+static stk_status write_csv(FILE *out, const void *context)
+{
+    const stk_path_table *table = context;
+    stk_path path;
+
+    fputs("label,path\n", out);
+    for (size_t i = 0; i < table->count; i++) {
+        stk_path_table_get(table, i, &path);
+        fprintf(out, "%d,\"", table->entries[i].label);
+        for (const char *at = path.listed; *at; at++)
+            fprintf(out, *at == '"' ? "\"%c" : "%c", *at);
+        fputs("\"\n", out);
+    }
+    return STK_OK;
+}
+
+static void check(list_reader *read, const uint8_t *bytes, size_t size)
+{
+    stk_path_table table;
+    char *csv = NULL;
+
+    if (read_list(read, bytes, size, &table)) {
+        compare_with_utf16(read, bytes, size, &table);
+        REQUIRE(stk_compose(write_csv, &table, &csv) == STK_OK);
+        if (read == stk_read_file_list)
+            require_same(read, csv, strlen(csv), &table);
+    }
+    stk_free(csv);
+    stk_path_table_free(&table);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static iconv_t loaded; /* Or each conversion would load the module anew. */
+
+    if (!loaded)
+        loaded = iconv_open("UTF-16", "UTF-8");
+    check(stk_read_file_list, bytes, size);
+    check(stk_read_path_list, bytes, size);
+    return 0;
+}
