@@ -26,11 +26,15 @@ static stk_type element_type(const Py_buffer *view)
 
 bool describe_rank(int ndim, const char *layout, stk_tensor *tensor)
 {
-    if (ndim < 0 || ndim > STK_MAX_RANK || strlen(layout) > STK_MAX_RANK)
+    if (ndim > STK_MAX_RANK)
+        return succeeded(stk_fail(STK_ERROR_LIMIT,
+                                  "%d dimensions in a sample is above the limit; "
+                                  "STOKER_MAX_RANK cannot be raised above %d",
+                                  ndim, STK_MAX_RANK));
+    if (ndim < 0 || strlen(layout) > STK_MAX_RANK)
         return succeeded(stk_fail(STK_ERROR_DATA,
-                                  "a sample may have 0 to %d dimensions, not %d with "
-                                  "the layout '%s'",
-                                  STK_MAX_RANK, ndim, layout));
+                                  "a sample cannot have %d dimensions and the layout '%s'", ndim,
+                                  layout));
     tensor->ndim = ndim;
     stk_tensor_set_layout(tensor, layout);
     return true;

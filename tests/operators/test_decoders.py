@@ -330,7 +330,7 @@ def test_damaged_png():
 def test_endless_scans_are_refused():
     file = JPEGS["progressive"]
     last_scan = file[file.rindex(b"\xff\xda") : -2]
-    with pytest.raises(RuntimeError, match="more than 500 scans"):
+    with pytest.raises(RuntimeError, match=r"501 scans .* limit of 500"):
         decode(file[:-2] + last_scan * 500 + END_MARKER)
 
 

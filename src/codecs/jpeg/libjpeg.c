@@ -1,6 +1,7 @@
 /* Decodes a window of a JPEG file with libjpeg-turbo, whose errors leave by longjmp. */
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/limit.h"
 #include "codecs/jpeg/jpeg.h"
 #include "kernels/color_space.h"
 
@@ -16,8 +17,6 @@
 #endif
 
 enum {
-    /* Each scan costs a pass over the image however few bytes it has. Encoders write about ten. */
-    MAX_SCANS = 500,
     /* libjpeg gives up smooth upsampling for rows of very few samples. */
     MIN_COLUMNS = 16,
     /* To a row that is aligned like this, libjpeg-turbo writes past the cache. */
@@ -102,8 +101,9 @@ static void on_message(j_common_ptr jpeg, int trace_level)
 static void on_progress(j_common_ptr jpeg)
 {
     decoder *d = (decoder *)jpeg;
-    if (d->jpeg.input_scan_number > MAX_SCANS)
-        leave(d, stk_fail(STK_ERROR_DATA, "the JPEG file has more than %d scans", MAX_SCANS));
+    const stk_status status = stk_check_limit(STK_LIMIT_JPEG_SCANS, d->jpeg.input_scan_number);
+    if (status != STK_OK)
+        leave(d, status);
 }
 
 /* A progressive file's coefficients take megabytes, which malloc would map anew for each image.

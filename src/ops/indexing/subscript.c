@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "base/arith.h"
+#include "base/limit.h"
 #include "kernels/convert.h"
 #include "ops/common/describe.h"
 #include "ops/indexing/subscripts.h"
@@ -147,8 +148,7 @@ static stk_status make_view(viewer *v, const stk_subscripts *subscripts)
     if (subscripts->consumed > ndim)
         return stk_fail(STK_ERROR_INDEX, "%d subscripts are too many for %s", subscripts->consumed,
                         stk_describe(v->in).text);
-    if (ndim + subscripts->growth > STK_MAX_RANK)
-        return stk_tensor_check(&(stk_tensor){.ndim = ndim + subscripts->growth});
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, ndim + subscripts->growth));
     v->out.type = v->in->type;
     for (int i = 0; i < subscripts->count; i++)
         STK_TRY(take(v, &subscripts->at[i], ndim - subscripts->consumed));

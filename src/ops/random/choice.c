@@ -1,4 +1,5 @@
 #include "base/arith.h"
+#include "base/limit.h"
 #include "kernels/convert.h"
 #include "ops/common/describe.h"
 #include "ops/random/draws.h"
@@ -35,9 +36,7 @@ static stk_status add_item_axes(stk_tensor *out, const stk_tensor *items)
 {
     const int draw_axes = out->ndim, item_axes = STK_MAX(items->ndim - 1, 0);
 
-    if (draw_axes + item_axes > STK_MAX_RANK)
-        return stk_fail(STK_ERROR_DATA, "the result would have %d dimensions; the limit is %d",
-                        draw_axes + item_axes, STK_MAX_RANK);
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, draw_axes + item_axes));
     for (int axis = 1; axis < items->ndim; axis++)
         out->shape[out->ndim++] = items->shape[axis];
     if (draw_axes > 1 || !items->layout[0])

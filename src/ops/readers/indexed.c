@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/limit.h"
 #include "base/sized.h"
 #include "ops/readers/order.h"
 #include "tensor/tensor.h"
@@ -68,9 +69,9 @@ static stk_status read_source(const indexed_args *args, stk_data_set *data)
     if (args->layouts.count > args->num_outputs)
         return stk_fail(STK_ERROR_ARGUMENT, "there are more `layouts` than outputs");
     for (int64_t i = 0; i < args->layouts.count; i++)
-        if (strlen(args->layouts.at[i]) > STK_MAX_RANK)
-            return stk_fail(STK_ERROR_ARGUMENT, "the layout '%s' has more than %d axes",
-                            args->layouts.at[i], STK_MAX_RANK);
+        STK_TRY(
+            stk_error_prefix(stk_check_limit(STK_LIMIT_RANK, (int64_t)strlen(args->layouts.at[i])),
+                             "the layout '%s': ", args->layouts.at[i]));
     return stk_order_check(&args->order);
 }
 

@@ -1,6 +1,7 @@
 #include "formats/shards/tfrecord.h"
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/limit.h"
 #include "formats/shards/example.h"
 #include "ops/common/arguments.h"
 #include "ops/readers/sharded.h"
@@ -38,7 +39,7 @@ static const stk_param params[] = {
               .doc = "For each output, the name of its feature."),
     STK_PARAM(INTS, tfrecord_args, dtypes, .required = true,
               .doc = "For each feature: int64, float32, or uint8 for a string."),
-    STK_PARAM(INTS, tfrecord_args, ranks, .required = true, .max = STK_MAX_RANK,
+    STK_PARAM(INTS, tfrecord_args, ranks, .required = true, .max = INT32_MAX,
               .doc = "For each feature, how many of `shapes` are its own."),
     STK_PARAM(INTS, tfrecord_args, shapes, .optional = true, .min = STK_UNKNOWN, .max = INT32_MAX,
               .doc = "All features' extents. A first extent of -1 follows from the record."),
@@ -105,6 +106,7 @@ static stk_status check_lists(const tfrecord_args *args)
         const int64_t type = args->dtypes.at[i];
         if (type != STK_UINT8 && type != STK_FLOAT32 && type != STK_INT64)
             return stk_fail(STK_ERROR_ARGUMENT, "`dtypes` must be uint8, float32 or int64");
+        STK_TRY(stk_check_limit(STK_LIMIT_RANK, args->ranks.at[i]));
         extents += args->ranks.at[i];
         bytes += STK_MAX(args->default_sizes.at[i], 0);
     }

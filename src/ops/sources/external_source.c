@@ -1,3 +1,6 @@
+#include "base/error.h"
+#include "base/limit.h"
+
 #include <stoker/op.h>
 
 #include <string.h>
@@ -12,7 +15,7 @@ typedef struct {
 static const stk_param params[] = {
     STK_PARAM(TYPE, source_args, dtype, .optional = true,
               .doc = "The element type that batches must have."),
-    STK_PARAM(INT, source_args, ndim, .optional = true, .max = STK_MAX_RANK,
+    STK_PARAM(INT, source_args, ndim, .optional = true, .max = INT32_MAX,
               .doc = "The number of dimensions that samples must have."),
     STK_PARAM(STRING, source_args, layout, .doc = "A letter for each axis, such as \"HWC\"."),
     STK_PARAM(BOOL, source_args, blocking,
@@ -29,9 +32,9 @@ static stk_status infer(stk_workspace *ws)
     const size_t letters = strlen(args->layout);
     stk_tensor *out = stk_output(ws, 0);
 
-    if (letters > STK_MAX_RANK)
-        return stk_fail(STK_ERROR_ARGUMENT, "the layout '%s' has more than %d axes", args->layout,
-                        STK_MAX_RANK);
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, args->ndim));
+    STK_TRY(stk_error_prefix(stk_check_limit(STK_LIMIT_RANK, (int64_t)letters),
+                             "the layout '%s': ", args->layout));
     if (letters && has_ndim && (int64_t)letters != args->ndim)
         return stk_fail(STK_ERROR_ARGUMENT, "the layout '%s' does not fit ndim=%d", args->layout,
                         (int)args->ndim);

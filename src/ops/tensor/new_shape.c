@@ -1,5 +1,7 @@
 #include "ops/tensor/new_shape.h"
 
+#include "base/error.h"
+#include "base/limit.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -7,9 +9,7 @@
 
 stk_status stk_result_axis(int64_t number, int64_t ndim, int *axis)
 {
-    if (ndim > STK_MAX_RANK)
-        return stk_fail(STK_ERROR_DATA, "a sample may have up to %d dimensions, not %" PRId64,
-                        STK_MAX_RANK, ndim);
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, ndim));
     if (number < -ndim || number >= ndim)
         return stk_fail(STK_ERROR_DATA, "a result of %" PRId64 " dimensions has no axis %" PRId64,
                         ndim, number);
@@ -64,9 +64,8 @@ stk_status stk_name_axes(stk_tensor *tensor, const char *layout)
 {
     const size_t length = strlen(layout);
 
-    if (length > STK_MAX_RANK)
-        return stk_fail(STK_ERROR_ARGUMENT, "the layout '%s' has more than %d letters", layout,
-                        STK_MAX_RANK);
+    STK_TRY(stk_error_prefix(stk_check_limit(STK_LIMIT_RANK, (int64_t)length),
+                             "the layout '%s': ", layout));
     if (length && tensor->ndim != STK_UNKNOWN && (int)length != tensor->ndim)
         return stk_fail(STK_ERROR_DATA, "the layout '%s' does not fit a result of %d dimensions",
                         layout, tensor->ndim);

@@ -1,5 +1,6 @@
 /* reshape and reinterpret: the same bytes in the same order, with another shape or type. */
 #include "base/arith.h"
+#include "base/limit.h"
 #include "kernels/convert.h"
 #include "ops/common/describe.h"
 #include "ops/common/view.h"
@@ -81,11 +82,10 @@ static stk_status take_input(draft *shape, const stk_tensor *list)
 {
     int64_t extents[STK_MAX_RANK] = {0};
 
-    if (!stk_may_hold_integers(list) ||
-        (list->ndim != STK_UNKNOWN && (list->ndim != 1 || list->shape[0] > STK_MAX_RANK)))
-        return stk_fail(STK_ERROR_DATA,
-                        "the shape input must be a list of up to %d integers; got %s", STK_MAX_RANK,
+    if (!stk_may_hold_integers(list) || (list->ndim != STK_UNKNOWN && list->ndim != 1))
+        return stk_fail(STK_ERROR_DATA, "the shape input must be a list of integers; got %s",
                         stk_describe(list).text);
+    STK_TRY(stk_check_limit(STK_LIMIT_RANK, list->shape[0]));
     if (!list->data) {
         stk_forget_axes(shape->out);
         shape->out->ndim = list->ndim == 1 ? (int)list->shape[0] : STK_UNKNOWN;
