@@ -132,8 +132,8 @@ static stk_status setup_sample(stk_workspace *ws)
     STK_TRY(describe(ws, first));
     for (int64_t i = 1; i < regions; i++)
         STK_TRY(check_source(source_of(ws, i), first, args->output_size.count == 0));
-    return stk_placement_check_shapes(&args->placement, first->ndim == 4 ? first->shape[0] : 0,
-                                      regions);
+    return stk_placement_check_shapes(
+        &args->placement, first->ndim == 4 ? first->shape[0] : STK_STILL_IMAGE, regions);
 }
 
 static stk_tensor frame_of(const stk_tensor *tensor, int64_t frame)

@@ -42,6 +42,9 @@ static stk_status check_shape(const char *name, const stk_tensor *rows, int64_t 
     if (ndim == 2 || frames == STK_UNKNOWN || rows->shape[0] == frames ||
         (frames > 0 && rows->shape[0] == 1))
         return STK_OK;
+    if (frames == STK_STILL_IMAGE)
+        return stk_fail(STK_ERROR_DATA, "'%s' has %" PRId64 " frames, but the input is one image",
+                        name, rows->shape[0]);
     return stk_fail(STK_ERROR_DATA, "'%s' has %" PRId64 " frames, but the input has %" PRId64, name,
                     rows->shape[0], frames);
 }

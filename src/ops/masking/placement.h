@@ -21,8 +21,10 @@ typedef struct stk_placement {
 /* For `infer`: refuses an argument that is given in both forms. */
 stk_status stk_placement_check_forms(const stk_workspace *ws, const stk_placement_args *args);
 
+enum { STK_STILL_IMAGE = -2 };
+
 /* Whether the arguments have a row for each region, and for each frame where they have frames.
- * `frames` is 0 for an image, and may be STK_UNKNOWN. */
+ * `frames` may be STK_STILL_IMAGE or STK_UNKNOWN. */
 stk_status stk_placement_check_shapes(const stk_placement_args *args, int64_t frames,
                                       int64_t regions);
 
