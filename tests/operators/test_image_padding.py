@@ -92,6 +92,7 @@ def test_empty_results(mode):
         (fn.pad_image, {"padding": [-5, 0, 2, 0], "mode": "edge"}, "leave nothing .* axis W"),
         (fn.pad_image, {"fill_values": [1, 2]}, "3 channels; got 2"),
         (fn.pad_image, {"padding": 2**30}, "not a possible shape"),
+        (fn.pad_image, {"padding": 2**30, "mode": "edge"}, "not a possible shape"),
         (fn.random_crop, {"size": 7, "padding": 1}, "7 long on axis H.* has 6; pad_if_needed"),
     ],
 )

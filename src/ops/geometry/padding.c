@@ -180,8 +180,8 @@ stk_status stk_padding_run(stk_workspace *ws)
 
     for (const stk_padded_side *side = job->sides; side < job->sides + 2; side++)
         repeats |= repeats_pixels(ws, side, (span){origin[side->axis], out->shape[side->axis]});
-    if (!repeats || stk_tensor_volume(out) == 0)
+    if (!repeats)
         return stk_cut_run(ws, &bounds);
     STK_TRY(stk_allocate_output(ws, 0));
-    return copy_stretches(ws, 0, out, stk_input(ws, 0));
+    return stk_tensor_volume(out) > 0 ? copy_stretches(ws, 0, out, stk_input(ws, 0)) : STK_OK;
 }
