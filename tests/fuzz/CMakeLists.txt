@@ -1,14 +1,17 @@
-# Each fuzz_NAME.c is a libFuzzer target. In other builds it is a test that replays cases/NAME/*.
+# Each fuzz_NAME.c is a libFuzzer target, with any NAME/*.c. In other builds it is a test that
+# replays cases/NAME/*.
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
 foreach(source IN LISTS targets)
   get_filename_component(target ${source} NAME_WE)
-  add_executable(${target} ${source})
+  string(REPLACE fuzz_ "" name ${target})
+  file(GLOB parts CONFIGURE_DEPENDS ${name}/*.c)
+  add_executable(${target} ${source} ${parts})
+  target_compile_definitions(${target} PRIVATE FUZZ_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
   target_link_libraries(${target} PRIVATE stoker_objects)
   if(STOKER_SANITIZE MATCHES fuzzer)
     target_link_options(${target} PRIVATE -fsanitize=fuzzer)
   else()
-    string(REPLACE fuzz_ cases/ folder ${target})
-    file(GLOB cases CONFIGURE_DEPENDS ${folder}/*)
+    file(GLOB cases CONFIGURE_DEPENDS cases/${name}/*)
     target_sources(${target} PRIVATE replay.c)
     add_test(NAME ${target} COMMAND ${target} ${cases})
   endif()

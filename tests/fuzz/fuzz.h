@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+/* A target may define this, for the replay to call after the cases. */
+void replay_more(void) __attribute__((weak));
 
 #define REQUIRE(condition)                                                                         \
     do {                                                                                           \

@@ -36,5 +36,7 @@ int main(int count, char **paths)
             run_mutation(bytes, (size_t)file.size, number);
         free(bytes);
     }
+    if (replay_more)
+        replay_more();
     return 0;
 }
