@@ -104,7 +104,7 @@ class Sparse:
         self.start, self.size = start, size
 
 
-def check(folder, cases, **variables):
+def check(folder, cases, **settings):
     """A case is what to try, a file's content, and a pattern for the outcome."""
     attempts = []
     for number, (attempt, content, _) in enumerate(cases):
@@ -115,7 +115,7 @@ def check(folder, cases, **variables):
         if isinstance(content, Sparse):
             os.truncate(path, content.size)
         attempts.append((attempt, path))
-    outcomes = capped.attempt_all(attempts, **variables)
+    outcomes = capped.attempt_all(attempts, **settings)
     pairs = zip(outcomes, attempts, cases, strict=True)
     wrong = [f"{path}: {got}" for got, (_, path), case in pairs if not re.match(case[2], got)]
     assert not wrong, "\n".join(wrong)
@@ -333,3 +333,9 @@ def test_the_process_goes_on_when_memory_runs_out_below_the_limits(tmp_path):
     ]
     sound = (capped.image, jpeg(16), "done")
     check(tmp_path, [case for pair in too_much for case in [(*pair, NO_MEMORY), sound]])
+
+
+def test_the_json_parser_survives_running_out_of_memory(tmp_path):
+    long, too_long = (coco(extra=f'"{"a" * (size << 20)}"') for size in (3, 40))
+    cases = [(capped.coco, too_long, NO_MEMORY + ".*while reading"), (capped.coco, long, "done")]
+    check(tmp_path, cases, room=60 << 20)

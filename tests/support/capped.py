@@ -17,8 +17,6 @@ from running import collect, make
 import stoker
 from stoker import Loader, Pipeline, fn, tfrecord, types
 
-ROOM = 1 << 30  # Of addresses, beyond those that the interpreter has taken.
-
 
 def image(path):
     collect(lambda: fn.decoders.image(fn.readers.file(files=[path])[0]), batch_size=1)
@@ -103,12 +101,15 @@ def outcome(attempt, path):
     return "done"
 
 
-def attempt_all(attempts, **variables):
-    """For each pair of a function above and a path: "done", or the error's class and message."""
+def attempt_all(attempts, room=2**30, **variables):
+    """For each pair of a function above and a path: "done", or the error's class and message.
+
+    `room` is how many bytes of addresses there are beyond those that the interpreter has taken.
+    """
     paths = os.pathsep.join([str(Path(stoker.__file__).parents[1]), str(Path(__file__).parent)])
     variables |= {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": 1, "MALLOC_ARENA_MAX": 1}
     done = subprocess.run(
-        [sys.executable, "-W", "ignore", __file__],
+        [sys.executable, "-W", "ignore", __file__, str(room)],
         input=json.dumps([[attempt.__name__, str(path)] for attempt, path in attempts]),
         env=os.environ | {"STOKER_DEVICE": "sim"} | {x: str(y) for x, y in variables.items()},
         capture_output=True,
@@ -121,5 +122,5 @@ def attempt_all(attempts, **variables):
 
 if __name__ == "__main__":
     taken = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (taken + ROOM, taken + ROOM))
+    resource.setrlimit(resource.RLIMIT_AS, (taken + int(sys.argv[1]),) * 2)
     json.dump([outcome(*pair) for pair in json.load(sys.stdin)], sys.stdout)
