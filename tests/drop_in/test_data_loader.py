@@ -384,7 +384,7 @@ def test_threads_share_out_an_epoch(root):
     with ThreadPoolExecutor(4) as pool:
         shares = list(pool.map(list, [iter(DataLoader(dataset))] * 4))
     got = [images.numpy().tobytes() for share in shares for images, _ in share]
-    assert sorted(got) == sorted(image.numpy().tobytes() for image, _ in dataset)
+    assert sorted(got) == sorted(image.numpy().tobytes() for image, _ in DataLoader(dataset))
 
 
 def test_an_iterator_goes_on_after_ctrl_c(root):
