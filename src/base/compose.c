@@ -3,23 +3,46 @@
 #include "base/alloc.h"
 #include "base/error.h"
 
+#include <string.h>
+
+typedef struct {
+    char *text;
+    size_t length, capacity;
+    bool is_lost;
+} draft;
+
+/* Not open_memstream(): when it cannot grow, it drops bytes and reports no error. */
+static ssize_t append(void *context, const char *bytes, size_t count)
+{
+    draft *d = context;
+
+    d->is_lost = d->is_lost || STK_RESERVE(d->text, d->capacity, d->length + count + 1) != STK_OK;
+    if (d->is_lost)
+        return 0;
+    *(char *)mempcpy(d->text + d->length, bytes, count) = '\0';
+    d->length += count;
+    return (ssize_t)count;
+}
+
 stk_status stk_compose(stk_status (*write)(FILE *out, const void *context), const void *context,
                        char **text)
 {
-    char *written = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&written, &size);
+    draft d = {0};
+    FILE *out = fopencookie(&d, "w", (cookie_io_functions_t){.write = append});
 
     if (!out)
         return stk_fail(STK_ERROR_MEMORY, "out of memory");
+    append(&d, "", 0);
     stk_status status = write(out, context);
-    const bool lost = ferror(out);
-    if ((fclose(out) != 0 || lost || !written) && status == STK_OK)
+    stk_keep_error(true);
+    fclose(out);
+    stk_keep_error(false);
+    if (d.is_lost && status == STK_OK)
         status = stk_fail(STK_ERROR_MEMORY, "out of memory");
     if (status == STK_OK)
-        *text = written;
+        *text = d.text;
     else
-        stk_free(written);
+        stk_free(d.text);
     return status;
 }
 
@@ -40,6 +63,14 @@ int stk_utf8_length(const char *text)
     const bool valid = bytes[0] >= 0xC0 && bytes[0] < 0xF8 && code >= least[length] &&
                        code <= 0x10FFFF && (code < 0xD800 || code >= 0xE000);
     return valid ? length : 0;
+}
+
+bool stk_is_utf8(const char *text)
+{
+    for (int length = 1; *text; text += length)
+        if (!(length = stk_utf8_length(text)))
+            return false;
+    return true;
 }
 
 void stk_write_json_characters(FILE *out, const char *text)

@@ -1,62 +1,14 @@
 #include "formats/json/document.h"
 
 #include "base/alloc.h"
-#include "base/arith.h"
 #include "base/compose.h"
 #include "base/error.h"
-#include "base/limit.h"
-#include "formats/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Of sound JSON; the parser finds out if it is not. */
-static int64_t depth_of(const char *text)
-{
-    int64_t depth = 0, deepest = 0;
-
-    for (bool in_string = false; *text; text++) {
-        if (*text == '\\' && text[1])
-            text++;
-        else if (*text == '"')
-            in_string = !in_string;
-        else if (!in_string)
-            depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
-        deepest = STK_MAX(deepest, depth);
-    }
-    return deepest;
-}
-
-static stk_status parse_text(const char *text, json_t **json)
-{
-    json_error_t error;
-
-    STK_TRY(stk_check_limit(STK_LIMIT_JSON_DEPTH, depth_of(text)));
-    errno = 0;
-    if ((*json = json_loads(text, JSON_REJECT_DUPLICATES, &error)))
-        return STK_OK;
-    /* For want of memory, jansson gives no reason or a wrong one. */
-    if (errno == ENOMEM || !*error.text)
-        return stk_fail(STK_ERROR_MEMORY, "out of memory");
-    return stk_fail(STK_ERROR_DATA, "it is not JSON at line %d, column %d: %s", error.line,
-                    error.column, error.text);
-}
-
-stk_status stk_parse_json(const void *data, size_t bytes, json_t **json)
-{
-    char *text = NULL;
-    stk_status status = stk_decode_text(data, bytes, &text);
-
-    if (status == STK_ERROR_DATA)
-        return stk_error_suffix(status, " (DALI's own files are not read)");
-    if (status == STK_OK)
-        status = parse_text(text, json);
-    stk_free(text);
-    return status;
-}
 
 stk_status stk_check_format(const json_t *json, const char *expected, int newest)
 {
@@ -82,11 +34,12 @@ stk_status stk_unpack(json_t *json, const char *format, ...)
     va_list args;
 
     va_start(args, format);
+    errno = 0;
     const int failed = json_vunpack_ex(json, &error, JSON_STRICT, format, args);
     va_end(args);
     if (!failed)
         return STK_OK;
-    if (json_error_code(&error) == json_error_out_of_memory)
+    if (errno == ENOMEM) /* jansson would speak of keys that are left over. */
         return stk_fail(STK_ERROR_MEMORY, "out of memory");
     return stk_fail(STK_ERROR_DATA, "%s", error.text);
 }
@@ -156,17 +109,9 @@ json_t *stk_json_with(json_t *object, const char *key, json_t *value)
     return NULL;
 }
 
-static bool is_utf8(const char *text)
-{
-    for (int length = 1; *text; text += length)
-        if (!(length = stk_utf8_length(text)))
-            return false;
-    return true;
-}
-
 json_t *stk_json_text(const char *text)
 {
-    if (is_utf8(text))
+    if (stk_is_utf8(text))
         return json_string(text);
     char *digits = stk_calloc(strlen(text) + 1, 2);
     for (size_t i = 0; digits && text[i]; i++)

@@ -22,7 +22,7 @@ typedef struct {
     int64_t depth, deepest;
     int64_t offset;       /* of the piece that is being parsed */
     int64_t token_offset; /* of the last one */
-    bool in_string, escaped;
+    bool in_string, escaped, refuses_nan;
 
     char *chunk;
     size_t chunk_capacity;
@@ -73,6 +73,11 @@ static stk_status read_part(const stk_json_stream *stream, int64_t offset, char 
     return STK_OK;
 }
 
+static stk_status name_file(const stk_json_stream *stream, stk_status status)
+{
+    return stream->file.path ? stk_error_prefix(status, "\"%s\", ", stream->file.path) : status;
+}
+
 /* Lines are counted only now, by reading again, so that a sound file does not pay for it. */
 stk_status stk_json_stream_blame(const stk_json_stream *stream, int64_t offset, stk_status status)
 {
@@ -91,8 +96,9 @@ stk_status stk_json_stream_blame(const stk_json_stream *stream, int64_t offset, 
                 line_start = at + i + 1;
             }
     }
-    return stk_error_prefix(status, "\"%s\", line %" PRId64 ", column %" PRId64 ": ",
-                            stream->file.path, line, offset - line_start + 1);
+    stk_error_prefix(status, "line %" PRId64 ", column %" PRId64 ": ", line,
+                     offset - line_start + 1);
+    return name_file(stream, status);
 }
 
 static int64_t last_offset(const parser *p)
@@ -206,7 +212,7 @@ static stk_status feed_word(parser *p, int64_t offset, const char *text, size_t 
 {
     static const char *const words[][2] = {{"NaN", "\"NaN\""}, {"Infinity", "1e999"}};
 
-    for (size_t i = 0; i < STK_COUNT(words); i++) {
+    for (size_t i = 0; i < STK_COUNT(words) && !p->refuses_nan; i++) {
         *used = strlen(words[i][0]);
         if (strncmp(text, words[i][0], *used) == 0)
             return feed(p, offset, words[i][1], strlen(words[i][1]));
@@ -281,7 +287,7 @@ static void free_block(void *context, void *block)
 static stk_status parse(parser *p, const stk_json_stream *stream)
 {
     if (setjmp(p->out_of_memory))
-        return stk_fail(STK_ERROR_MEMORY, "out of memory while reading \"%s\"", stream->file.path);
+        return name_file(stream, stk_fail(STK_ERROR_MEMORY, "out of memory in the JSON parser"));
     p->yajl =
         yajl_alloc(&callbacks, &(yajl_alloc_funcs){take_block, resize_block, free_block, p}, p);
     /* File names are bytes, and the other strings are not ours to judge. */
@@ -292,7 +298,7 @@ static stk_status parse(parser *p, const stk_json_stream *stream)
 stk_status stk_json_stream_visit(const stk_json_stream *stream, stk_token_visitor *visit,
                                  void *context)
 {
-    parser p = {.visit = visit, .context = context};
+    parser p = {.visit = visit, .context = context, .refuses_nan = stream->refuses_nan};
     const stk_status status = parse(&p, stream);
 
     for (int i = 0; i < MOST_BLOCKS; i++)

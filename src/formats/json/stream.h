@@ -25,9 +25,10 @@ typedef struct stk_token {
 } stk_token;
 
 typedef struct stk_json_stream {
-    stk_file file;
-    char *converted; /* the whole text, if the file is in UTF-16 */
+    stk_file file;   /* zeros for a text that is in no file */
+    char *converted; /* the whole text, then or if the file is in UTF-16 */
     int64_t start, size;
+    bool refuses_nan; /* and Infinity */
 } stk_json_stream;
 
 /* After a failure there is nothing to close. */
