@@ -64,7 +64,7 @@ typedef struct stk_step {
     const bool *valid; /* false for repeats and substitutes */
 } stk_step;
 
-/* A step that fails is consumed too, unless it only timed out. */
+/* A step that fails is consumed too, unless its count is 0: it timed out, or could not begin. */
 STK_API stk_status stk_loader_next(stk_loader *loader, int timeout_ms, stk_batch **outputs,
                                    stk_step *step);
 

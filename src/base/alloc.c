@@ -3,15 +3,18 @@
 #include "base/arith.h"
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void *checked(void *memory, size_t count, size_t size)
 {
-    if (!memory)
-        stk_fail(STK_ERROR_MEMORY, "out of memory: %.0f bytes are needed",
-                 (double)count * (double)size);
-    return memory;
+    if (memory)
+        return memory;
+    stk_fail(STK_ERROR_MEMORY, "out of memory: %.0f bytes are needed",
+             (double)count * (double)size);
+    errno = ENOMEM; /* which posix_memalign() need not set */
+    return NULL;
 }
 
 void *stk_calloc(size_t count, size_t size)

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/shortage.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,6 +10,7 @@
 /* Fixed in size, so that running out of memory can be reported too. */
 static _Thread_local char message[STK_MESSAGE_SIZE];
 static _Thread_local int keepers;
+static _Thread_local int system_code; /* the `errno` behind the message, or 0 */
 
 void stk_keep_error(bool keep)
 {
@@ -41,6 +44,7 @@ stk_status stk_fail(stk_status status, const char *format, ...)
     va_start(args, format);
     compose("", format, args, "");
     va_end(args);
+    system_code = keepers ? system_code : 0;
     return status;
 }
 
@@ -75,6 +79,13 @@ stk_status stk_fail_errno(const char *format, ...)
     va_start(args, format);
     compose("", format, args, "");
     va_end(args);
+    system_code = keepers ? system_code : code;
     return stk_error_suffix(code == ENOMEM ? STK_ERROR_MEMORY : STK_ERROR_IO, ": %s",
                             strerror_r(code, buffer, sizeof buffer));
+}
+
+bool stk_is_shortage(stk_status status)
+{
+    return status == STK_ERROR_MEMORY ||
+           (status == STK_ERROR_IO && (system_code == EMFILE || system_code == ENFILE));
 }

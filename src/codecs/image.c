@@ -6,6 +6,7 @@
 #include "codecs/codec.h"
 #include "codecs/sniff.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stoker/stoker.h>
 
@@ -40,12 +41,33 @@ static stk_status fail_unknown(const uint8_t *bytes, size_t size)
                             found.is_image ? ", which this build cannot decode" : "");
 }
 
+/* Short of memory, the codecs' libraries blame the file, or go on without a part of it, so only
+ * `errno` tells. But malloc() may set that and still find memory: hence the second attempt. */
+static stk_status watch_memory(stk_status (*step)(void *), void *subject, const stk_codec *codec)
+{
+    for (int attempt = 0; attempt < 2; attempt++) {
+        errno = 0;
+        const stk_status status = step(subject);
+        if (errno != ENOMEM || status == STK_ERROR_MEMORY)
+            return status;
+    }
+    return stk_fail(STK_ERROR_MEMORY, "out of memory in the %s decoder", codec->name);
+}
+
+static stk_status read_header(void *subject)
+{
+    stk_encoded_image *image = subject;
+
+    *image = (stk_encoded_image){.codec = image->codec, .bytes = image->bytes, .size = image->size};
+    return image->codec->read_header(image);
+}
+
 stk_status stk_read_image_header(stk_encoded_image *image, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < STK_COUNT(codecs); i++) {
         if (codecs[i]->probe(bytes, size)) {
             *image = (stk_encoded_image){.codec = codecs[i], .bytes = bytes, .size = size};
-            return codecs[i]->read_header(image);
+            return watch_memory(read_header, image, codecs[i]);
         }
     }
     return fail_unknown(bytes, size);
@@ -58,13 +80,19 @@ stk_status stk_check_image_size(const stk_encoded_image *image)
                             image->width, image->height);
 }
 
-stk_status stk_decode_image(stk_decoding *window)
+static stk_status decode(void *subject)
 {
-    const stk_encoded_image *image = window->image;
+    stk_decoding *window = subject;
 
     window->warning[0] = '\0';
-    STK_TRY(stk_check_image_size(image));
     for (int64_t y = 0; window->allow_truncated && y < window->height; y++)
         memset(stk_window_row(window, y), 0, (size_t)window->width * stk_pixel_size(window));
-    return image->codec->decode(window);
+    return window->image->codec->decode(window);
+}
+
+stk_status stk_decode_image(stk_decoding *window)
+{
+    window->warning[0] = '\0';
+    STK_TRY(stk_check_image_size(window->image));
+    return watch_memory(decode, window, window->image->codec);
 }

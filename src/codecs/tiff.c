@@ -8,6 +8,7 @@
 #include "codecs/packed.h"
 #include "codecs/palette.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <tiffio.h>
 
@@ -205,7 +206,8 @@ static stk_status open_file(reader *r)
     r->tiff = TIFFClientOpenExt("TIFF", "rm", r, on_read, on_read, on_seek, on_close, on_size, NULL,
                                 NULL, options);
     TIFFOpenOptionsFree(options);
-    if (!r->tiff)
+    /* Short of memory, libtiff may open a file and leave fields NULL that it says it has. */
+    if (!r->tiff || errno == ENOMEM)
         return fail(r);
     STK_TRY(read_geometry(r));
     return read_encoding(r);

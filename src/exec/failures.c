@@ -1,21 +1,23 @@
 /* What went wrong in an iteration, kept so that the number of threads does not matter. */
+#include "base/shortage.h"
 #include "exec/internal.h"
 
 #include <stdlib.h>
 
 stk_failure stk_failure_at(stk_status status, int unit, int item)
 {
-    return (stk_failure){.status = status,
-                         .unit = unit,
-                         .item = item,
-                         .message = status == STK_OK ? NULL : stk_strdup(stk_last_error())};
+    stk_failure failure = {.status = status, .unit = unit, .item = item};
+
+    if (status != STK_OK && !(failure.message = stk_strdup(stk_last_error())))
+        failure.status = STK_ERROR_MEMORY;
+    return failure;
 }
 
 stk_failure stk_take_failure(stk_desk *desk, const stk_task *task, stk_status status)
 {
     stk_failure failure = stk_failure_at(status, task->unit, desk->sample);
 
-    failure.loading = desk->failed_to_load && status != STK_ERROR_MEMORY && failure.message;
+    failure.loading = desk->failed_to_load && !stk_is_shortage(failure.status);
     failure.source = desk->failed_source;
     desk->failed_to_load = false;
     desk->failed_source = NULL;

@@ -86,7 +86,7 @@ stk_status stk_workspace_allocate(stk_workspace *ws)
 stk_status stk_workspace_leave(stk_workspace *ws)
 {
     if (ws->desk->sightings)
-        stk_sight(ws);
+        STK_TRY(stk_sight(ws));
     if (ws->op->traits & STK_OP_BRANCHES)
         return STK_OK; /* It passes samples on as they are. */
     for (int i = 0; i < ws->node->call->output_count; i++) {

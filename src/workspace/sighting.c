@@ -12,24 +12,25 @@ void stk_note_draws(stk_workspace *ws, const int64_t *draws, int count)
     stk_convert(seen->draws, STK_FLOAT64, draws, STK_INT64, seen->draw_count);
 }
 
-void stk_sight(stk_workspace *ws)
+stk_status stk_sight(stk_workspace *ws)
 {
     stk_sighting *seen = &ws->desk->sightings[ws->node->number];
 
     while (seen->output < stk_output_count(ws) && !ws->outputs[seen->output].present)
         seen->output++;
     if (seen->output == stk_output_count(ws))
-        return;
+        return STK_OK;
     const stk_tensor *result = stk_output(ws, seen->output);
     const char *source = ws->members ? result->source : ws->source;
     seen->ran = true;
-    if (ws->op->describe_reader && source)
-        seen->source = stk_strdup(source);
+    if (ws->op->describe_reader && source && !(seen->source = stk_strdup(source)))
+        return STK_ERROR_MEMORY;
     if (seen->draw_count == 0 && !ws->launcher && stk_tensor_volume(result) <= STK_MOST_SIGHTED &&
         stk_tensor_is_dense(result)) {
         seen->draw_count = (int)stk_tensor_volume(result);
         stk_convert(seen->draws, STK_FLOAT64, result->data, result->type, seen->draw_count);
     }
+    return STK_OK;
 }
 
 void stk_free_sightings(stk_sighting *sightings, int count)

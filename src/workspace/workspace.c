@@ -110,11 +110,11 @@ stk_status stk_blame_sample(stk_status status, stk_workspace *ws)
 {
     if (status == STK_OK)
         return status;
-    stk_keep_error(true);
     stk_free(ws->desk->failed_source);
-    ws->desk->failed_source = ws->source ? stk_strdup(ws->source) : NULL;
+    ws->desk->failed_source = NULL;
+    if (ws->source && !(ws->desk->failed_source = stk_strdup(ws->source)))
+        status = STK_ERROR_MEMORY;
     ws->desk->failed_to_load = ws->op->traits & STK_OP_LOADS;
-    stk_keep_error(false);
     return stk_blame(status, ws->node, ws->source);
 }
 

@@ -32,7 +32,7 @@ typedef struct stk_sighting {
     char *source; /* of a reader */
 } stk_sighting;
 
-void stk_sight(stk_workspace *ws);
+stk_status stk_sight(stk_workspace *ws);
 void stk_free_sightings(stk_sighting *sightings, int count);
 
 typedef struct stk_desk {

@@ -25,6 +25,13 @@ static size_t place_of(const stk_loader *loader, int64_t index)
     return low;
 }
 
+static bool is_known_bad(const stk_loader *loader, int64_t index)
+{
+    const size_t place = place_of(loader, index);
+
+    return place < loader->error_count && loader->bad_indices[place] == index;
+}
+
 static stk_status add_error(stk_loader *loader, size_t place, int64_t index,
                             const stk_failure *failure)
 {
@@ -47,15 +54,14 @@ static stk_status add_error(stk_loader *loader, size_t place, int64_t index,
 static stk_status note_error(stk_loader *loader, int64_t index, const stk_failure *failure)
 {
     const stk_options *options = &loader->pipeline->plan->options;
-    const size_t place = place_of(loader, index);
 
-    if (place < loader->error_count && loader->bad_indices[place] == index)
+    if (is_known_bad(loader, index))
         return STK_OK;
     if ((int64_t)loader->error_count >= loader->options.max_errors)
         return stk_fail(failure->status,
                         "more than max_errors=%" PRId64 " samples have failed to load: %s",
                         loader->options.max_errors, failure->message);
-    STK_TRY(add_error(loader, place, index, failure));
+    STK_TRY(add_error(loader, place_of(loader, index), index, failure));
     stk_fail(failure->status, "sample %" PRId64 " is replaced by another: %s", index,
              failure->message);
     if (options->warn)
@@ -66,7 +72,13 @@ static stk_status note_error(stk_loader *loader, int64_t index, const stk_failur
 static stk_status replace(stk_loader *loader, stk_slot *slot, const stk_failure *failure)
 {
     int64_t *index = &slot->indices[failure->item];
+    bool *was_unreadable = &slot->was_unreadable[failure->item];
 
+    /* Storage may fail for a moment, so such a sample gets a second chance. */
+    *was_unreadable =
+        !*was_unreadable && failure->status == STK_ERROR_IO && !is_known_bad(loader, *index);
+    if (*was_unreadable)
+        return STK_OK;
     STK_TRY(note_error(loader, *index, failure));
     if ((int64_t)loader->error_count == loader->size)
         return stk_fail(failure->status, "no sample can be loaded: %s", loader->errors[0].message);

@@ -58,6 +58,7 @@ static stk_status make_slots(stk_loader *loader)
         STK_TRY(STK_NEW(slot->indices, plan->options.batch_size));
         STK_TRY(STK_NEW(slot->tickets, plan->options.batch_size));
         STK_TRY(STK_NEW(slot->valid, plan->options.batch_size));
+        STK_TRY(STK_NEW(slot->was_unreadable, plan->options.batch_size));
         STK_TRY(STK_NEW(slot->outputs, plan->output_count));
     }
     return STK_OK;
@@ -111,6 +112,8 @@ static void clear_result(const stk_loader *loader, stk_slot *slot)
     }
     stk_free(slot->message);
     slot->message = NULL;
+    for (int i = 0; i < slot->count; i++)
+        slot->was_unreadable[i] = false;
     slot->done = false;
     slot->request = -1;
 }
@@ -147,6 +150,7 @@ void stk_loader_destroy(stk_loader *loader)
         stk_free(loader->slots[i].indices);
         stk_free(loader->slots[i].tickets);
         stk_free(loader->slots[i].valid);
+        stk_free(loader->slots[i].was_unreadable);
         stk_free(loader->slots[i].outputs);
     }
     for (size_t i = 0; i < loader->error_count; i++) {
@@ -236,8 +240,8 @@ static stk_status take_reply(stk_loader *loader, int timeout_ms)
     loader->replies++;
     slot->status = status == STK_OK ? STK_OK : stk_replace_samples(loader, slot, &outcome.failures);
     slot->done = status == STK_OK || slot->status != STK_OK;
-    if (slot->status != STK_OK)
-        slot->message = stk_strdup(stk_last_error());
+    if (slot->status != STK_OK && !(slot->message = stk_strdup(stk_last_error())))
+        slot->status = STK_ERROR_MEMORY;
     stk_free_failures(&outcome.failures);
     return STK_OK;
 }

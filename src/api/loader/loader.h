@@ -25,6 +25,7 @@ typedef struct stk_slot {
     int64_t *indices;
     uint64_t *tickets;
     bool *valid;
+    bool *was_unreadable; /* once, which may pass */
 
     int64_t request; /* among the loader's, or -1; under way until that has a reply */
     bool done;

@@ -73,11 +73,9 @@ static stk_status check_pixels(stk_workspace *ws, stk_survey *survey,
     if (!(window.pixels = stk_scratch(ws, (size_t)(window.height * window.row_stride))))
         return STK_ERROR_MEMORY;
     const stk_status status = stk_decode_image(&window);
-    if (status == STK_ERROR_MEMORY)
-        return status;
     if (status != STK_OK)
-        stk_survey_add_failure(survey);
-    else if (window.warning[0])
+        return stk_survey_add_failure(survey, status);
+    if (window.warning[0])
         stk_survey_add(survey, "damaged", "%s", window.warning);
     return STK_OK;
 }
@@ -88,7 +86,8 @@ static stk_status run(stk_workspace *ws)
     stk_survey survey = {0};
     stk_encoded_image image;
 
-    if (stk_survey_open(ws, &survey, &image)) {
+    STK_TRY(stk_survey_open(ws, &survey, &image));
+    if (survey.size == 0) {
         STK_TRY(check_pixels(ws, &survey, &image));
         check_name(&survey, stk_input(ws, 0)->source, image.codec->name);
         check_header(&survey, &image, args->huge);

@@ -24,22 +24,25 @@ void stk_survey_add(stk_survey *survey, const char *kind, const char *format, ..
     survey->size += size;
 }
 
-void stk_survey_add_failure(stk_survey *survey)
+stk_status stk_survey_add_failure(stk_survey *survey, stk_status status)
 {
+    if (status == STK_ERROR_MEMORY)
+        return status;
     stk_survey_add(survey, stk_failed_as_cut_short() ? "cut" : "broken", "%s", stk_last_error());
+    return STK_OK;
 }
 
-bool stk_survey_open(stk_workspace *ws, stk_survey *survey, stk_encoded_image *image)
+stk_status stk_survey_open(stk_workspace *ws, stk_survey *survey, stk_encoded_image *image)
 {
+    stk_status status = STK_OK;
+
     if (stk_tensor_volume(stk_input(ws, 0)) == 0)
         stk_survey_add(survey, "empty", "the sample has no image, or one of 0 bytes");
-    else if (stk_read_encoded_input(ws, image) != STK_OK)
-        stk_survey_add_failure(survey);
+    else if ((status = stk_read_encoded_input(ws, image)) != STK_OK)
+        return stk_survey_add_failure(survey, status);
     else if (stk_check_image_size(image) != STK_OK)
         stk_survey_add(survey, "oversized", "%s", stk_last_error());
-    else
-        return true;
-    return false;
+    return STK_OK;
 }
 
 stk_decoding stk_survey_window(stk_workspace *ws, const stk_encoded_image *image)

@@ -14,11 +14,11 @@ typedef struct stk_survey {
 } stk_survey;
 
 void stk_survey_add(stk_survey *survey, const char *kind, const char *format, ...) STK_PRINTF(3, 4);
-/* Adds the thread's last failure, as "cut" or "broken". */
-void stk_survey_add_failure(stk_survey *survey);
+/* Adds the thread's last failure, as "cut" or "broken", unless that is no fault of the file's. */
+stk_status stk_survey_add_failure(stk_survey *survey, stk_status status);
 
-/* Reads the header of input 0. False, with a finding, if the image cannot be decoded. */
-bool stk_survey_open(stk_workspace *ws, stk_survey *survey, stk_encoded_image *image);
+/* Reads the header of input 0. Unless the image can be decoded, it leaves a finding. */
+stk_status stk_survey_open(stk_workspace *ws, stk_survey *survey, stk_encoded_image *image);
 /* The whole image in RGB, with no pixels yet. */
 stk_decoding stk_survey_window(stk_workspace *ws, const stk_encoded_image *image);
 
