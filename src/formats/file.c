@@ -61,3 +61,9 @@ stk_status stk_file_read(const stk_file *file, int64_t offset, void *to, int64_t
     }
     return STK_OK;
 }
+
+bool stk_leads_nowhere(int code)
+{
+    return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG ||
+           code == EACCES;
+}

@@ -17,4 +17,7 @@ void stk_file_close(const stk_file *file);
 /* Reads exactly `bytes`, or fails. Any number of threads may read at once. */
 stk_status stk_file_read(const stk_file *file, int64_t offset, void *to, int64_t bytes);
 
+/* Whether this `errno` says that there is nothing to be had at a path, not that looking failed. */
+bool stk_leads_nowhere(int code);
+
 #endif

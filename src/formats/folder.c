@@ -1,6 +1,7 @@
 #include "formats/folder.h"
 
 #include "base/error.h"
+#include "formats/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -37,16 +38,20 @@ static void note(stk_finding *finding, const stk_path *path)
         stpcpy(finding->example, path->listed);
 }
 
-static entry_kind kind_of(DIR *folder, const struct dirent *entry)
+/* An entry that cannot be looked at for another cause may be a folder full of samples. */
+static stk_status find_kind(DIR *folder, const struct dirent *entry, const char *path,
+                            entry_kind *kind)
 {
     struct stat facts = {.st_mode = (mode_t)DTTOIF(entry->d_type)};
 
+    *kind = BROKEN_LINK;
     if ((entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) &&
         fstatat(dirfd(folder), entry->d_name, &facts, 0) != 0)
-        return BROKEN_LINK;
-    return S_ISREG(facts.st_mode)   ? FILE_ENTRY
-           : S_ISDIR(facts.st_mode) ? FOLDER_ENTRY
-                                    : OTHER_ENTRY;
+        return stk_leads_nowhere(errno) ? STK_OK : stk_fail_errno("cannot look at \"%s\"", path);
+    *kind = S_ISREG(facts.st_mode)   ? FILE_ENTRY
+            : S_ISDIR(facts.st_mode) ? FOLDER_ENTRY
+                                     : OTHER_ENTRY;
+    return STK_OK;
 }
 
 static stk_status visit_entries(walk *w, DIR *folder, visitor *visit, const ancestor *self)
@@ -65,7 +70,9 @@ static stk_status visit_entries(walk *w, DIR *folder, visitor *visit, const ance
             return stk_fail(STK_ERROR_IO, "a path in \"%.400s...\" is longer than %d bytes", path,
                             PATH_MAX - 1);
         stpcpy(stpcpy(end, end[-1] == '/' ? "" : "/"), name);
-        STK_TRY(visit(w, name, kind_of(folder, entry), self));
+        entry_kind kind = OTHER_ENTRY;
+        STK_TRY(find_kind(folder, entry, path, &kind));
+        STK_TRY(visit(w, name, kind, self));
         *end = '\0';
     }
 }

@@ -61,21 +61,27 @@ static bool excuse_full_disk(stk_index_store *store)
     return true;
 }
 
+static int open_patiently(const char *path, int flags)
+{
+    return (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666));
+}
+
 static stk_status open_descriptor(stk_index_store *store)
 {
-    const int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
     struct stat file;
 
-    store->descriptor = open(store->path, flags | O_RDWR | O_CREAT, 0666);
+    store->descriptor = open_patiently(store->path, O_RDWR | O_CREAT);
     store->writable = store->descriptor >= 0;
     const int why = errno;
     if (!store->writable)
-        store->descriptor = open(store->path, flags | O_RDONLY);
+        store->descriptor = open_patiently(store->path, O_RDONLY);
     if (store->descriptor < 0) {
         errno = why;
         return excuse_full_disk(store) ? STK_OK : stk_fail_errno("cannot open '%s'", store->path);
     }
-    if (fstat(store->descriptor, &file) != 0 || !S_ISREG(file.st_mode))
+    if (fstat(store->descriptor, &file) != 0)
+        return stk_fail_errno("cannot read '%s'", store->path);
+    if (!S_ISREG(file.st_mode))
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' is not a regular file", store->path);
     return STK_OK;
 }

@@ -3,7 +3,9 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
+#include "formats/file.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -129,6 +131,8 @@ static stk_status add_pattern(stk_paths *paths, const char *text)
     for (const char *at = text; *at; at++)
         braces += *at == '{';
     const bool is_plain = braces == 0 || strlen(text) >= PATH_MAX || access(text, F_OK) == 0;
+    if (!is_plain && !stk_leads_nowhere(errno))
+        return stk_fail_errno("cannot tell whether a file has that very name");
     if (!is_plain && braces > MAX_BRACES)
         return stk_fail(STK_ERROR_ARGUMENT, "it has more than %d pairs of braces", MAX_BRACES);
     if ((int64_t)paths->count + (is_plain ? 1 : count_paths(whole)) > STK_MAX_PATHS)
