@@ -165,7 +165,8 @@ static stk_status queue_all(stk_executor *executor, const delivery *deliveries, 
         inlet->expected = *stk_batch_sample(deliveries[i].batch, 0);
         inlet->queue[inlet->queued++] = stk_batch_retain(deliveries[i].batch);
     }
-    return stk_admit(executor, executor->requested);
+    stk_admit(executor, executor->requested);
+    return STK_OK;
 }
 
 /* Sees to it that every `release` is called in the end, whatever fails. */

@@ -67,8 +67,24 @@ stk_status stk_intake_init(stk_executor *executor)
     return sort_by_name(executor);
 }
 
+static stk_iter *take_blank(stk_executor *executor)
+{
+    stk_iter *iter = executor->blanks;
+
+    executor->blanks = iter->newer;
+    iter->newer = NULL;
+    return iter;
+}
+
+static void drop_blanks(stk_executor *executor)
+{
+    while (executor->blanks)
+        stk_iter_destroy(executor, take_blank(executor));
+}
+
 void stk_intake_clear(stk_executor *executor)
 {
+    drop_blanks(executor);
     for (int i = 0; i < executor->inlet_count; i++) {
         stk_inlet *inlet = &executor->inlets[i];
         while (inlet->queued)
@@ -126,11 +142,10 @@ static bool has_inputs(stk_executor *executor)
     return true;
 }
 
-stk_status stk_admit(stk_executor *executor, int64_t iterations)
+void stk_admit(stk_executor *executor, int64_t iterations)
 {
     while (executor->admitted < iterations && has_inputs(executor)) {
-        stk_iter *iter = NULL;
-        STK_TRY(stk_iter_create(executor, &iter));
+        stk_iter *iter = take_blank(executor);
         take_inputs(executor, iter);
         iter->seed = executor->next.seed;
         iter->number = executor->next.iterations++;
@@ -139,6 +154,16 @@ stk_status stk_admit(stk_executor *executor, int64_t iterations)
         executor->admitted++;
         stk_queue_iter(executor, iter);
     }
+}
+
+static stk_status admit_when_fed(stk_executor *executor, int64_t iterations)
+{
+    stk_iter *iter = NULL;
+
+    STK_TRY(stk_iter_create(executor, &iter));
+    iter->newer = executor->blanks;
+    executor->blanks = iter;
+    stk_admit(executor, iterations);
     return STK_OK;
 }
 
@@ -181,7 +206,7 @@ static stk_status request(stk_executor *executor, const stk_assignment *samples)
                                       "input needs one for each that is prefetched"),
                              &inlet->node->instance, NULL);
     }
-    STK_TRY(samples ? admit_assigned(executor, samples) : stk_admit(executor, count));
+    STK_TRY(samples ? admit_assigned(executor, samples) : admit_when_fed(executor, count));
     pthread_mutex_lock(&executor->lock);
     executor->requested = count;
     pthread_mutex_unlock(&executor->lock);
@@ -221,6 +246,7 @@ void stk_executor_abandon(stk_executor *executor)
     executor->fetched = executor->admitted = executor->requested;
     executor->next = executor->consumed;
     pthread_mutex_unlock(&executor->lock);
+    drop_blanks(executor);
     pthread_mutex_unlock(&executor->intake_lock);
 }
 

@@ -141,6 +141,7 @@ struct stk_executor {
     int inlet_count;
     int started_threads;
     int64_t admitted;  /* iterations that have their inputs */
+    stk_iter *blanks;  /* one for each that waits for inputs, so that admitting it cannot fail */
     stk_counters next; /* of the next iteration that is no loader's */
     _Atomic(const stk_instance *)
         starved; /* the last input to lack a batch; read without the lock */
@@ -177,7 +178,7 @@ int stk_start_thread(stk_worker *worker);                 /* gives an errno */
 stk_status stk_intake_init(stk_executor *executor);
 stk_inlet *stk_find_inlet(const stk_executor *executor, const char *name); /* or NULL */
 void stk_intake_clear(stk_executor *executor);
-stk_status stk_admit(stk_executor *executor, int64_t iterations); /* under the intake lock */
+void stk_admit(stk_executor *executor, int64_t iterations); /* under the intake lock */
 
 /* scheduler.c */
 void *stk_work(void *worker);
