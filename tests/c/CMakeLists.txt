@@ -5,15 +5,20 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC support)
 target_link_libraries(test_support PUBLIC stoker_objects PkgConfig::cmocka)
 
-file(GLOB tests CONFIGURE_DEPENDS test_*.c)
-foreach(source IN LISTS tests)
+function(add_c_test source support)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support)
+  target_link_libraries(${name} PRIVATE ${support})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300
     ENVIRONMENT STOKER_JPEG_INDEX_GROUP=${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS tests)
+  add_c_test(${source} test_support)
 endforeach()
+add_subdirectory(faults)
 
 if(STOKER_NVCC)
   get_filename_component(cuda_bin ${STOKER_NVCC} REALPATH)

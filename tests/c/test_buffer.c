@@ -3,6 +3,10 @@
 
 #include <sys/mman.h>
 
+#if !STK_RECYCLE_MEMORY
+#include <sanitizer/asan_interface.h>
+#endif
+
 TEST(buffers_hold_what_was_asked_for)
 {
     stk_pool *pool = NULL;
@@ -84,6 +88,49 @@ TEST(an_arena_never_hands_out_the_same_bytes_twice)
     stk_pool_destroy(arena.pool);
 }
 
+static bool is_poisoned(const char *address)
+{
+#if STK_RECYCLE_MEMORY
+    (void)address;
+    skip();
+    return false;
+#else
+    return __asan_address_is_poisoned(address);
+#endif
+}
+
+static void assert_fenced(const char *data, size_t bytes)
+{
+    assert_true(is_poisoned(data - 1) && is_poisoned(data + bytes));
+    assert_false(is_poisoned(data) || is_poisoned(data + bytes - 1));
+}
+
+/* What was released stays poisoned even when as much is taken again. */
+TEST(asan_sees_overruns_and_late_uses_of_pools_and_arenas)
+{
+    static const size_t sizes[] = {1, 63, 64, 257, 5000, (1 << 17) + 1, (1 << 22) + 1};
+    stk_arena arena = {0};
+
+    (void)is_poisoned(""); /* Without ASan, this skips the test. */
+    assert_ok(stk_pool_create(&arena.pool));
+    for (size_t i = 0; i < STK_COUNT(sizes); i++) {
+        stk_buffer *buffer = NULL;
+        assert_ok(stk_pool_take(arena.pool, sizes[i], &buffer));
+        const char *pieces[] = {buffer->data, stk_arena_take(&arena, sizes[i]),
+                                stk_arena_take(&arena, sizes[i])};
+        for (size_t piece = 0; piece < STK_COUNT(pieces); piece++)
+            assert_fenced(pieces[piece], sizes[i]);
+
+        stk_buffer_release(buffer);
+        stk_arena_reset(&arena);
+        assert_fenced(stk_arena_take(&arena, sizes[i]), sizes[i]);
+        for (size_t piece = 0; piece < STK_COUNT(pieces); piece++)
+            assert_true(is_poisoned(pieces[piece]));
+    }
+    stk_arena_destroy(&arena);
+    stk_pool_destroy(arena.pool);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_pool_recycles_and_in_time_gives_back),
         cmocka_unit_test(an_impossible_size_is_an_error),
         cmocka_unit_test(an_arena_never_hands_out_the_same_bytes_twice),
+        cmocka_unit_test(asan_sees_overruns_and_late_uses_of_pools_and_arenas),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

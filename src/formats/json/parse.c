@@ -105,7 +105,8 @@ static stk_status visit(void *context, const stk_token *token)
 
 static stk_status parse_text(char *text, json_t **json)
 {
-    const stk_json_stream stream = {.converted = text, .size = (int64_t)strlen(text), .refuses_nan = true};
+    const stk_json_stream stream = {
+        .converted = text, .size = (int64_t)strlen(text), .refuses_nan = true};
     tree t = {0};
     const stk_status status = stream.size ? stk_json_stream_visit(&stream, visit, &t)
                                           : stk_fail(STK_ERROR_DATA, "it is empty, so not JSON");
