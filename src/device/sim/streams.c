@@ -105,6 +105,7 @@ static void *run_stream(void *argument)
     }
     stream->has_thread = false;
     sim_free_fibers();
+    pthread_cond_broadcast(&sim.changed);
     pthread_mutex_unlock(&sim.lock);
     return NULL;
 }
@@ -188,11 +189,16 @@ void sim_drain(int device)
             synchronize(i, streams[i]->clock);
 }
 
+/* It also sees the threads of closed streams out, whose memory a leak check would stumble on. */
 void sim_finish_all(void)
 {
-    for (int i = 0; i < SIM_STREAMS; i++)
-        if (streams[i])
-            wait_until_done(i, streams[i]->clock.ticks[i]);
+    for (int i = 0; i < SIM_STREAMS; i++) {
+        if (!streams[i])
+            continue;
+        wait_until_done(i, streams[i]->clock.ticks[i]);
+        while (streams[i]->has_thread && !streams[i]->open)
+            pthread_cond_wait(&sim.changed, &sim.lock);
+    }
 }
 
 cu_result sim_cuStreamCreate(cu_stream *made, unsigned flags)
