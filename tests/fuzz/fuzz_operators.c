@@ -71,6 +71,7 @@ static void check_refusal(stk_status status)
     if (shows || !is_fair)
         fprintf(stderr, "%s\n", message);
     REQUIRE(*message && !strstr(message, "stale message"));
+    REQUIRE(!strstr(message, ": \n  in node")); /* only what the engine adds */
     REQUIRE(is_fair);
 }
 
