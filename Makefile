@@ -59,8 +59,9 @@ format: $(READY)
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
 
+# With ALL_FAULTS=1, every call fails in turn under ASan, and not only the first ones of each kind.
 sanitize: build/asan/build.ninja build/tsan/build.ninja
-	cmake --build build/asan && $(ctest) build/asan
+	cmake --build build/asan && $(if $(ALL_FAULTS),STOKER_TEST_ALL_FAULTS=1) $(ctest) build/asan
 	cmake --build build/tsan && setarch -R $(ctest) build/tsan
 
 # The kernel tests for the processor that this machine is not, under QEMU.

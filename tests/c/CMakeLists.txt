@@ -10,7 +10,7 @@ function(add_c_test source support)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${support})
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
     ENVIRONMENT STOKER_JPEG_INDEX_GROUP=${CMAKE_CURRENT_BINARY_DIR}/${name})
 endfunction()
 

@@ -42,6 +42,14 @@ def test_the_files_that_are_named_exist(page):
     assert [name for name in named if "NAME" not in name and not (ROOT / name).exists()] == []
 
 
+def test_the_tests_that_hold_the_promises_exist():
+    page = ROOT / "docs/reliability.md"
+    named = re.findall(r"\[`(\w+)`\]\((\.\./tests/.+?)\)", prose(page))
+    assert named
+    for name, path in named:
+        assert re.search(rf"^(def |TEST\(){name}\b", (page.parent / path).read_text(), re.MULTILINE)
+
+
 def test_the_readme_lists_every_page():
     readme, *others = PAGES
     assert {f"docs/{page.name}" for page in others} - set(links(readme)) == set()
