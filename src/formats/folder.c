@@ -11,11 +11,16 @@
 
 typedef enum { OTHER_ENTRY, FILE_ENTRY, FOLDER_ENTRY, BROKEN_LINK } entry_kind;
 
+/* Folders that all link to each other have more paths than could be listed, though none is a loop.
+ */
+enum { MOST_LINKS = 8 };
+
 /* The folders that lead to the current one. Meeting one of them again is a loop. */
 typedef struct ancestor {
     dev_t device;
     ino_t inode;
     const struct ancestor *parent;
+    int links; /* on the way from the root to this one */
 } ancestor;
 
 typedef struct {
@@ -77,6 +82,21 @@ static stk_status visit_entries(walk *w, DIR *folder, visitor *visit, const ance
     }
 }
 
+static stk_status count_links(const walk *w, ancestor *self)
+{
+    struct stat facts;
+
+    if (fstatat(AT_FDCWD, w->path.full, &facts, AT_SYMLINK_NOFOLLOW) != 0)
+        return stk_fail_errno("cannot list the folder \"%s\"", w->path.full);
+    self->links = self->parent ? self->parent->links + S_ISLNK(facts.st_mode) : 0;
+    if (self->links <= MOST_LINKS)
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA,
+                    "the path \"%s\" leads through more than %d links; do the folders link to each "
+                    "other?",
+                    w->path.full, MOST_LINKS);
+}
+
 /* Visits what is in the folder at `w->path`, unless that is its own ancestor. Fills in `self`. */
 static stk_status visit_folder(walk *w, visitor *visit, ancestor *self)
 {
@@ -89,6 +109,7 @@ static stk_status visit_folder(walk *w, visitor *visit, ancestor *self)
     for (const ancestor *above = self->parent; above; above = above->parent)
         if (above->device == self->device && above->inode == self->inode)
             return STK_OK;
+    STK_TRY(count_links(w, self));
 
     DIR *folder = opendir(w->path.full);
     if (!folder)

@@ -1,3 +1,4 @@
+import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -105,6 +106,14 @@ def test_link_loops_end(tmp_path):
     for link, target in [("a/self", "."), ("a/deep/up", ".."), ("b/root", "..")]:
         (tmp_path / link).symlink_to(target)
     assert read_folder(tmp_path) == [("a/deep/x.jpg", 0), ("b/y.jpg", 1)]
+
+
+def test_folders_that_all_link_to_each_other_are_refused(tmp_path):
+    write_files(tmp_path, [f"{i}/x.jpg" for i in range(20)])
+    for one, other in itertools.permutations(range(20), 2):
+        (tmp_path / f"{one}/to {other}").symlink_to(f"../{other}")
+    with pytest.raises(RuntimeError, match="leads through more than 8 links"):
+        read_folder(tmp_path)
 
 
 def test_a_broken_link_that_may_be_a_class_is_a_warning(tmp_path):
