@@ -7,7 +7,6 @@ import argparse
 import functools
 import io
 import statistics
-import sys
 import tarfile
 import tempfile
 import time
@@ -17,11 +16,10 @@ from typing import Any
 
 from runners import augment, rate_over
 from tfrecord.writer import TFRecordWriter
-from work import CORES
+from work import CORES, generated_data
 
 from stoker import fn, pipeline_def, tfrecord, types
 
-HERE = Path(__file__).resolve().parent
 SHARDS = 8
 FEATURES = {
     "image": tfrecord.FixedLenFeature((), tfrecord.string),
@@ -87,11 +85,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
-    if not options.data:
-        sys.path.append(str(HERE.parent / "examples"))
-        from gallery import generated_folder
-
-        options.data = generated_folder(HERE.parent / "build/pictures")
+    options.data = options.data or generated_data()
 
     with tempfile.TemporaryDirectory() as folder:
         pack(options.data, Path(folder))

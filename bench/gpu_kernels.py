@@ -12,12 +12,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from work import MEAN, STD
 
 from stoker import fn, pipeline_def, types
 
 GOAL = 0.6  # of copy bandwidth
 TINY = 16
-MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 
 # Each takes uint8 HWC images and the length of their sides, and reads all of every image.
 Operator = Callable[[Any, int], Any]

@@ -2,7 +2,6 @@
 
 import argparse
 import statistics
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,11 @@ from typing import Any
 import numpy as np
 from runners import photo_graph, rate_over
 from tqdm import tqdm
-from work import CORES, MEAN, STD
+from work import CORES, MEAN, STD, generated_data
 
 import stoker
 from stoker import fn
 
-ROOT = Path(__file__).resolve().parents[1]
 BATCH_SIZES = {"train": 64, "small": 512}
 
 
@@ -67,11 +65,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(BATCH_SIZES):
         parser.error(f"there is no workload {unknown.pop()}")
-    if not options.data:
-        sys.path.append(str(ROOT / "examples"))
-        from gallery import generated_folder
-
-        options.data = generated_folder(ROOT / "build/pictures")
+    options.data = options.data or generated_data()
 
     print(f"{'images/s':10}{'run()':>12}{'Loader':>12}")
     for workload in options.workloads:

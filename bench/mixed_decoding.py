@@ -14,11 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from work import MEAN, STD
+from work import MEAN, STD, generated_data
 
 from stoker import fn, pipeline_def
 
-HERE = Path(__file__).resolve().parent
 HOST_GOAL_US, RATE_GOAL = 150, 60_000
 PER_SAMPLE = ("reader", "decoder.on_cpu")
 ON_STREAMS = {"transfer": "decoder.to_gpu", "kernels": "decoder"}
@@ -88,11 +87,7 @@ def main() -> None:
     options = parser.parse_args()
     if os.environ.get("STOKER_DEVICE") == "cpu":
         parser.error("under STOKER_DEVICE=cpu nothing is decoded on the GPU")
-    if not options.data:
-        sys.path.append(str(HERE.parent / "examples"))
-        from gallery import generated_folder
-
-        options.data = generated_folder(HERE.parent / "build/pictures")
+    options.data = options.data or generated_data()
     os.environ["STOKER_JPEG_INDEX_GROUP"] = f"bench-{os.getpid()}"  # which starts empty
     simulated = os.environ.get("STOKER_DEVICE") == "sim"
     files = some_files(options.data, options.batch_size)

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from agreement import differences
-from contenders import HERE, Contender, installed
+from contenders import Contender, installed
 from tqdm import tqdm
-from work import CORES, list_files
+from work import CORES, generated_data, list_files
 
 WORKLOADS = ["train", "val", "small", "randaugment", "autoaugment", "trivialaugment", "ssd"]
 FORMAT_VERSION = 1
@@ -28,14 +28,7 @@ FORMAT_VERSION = 1
 def data_for(workload: str, options: argparse.Namespace) -> Path:
     """What the user gave, or else generated pictures."""
     given: Path | None = options.coco if workload == "ssd" else options.data
-    if given:
-        return given
-    sys.path.append(str(HERE.parent / "examples"))
-    from gallery import generated_coco, generated_folder
-
-    if workload == "ssd":
-        return generated_coco(HERE.parent / "build/coco")
-    return generated_folder(HERE.parent / "build/pictures")
+    return given or generated_data(coco=workload == "ssd")
 
 
 def rehearse(workload: str, loaders: list[Contender], options: argparse.Namespace) -> None:

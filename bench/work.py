@@ -1,8 +1,9 @@
-"""What the train and val workloads are, for every loader."""
+"""What the train and val workloads are, for every loader, and the files that they read."""
 
 import math
 import os
 import random
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,17 @@ CORES = len(os.sched_getaffinity(0))
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 SIDE, SHORTER = 224, 256
 AREA, LOG_RATIO, ATTEMPTS = (0.08, 1.0), (math.log(3 / 4), math.log(4 / 3)), 10
+
+
+def generated_data(coco: bool = False) -> Path:
+    """Made-up pictures, for when the user gives none."""
+    root = Path(__file__).resolve().parents[1]
+    sys.path.append(str(root / "examples"))
+    from gallery import generated_coco, generated_folder
+
+    if coco:
+        return generated_coco(root / "build/coco")
+    return generated_folder(root / "build/pictures")
 
 
 def list_files(folder: str | Path) -> list[tuple[str, int]]:
