@@ -5,6 +5,7 @@ import PIL.Image
 import pytest
 import torch
 from drop_in import assert_same, in_memory, natively
+from drop_in_forms import check
 from torchvision import models
 from torchvision import transforms as v1
 from torchvision.transforms import InterpolationMode as Mode
@@ -20,11 +21,6 @@ def noise(channels, count=8):
     shapes = [*random.integers(15, 130, (count, 2)), (50, 37), (33, 33), (25, 74)]
     arrays = (random.integers(0, 256, (*shape, channels), np.uint8) for shape in shapes)
     return [PIL.Image.fromarray(x.squeeze()) for x in arrays]
-
-
-def check(transform, images, tolerance=0):
-    for ours, image in zip(natively(transform, images), images, strict=True):
-        assert_same(ours, transform(image), tolerance)
 
 
 @pytest.mark.parametrize("api", [v1, v2])

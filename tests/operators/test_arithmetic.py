@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import collect, feed, make, samples
+from running import assert_same, collect, feed, make, samples
 
 import stoker
 from stoker import _graph, errors, fn, math, types
@@ -89,10 +89,6 @@ def outputs(graph, **options):
 
 def one(graph):
     return outputs(graph)[0]
-
-
-def assert_same(got, expected):
-    np.testing.assert_array_equal(got, expected, strict=True)
 
 
 def count_nodes(pipe, tmp_path):

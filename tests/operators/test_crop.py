@@ -8,20 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import photo
 from PIL import Image
-from running import apply, collect, feed, make
+from running import apply_to_one, assert_same, collect, feed, make
 
 from stoker import fn, types
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 IMAGE = np.arange(6 * 8 * 3, dtype=np.uint8).reshape(6, 8, 3)
-
-
-def same(got, expected):
-    np.testing.assert_array_equal(got, expected, strict=True)
-
-
-def one(operator, array, layout=None, **arguments):
-    return apply(operator, [array], layout, **arguments)[0]
 
 
 def numbered(shape, dtype=np.int16):
@@ -35,8 +27,10 @@ def padded_box(array, starts, extents, fill):
 
 
 def test_crop_takes_the_centre_and_rounds_halves_up():
-    same(one(fn.crop, IMAGE, "HWC", crop=[3, 3]), IMAGE[2:5, 3:6])
-    same(one(fn.crop, IMAGE, "HWC", crop=[3, 3], rounding="truncate"), IMAGE[1:4, 2:5])
+    assert_same(apply_to_one(fn.crop, IMAGE, "HWC", crop=[3, 3]), IMAGE[2:5, 3:6])
+    assert_same(
+        apply_to_one(fn.crop, IMAGE, "HWC", crop=[3, 3], rounding="truncate"), IMAGE[1:4, 2:5]
+    )
 
 
 def test_crop_follows_each_samples_size_and_position():
@@ -46,21 +40,25 @@ def test_crop_follows_each_samples_size_and_position():
         return fn.crop(feed([IMAGE] * 2, "HWC"), crop=sizes, crop_pos_x=x, crop_pos_y=0)
 
     first, second = collect(graph, batch_size=2)
-    same(first, IMAGE[:2, :3])
-    same(second, IMAGE[:, 3:])
+    assert_same(first, IMAGE[:2, :3])
+    assert_same(second, IMAGE[:, 3:])
 
 
 def test_an_oversized_crop_is_padded_or_trimmed():
-    padded = one(fn.crop, IMAGE, crop=[4, 11], out_of_bounds_policy="pad", fill_values=[7, 8, 9])
-    same(padded[:, 2:10], IMAGE[1:5])
+    padded = apply_to_one(
+        fn.crop, IMAGE, crop=[4, 11], out_of_bounds_policy="pad", fill_values=[7, 8, 9]
+    )
+    assert_same(padded[:, 2:10], IMAGE[1:5])
     assert (padded[:, [0, 1, 10]] == [7, 8, 9]).all()
-    same(one(fn.crop, IMAGE, crop=[4, 11], out_of_bounds_policy="trim_to_shape"), IMAGE[1:5])
+    assert_same(
+        apply_to_one(fn.crop, IMAGE, crop=[4, 11], out_of_bounds_policy="trim_to_shape"), IMAGE[1:5]
+    )
 
 
 def test_a_mask_needs_no_channel_axis():
     mask = IMAGE[..., 0] % 2 == 0
-    same(one(fn.crop, mask, crop=[2, 4]), mask[2:4, 2:6])
-    same(one(fn.flip, IMAGE[..., 0], "HW"), IMAGE[:, ::-1, 0])
+    assert_same(apply_to_one(fn.crop, mask, crop=[2, 4]), mask[2:4, 2:6])
+    assert_same(apply_to_one(fn.flip, IMAGE[..., 0], "HW"), IMAGE[:, ::-1, 0])
 
 
 @quick
@@ -80,9 +78,14 @@ def test_slice_pads_and_trims_any_box(axes, dtype, fill):
         arguments["dtype"], converted = getattr(types, dtype), array.astype(np.float32)
     inside = tuple(slice(max(s, 0), max(s + n, 0)) for _, s, n in axes)
 
-    padded = one(fn.slice, array, out_of_bounds_policy="pad", fill_values=fill, **arguments)
-    same(padded, padded_box(converted, starts, extents, fill))
-    same(one(fn.slice, array, out_of_bounds_policy="trim_to_shape", **arguments), converted[inside])
+    padded = apply_to_one(
+        fn.slice, array, out_of_bounds_policy="pad", fill_values=fill, **arguments
+    )
+    assert_same(padded, padded_box(converted, starts, extents, fill))
+    assert_same(
+        apply_to_one(fn.slice, array, out_of_bounds_policy="trim_to_shape", **arguments),
+        converted[inside],
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,13 +101,17 @@ def test_slice_pads_and_trims_any_box(axes, dtype, fill):
     ],
 )
 def test_slice_takes_an_anchor_and_a_shape_as_inputs(anchor, shape, arguments):
-    got = one(lambda x: fn.slice(x, feed([anchor]), feed([shape]), **arguments), IMAGE, "HWC")
-    same(got, IMAGE[3:5, 2:6])
+    got = apply_to_one(
+        lambda x: fn.slice(x, feed([anchor]), feed([shape]), **arguments), IMAGE, "HWC"
+    )
+    assert_same(got, IMAGE[3:5, 2:6])
 
 
 def test_a_slice_may_end_absurdly_far_away():
-    got = one(fn.slice, IMAGE, start=-(2**62), end=2**63 - 1, out_of_bounds_policy="trim_to_shape")
-    same(got, IMAGE)
+    got = apply_to_one(
+        fn.slice, IMAGE, start=-(2**62), end=2**63 - 1, out_of_bounds_policy="trim_to_shape"
+    )
+    assert_same(got, IMAGE)
 
 
 @pytest.mark.parametrize("layout", ["HWC", "CHW", "FHWC", "CDHW", "FDHWC"])
@@ -113,7 +120,10 @@ def test_flip_reverses_the_named_axis(layout, letter):
     array = numbered((2, 3, 4, 5, 6)[: len(layout)])
     flags = {"horizontal": letter == "W", "vertical": letter == "H", "depthwise": letter == "D"}
     expected = np.flip(array, layout.index(letter)) if letter in layout else array
-    same(one(fn.flip, array, layout, **{name: int(on) for name, on in flags.items()}), expected)
+    assert_same(
+        apply_to_one(fn.flip, array, layout, **{name: int(on) for name, on in flags.items()}),
+        expected,
+    )
 
 
 boxes = st.tuples(*[st.integers(-4, 6)] * 2, *[st.integers(0, 10)] * 2)
@@ -138,7 +148,7 @@ def test_windows_pass_through_any_chain_of_slices_and_flips(steps):
             expected = np.flip(expected, tuple(np.flatnonzero(step)))
         else:
             expected = padded_box(expected, (*step[:2], 0), (*step[2:], 3), fill)
-    same(one(chain, IMAGE, "HWC"), expected)
+    assert_same(apply_to_one(chain, IMAGE, "HWC"), expected)
 
 
 @pytest.mark.parametrize("optimize", ["0", "1"])
@@ -154,7 +164,7 @@ def test_a_window_reaches_the_decoder_unchanged(optimize, monkeypatch):
 
     box = padded_box(np.asarray(Image.open(file))[::-1, ::-1], (-5, 70, 0), (50, 60, 3), 0)
     expected = box[:20, :29:-1].transpose(2, 0, 1).astype(np.float32)
-    same(one(chain, np.frombuffer(file.getvalue(), np.uint8)), expected)
+    assert_same(apply_to_one(chain, np.frombuffer(file.getvalue(), np.uint8)), expected)
 
 
 def six_by_eight(node):
@@ -218,7 +228,7 @@ def test_bad_constants_fail_before_any_sample(operator, arguments, message):
 )
 def test_a_window_that_does_not_suit_the_sample_is_an_error(operator, array, arguments, message):
     with pytest.raises(RuntimeError, match=message):
-        one(getattr(fn, operator), array, **arguments)
+        apply_to_one(getattr(fn, operator), array, **arguments)
 
 
 @pytest.mark.parametrize(
@@ -226,4 +236,6 @@ def test_a_window_that_does_not_suit_the_sample_is_an_error(operator, array, arg
 )
 def test_a_bad_anchor_is_an_error(anchor, message):
     with pytest.raises(RuntimeError, match=message):
-        one(lambda x: fn.slice(x, feed([np.float32(anchor)]), feed([np.float32([1, 1])])), IMAGE)
+        apply_to_one(
+            lambda x: fn.slice(x, feed([np.float32(anchor)]), feed([np.float32([1, 1])])), IMAGE
+        )

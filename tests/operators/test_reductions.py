@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import apply, collect, feed, make
+from running import apply, apply_to_one, assert_same, collect, feed, make
 
 import stoker
 from stoker import fn, types
@@ -31,14 +31,6 @@ def tensors_and_axes(draw, least_axes=0):
     return noise(shape, draw(st.sampled_from(TYPES))), tuple(axes)
 
 
-def one(operator, array, layout=None, **arguments):
-    return apply(operator, [array], layout, **arguments)[0]
-
-
-def same(got, expected):
-    np.testing.assert_array_equal(got, expected, strict=True)
-
-
 def near(got, expected, dtype=np.float32, atol=0):
     assert (got.dtype, got.shape) == (dtype, expected.shape)
     np.testing.assert_allclose(got, expected, rtol=1e-12 if dtype == "f8" else 2e-7, atol=atol)
@@ -61,12 +53,12 @@ def test_every_reduction(drawn, keep_dims):
 
     outputs = [np.array(batch[0]) for batch in make(graph, batch_size=1).run()]
     least, most, total, mean, mean_square, rms, variance, std_dev = outputs
-    same(least, array.min(**theirs))
-    same(most, array.max(**theirs))
+    assert_same(least, array.min(**theirs))
+    assert_same(most, array.max(**theirs))
     if array.dtype.kind == "f":
         near(total, wide.sum(**theirs), real, atol=1e-9)
     else:
-        same(total, array.sum(**theirs, dtype="i8" if array.dtype.kind == "i" else "u8"))
+        assert_same(total, array.sum(**theirs, dtype="i8" if array.dtype.kind == "i" else "u8"))
     near(mean, centre, real, atol=1e-13 * np.abs(wide).max())
     near(mean_square, (wide**2).mean(**theirs), real)
     near(rms, np.sqrt((wide**2).mean(**theirs)), real)
@@ -76,16 +68,20 @@ def test_every_reduction(drawn, keep_dims):
 
 def test_long_sums_lose_nothing():
     tenths = np.full(3_000_000, 0.1, np.float32)
-    same(one(fn.reductions.mean, tenths), tenths[0])
+    assert_same(apply_to_one(fn.reductions.mean, tenths), tenths[0])
     white = np.full((2400, 2400, 3), 255, np.uint8)
-    same(one(fn.reductions.sum, white), np.uint64(255 * white.size))
-    same(one(fn.reductions.sum, np.int64([2**62, 1, 2])), np.int64(2**62 + 3))
+    assert_same(apply_to_one(fn.reductions.sum, white), np.uint64(255 * white.size))
+    assert_same(apply_to_one(fn.reductions.sum, np.int64([2**62, 1, 2])), np.int64(2**62 + 3))
 
 
 def test_integer_results_drop_fractions_and_saturate():
-    same(one(fn.reductions.sum, IMAGE, dtype=types.UINT8), np.uint8(255))
-    same(one(fn.reductions.mean, np.int32([-1, -2, -2]), dtype=types.INT8), np.int8(-1))
-    same(one(fn.reductions.sum, np.int64([2**62] * 4), dtype=types.FLOAT), np.float32(2**64))
+    assert_same(apply_to_one(fn.reductions.sum, IMAGE, dtype=types.UINT8), np.uint8(255))
+    assert_same(
+        apply_to_one(fn.reductions.mean, np.int32([-1, -2, -2]), dtype=types.INT8), np.int8(-1)
+    )
+    assert_same(
+        apply_to_one(fn.reductions.sum, np.int64([2**62] * 4), dtype=types.FLOAT), np.float32(2**64)
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,28 +101,30 @@ def test_layouts(arguments, layout, shape):
 
 def test_nothing_to_reduce():
     nothing = np.zeros((0, 2), np.int16)
-    same(one(fn.reductions.min, nothing, axes=0), np.int16([32767] * 2))
-    same(one(fn.reductions.sum, nothing, axes=0), np.int64([0, 0]))
-    same(one(fn.reductions.rms, nothing, axes=0), np.float32([np.nan] * 2))
-    same(one(fn.reductions.max, nothing, axes=1), np.int16([]))
-    same(one(fn.normalize, nothing, axes=0), nothing.astype(np.float32))
+    assert_same(apply_to_one(fn.reductions.min, nothing, axes=0), np.int16([32767] * 2))
+    assert_same(apply_to_one(fn.reductions.sum, nothing, axes=0), np.int64([0, 0]))
+    assert_same(apply_to_one(fn.reductions.rms, nothing, axes=0), np.float32([np.nan] * 2))
+    assert_same(apply_to_one(fn.reductions.max, nothing, axes=1), np.int16([]))
+    assert_same(apply_to_one(fn.normalize, nothing, axes=0), nothing.astype(np.float32))
 
 
 def test_extremes_skip_nans_and_keep_infinities():
     values = np.float32([np.nan, -np.inf, 4] * 50)
-    same(one(fn.reductions.min, values), np.float32(-np.inf))
-    same(one(fn.reductions.max, values), np.float32(4))
+    assert_same(apply_to_one(fn.reductions.min, values), np.float32(-np.inf))
+    assert_same(apply_to_one(fn.reductions.max, values), np.float32(4))
 
 
 def test_one_mean_serves_all_results():
-    got = one(lambda x: fn.reductions.variance(x, 7, axes=[0, 1], ddof=1), IMAGE)
+    got = apply_to_one(lambda x: fn.reductions.variance(x, 7, axes=[0, 1], ddof=1), IMAGE)
     near(got, ((IMAGE - 7.0) ** 2).sum((0, 1)) / 19)
-    same(one(lambda x: fn.reductions.variance(x, 7, ddof=100), IMAGE), np.float32(np.inf))
+    assert_same(
+        apply_to_one(lambda x: fn.reductions.variance(x, 7, ddof=100), IMAGE), np.float32(np.inf)
+    )
 
 
 def test_a_view_is_reduced_as_it_appears():
-    got = one(lambda x: fn.reductions.sum(fn.flip(x), axes=0), IMAGE, "HWC")
-    same(got, IMAGE[:, ::-1].sum(0, dtype="u8"))
+    got = apply_to_one(lambda x: fn.reductions.sum(fn.flip(x), axes=0), IMAGE, "HWC")
+    assert_same(got, IMAGE[:, ::-1].sum(0, dtype="u8"))
 
 
 def standardized(array, mean, variance):
@@ -140,7 +138,9 @@ def test_normalize(drawn, dtype):
     array, axes = drawn
     wide = array.astype("f8")
     mean, variance = wide.mean(axes, keepdims=True), wide.var(axes, keepdims=True)
-    got = one(fn.normalize, array, axes=list(axes), scale=2, shift=-1, epsilon=0.25, dtype=dtype)
+    got = apply_to_one(
+        fn.normalize, array, axes=list(axes), scale=2, shift=-1, epsilon=0.25, dtype=dtype
+    )
     assert got.dtype == ("f4" if dtype == types.FLOAT else "f8")
     expected = 2 * standardized(wide, mean, variance + 0.25) - 1
     np.testing.assert_allclose(got, expected, atol=1e-5 if dtype == types.FLOAT else 1e-11)
@@ -158,20 +158,29 @@ def test_normalize_a_ragged_batch(axes):
 def test_given_statistics_broadcast_and_choose_the_axes():
     mean, stddev = np.float32([1, 20, 30]), np.float32([1, 2, 0, 4]).reshape(4, 1, 1)
     about_mean = ((IMAGE - mean) ** 2).mean((0, 1))
-    near(one(fn.normalize, IMAGE, mean=mean), standardized(IMAGE, mean, about_mean), atol=1e-6)
-    got = one(lambda x: fn.normalize(x, mean=mean, stddev=feed([stddev])), IMAGE)
+    near(
+        apply_to_one(fn.normalize, IMAGE, mean=mean),
+        standardized(IMAGE, mean, about_mean),
+        atol=1e-6,
+    )
+    got = apply_to_one(lambda x: fn.normalize(x, mean=mean, stddev=feed([stddev])), IMAGE)
     near(got, standardized(IMAGE, mean, stddev**2))
-    got = one(fn.normalize, IMAGE, stddev=stddev)
+    got = apply_to_one(fn.normalize, IMAGE, stddev=stddev)
     near(got, standardized(IMAGE, IMAGE.mean((1, 2), keepdims=True), stddev**2))
 
 
 def test_normalize_rounds_and_saturates():
-    got = one(fn.normalize, np.float32([-9, 1, 3, 600]), mean=0, stddev=2, dtype=types.UINT8)
-    same(got, np.uint8([0, 1, 2, 255]))
+    got = apply_to_one(
+        fn.normalize, np.float32([-9, 1, 3, 600]), mean=0, stddev=2, dtype=types.UINT8
+    )
+    assert_same(got, np.uint8([0, 1, 2, 255]))
 
 
 def test_equal_values_normalize_to_the_shift():
-    same(one(fn.normalize, np.full(30, 0.1, np.float32), shift=3), np.full(30, 3, np.float32))
+    assert_same(
+        apply_to_one(fn.normalize, np.full(30, 0.1, np.float32), shift=3),
+        np.full(30, 3, np.float32),
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
-from running import apply, collect, feed, make
+from running import apply, assert_same, collect, feed, make
 
 import stoker
 from stoker import fn, types
@@ -21,10 +21,6 @@ def counting(shape, dtype=np.int32):
 
 def constant(array):
     return types.Constant(array, dtype=types.INT64 if array.dtype == np.int64 else None)
-
-
-def assert_same(got, expected):
-    np.testing.assert_array_equal(got, expected, strict=True)
 
 
 def check(graph, array, expected):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from running import apply, collect, feed
+from running import apply, assert_same, collect, feed
 
 import stoker
 from stoker import fn, types
@@ -20,10 +20,6 @@ targets = st.sampled_from(
         (types.INT64, np.int64),
     ]
 )
-
-
-def assert_same(got, expected):
-    np.testing.assert_array_equal(got, expected, strict=True)
 
 
 @quick

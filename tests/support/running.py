@@ -27,3 +27,11 @@ def feed(arrays, layout=None):
 def apply(operator, arrays, layout=None, **arguments):
     """The samples that `operator(node, **arguments)` makes of `arrays`."""
     return collect(lambda: operator(feed(arrays, layout), **arguments), batch_size=len(arrays))
+
+
+def apply_to_one(operator, array, layout=None, **arguments):
+    return apply(operator, [array], layout, **arguments)[0]
+
+
+def assert_same(got, expected):
+    np.testing.assert_array_equal(got, expected, strict=True)
