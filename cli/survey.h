@@ -1,5 +1,5 @@
 /* Takes every file of a data set once through an operator that reports findings; see
- * src/ops/survey/findings.h. */
+ * src/ops/survey/survey.h. */
 #ifndef CLI_SURVEY_H
 #define CLI_SURVEY_H
 
