@@ -94,17 +94,19 @@ static stk_status store_results(stk_workspace *ws, PyObject *results)
 stk_status fail_with_exception(void)
 {
     PyObject *type = NULL, *value = NULL, *traceback = NULL;
+    const stk_status status =
+        PyErr_ExceptionMatches(PyExc_MemoryError) ? STK_ERROR_MEMORY : STK_ERROR_CALLBACK;
 
     PyErr_Fetch(&type, &value, &traceback);
     PyObject *text = value ? PyObject_Str(value) : NULL;
     const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
     PyErr_Clear();
-    stk_fail(STK_ERROR_CALLBACK, "%s", message ? message : "the function failed");
+    stk_fail(status, "%s", message ? message : "the function failed");
     Py_XDECREF(text);
     Py_XDECREF(type);
     Py_XDECREF(value);
     Py_XDECREF(traceback);
-    return STK_ERROR_CALLBACK;
+    return status;
 }
 
 static PyObject *call_adapter(const stk_workspace *ws, PyObject *adapter)

@@ -2,7 +2,7 @@
 
 import threading
 
-from stoker.errors import CallbackError
+from stoker.errors import Error
 
 _thread = threading.local()
 
@@ -35,7 +35,7 @@ class Callback:
         """`mark` is a part of the message that stands for `error`."""
         self._raised.append((self._fetches, mark, error))
 
-    def claim(self, error: CallbackError) -> BaseException | None:
+    def claim(self, error: Error) -> BaseException | None:
         """What was raised, if that is what `error` tells of."""
         for at, (_, mark, _) in enumerate(list(self._raised)):
             if mark in str(error):

@@ -15,7 +15,7 @@ from stoker._gpu_tensors import TensorListGPU
 from stoker._graph import Operation
 from stoker._sources.feeder import Feeder
 from stoker._streams import Stream
-from stoker.errors import CallbackError, Error, StateError
+from stoker.errors import CallbackError, Error, OutOfMemoryError, StateError
 from stoker.tensors import TensorListCPU
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ class Engine:
             adapter.age(self.depth * len(self.names) + _SPARE_FETCHES)
         try:
             result = result_of()
-        except CallbackError as error:
+        except (CallbackError, OutOfMemoryError) as error:
             failure = [error]
         else:
             self.core.issue_warnings()
@@ -112,7 +112,7 @@ class Engine:
         # Raised here, it keeps its own context. Held by this frame, it would keep the pipeline.
         raise self._cause_of(failure.pop())
 
-    def _cause_of(self, error: CallbackError) -> BaseException:
+    def _cause_of(self, error: Error) -> BaseException:
         """The exception that a function raised, if `error` stands for one."""
         for name, adapter in self._adapters:
             if f"in node '{name}'" not in str(error) or (cause := adapter.claim(error)) is None:

@@ -1,5 +1,6 @@
 """fn.readers.indexed: arrays, or any object with a length and items, as a reader."""
 
+import errno
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from stoker import _core
 from stoker._arrays import Array, as_array, is_readable
 from stoker._callback import Callback
 from stoker._calling import call
-from stoker.errors import ArgumentError, CallbackError
+from stoker.errors import ArgumentError, CallbackError, OutOfMemoryError
 
 _MOST_OUTPUTS = 256
 
@@ -23,6 +24,13 @@ class _Arrays(Callback):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._arrays,)
+
+
+def _is_shortage(error: BaseException) -> bool:
+    """Whether the process lacks memory or descriptors, for which no sample is to be replaced."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOMEM, errno.EMFILE, errno.ENFILE)
+    return isinstance(error, MemoryError)
 
 
 class _Items(Callback):
@@ -42,7 +50,8 @@ class _Items(Callback):
             mark = f"source[{index}] raised {type(error).__name__}"
             self.hold(mark, error)
             text = f"{error!s:.1000}".encode(errors="backslashreplace").decode()
-            raise CallbackError(f"{mark}: {text}") from None
+            messenger = OutOfMemoryError if _is_shortage(error) else CallbackError
+            raise messenger(f"{mark}: {text}") from None
 
     def _arrays_of(self, item: Any) -> list[Array]:
         several = isinstance(item, tuple) or (isinstance(item, list) and self._output_count > 1)

@@ -1,3 +1,4 @@
+import errno
 import gc
 import io
 import pickle
@@ -191,6 +192,19 @@ def test_failed_items_are_replaced_and_their_exceptions_let_go():
         list(loader)
     gc.collect()
     assert not source.raised
+
+
+@pytest.mark.parametrize("shortage", [MemoryError(), OSError(errno.EMFILE, "too many files")])
+def test_an_item_is_not_replaced_for_what_the_process_lacks(shortage):
+    source = Squares(8, bad=[1])
+    source.failure = lambda _: shortage
+    loader = Loader(reader(source), on_error="replace")
+    steps = iter(loader)
+    with pytest.raises(type(shortage)) as caught:
+        next(steps)
+    assert caught.value is shortage
+    assert next(steps)[0].tolist() == [4, 5, 6, 7]
+    assert loader.errors == []
 
 
 def test_past_max_errors_the_exception_is_raised():
