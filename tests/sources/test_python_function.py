@@ -81,7 +81,7 @@ def test_without_outputs_it_runs_in_order():
         (lambda x: x * 1j, {}, "complex"),
         (lambda x: x if len(x) == 1 else x * 0.5, {}, "float64"),
         (lambda x: x if len(x) == 1 else x.ravel(), {}, r"sample 1 is int16 \(6\)"),
-        (lambda x: np.zeros([1] * 20), {}, "dimensions, not 20"),
+        (lambda x: np.zeros([1] * 20), {}, "20 dimensions .* STOKER_MAX_RANK"),
         (lambda x: x, {"output_layouts": "HWC"}, "HWC"),
         (lambda x: x, {"output_layouts": ["HW", "HW"]}, "more 'output_layouts'"),
         (lambda x: x[:3], {"batch_processing": True}, "gave 3 samples, but 4"),
