@@ -131,7 +131,7 @@ def test_permute_batch_takes_a_list():
         (lambda: fn.random.choice(3, p=0.5), "add up to 1, not 1.5"),
         (lambda: fn.random.choice(2, p=[-1, 2]), "between 0 and 1, not -1"),
         (lambda: fn.random.choice(2, 0, shape=[1]), "not both"),
-        (lambda: fn.random.choice(np.ones((1, 1)), shape=[1] * 8), "would have 9 dimensions"),
+        (lambda: fn.random.choice(np.ones((1, 1)), shape=[1] * 8), "9 dimensions .* limit"),
         (lambda: fn.permute_batch(1, indices=[0, 1]), "each of the 4 samples; got 2"),
         (lambda: fn.permute_batch(1, indices=[0, 1, 2, 4]), "no sample 4 in a batch of 4"),
         (lambda: fn.permute_batch(1, indices=[0, 1, 2, -1]), "at least 0, not -1"),
