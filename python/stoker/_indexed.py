@@ -26,7 +26,7 @@ class _Arrays(Callback):
         return type(self), (self._arrays,)
 
 
-def _is_shortage(error: BaseException) -> bool:
+def is_shortage(error: BaseException) -> bool:
     """Whether the process lacks memory or descriptors, for which no sample is to be replaced."""
     if isinstance(error, OSError):
         return error.errno in (errno.ENOMEM, errno.EMFILE, errno.ENFILE)
@@ -50,7 +50,7 @@ class _Items(Callback):
             mark = f"source[{index}] raised {type(error).__name__}"
             self.hold(mark, error)
             text = f"{error!s:.1000}".encode(errors="backslashreplace").decode()
-            messenger = OutOfMemoryError if _is_shortage(error) else CallbackError
+            messenger = OutOfMemoryError if is_shortage(error) else CallbackError
             raise messenger(f"{mark}: {text}") from None
 
     def _arrays_of(self, item: Any) -> list[Array]:

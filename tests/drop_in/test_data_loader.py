@@ -290,6 +290,21 @@ def test_a_bad_file_is_an_error_or_is_replaced(root, kind, last, workers):
     assert sum("is replaced" in str(x.message) for x in caught) == 1
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_no_item_is_replaced_for_a_lack_of_memory():
+    class Hungry(data.Dataset):
+        def __len__(self):
+            return 8
+
+        def __getitem__(self, index):
+            if index == 3:
+                raise MemoryError
+            return index
+
+    with pytest.raises(MemoryError):
+        list(DataLoader(Hungry(), 4, on_error="replace"))
+
+
 @pytest.mark.parametrize("collate", [{}, {"collate_fn": list, "num_workers": 1}])
 def test_the_epoch_goes_on_after_a_failed_batch(root, collate):
     dataset = datasets.ImageFolder(root, NORMALIZED)

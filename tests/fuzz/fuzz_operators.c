@@ -282,5 +282,5 @@ void replay_more(void)
             missed++;
         }
     }
-    REQUIRE(missed <= count / 20);
+    REQUIRE(missed == 0);
 }

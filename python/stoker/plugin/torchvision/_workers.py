@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from stoker._indexed import is_shortage
 from stoker.loader import LoadError
 from stoker.plugin.torchvision._recipe import Recipe
 from stoker.plugin.torchvision._runner import Runner
@@ -64,6 +65,8 @@ class Batches:
             try:
                 return self._recipe.dataset[index]
             except Exception as error:
+                if is_shortage(error):
+                    raise
                 message = f"{type(error).__name__}: {error}"
                 errors.append(LoadError(f"index {index}", int(index), message))
                 index = substitutes.randrange(len(self))
