@@ -9,6 +9,7 @@ FOREIGN_KERNELS := src/kernels/$(if $(filter aarch64,$(shell uname -m)),x86,arm)
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 ctest = ctest --output-on-failure -j "$$(nproc)" --test-dir
+pytest = $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 export PYTHONPATH := $(CURDIR)/python
 
 .PHONY: build demo test docs snapshot bench wheel gpu-check lint format sanitize cross-test coverage fuzz soak clean
@@ -22,7 +23,7 @@ demo: build
 
 test: build
 	$(ctest) build/release
-	$(BIN)/python -m pytest -q
+	$(pytest)
 
 # The generated pages. The table of DALI's operators needs DALI_PYTHON.
 docs: build

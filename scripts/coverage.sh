@@ -16,7 +16,7 @@ find $build -name '*.gcda' -delete
 cmake --install $build --component python --prefix python > /dev/null
 status=0
 ctest --test-dir $build --output-on-failure -j "$(nproc)" || status=1
-"$bin/python" -m pytest -q || status=1
+"$bin/python" -m pytest -q -n auto --maxprocesses 4 --dist loadfile || status=1
 
 # Threads count without locks, so a count may be wrong, but is not zero if the line ran.
 "$bin/gcovr" $build -j "$(nproc)" --filter src/ --filter cli/ --filter python/binding/ \
