@@ -70,7 +70,7 @@ cross-test:
 	@scripts/cross_test.sh
 
 # How much of the C sources `make test` runs. The details go to build/coverage/index.html.
-coverage: $(READY)
+coverage: build
 	@BIN=$(BIN) scripts/coverage.sh
 
 # `make fuzz TARGET=jpeg SECONDS=1200` runs tests/fuzz/fuzz_jpeg.c. Findings go to build/fuzz.

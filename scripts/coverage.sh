@@ -6,9 +6,11 @@ bin=$(realpath "${BIN:-.venv/bin}")
 build=build/coverage
 
 "$bin/pip" install -q gcovr
+# gcov works out some counts from others, so a lost update could make a line seem to have run.
 cmake -S . -B $build -G Ninja --log-level=WARNING -DSTOKER_TESTS=ON -DSTOKER_PYTHON=ON \
   -DPython_EXECUTABLE="$bin/python" -DSTOKER_CUDA=OFF -DCMAKE_BUILD_TYPE=Coverage \
-  -DCMAKE_C_FLAGS="--coverage -O1"
+  -DCMAKE_C_FLAGS="--coverage -fprofile-update=atomic -O1" \
+  -DCMAKE_SHARED_LINKER_FLAGS=-Wl,--exclude-libs,libgcov.a
 cmake --build $build
 find $build -name '*.gcda' -delete
 
@@ -18,9 +20,8 @@ status=0
 ctest --test-dir $build --output-on-failure -j "$(nproc)" || status=1
 "$bin/python" -m pytest -q -n auto --maxprocesses 4 --dist loadfile || status=1
 
-# Threads count without locks, so a count may be wrong, but is not zero if the line ran.
 "$bin/gcovr" $build -j "$(nproc)" --filter src/ --filter cli/ --filter python/binding/ \
-  --gcov-ignore-parse-errors all --merge-mode-functions merge-use-line-min \
+  --gcov-suspicious-hits-threshold 0 --merge-mode-functions merge-use-line-min \
   --html-nested $build/index.html --csv $build/files.csv 2> $build/gcovr.log
 awk -F, 'NR > 1 {
     split($1, part, "/")
