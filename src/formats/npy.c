@@ -184,7 +184,7 @@ static stk_status take_shape(cursor *c, stk_npy *npy)
             return expected(c, "a comma or the end of the shape");
         STK_TRY(take_extent(c, &npy->array.shape[STK_MIN(ndim, STK_MAX_RANK - 1)]));
     }
-    STK_TRY(stk_check_limit(STK_LIMIT_RANK, ndim));
+    STK_TRY(stk_error_prefix(stk_check_limit(STK_LIMIT_RANK, ndim), "in the npy header: "));
     npy->array.ndim = ndim;
     return STK_OK;
 }
