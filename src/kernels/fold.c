@@ -28,7 +28,8 @@ static stk_fold_loops portable_loops = {
 
 static stk_fold_loop *find_loop(stk_simd level, stk_fold_kind kind, stk_type type)
 {
-    stk_fold_loop *const vector = STK_IF_AVX2(level, stk_fold_loops_avx2[kind][type], NULL);
+    stk_fold_loop *const vector =
+        STK_IF_AVX2(level, stk_fold_loops_avx2[kind][type], (stk_fold_loop *)NULL);
     return vector ? vector : portable_loops[kind][type];
 }
 
