@@ -89,8 +89,9 @@ double stk_shortest_decimal(float value)
 
     for (int digits = 6; digits <= 9; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
-        if ((float)strtod(text, NULL) == value)
-            return strtod(text, NULL);
+        const double decimal = strtod(text, NULL);
+        if ((float)decimal == value)
+            return decimal;
     }
     return value;
 }
