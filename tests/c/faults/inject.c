@@ -12,6 +12,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FRAMES = 24, MOST_DESCRIPTORS = 128 };
+enum { MOST_FRAMES = 24, MOST_DESCRIPTORS = 128, MOST_THREADS = 256 };
 
 static fault plan;
 static atomic_bool is_armed;
@@ -30,6 +31,7 @@ static void *frames[MOST_FRAMES];
 static int frame_count;
 static uint64_t sites[FAULT_KINDS][MOST_CALLS];
 static atomic_int read_delay, mappings, running_threads, joinable_threads;
+static atomic_int ended_threads[MOST_THREADS], ended_count;
 
 /* A thread is spared while a sanitizer sets it up and takes it down, which must not fail. */
 static _Thread_local bool is_exposed;
@@ -86,12 +88,24 @@ void delay_reads(int microseconds)
     read_delay = microseconds;
 }
 
+/* Until they are gone: after a thread's function returns, the C library may still open a file. */
+static void await_threads(void)
+{
+    const struct timespec moment = {.tv_nsec = 1000};
+
+    while (running_threads > 0)
+        nanosleep(&moment, NULL);
+    for (int i = 0; i < ended_count && i < MOST_THREADS; i++)
+        while (tgkill(getpid(), ended_threads[i], 0) == 0)
+            nanosleep(&moment, NULL);
+    ended_count = 0;
+}
+
 holdings count_holdings(void)
 {
     struct pollfd all[MOST_DESCRIPTORS];
 
-    while (running_threads > 0)
-        nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
+    await_threads();
     for (int i = 0; i < MOST_DESCRIPTORS; i++)
         all[i] = (struct pollfd){.fd = i};
     const int closed = poll(all, MOST_DESCRIPTORS, 0);
@@ -240,6 +254,7 @@ static void *run_exposed(void *given)
     void *result = own_errand->run(own_errand->argument);
     is_exposed = false;
     free(given);
+    ended_threads[ended_count++ % MOST_THREADS] = gettid();
     running_threads--;
     return result;
 }
