@@ -35,8 +35,8 @@ pkg_check_modules(xxhash REQUIRED libxxhash>=0.8) # only its header
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS src/ops/*.c)
-file(GLOB x86_sources CONFIGURE_DEPENDS src/kernels/x86/*.c)
-file(GLOB arm_sources CONFIGURE_DEPENDS src/kernels/arm/*.c)
+file(GLOB x86_sources CONFIGURE_DEPENDS src/kernels/*/*_avx2.c)
+file(GLOB arm_sources CONFIGURE_DEPENDS src/kernels/*/*_neon.c)
 list(REMOVE_ITEM sources ${x86_sources} ${arm_sources})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND sources ${x86_sources})
@@ -44,7 +44,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     COMPILE_OPTIONS "-mavx2;-mfma;-mf16c;-mbmi;-mbmi2;-mmovbe")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   list(APPEND sources ${arm_sources})
-  set_source_files_properties(src/kernels/arm/crc32c.c PROPERTIES COMPILE_OPTIONS -march=armv8-a+crc)
+  set_source_files_properties(src/kernels/checksum/crc32c_neon.c PROPERTIES COMPILE_OPTIONS -march=armv8-a+crc)
 endif()
 
 # The files are named in the command, so that it runs again when one is removed.

@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 C_FILES = $(shell find include src cli python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
-FOREIGN_KERNELS := src/kernels/$(if $(filter aarch64,$(shell uname -m)),x86,arm)/%
+FOREIGN_KERNELS := %_$(if $(filter aarch64,$(shell uname -m)),avx2,neon).c
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
 ctest = ctest --output-on-failure -j "$$(nproc)" --test-dir
@@ -34,14 +34,14 @@ snapshot: build
 	$(BIN)/python tests/compatibility/snapshots.py $(if $(BREAKING),--breaking)
 
 bench: build
-	$(BIN)/python bench/side_by_side.py $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m bench.compare.side_by_side $(if $(DATA),--data "$(DATA)")
 
 wheel:
 	@PYTHON=$(PYTHON) scripts/wheel.sh
 
 # `make gpu-check SIMULATED=1` is a dry run, with no GPU.
 gpu-check:
-	@$(PYTHON) bench/gpu_check.py --wheel $(if $(SIMULATED),--simulated) $(if $(DATA),--data "$(DATA)")
+	@$(PYTHON) scripts/gpu_check.py --wheel $(if $(SIMULATED),--simulated) $(if $(DATA),--data "$(DATA)")
 
 # `make lint C_FILES="..."` checks only some of the C files.
 lint: build

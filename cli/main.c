@@ -1,8 +1,8 @@
 /* The stoker program: finds the command, runs it, and turns how that went into an exit code. */
 #include "command.h"
-#include "output.h"
-#include "suggest.h"
-#include "waiting.h"
+#include "terminal/output.h"
+#include "terminal/suggest.h"
+#include "terminal/waiting.h"
 
 #include <errno.h>
 #include <signal.h>

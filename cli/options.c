@@ -1,5 +1,5 @@
 #include "command.h"
-#include "suggest.h"
+#include "terminal/suggest.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "pipeline.h"
 
-#include "data_folder.h"
-#include "output.h"
-#include "recipes.h"
-#include "suggest.h"
-#include "waiting.h"
+#include "data/folder.h"
+#include "recipes/recipes.h"
+#include "terminal/output.h"
+#include "terminal/suggest.h"
+#include "terminal/waiting.h"
 
 #include <errno.h>
 #include <stdlib.h>

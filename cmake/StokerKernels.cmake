@@ -26,14 +26,15 @@ function(stoker_add_kernels target)
     if(NOT STOKER_CUDA OR NOT STOKER_NVCC)
       continue()
     endif()
-    get_filename_component(name ${source} NAME_WE)
     get_filename_component(path ${source} ABSOLUTE)
-    set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+    file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${path})
+    string(MAKE_C_IDENTIFIER ${name} stem) # Files in different folders may have one name.
+    set(image ${CMAKE_CURRENT_BINARY_DIR}/${stem}.fatbin)
     add_custom_command(OUTPUT ${image}
       COMMAND ${STOKER_NVCC} ${STOKER_NVCC_FLAGS} "-I$<JOIN:${includes},;-I>"
         -MD -MF ${image}.d -o ${image} ${path}
       DEPENDS ${path} DEPFILE ${image}.d COMMAND_EXPAND_LISTS VERBATIM
-      COMMENT "Compiling ${name}.cu for the GPU")
+      COMMENT "Compiling ${name} for the GPU")
     set_source_files_properties(${source} PROPERTIES
       COMPILE_DEFINITIONS STK_IMAGE_FILE="${image}" OBJECT_DEPENDS ${image})
   endforeach()

@@ -3,7 +3,8 @@ enable_testing()
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 set(lower_sources ${sources})
-list(FILTER lower_sources INCLUDE REGEX "/src/(base/|tensor/|kernels/(arm/|x86/)?)[^/]+$")
+list(FILTER lower_sources INCLUDE REGEX "/src/(base|os|tensor|kernels)/")
+list(FILTER lower_sources EXCLUDE REGEX "_cuda\\.c$")
 add_library(lower_layers STATIC ${lower_sources} tests/c/support/testing.c
   src/codecs/jpeg/painter.c src/codecs/codec.c src/codecs/jpeg/frame.c)
 target_include_directories(lower_layers PUBLIC include src tests/c/support)
@@ -11,13 +12,14 @@ target_compile_definitions(lower_layers PUBLIC $<TARGET_PROPERTY:stoker_objects,
 target_link_libraries(lower_layers PUBLIC Threads::Threads JPEG::JPEG PkgConfig::cmocka m)
 
 add_custom_target(kernel_tests)
-foreach(subject IN ITEMS copy jpeg_kernels resample normalize pillow_resize warp color lookup crc32c
-    simd anchors convolve elementwise enhance groups noise warp_pillow)
-  add_executable(test_${subject} tests/c/test_${subject}.c)
-  target_link_libraries(test_${subject} PRIVATE lower_layers)
-  add_dependencies(kernel_tests test_${subject})
-  add_test(NAME test_${subject} COMMAND test_${subject})
-  set_tests_properties(test_${subject} PROPERTIES TIMEOUT 600)
+file(GLOB tests CONFIGURE_DEPENDS tests/c/kernels/test_*.c)
+foreach(source IN LISTS tests ITEMS tests/c/tensor/test_copy.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE lower_layers)
+  add_dependencies(kernel_tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
 # It skips itself if no vector kernels were chosen, and then the others have compared nothing.

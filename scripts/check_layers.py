@@ -8,20 +8,27 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [
     "base",
+    "os",
     "tensor",
     "kernels",
     "device",
+    "storage",
     "formats",
     "codecs",
+    "order",
     "graph",
     "workspace",
     "ops",
     "plan",
     "exec",
+    "loader",
+    "preview",
     "api",
 ]
 # Operators see the engine as plug-ins do, and the engine knows no operator but through the list.
-CLOSED = {"ops": {"device", "graph", "workspace"}, "plan": {"ops"}, "exec": {"ops"}, "api": {"ops"}}
+CLOSED = {"ops": {"device", "graph", "workspace"}} | {
+    layer: {"ops"} for layer in LAYERS[LAYERS.index("ops") + 1 :]
+}
 PUBLIC_ONLY = ["include", "cli", "python/binding", "examples"]
 
 
@@ -40,7 +47,8 @@ def faults() -> Iterator[str]:
         before = set(LAYERS[: LAYERS.index(folder.name) + 1])
         yield from faults_in(folder, before - CLOSED.get(folder.name, set()))
     for name in PUBLIC_ONLY:
-        yield from faults_in(ROOT / name, set())
+        own = {path.name for path in (ROOT / name).iterdir() if path.is_dir()}
+        yield from faults_in(ROOT / name, own - set(LAYERS))
 
 
 if __name__ == "__main__":

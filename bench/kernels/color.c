@@ -1,8 +1,8 @@
 /* Times the colour and noise kernels on one RGB image. Prints the least CPU time of many repeats.
  */
-#include "kernels/color_map.h"
-#include "kernels/histogram.h"
-#include "kernels/noise.h"
+#include "kernels/color/map.h"
+#include "kernels/lookup/histogram.h"
+#include "kernels/noise/noise.h"
 #include "timer.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Times filters on an RGB image of uint8. Prints the least CPU time over many repeats. */
-#include "kernels/convolve.h"
+#include "kernels/convolve/convolve.h"
 
 #include "timer.h"
 

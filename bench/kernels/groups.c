@@ -1,8 +1,8 @@
 /* Times folding and standardizing a 224x224x3 image that is in cache. Prints the least CPU time
  * over many repeats. */
 #include "base/arith.h"
-#include "kernels/fold.h"
-#include "kernels/standardize.h"
+#include "kernels/normalize/standardize.h"
+#include "kernels/reduce/fold.h"
 #include "timer.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "codecs/jpeg/painter.h"
 #include "codecs/jpeg/scan.h"
-#include "formats/file.h"
+#include "storage/file.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static double microseconds(void)
     return (double)clock.tv_sec * 1e6 + (double)clock.tv_nsec / 1e3;
 }
 
-static void lap(double *least, double *since)
+static void interval(double *least, double *since)
 {
     const double now = microseconds();
 
@@ -67,11 +67,11 @@ static void time_stages(const stk_decoding *d, double *least)
     double since = microseconds();
 
     stk_index_key_of(d->image->bytes, d->image->size);
-    lap(&least[HASH], &since);
+    interval(&least[HASH], &since);
     stk_jpeg_scan *scan = stk_jpeg_open_scan(d);
-    lap(&least[OPEN], &since);
+    interval(&least[OPEN], &since);
     stk_jpeg_build_tables(scan, d);
-    lap(&least[TABLES], &since);
+    interval(&least[TABLES], &since);
 
     const stk_jpeg_area area = stk_jpeg_area_of(&scan->frame, d);
     const size_t bytes = sizeof(int16_t[STK_DCT_SIZE]) * area.columns * scan->frame.mcu_blocks;
@@ -80,7 +80,7 @@ static void time_stages(const stk_decoding *d, double *least)
     stk_jpeg_painter *painter = stk_jpeg_painter_create(&scan->frame, d, STK_RGB);
     for (int row = 0; row < area.rows; row++)
         stk_jpeg_paint_row(painter, blocks);
-    lap(&least[PAINT], &since);
+    interval(&least[PAINT], &since);
 }
 
 static bool time_once(stk_decoding d, double *least)
@@ -94,7 +94,7 @@ static bool time_once(stk_decoding d, double *least)
         d.index = way >= FIRST ? index : NULL;
         decoded = way == LIBJPEG ? stk_libjpeg_decode(&d, STK_RGB) == STK_OK
                                  : stk_jpeg_decode_plain(&d, STK_RGB);
-        lap(&least[way], &since);
+        interval(&least[way], &since);
         room_used = 0;
     }
     if (decoded)

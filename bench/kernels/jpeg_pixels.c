@@ -1,7 +1,7 @@
 /* Times the JPEG decoder's pixel stage: each kernel on a strip, and the painter on a whole image.
  * Prints the least CPU time of many repeats. No time here depends on the coefficients' values. */
-#include "kernels/jpeg_pixels.h"
 #include "codecs/jpeg/painter.h"
+#include "kernels/jpeg/pixels.h"
 #include "timer.h"
 
 #include <stdio.h>

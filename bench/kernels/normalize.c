@@ -1,6 +1,6 @@
 /* Times the normalising kernels on a whole batch, so that large outputs go to memory as they do in
  * a pipeline. Prints the least CPU time per sample over many repeats. */
-#include "kernels/normalize.h"
+#include "kernels/normalize/normalize.h"
 
 #include "base/arith.h"
 #include "timer.h"

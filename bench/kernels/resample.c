@@ -1,5 +1,5 @@
 /* Times resampling, weights included. */
-#include "kernels/resample.h"
+#include "kernels/resample/resample.h"
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "timer.h"

@@ -1,5 +1,5 @@
 /* Times the warp on one square image. Prints the least CPU time over many repeats. */
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 
 #include "timer.h"
 

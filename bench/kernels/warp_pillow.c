@@ -1,5 +1,5 @@
 /* Times Pillow's warp as it turns one square image. Prints the least CPU time over many repeats. */
-#include "kernels/warp_pillow.h"
+#include "kernels/warp/pillow.h"
 
 #include "timer.h"
 

@@ -1,6 +1,6 @@
 /* stoker check: decodes a whole data set, and lists what is wrong or unusual in it. */
-#include "output.h"
-#include "survey.h"
+#include "data/survey.h"
+#include "terminal/output.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* stoker graph: the plan of a pipeline. */
-#include "output.h"
 #include "pipeline.h"
+#include "terminal/output.h"
 
 #include <stdlib.h>
 

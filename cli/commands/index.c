@@ -1,6 +1,6 @@
 /* stoker index: fills the JPEG index on disk ahead of training. */
-#include "output.h"
-#include "survey.h"
+#include "data/survey.h"
+#include "terminal/output.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* stoker info: what this build can do on this machine. */
 #include "command.h"
-#include "output.h"
+#include "terminal/output.h"
 
 typedef struct {
     bool json;

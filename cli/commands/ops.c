@@ -1,6 +1,6 @@
 /* stoker ops: the operators, or the manual of one. */
-#include "output.h"
 #include "pipeline.h"
+#include "terminal/output.h"
 
 #include <limits.h>
 #include <math.h>

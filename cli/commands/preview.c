@@ -1,7 +1,7 @@
 /* stoker preview: a contact sheet of a pipeline's first batch. */
-#include "output.h"
 #include "pipeline.h"
-#include "waiting.h"
+#include "terminal/output.h"
+#include "terminal/waiting.h"
 
 typedef struct {
     cli_pipeline_args source;
@@ -33,7 +33,7 @@ static stk_status draw(const preview_args *args, stk_pipeline *pipeline, sheet *
 
     STK_TRY(stk_pipeline_schedule(pipeline));
     while (status == STK_TIMED_OUT && !cli_interrupted())
-        status = stk_pipeline_preview(pipeline, CLI_GLANCE_MS, (int)args->output, (int)args->count,
+        status = stk_pipeline_preview(pipeline, CLI_POLL_MS, (int)args->output, (int)args->count,
                                       &drawn->png, &drawn->bytes, &drawn->caption);
     return status;
 }

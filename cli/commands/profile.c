@@ -1,7 +1,7 @@
 /* stoker profile: how fast a pipeline is, and where its time goes. */
-#include "batches.h"
-#include "output.h"
+#include "data/batches.h"
 #include "pipeline.h"
+#include "terminal/output.h"
 
 #include <string.h>
 

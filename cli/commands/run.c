@@ -1,8 +1,8 @@
 /* stoker run: runs a pipeline, describes what comes out, and may save it. */
-#include "batches.h"
-#include "npy.h"
-#include "output.h"
+#include "data/batches.h"
+#include "data/npy.h"
 #include "pipeline.h"
+#include "terminal/output.h"
 
 #include <errno.h>
 #include <inttypes.h>

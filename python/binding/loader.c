@@ -76,7 +76,7 @@ typedef struct {
     loader_object *self;
     stk_step step;
     long long epoch, index;
-    char *story;
+    char *report;
 } request;
 
 static stk_status try_next(void *context, int timeout_ms, stk_batch **outputs)
@@ -89,7 +89,7 @@ static stk_status try_replay(void *context, int timeout_ms, stk_batch **outputs)
 {
     request *wanted = context;
     return stk_loader_replay(wanted->self->loader, wanted->epoch, wanted->index, timeout_ms,
-                             outputs, &wanted->story);
+                             outputs, &wanted->report);
 }
 
 static PyObject *serve(request *wanted, attempt *function, PyObject *indices)
@@ -127,8 +127,8 @@ static PyObject *loader_replay(loader_object *self, PyObject *args)
         return NULL;
     PyObject *outputs = serve(&wanted, try_replay, NULL);
     if (outputs)
-        return Py_BuildValue("(NN)", outputs, take_text(STK_OK, wanted.story));
-    stk_text_free(wanted.story);
+        return Py_BuildValue("(NN)", outputs, take_text(STK_OK, wanted.report));
+    stk_text_free(wanted.report);
     return NULL;
 }
 

@@ -48,7 +48,7 @@ static bool answers_to(const stk_op *op, const char *name)
 
 stk_status stk_find_operator(const char *name, const stk_op **op)
 {
-    stk_guess guess = {.typed = name};
+    stk_suggestion guess = {.typed = name};
     const stk_op *known = NULL;
 
     STK_TRY(stk_load_plugin_path());

@@ -1,27 +1,15 @@
-#include "api/pipeline.h"
+#include "exec/pipeline.h"
 
-#include "api/options.h"
 #include "api/plugins.h"
 #include "base/error.h"
-#include "base/fork.h"
 #include "base/sized.h"
+#include "loader/fingerprint.h"
+#include "os/fork.h"
 #include "plan/dot.h"
+#include "plan/options.h"
 
 #include <limits.h>
 #include <stdio.h>
-
-bool stk_pipeline_is_inherited(const stk_pipeline *pipeline)
-{
-    return pipeline->generation != stk_fork_generation();
-}
-
-stk_status stk_pipeline_check_process(const stk_pipeline *pipeline)
-{
-    if (!stk_pipeline_is_inherited(pipeline))
-        return STK_OK;
-    return stk_fail(STK_ERROR_STATE, "this pipeline was built before a fork, and only the parent "
-                                     "process can use it; build a new one in the child");
-}
 
 /* The plan gets one list of stream passes: the registered ones, and then the pipeline's own. */
 static stk_status make_plan(const stk_graph *graph, stk_options options, stk_plan **plan)
@@ -43,35 +31,6 @@ static stk_status make_plan(const stk_graph *graph, stk_options options, stk_pla
     return status;
 }
 
-static void change_user(stk_pipeline *pipeline, const void *user)
-{
-    stk_executor_abandon(pipeline->executor);
-    pipeline->user = user;
-}
-
-stk_status stk_pipeline_take_over(stk_pipeline *pipeline, const void *user, bool *interrupted)
-{
-    STK_TRY(stk_pipeline_check_process(pipeline));
-    pthread_mutex_lock(&pipeline->user_lock);
-    const bool changes = pipeline->user != user;
-    if (changes)
-        change_user(pipeline, user);
-    pthread_mutex_unlock(&pipeline->user_lock);
-    if (changes && interrupted)
-        *interrupted = true;
-    return STK_OK;
-}
-
-void stk_pipeline_let_go(stk_pipeline *pipeline, const void *user)
-{
-    if (stk_pipeline_is_inherited(pipeline))
-        return;
-    pthread_mutex_lock(&pipeline->user_lock);
-    if (pipeline->user == user)
-        change_user(pipeline, NULL);
-    pthread_mutex_unlock(&pipeline->user_lock);
-}
-
 static stk_status build(stk_pipeline *pipeline, const stk_graph *graph, const stk_options *given,
                         bool will_run)
 {
@@ -80,7 +39,7 @@ static stk_status build(stk_pipeline *pipeline, const stk_graph *graph, const st
     STK_TRY(stk_load_plugin_path());
     STK_TRY(stk_resolve_options(given, &options));
     pipeline->has_seed = given->seed >= 0;
-    STK_TRY(stk_print_nodes(graph, &pipeline->node_prints));
+    STK_TRY(stk_fingerprint_nodes(graph, &pipeline->node_fingerprints));
     STK_TRY(make_plan(graph, options, &pipeline->plan));
     for (int i = 0; i < pipeline->plan->node_count; i++)
         if (pipeline->plan->nodes[i].live)
@@ -134,7 +93,7 @@ void stk_pipeline_destroy(stk_pipeline *pipeline)
         return;
     stk_executor_destroy(pipeline->executor);
     stk_plan_destroy(pipeline->plan);
-    json_decref(pipeline->node_prints);
+    json_decref(pipeline->node_fingerprints);
     stk_free(pipeline->live_nodes.at);
     pthread_mutex_destroy(&pipeline->user_lock);
     stk_free(pipeline);
@@ -228,8 +187,8 @@ stk_status stk_pipeline_node(stk_pipeline *pipeline, int index, stk_node_info *i
 
     const int id = pipeline->live_nodes.at[index];
     const stk_plan_node *node = &pipeline->plan->nodes[id];
-    const stk_tally tally = stk_executor_tally(pipeline->executor, id);
-    const double ns_per_sample = (double)tally.timed_ns / (double)STK_MAX(tally.timed_samples, 1);
+    const stk_node_stats stats = stk_executor_node_stats(pipeline->executor, id);
+    const double ns_per_sample = (double)stats.timed_ns / (double)STK_MAX(stats.timed_samples, 1);
     const stk_node_info full = {.name = node->instance.name,
                                 .op = node->instance.call->op,
                                 .id = node->graph_id,
@@ -242,9 +201,9 @@ stk_status stk_pipeline_node(stk_pipeline *pipeline, int index, stk_node_info *i
                                 .waits = node->waits.at,
                                 .wait_count = node->waits.count,
                                 .unit = node->unit,
-                                .samples = tally.samples,
-                                .bytes = tally.bytes,
-                                .seconds = 1e-9 * ns_per_sample * (double)tally.samples};
+                                .samples = stats.samples,
+                                .bytes = stats.bytes,
+                                .seconds = 1e-9 * ns_per_sample * (double)stats.samples};
     stk_narrow(info, &full);
     return STK_OK;
 }

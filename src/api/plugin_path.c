@@ -22,8 +22,8 @@ static _Thread_local bool is_loading; /* A plug-in's constructor may call the li
 
 static bool is_folder(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
 static stk_status visit_child(const char *folder, const char *name,
@@ -71,9 +71,9 @@ static stk_status load_file(const char *path)
 /* A vendor need not have both folders, and a file among the vendors has neither. */
 static stk_status load_files(const char *folder)
 {
-    struct stat facts;
+    struct stat info;
 
-    if (stat(folder, &facts) == 0 ? !S_ISDIR(facts.st_mode) : errno == ENOENT || errno == ENOTDIR)
+    if (stat(folder, &info) == 0 ? !S_ISDIR(info.st_mode) : errno == ENOENT || errno == ENOTDIR)
         return STK_OK;
     return visit_children(folder, load_file);
 }

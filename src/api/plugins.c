@@ -3,10 +3,10 @@
 #include "api/plugins.h"
 
 #include "api/descriptor.h"
-#include "api/options.h"
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/sized.h"
+#include "plan/options.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -160,7 +160,7 @@ static const stk_plugin_manifest *own_manifest(void *handle)
 
 static stk_status open_library(library *lib, const char *path)
 {
-    struct stat facts;
+    struct stat info;
 
     /* With a whole path, dlopen() searches nowhere. */
     char *whole = realpath(path, NULL);
@@ -170,7 +170,7 @@ static stk_status open_library(library *lib, const char *path)
     free(whole);
     if (!lib->path)
         return STK_ERROR_MEMORY;
-    if (stat(lib->path, &facts) != 0 || !S_ISREG(facts.st_mode))
+    if (stat(lib->path, &info) != 0 || !S_ISREG(info.st_mode))
         return stk_fail(STK_ERROR_IO, "it is not a regular file");
     if (!(lib->handle = dlopen(lib->path, RTLD_NOW | RTLD_LOCAL)))
         return stk_fail(STK_ERROR_IO, "%s", dlerror());

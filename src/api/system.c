@@ -1,7 +1,8 @@
 /* What this build finds on this machine. */
-#include "base/cpu.h"
 #include "base/sized.h"
 #include "device/driver.h"
+#include "os/cores.h"
+#include "os/simd.h"
 
 #include <stoker/stoker.h>
 #include <string.h>

@@ -9,12 +9,12 @@
 
 /* Fixed in size, so that running out of memory can be reported too. */
 static _Thread_local char message[STK_MESSAGE_SIZE];
-static _Thread_local int keepers;
+static _Thread_local int keep_depth;
 static _Thread_local int system_code; /* the `errno` behind the message, or 0 */
 
 void stk_keep_error(bool keep)
 {
-    keepers += keep ? 1 : -1;
+    keep_depth += keep ? 1 : -1;
 }
 
 const char *stk_last_error(void)
@@ -34,7 +34,7 @@ static void compose(const char *before, const char *format, va_list args, const 
     const size_t rest = strnlen(after, sizeof text - 1 - length);
     memcpy(text + length, after, rest);
     text[length + rest] = '\0';
-    if (keepers == 0)
+    if (keep_depth == 0)
         memcpy(message, text, length + rest + 1);
 }
 
@@ -44,7 +44,7 @@ stk_status stk_fail(stk_status status, const char *format, ...)
     va_start(args, format);
     compose("", format, args, "");
     va_end(args);
-    system_code = keepers ? system_code : 0;
+    system_code = keep_depth ? system_code : 0;
     return status;
 }
 
@@ -79,7 +79,7 @@ stk_status stk_fail_errno(const char *format, ...)
     va_start(args, format);
     compose("", format, args, "");
     va_end(args);
-    system_code = keepers ? system_code : code;
+    system_code = keep_depth ? system_code : code;
     return stk_error_suffix(code == ENOMEM ? STK_ERROR_MEMORY : STK_ERROR_IO, ": %s",
                             strerror_r(code, buffer, sizeof buffer));
 }

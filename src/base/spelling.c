@@ -28,7 +28,7 @@ static int edit_distance(const char *a, const char *b)
     return row[columns];
 }
 
-void stk_guess_consider(stk_guess *guess, const char *name)
+void stk_guess_consider(stk_suggestion *guess, const char *name)
 {
     const int distance = edit_distance(guess->typed, name);
     const int length = (int)strnlen(guess->typed, LONGEST);
@@ -40,7 +40,7 @@ void stk_guess_consider(stk_guess *guess, const char *name)
     }
 }
 
-stk_status stk_guess_suggest(const stk_guess *guess, stk_status status)
+stk_status stk_guess_suggest(const stk_suggestion *guess, stk_status status)
 {
     return guess->best ? stk_error_suffix(status, "; did you mean '%s'?", guess->best) : status;
 }

@@ -4,15 +4,15 @@
 
 #include <stoker/types.h>
 
-typedef struct stk_guess {
+typedef struct stk_suggestion {
     const char *typed;
     const char *best; /* NULL until a name comes close enough */
     int distance;
-} stk_guess;
+} stk_suggestion;
 
-void stk_guess_consider(stk_guess *guess, const char *name);
+void stk_guess_consider(stk_suggestion *guess, const char *name);
 
 /* Adds the suggestion, if there is one, to the current message. Hands `status` back. */
-stk_status stk_guess_suggest(const stk_guess *guess, stk_status status);
+stk_status stk_guess_suggest(const stk_suggestion *guess, stk_status status);
 
 #endif

@@ -1,7 +1,7 @@
 /* Pixels as a file has them, to pixels as a window wants them. */
 #include "base/arith.h"
 #include "codecs/codec.h"
-#include "kernels/color_space.h"
+#include "kernels/color/space.h"
 
 enum { CHUNK = 256 }; /* pixels at a time, so that they fit on the stack */
 enum { ALPHA = 3 };

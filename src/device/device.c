@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
-#include "base/fork.h"
+#include "os/fork.h"
 
 enum { MOST_ROWS = 65535, MOST_COLUMNS = 1 << 20 }; /* of a grid */
 

@@ -20,7 +20,7 @@ typedef struct stk_loaded_kernel {
 
 typedef struct stk_device {
     atomic_int references;
-    unsigned generation; /* of the process that opened it; see base/fork.h */
+    unsigned generation; /* of the process that opened it; see os/fork.h */
     const stk_driver *driver;
     int id, handle;
     cu_context context;

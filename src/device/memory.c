@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
-#include "base/fork.h"
+#include "os/fork.h"
 
 enum { TRIM_PERIOD = 32 }; /* iterations */
 

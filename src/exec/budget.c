@@ -33,7 +33,7 @@ void stk_budget_learn(stk_executor *executor, const stk_iter *iter)
     const int64_t known = executor->iteration_bytes;
 
     if (!iter->account || iter->failures.first.status != STK_OK || iter->abandoned ||
-        iter->sightings)
+        iter->replay_records)
         return; /* It has not needed what a whole one does. */
     const int64_t peak = iter->account->peak;
     executor->iteration_bytes = STK_MAX(STK_MAX(peak, 1), known - known / FORGETTING_ITERATIONS);
@@ -55,7 +55,7 @@ void stk_budget_trim(stk_executor *executor)
         room -= stk_pool_trim(executor->pinned, room);
     room -= stk_pool_trim(executor->pool, room);
     for (int i = 0; i < executor->plan->options.num_threads; i++)
-        room -= stk_pool_trim(executor->workers[i].desk.pool, room);
+        room -= stk_pool_trim(executor->workers[i].context.pool, room);
 }
 
 static void make_room(void *executor)
@@ -68,12 +68,12 @@ static stk_status refuse(stk_worker *worker, const stk_task *task, int64_t neede
     const stk_unit_kind kind = worker->executor->plan->units[task->unit].kind;
     const int64_t limit = task->iter->account->limit;
 
-    worker->desk.failed_to_load = false; /* The sample is not to blame. */
+    worker->context.failed_to_load = false; /* The sample is not to blame. */
     if (task->phase == STK_WORKING && kind != STK_UNIT_GPU)
         return stk_error_prefix(STK_ERROR_LIMIT,
                                 "max_memory is %" PRId64 ", and a batch needs at least %" PRId64
                                 " bytes, by its sample %d of %d: ",
-                                limit, needed, worker->desk.sample + 1, task->iter->size);
+                                limit, needed, worker->context.sample + 1, task->iter->size);
     return stk_error_prefix(
         STK_ERROR_LIMIT,
         "max_memory is %" PRId64 ", and a batch needs at least %" PRId64 " bytes: ", limit, needed);

@@ -4,34 +4,34 @@
 #include <errno.h>
 #include <signal.h>
 
-/* The only place where `life` changes. It goes forwards, and may skip only running. */
-static bool move_to(stk_executor *executor, stk_life next)
+/* The only place where `state` changes. It goes forwards, and may skip only running. */
+static bool move_to(stk_executor *executor, stk_run_state next)
 {
-    const stk_life now = executor->life;
+    const stk_run_state now = executor->state;
 
     if (next != now + 1 && !(now == STK_BUILT && next == STK_STOPPING))
         return false;
     pthread_mutex_lock(&executor->lock);
-    executor->life = next;
+    executor->state = next;
     pthread_cond_broadcast(&executor->work);
     pthread_cond_broadcast(&executor->flight);
     pthread_cond_broadcast(&executor->reads);
-    pthread_cond_broadcast(&executor->news);
+    pthread_cond_broadcast(&executor->changed);
     pthread_mutex_unlock(&executor->lock);
     return true;
 }
 
 stk_status stk_check_alive(const stk_executor *executor)
 {
-    return executor->life < STK_STOPPING ? STK_OK
-                                         : stk_fail(STK_ERROR_STATE, "the pipeline was stopped");
+    return executor->state < STK_STOPPING ? STK_OK
+                                          : stk_fail(STK_ERROR_STATE, "the pipeline was stopped");
 }
 
 static void init_locks(stk_executor *executor)
 {
     pthread_condattr_t monotonic;
 
-    pthread_mutex_init(&executor->intake_lock, NULL);
+    pthread_mutex_init(&executor->admission_lock, NULL);
     pthread_mutex_init(&executor->lock, NULL);
     pthread_mutex_init(&executor->forecast_lock, NULL);
     pthread_condattr_init(&monotonic);
@@ -39,7 +39,7 @@ static void init_locks(stk_executor *executor)
     pthread_cond_init(&executor->work, NULL);
     pthread_cond_init(&executor->flight, NULL);
     pthread_cond_init(&executor->reads, NULL);
-    pthread_cond_init(&executor->news, &monotonic);
+    pthread_cond_init(&executor->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
 }
 
@@ -50,21 +50,23 @@ static stk_status open_device(stk_executor *executor)
 
     while (first->backend == STK_CPU)
         first++;
-    STK_TRY(
-        stk_blame(stk_device_open(plan->options.device_id, plan->stream_count, &executor->device),
-                  &plan->nodes[first->nodes.at[0]].instance, NULL));
+    STK_TRY(stk_error_in_node(
+        stk_device_open(plan->options.device_id, plan->stream_count, &executor->device),
+        &plan->nodes[first->nodes.at[0]].instance, NULL));
     return stk_pinned_pool_create(executor->device, &executor->pinned);
 }
 
-static stk_status hire_workers(stk_executor *executor)
+static stk_status create_workers(stk_executor *executor)
 {
     const int count = executor->plan->options.num_threads;
 
     STK_TRY(STK_NEW(executor->workers, count + 1));
     executor->worker_count = count + (executor->device != NULL);
     for (int i = 0; i <= count; i++)
-        executor->workers[i] = (stk_worker){
-            .executor = executor, .number = i, .role = i < count ? STK_COMPUTES : STK_AWAITS_GPU};
+        executor->workers[i] =
+            (stk_worker){.executor = executor,
+                         .number = i,
+                         .role = i < count ? STK_COMPUTE_THREAD : STK_GPU_WAIT_THREAD};
     for (int i = 0; i < count; i++)
         STK_TRY(stk_worker_init(&executor->workers[i]));
     return stk_read_ahead_init(executor);
@@ -77,16 +79,16 @@ static stk_status build(stk_executor *executor, bool will_run)
     STK_TRY(stk_stall_watch_init(&executor->stall));
     STK_TRY(stk_pool_create(&executor->pool));
     STK_TRY(STK_NEW(executor->ns_per_item, plan->unit_count));
-    STK_TRY(STK_NEW(executor->tallies, plan->node_count));
+    STK_TRY(STK_NEW(executor->stats, plan->node_count));
     STK_TRY(STK_NEW(executor->forecasts, plan->value_count));
     for (int i = 0; i < plan->value_count; i++)
         executor->forecasts[i] = plan->values[i].known.tensor;
-    STK_TRY(stk_intake_init(executor));
+    STK_TRY(stk_input_queues_init(executor));
     STK_TRY(STK_NEW(executor->heap_forecasts, plan->value_count));
     if (will_run && plan->stream_count > 0)
         STK_TRY(open_device(executor));
     if (will_run)
-        STK_TRY(hire_workers(executor));
+        STK_TRY(create_workers(executor));
     move_to(executor, STK_BUILT);
     if (!will_run)
         return stk_executor_stop(executor, STK_FOREVER);
@@ -162,17 +164,17 @@ static bool no_worker_is_busy(const stk_executor *executor)
 
 stk_status stk_executor_stop(stk_executor *executor, int timeout_ms)
 {
-    pthread_mutex_lock(&executor->intake_lock);
+    pthread_mutex_lock(&executor->admission_lock);
     if (move_to(executor, STK_STOPPING))
         stk_end_trace_file(executor); /* now, since a worker may never come back */
-    pthread_mutex_unlock(&executor->intake_lock);
+    pthread_mutex_unlock(&executor->admission_lock);
 
     pthread_mutex_lock(&executor->lock);
     const stk_status status = stk_wait_for(executor, no_worker_is_busy, timeout_ms);
     pthread_mutex_unlock(&executor->lock);
     STK_TRY(status);
 
-    pthread_mutex_lock(&executor->intake_lock);
+    pthread_mutex_lock(&executor->admission_lock);
     if (move_to(executor, STK_STOPPED)) {
         for (int i = 0; i < executor->started_threads; i++)
             pthread_join(executor->workers[i].thread, NULL);
@@ -182,9 +184,9 @@ stk_status stk_executor_stop(stk_executor *executor, int timeout_ms)
             stk_device_synchronize(executor->device);
         stk_keep_error(false);
         drop_iterations(executor);
-        stk_intake_clear(executor);
+        stk_input_queues_clear(executor);
     }
-    pthread_mutex_unlock(&executor->intake_lock);
+    pthread_mutex_unlock(&executor->admission_lock);
     return STK_OK;
 }
 
@@ -202,16 +204,16 @@ void stk_executor_destroy(stk_executor *executor)
     stk_free(executor->heap_forecasts);
     stk_free(executor->workers);
     stk_free(executor->read_ahead.fetchers);
-    stk_free(executor->inlets);
-    stk_free(executor->inlets_by_name);
+    stk_free(executor->inputs);
+    stk_free(executor->inputs_by_name);
     stk_free(executor->ns_per_item);
-    stk_free(executor->tallies);
+    stk_free(executor->stats);
     stk_free(executor->forecasts);
     pthread_cond_destroy(&executor->work);
     pthread_cond_destroy(&executor->flight);
     pthread_cond_destroy(&executor->reads);
-    pthread_cond_destroy(&executor->news);
-    pthread_mutex_destroy(&executor->intake_lock);
+    pthread_cond_destroy(&executor->changed);
+    pthread_mutex_destroy(&executor->admission_lock);
     pthread_mutex_destroy(&executor->lock);
     pthread_mutex_destroy(&executor->forecast_lock);
     stk_free(executor);

@@ -1,11 +1,11 @@
 /* The executor: runs a plan's units over iterations, ahead of the caller, on one pool of workers.
  *
- * executor.c   its life, from threads starting to stopping
+ * executor.c   its state, from threads starting to stopping
  * feed.c       queueing batches for external sources
- * intake.c     making iterations, once they have their inputs
+ * admission.c     making iterations, once they have their inputs
  * queue.c      the queue of iterations, as the caller sees it
  * scheduler.c  which task a worker does next
- * agenda.c     which units may have one
+ * ready_set.c     which units may have one
  * read_ahead.c reading from slow storage on threads of its own
  * stall.c      warning when nothing gets on
  * budget.c     keeping within max_memory
@@ -22,10 +22,10 @@
 
 typedef struct stk_executor stk_executor;
 
-typedef struct stk_tally {
+typedef struct stk_node_stats {
     int64_t samples, bytes;
     int64_t timed_samples, timed_ns;
-} stk_tally;
+} stk_node_stats;
 
 /* An iteration whose samples a loader has chosen. It is copied. */
 typedef struct stk_assignment {
@@ -58,7 +58,7 @@ void stk_free_failures(const stk_failures *failures);
 typedef struct stk_outcome {
     bool fetched;
     stk_failures failures;
-    stk_sighting *sightings;
+    stk_replay_record *replay_records;
 } stk_outcome;
 
 /* Where a pipeline stands, apart from what loaders have run. */
@@ -86,7 +86,7 @@ stk_counters stk_executor_counters(stk_executor *executor);
 stk_status stk_executor_restore(stk_executor *executor, stk_counters counters);
 
 int64_t stk_executor_pending(stk_executor *executor); /* asked for, and not yet fetched */
-stk_tally stk_executor_tally(stk_executor *executor, int node);
+stk_node_stats stk_executor_node_stats(stk_executor *executor, int node);
 
 stk_status stk_executor_profile(stk_executor *executor, stk_profile **profile);
 void stk_executor_note_input(stk_executor *executor, int64_t ns);

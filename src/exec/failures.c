@@ -13,14 +13,14 @@ stk_failure stk_failure_at(stk_status status, int unit, int item)
     return failure;
 }
 
-stk_failure stk_take_failure(stk_desk *desk, const stk_task *task, stk_status status)
+stk_failure stk_take_failure(stk_thread_context *context, const stk_task *task, stk_status status)
 {
-    stk_failure failure = stk_failure_at(status, task->unit, desk->sample);
+    stk_failure failure = stk_failure_at(status, task->unit, context->sample);
 
-    failure.loading = desk->failed_to_load && !stk_is_shortage(failure.status);
-    failure.source = desk->failed_source;
-    desk->failed_to_load = false;
-    desk->failed_source = NULL;
+    failure.loading = context->failed_to_load && !stk_is_shortage(failure.status);
+    failure.source = context->failed_source;
+    context->failed_to_load = false;
+    context->failed_source = NULL;
     return failure;
 }
 

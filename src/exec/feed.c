@@ -4,7 +4,7 @@
 
 typedef struct {
     stk_buffer *lender;
-    stk_inlet *inlet;
+    stk_input_queue *input;
     stk_batch *batch;
 } delivery;
 
@@ -118,7 +118,7 @@ static stk_status fill_on_gpu(stk_device *device, stk_batch *batch, const stk_fe
 static stk_status make_batch(const stk_executor *executor, const stk_feed *feed, delivery *made)
 {
     const stk_plan *plan = executor->plan;
-    const stk_tensor *declared = &plan->values[made->inlet->node->first_output].known.tensor;
+    const stk_tensor *declared = &plan->values[made->input->node->first_output].known.tensor;
 
     if (feed->count < 1 || feed->count > plan->options.batch_size)
         return stk_fail(STK_ERROR_DATA, "a batch must have 1 to batch_size=%d samples, not %d",
@@ -127,7 +127,7 @@ static stk_status make_batch(const stk_executor *executor, const stk_feed *feed,
     made->batch->storage = made->lender ? stk_buffer_retain(made->lender) : NULL;
     const char *layout = stk_layout_is_known(declared) ? declared->layout : "";
     if (feed->on_gpu)
-        return fill_on_gpu(executor->device, made->batch, feed, layout, made->inlet->stream);
+        return fill_on_gpu(executor->device, made->batch, feed, layout, made->input->stream);
     return fill_batch(made->batch, feed->samples, layout, executor->pool);
 }
 
@@ -144,26 +144,26 @@ static stk_status refuse_name(const stk_plan *plan, const char *name)
 
 static stk_status prepare(const stk_executor *executor, const stk_feed *feed, delivery *made)
 {
-    made->inlet = stk_find_inlet(executor, feed->name);
-    if (!made->inlet)
+    made->input = stk_find_input_queue(executor, feed->name);
+    if (!made->input)
         return refuse_name(executor->plan, feed->name);
-    return stk_blame(make_batch(executor, feed, made), &made->inlet->node->instance, NULL);
+    return stk_error_in_node(make_batch(executor, feed, made), &made->input->node->instance, NULL);
 }
 
 static stk_status queue_all(stk_executor *executor, const delivery *deliveries, int count)
 {
     STK_TRY(stk_check_alive(executor));
     for (int i = 0; i < count; i++) {
-        stk_inlet *inlet = deliveries[i].inlet;
-        STK_TRY(
-            stk_blame(stk_tensor_expect(stk_batch_sample(deliveries[i].batch, 0), &inlet->expected),
-                      &inlet->node->instance, NULL));
-        STK_TRY(STK_RESERVE(inlet->queue, inlet->capacity, inlet->queued + (size_t)count));
+        stk_input_queue *input = deliveries[i].input;
+        STK_TRY(stk_error_in_node(
+            stk_tensor_expect(stk_batch_sample(deliveries[i].batch, 0), &input->expected),
+            &input->node->instance, NULL));
+        STK_TRY(STK_RESERVE(input->queue, input->capacity, input->queued + (size_t)count));
     }
     for (int i = 0; i < count; i++) {
-        stk_inlet *inlet = deliveries[i].inlet;
-        inlet->expected = *stk_batch_sample(deliveries[i].batch, 0);
-        inlet->queue[inlet->queued++] = stk_batch_retain(deliveries[i].batch);
+        stk_input_queue *input = deliveries[i].input;
+        input->expected = *stk_batch_sample(deliveries[i].batch, 0);
+        input->queue[input->queued++] = stk_batch_retain(deliveries[i].batch);
     }
     stk_admit(executor, executor->requested);
     return STK_OK;
@@ -191,9 +191,9 @@ stk_status stk_executor_feed(stk_executor *executor, const stk_feed *feeds, int 
     for (int i = 0; i < count && status == STK_OK; i++)
         status = prepare(executor, &feeds[i], &deliveries[i]);
     if (status == STK_OK) {
-        pthread_mutex_lock(&executor->intake_lock);
+        pthread_mutex_lock(&executor->admission_lock);
         status = queue_all(executor, deliveries, count);
-        pthread_mutex_unlock(&executor->intake_lock);
+        pthread_mutex_unlock(&executor->admission_lock);
     }
     for (int i = 0; deliveries && i < count; i++) {
         stk_batch_release(deliveries[i].batch);

@@ -9,23 +9,23 @@ typedef struct {
     stk_workspace *ws;
     stk_gpu_work *work;
     cu_stream stream;
-    stk_tally *tally;
+    stk_node_stats *stats;
 } gpu_task;
 
 static stk_status launch(const gpu_task *t)
 {
     const stk_gpu_site site = {t->executor->device, t->node->stream,
                                t->executor->pinned, &t->work->jobs,
-                               &t->work->watch,     stk_extra_streams(t->executor->plan, t->node)};
-    const stk_status status = stk_launch_node(t->ws, t->iter->size, site, &t->tally->bytes);
+                               &t->work->timer,     stk_extra_streams(t->executor->plan, t->node)};
+    const stk_status status = stk_launch_node(t->ws, t->iter->size, site, &t->stats->bytes);
 
-    t->tally->samples = t->ws->member_count;
+    t->stats->samples = t->ws->member_count;
     return status;
 }
 
 static stk_status blame(const gpu_task *t, stk_status status)
 {
-    return stk_blame(status, &t->node->instance, NULL);
+    return stk_error_in_node(status, &t->node->instance, NULL);
 }
 
 /* Puts the samples of `from` in `to`, each `shift` bytes further on. */
@@ -70,15 +70,15 @@ static stk_status send(const gpu_task *t, const stk_batch *staged, stk_batch *to
     const size_t bytes = staged->is_heap ? STK_MIN(staged->claimed, staged->bytes) : staged->bytes;
 
     t->work->data = stk_buffer_retain(staged->storage);
-    t->tally->bytes = (int64_t)bytes;
+    t->stats->bytes = (int64_t)bytes;
     STK_TRY(stk_device_allocate(device, bytes, t->stream, &to->storage));
     stk_note_stream(to->storage, t->node->stream);
     const stk_address start = stk_address_of(to->storage->data);
     STK_TRY(place_shifted(to, (stk_column){staged->samples, staged->count == to->count},
                           start - stk_address_of(staged->storage->data)));
     for (int i = 0; i < to->count; i++)
-        t->tally->samples += to->samples[i].present;
-    STK_TRY(stk_begin_lap(&t->work->watch, t->node->stream));
+        t->stats->samples += to->samples[i].present;
+    STK_TRY(stk_begin_interval(&t->work->timer, t->node->stream));
     return bytes ? STK_CU(device, cuMemcpyHtoDAsync, start, staged->storage->data, bytes, t->stream)
                  : STK_OK;
 }
@@ -104,7 +104,7 @@ static stk_status upload(const gpu_task *t)
 
 static stk_status fetch(const gpu_task *t, const stk_batch *packed, stk_batch *to)
 {
-    const size_t bytes = (size_t)t->tally->bytes;
+    const size_t bytes = (size_t)t->stats->bytes;
     int first = 0;
 
     while (first < packed->count && !packed->samples[first].present)
@@ -116,7 +116,7 @@ static stk_status fetch(const gpu_task *t, const stk_batch *packed, stk_batch *t
     t->work->data = stk_buffer_retain(to->storage);
     STK_TRY(place_shifted(to, (stk_column){packed->samples, 1},
                           stk_address_of(to->storage->data) - start));
-    STK_TRY(stk_begin_lap(&t->work->watch, t->node->stream));
+    STK_TRY(stk_begin_interval(&t->work->timer, t->node->stream));
     return bytes ? STK_CU(t->executor->device, cuMemcpyDtoHAsync, to->storage->data, start, bytes,
                           t->stream)
                  : STK_OK;
@@ -148,10 +148,10 @@ stk_status stk_run_on_gpu(stk_worker *worker, const stk_task *task)
                         worker->order[0],
                         &task->iter->gpu_work[task->unit],
                         executor->device->streams[node->stream],
-                        &worker->tallies[0]};
+                        &worker->stats[0]};
 
     if (executor->profile_count > 0)
-        t.work->watch.device = executor->device;
+        t.work->timer.device = executor->device;
     for (int i = 0; i < node->waits.count; i++) {
         cu_event event = task->iter->gpu_work[plan->nodes[node->waits.at[i]].unit].done;
         STK_TRY(blame(&t, STK_CU(executor->device, cuStreamWaitEvent, t.stream, event, 0)));
@@ -159,7 +159,7 @@ stk_status stk_run_on_gpu(stk_worker *worker, const stk_task *task)
     STK_TRY(node->transfer == STK_UPLOAD     ? upload(&t)
             : node->transfer == STK_DOWNLOAD ? download(&t)
                                              : launch(&t));
-    STK_TRY(blame(&t, stk_end_lap(&t.work->watch, node->stream)));
+    STK_TRY(blame(&t, stk_end_interval(&t.work->timer, node->stream)));
     if (node->sends || node->transfer == STK_DOWNLOAD ||
         plan->last_units[node->stream] == task->unit)
         return blame(&t, stk_record_event(executor->device, t.stream, &t.work->done));
@@ -172,8 +172,9 @@ static stk_status await_unit(const stk_executor *executor, const stk_iter *iter,
     const stk_status status =
         STK_CU(executor->device, cuEventSynchronize, iter->gpu_work[unit].done);
 
-    return stk_blame(stk_error_prefix(status, "this, or other work on the GPU, went wrong: "),
-                     &plan->nodes[plan->units[unit].nodes.at[0]].instance, NULL);
+    return stk_error_in_node(
+        stk_error_prefix(status, "this, or other work on the GPU, went wrong: "),
+        &plan->nodes[plan->units[unit].nodes.at[0]].instance, NULL);
 }
 
 stk_status stk_await_gpu(stk_executor *executor, const stk_task *task)
@@ -186,7 +187,7 @@ stk_status stk_await_gpu(stk_executor *executor, const stk_task *task)
     for (int stream = 0; stream < plan->stream_count && !task->skip && status == STK_OK; stream++)
         status = await_unit(executor, task->iter, plan->last_units[stream]);
     for (int unit = 0; unit < plan->unit_count && !task->skip && status == STK_OK; unit++)
-        status = stk_stopwatch_read(&task->iter->gpu_work[unit].watch, &executor->gpu_clock);
+        status = stk_gpu_timer_read(&task->iter->gpu_work[unit].timer, &executor->gpu_clock);
     /* After a failure there may be no events, yet the iteration's host memory is about to go. */
     if (task->skip || status != STK_OK) {
         stk_keep_error(true);

@@ -3,7 +3,7 @@
 #define STK_EXEC_INTERNAL_H
 
 #include "device/memory.h"
-#include "device/stopwatch.h"
+#include "device/timer.h"
 #include "exec/executor.h"
 
 #include <pthread.h>
@@ -28,7 +28,7 @@ typedef struct stk_progress {
     bool failed;  /* itself, or a unit before it */
     bool spoiled; /* will have failed when it closes, but tries all its items first */
 
-    /* The agenda's. */
+    /* The ready_set's. */
     int producers_seen, consumers_seen; /* to have finished */
     int first_parked, next_parked;      /* a list of the units that wait for this one */
 
@@ -43,7 +43,7 @@ typedef struct stk_progress {
 typedef struct stk_gpu_work {
     cu_event done;
     stk_buffer *data, *jobs;
-    stk_stopwatch watch;
+    stk_gpu_timer timer;
 } stk_gpu_work;
 
 typedef struct stk_iter {
@@ -54,7 +54,7 @@ typedef struct stk_iter {
     int64_t seed;
     int64_t *indices; /* a loader's, or NULL; likewise the next two */
     uint64_t *tickets;
-    stk_sighting *sightings;
+    stk_replay_record *replay_records;
     bool finds_bad_samples;
     stk_account *account; /* NULL without max_memory */
 
@@ -67,7 +67,7 @@ typedef struct stk_iter {
     /* Under the main lock. */
     struct stk_iter *older, *newer;
     stk_progress *progress; /* per unit */
-    struct stk_agenda_page *agenda;
+    struct stk_ready_page *ready_set;
     int first_unfinished;
     bool begun, abandoned;
     stk_failures failures;
@@ -82,9 +82,9 @@ typedef struct stk_task {
 } stk_task;
 
 typedef enum stk_role {
-    STK_COMPUTES,
-    STK_AWAITS_GPU, /* the waiter sleeps until the GPU is done, so that no worker has to */
-    STK_FETCHES,    /* a fetcher sleeps until storage answers, likewise */
+    STK_COMPUTE_THREAD,
+    STK_GPU_WAIT_THREAD, /* the waiter sleeps until the GPU is done, so that no worker has to */
+    STK_FETCHES,         /* a fetcher sleeps until storage answers, likewise */
 } stk_role;
 
 typedef struct stk_worker {
@@ -92,11 +92,11 @@ typedef struct stk_worker {
     pthread_t thread;
     int number;
     stk_role role;
-    stk_desk desk;
+    stk_thread_context context;
     stk_workspace *workspaces; /* per node */
     stk_workspace **order;     /* those of the unit in hand */
     int64_t *elapsed_ns;       /* along `order`, for the task in hand */
-    stk_tally *tallies;        /* likewise */
+    stk_node_stats *stats;     /* likewise */
     int64_t waited_ns; /* for storage, by the task's first sample; negative if it read none */
 } stk_worker;
 
@@ -108,12 +108,12 @@ typedef struct stk_read_ahead {
 } stk_read_ahead;
 
 typedef struct stk_stall_watch {
-    int64_t patience_ns, look_ns; /* constant: until the first warning, and between looks */
-    int64_t steps, since;         /* the work that was done at the last look, and ever since when */
-    int64_t due_ns;               /* from then until the next warning */
+    int64_t timeout_ns, look_ns; /* constant: until the first warning, and between looks */
+    int64_t steps, since;        /* the work that was done at the last look, and ever since when */
+    int64_t due_ns;              /* from then until the next warning */
 } stk_stall_watch;
 
-typedef struct stk_inlet {
+typedef struct stk_input_queue {
     const stk_plan_node *node;
     bool blocking, repeat_last;
     int stream; /* of the transfer that alone reads it, if its device is the GPU; or STK_NONE */
@@ -121,9 +121,15 @@ typedef struct stk_inlet {
     stk_batch **queue;
     size_t queued, capacity;
     stk_batch *last;
-} stk_inlet;
+} stk_input_queue;
 
-typedef enum stk_life { STK_UNBUILT, STK_BUILT, STK_RUNNING, STK_STOPPING, STK_STOPPED } stk_life;
+typedef enum stk_run_state {
+    STK_UNBUILT,
+    STK_BUILT,
+    STK_RUNNING,
+    STK_STOPPING,
+    STK_STOPPED
+} stk_run_state;
 
 struct stk_executor {
     const stk_plan *plan;
@@ -136,22 +142,23 @@ struct stk_executor {
     struct stk_trace_file *trace_file;
 
     /* Guards the next block, and starting and stopping. Taken before the main lock. */
-    pthread_mutex_t intake_lock;
-    stk_inlet *inlets, **inlets_by_name;
-    int inlet_count;
+    pthread_mutex_t admission_lock;
+    stk_input_queue *inputs, **inputs_by_name;
+    int input_count;
     int started_threads;
-    int64_t admitted;  /* iterations that have their inputs */
-    stk_iter *blanks;  /* one for each that waits for inputs, so that admitting it cannot fail */
+    int64_t admitted; /* iterations that have their inputs */
+    stk_iter
+        *spare_iters;  /* one for each that waits for inputs, so that admitting it cannot fail */
     stk_counters next; /* of the next iteration that is no loader's */
     _Atomic(const stk_instance *)
         starved; /* the last input to lack a batch; read without the lock */
 
     /* The main lock guards the next block. No callback is ever made under it. */
     pthread_mutex_t lock;
-    pthread_cond_t work, flight, reads, news; /* for workers, the waiter, fetchers and callers */
-    stk_life life;                            /* written under both locks */
-    int64_t requested;                        /* likewise */
-    int64_t fetched;                          /* or abandoned */
+    pthread_cond_t work, flight, reads, changed; /* for workers, the waiter, fetchers and callers */
+    stk_run_state state;                         /* written under both locks */
+    int64_t requested;                           /* likewise */
+    int64_t fetched;                             /* or abandoned */
     stk_counters consumed;
     stk_iter *oldest, *newest;
     int open_units[STK_GPU + 1], busy_workers;
@@ -160,7 +167,7 @@ struct stk_executor {
     int settling;             /* callers that wait for the workers to go idle */
     int64_t iteration_bytes;  /* what one needs, or 0 until that is known */
     int64_t *ns_per_item;     /* per unit */
-    stk_tally *tallies;       /* per node */
+    stk_node_stats *stats;    /* per node */
     stk_profile *profiles;    /* those that are recording */
     atomic_int profile_count; /* may be read without the lock */
 
@@ -171,27 +178,27 @@ struct stk_executor {
 
 /* executor.c */
 stk_status stk_check_alive(const stk_executor *executor); /* under either lock */
-stk_status stk_start_workers(stk_executor *executor);     /* under the intake lock */
+stk_status stk_start_workers(stk_executor *executor);     /* under the admission lock */
 int stk_start_thread(stk_worker *worker);                 /* gives an errno */
 
-/* intake.c */
-stk_status stk_intake_init(stk_executor *executor);
-stk_inlet *stk_find_inlet(const stk_executor *executor, const char *name); /* or NULL */
-void stk_intake_clear(stk_executor *executor);
-void stk_admit(stk_executor *executor, int64_t iterations); /* under the intake lock */
+/* admission.c */
+stk_status stk_input_queues_init(stk_executor *executor);
+stk_input_queue *stk_find_input_queue(const stk_executor *executor, const char *name); /* or NULL */
+void stk_input_queues_clear(stk_executor *executor);
+void stk_admit(stk_executor *executor, int64_t iterations); /* under the admission lock */
 
 /* scheduler.c */
 void *stk_work(void *worker);
 bool stk_is_idle(const stk_executor *executor); /* under the main lock */
 
-/* agenda.c. Once the iteration is queued, these are under the main lock. */
-stk_status stk_agenda_init(const stk_plan *plan, stk_iter *iter);
+/* ready_set.c. Once the iteration is queued, these are under the main lock. */
+stk_status stk_ready_set_init(const stk_plan *plan, stk_iter *iter);
 void stk_set_phase(const stk_plan *plan, stk_iter *iter, int unit, stk_phase phase);
 bool stk_consumers_finished(const stk_plan *plan, const stk_iter *iter, int unit);
 int stk_lane_of(const stk_plan *plan, int unit); /* which of `open_units` it counts in */
 /* The first unit from this one on that has its inputs, and that the phase and the concurrency
  * policy leave to the role; or STK_NONE. */
-int stk_next_on_agenda(const stk_executor *executor, const stk_iter *iter, stk_role role, int unit);
+int stk_next_ready(const stk_executor *executor, const stk_iter *iter, stk_role role, int unit);
 
 /* queue.c */
 stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_executor *),
@@ -207,11 +214,11 @@ stk_status stk_close_unit(stk_executor *executor, const stk_task *task);
 
 /* failures.c */
 stk_failure stk_failure_at(stk_status status, int unit, int item); /* with the thread's message */
-stk_failure stk_take_failure(stk_desk *desk, const stk_task *task, stk_status status);
+stk_failure stk_take_failure(stk_thread_context *context, const stk_task *task, stk_status status);
 void stk_keep_failure(stk_failures *failures, stk_failure failure); /* frees it, or takes it over */
 void stk_sort_failures(stk_failures *failures);
 
-/* worker.c. After a failure, the desk's sample is the one that failed. */
+/* worker.c. After a failure, the context's sample is the one that failed. */
 stk_status stk_worker_init(stk_worker *worker);
 void stk_worker_destroy(stk_worker *worker);
 void stk_read_item(stk_worker *fetcher, const stk_task *task);

@@ -10,7 +10,7 @@ static stk_status allocate_parts(const stk_plan *plan, stk_iter *iter)
     if (plan->options.max_memory)
         STK_TRY(stk_account_create(plan->options.max_memory, &iter->account));
     STK_TRY(STK_NEW(iter->progress, plan->unit_count));
-    STK_TRY(stk_agenda_init(plan, iter));
+    STK_TRY(stk_ready_set_init(plan, iter));
     STK_TRY(stk_prepare_reads(plan, iter));
     STK_TRY(STK_NEW(iter->gpu_work, plan->stream_count ? plan->unit_count : 0));
     STK_TRY(STK_NEW(iter->readers_left, plan->value_count));
@@ -40,7 +40,7 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
         stk_give_back_event(executor->device, iter->gpu_work[i].done);
         stk_buffer_release(iter->gpu_work[i].data);
         stk_buffer_release(iter->gpu_work[i].jobs);
-        stk_stopwatch_destroy(&iter->gpu_work[i].watch);
+        stk_gpu_timer_destroy(&iter->gpu_work[i].timer);
     }
     for (int i = 0; iter->batches && i < plan->value_count; i++)
         stk_batch_release(iter->batches[i]);
@@ -50,14 +50,14 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
     stk_account_release(iter->account);
     stk_free(iter->gpu_work);
     stk_free(iter->progress);
-    stk_free(iter->agenda);
+    stk_free(iter->ready_set);
     stk_free(iter->readers_left);
     stk_free(iter->batches);
     stk_free(iter->outputs);
     stk_free_failures(&iter->failures);
     stk_free(iter->indices);
     stk_free(iter->tickets);
-    stk_free_sightings(iter->sightings, plan->node_count);
+    stk_free_replay_records(iter->replay_records, plan->node_count);
     stk_free(iter);
 }
 
@@ -127,8 +127,8 @@ stk_status stk_open_unit(stk_executor *executor, stk_task *task)
         return stk_open_outputs(executor, task->iter, &task->end);
     for (int i = 0; i < unit->exports.count; i++) {
         const int value = unit->exports.at[i];
-        STK_TRY(stk_blame(make_export(executor, task->iter, value),
-                          &stk_producer(plan, value)->instance, NULL));
+        STK_TRY(stk_error_in_node(make_export(executor, task->iter, value),
+                                  &stk_producer(plan, value)->instance, NULL));
     }
     task->end = unit->kind == STK_UNIT_SEGMENT ? task->iter->size : 1;
     return STK_OK;
@@ -149,8 +149,8 @@ stk_status stk_close_unit(stk_executor *executor, const stk_task *task)
     }
     for (int i = 0; i < unit->exports.count && !task->skip; i++) {
         const int value = unit->exports.at[i];
-        STK_TRY(stk_blame(seal_export(executor, iter, value), &stk_producer(plan, value)->instance,
-                          NULL));
+        STK_TRY(stk_error_in_node(seal_export(executor, iter, value),
+                                  &stk_producer(plan, value)->instance, NULL));
     }
     return STK_OK;
 }

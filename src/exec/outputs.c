@@ -115,8 +115,8 @@ stk_status stk_open_outputs(stk_executor *executor, stk_iter *iter, int *items)
     *items = 0;
     for (int i = 0; i < plan->output_count; i++) {
         const stk_status status = make_output(executor, iter, i);
-        STK_TRY(stk_blame(stk_error_prefix(status, "output %d of the pipeline: ", i),
-                          &stk_producer(plan, plan->outputs[i].value)->instance, NULL));
+        STK_TRY(stk_error_in_node(stk_error_prefix(status, "output %d of the pipeline: ", i),
+                                  &stk_producer(plan, plan->outputs[i].value)->instance, NULL));
         if (needs_gathering(plan, iter, i))
             *items = iter->size;
     }

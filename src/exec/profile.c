@@ -1,9 +1,9 @@
 #include "exec/profile.h"
 
 #include "base/compose.h"
-#include "base/cpu.h"
 #include "base/error.h"
-#include "base/fork.h"
+#include "os/clock.h"
+#include "os/fork.h"
 
 static void free_profile(const stk_profile *profile)
 {
@@ -110,20 +110,21 @@ static void share_wait(stk_profile *profile, const stk_worker *fetcher, const st
         profile->nodes[nodes->at[i]].cpu_ns += (double)fetcher->elapsed_ns[i] * share;
 }
 
-static void add_laps(stk_profile *profile, const stk_iter *iter, int unit)
+static void add_intervals(stk_profile *profile, const stk_iter *iter, int unit)
 {
-    const stk_stopwatch *watch = &iter->gpu_work[unit].watch;
-    int64_t longest = 0; /* The lap of a node's own stream spans those of its extra ones. */
+    const stk_gpu_timer *timer = &iter->gpu_work[unit].timer;
+    int64_t longest = 0; /* The interval of a node's own stream spans those of its extra ones. */
 
-    for (const stk_lap *lap = watch->laps; watch->count && lap < watch->laps + watch->count;
-         lap++) {
-        if (lap->begin || lap->end_ns < profile->start)
+    for (const stk_interval *interval = timer->intervals;
+         timer->count && interval < timer->intervals + timer->count; interval++) {
+        if (interval->begin || interval->end_ns < profile->start)
             return; /* The iteration failed, or this part of it is from before. */
-        longest = STK_MAX(longest, lap->end_ns - lap->begin_ns);
-        add_span(profile, (stk_timed_span){lap->begin_ns, lap->end_ns - lap->begin_ns, iter->number,
-                                           STK_SPAN_GPU, lap->stream, unit, iter->size});
+        longest = STK_MAX(longest, interval->end_ns - interval->begin_ns);
+        add_span(profile,
+                 (stk_timed_span){interval->begin_ns, interval->end_ns - interval->begin_ns,
+                                  iter->number, STK_SPAN_GPU, interval->stream, unit, iter->size});
     }
-    if (watch->device) {
+    if (timer->device) {
         stk_node_time *time = &profile->nodes[profile->executor->plan->units[unit].nodes.at[0]];
         time->gpu_ns += (double)longest;
         time->gpu_batches++;
@@ -148,11 +149,11 @@ void stk_profile_task(const stk_worker *worker, const stk_task *task, int64_t st
             share_time(profile, worker, task, ns);
         if (task->phase == STK_READING)
             share_wait(profile, worker, task);
-        if (worker->role == STK_COMPUTES)
+        if (worker->role == STK_COMPUTE_THREAD)
             add_span(profile, span);
         else if (task->phase == STK_AWAITED && kind == STK_UNIT_OUTPUTS)
             for (int unit = 0; unit < plan->unit_count; unit++)
-                add_laps(profile, task->iter, unit);
+                add_intervals(profile, task->iter, unit);
     }
 }
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum { CONSUMER_TRACK = 1, FIRST_WORKER_TRACK, MOST_NAMES = 6 };
-enum { MOST_LAPS = STK_MAX_STREAMS * (1 + STK_MAX_EXTRA_STREAMS) };
+enum { MAX_INTERVALS = STK_MAX_STREAMS * (1 + STK_MAX_EXTRA_STREAMS) };
 
 typedef struct {
     FILE *out;
@@ -25,7 +25,7 @@ static void begin_event(const timeline *t, char phase, int track)
 
 static void name_track(const timeline *t, int track)
 {
-    const int lap = track - t->first_stream_track;
+    const int interval = track - t->first_stream_track;
 
     begin_event(t, 'M', track);
     fputs("thread_name\",\"args\":{\"name\":\"", t->out);
@@ -33,11 +33,12 @@ static void name_track(const timeline *t, int track)
         fputs("consumer", t->out);
     else if (track < t->first_stream_track)
         fprintf(t->out, "worker %d", track - FIRST_WORKER_TRACK);
-    else if (lap < STK_MAX_STREAMS)
-        fprintf(t->out, "stream %d", lap);
+    else if (interval < STK_MAX_STREAMS)
+        fprintf(t->out, "stream %d", interval);
     else
-        fprintf(t->out, "stream %d, extra %d", lap % STK_MAX_STREAMS, lap / STK_MAX_STREAMS);
-    if (lap >= 0 && stk_is_simulated(t->profile))
+        fprintf(t->out, "stream %d, extra %d", interval % STK_MAX_STREAMS,
+                interval / STK_MAX_STREAMS);
+    if (interval >= 0 && stk_is_simulated(t->profile))
         fputs(" (simulated)", t->out);
     fputs("\"}}", t->out);
 }
@@ -108,7 +109,7 @@ static void write_timeline(const timeline *t, stk_timed_span *spans, int64_t cou
     qsort(spans, (size_t)count, sizeof *spans, by_start);
     for (int64_t i = 0; i < count; i++)
         write_span(t, &spans[i]);
-    for (int track = t->track_count; track < t->first_stream_track + MOST_LAPS; track++)
+    for (int track = t->track_count; track < t->first_stream_track + MAX_INTERVALS; track++)
         if (t->ends[track] > 0)
             name_track(t, track); /* an extra stream */
     fputs("\n]}\n", t->out);
@@ -124,7 +125,7 @@ stk_status stk_write_trace(FILE *out, const void *context)
 
     t.first_stream_track = FIRST_WORKER_TRACK + t.plan->options.num_threads;
     t.track_count = t.first_stream_track + (executor->device ? executor->device->stream_count : 0);
-    STK_TRY(STK_NEW(t.ends, t.first_stream_track + MOST_LAPS));
+    STK_TRY(STK_NEW(t.ends, t.first_stream_track + MAX_INTERVALS));
     const stk_status status = STK_NEW(spans, count);
     if (status == STK_OK)
         write_timeline(&t, spans, count);

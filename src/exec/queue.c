@@ -1,6 +1,6 @@
-#include "base/cpu.h"
 #include "base/error.h"
 #include "exec/internal.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <time.h>
@@ -16,11 +16,11 @@ void stk_queue_iter(stk_executor *executor, stk_iter *iter)
 }
 
 /* Gives false if `time` came first. */
-static bool await_news(stk_executor *executor, int64_t time)
+static bool await_change(stk_executor *executor, int64_t time)
 {
     const struct timespec deadline = {time / 1000000000, time % 1000000000};
 
-    return pthread_cond_timedwait(&executor->news, &executor->lock, &deadline) != ETIMEDOUT;
+    return pthread_cond_timedwait(&executor->changed, &executor->lock, &deadline) != ETIMEDOUT;
 }
 
 stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_executor *),
@@ -30,7 +30,7 @@ stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_exec
 
     while (!condition(executor)) {
         const int64_t next_look = stk_now_ns() + executor->stall.look_ns;
-        if (await_news(executor, STK_MIN(next_look, end)) || condition(executor))
+        if (await_change(executor, STK_MIN(next_look, end)) || condition(executor))
             continue;
         stk_look_for_stall(executor);
         if (end <= next_look)
@@ -41,7 +41,7 @@ stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_exec
 
 static bool nothing_to_wait_for(const stk_executor *executor)
 {
-    return executor->life >= STK_STOPPING || executor->fetched == executor->requested ||
+    return executor->state >= STK_STOPPING || executor->fetched == executor->requested ||
            (executor->oldest && executor->oldest->first_unfinished == executor->plan->unit_count);
 }
 
@@ -70,7 +70,7 @@ static void take_oldest(stk_executor *executor, stk_iter **taken)
         stk_profile_batch(executor);
     if (executor->oldest)
         pthread_cond_signal(&executor->work); /* A queue has room again. */
-    pthread_cond_broadcast(&executor->news);
+    pthread_cond_broadcast(&executor->changed);
 }
 
 static stk_status hand_over(const stk_plan *plan, stk_iter *iter, stk_batch **outputs)
@@ -88,9 +88,9 @@ static stk_status hand_over(const stk_plan *plan, stk_iter *iter, stk_batch **ou
 static void report(stk_iter *iter, stk_outcome *outcome)
 {
     stk_sort_failures(&iter->failures);
-    *outcome = (stk_outcome){true, iter->failures, iter->sightings};
+    *outcome = (stk_outcome){true, iter->failures, iter->replay_records};
     iter->failures = (stk_failures){0};
-    iter->sightings = NULL;
+    iter->replay_records = NULL;
 }
 
 /* Drops abandoned iterations until the oldest is a wanted one. It lets go of the lock for that. */
@@ -140,7 +140,7 @@ stk_status stk_executor_fetch(stk_executor *executor, int timeout_ms, stk_batch 
     stk_budget_trim(executor);
     stk_pool_age(executor->pool);
     for (int i = 0; i < executor->plan->options.num_threads; i++)
-        stk_pool_age(executor->workers[i].desk.pool);
+        stk_pool_age(executor->workers[i].context.pool);
     return status;
 }
 
@@ -170,10 +170,10 @@ stk_counters stk_executor_counters(stk_executor *executor)
     return counters;
 }
 
-stk_tally stk_executor_tally(stk_executor *executor, int node)
+stk_node_stats stk_executor_node_stats(stk_executor *executor, int node)
 {
     pthread_mutex_lock(&executor->lock);
-    const stk_tally tally = executor->tallies[node];
+    const stk_node_stats stats = executor->stats[node];
     pthread_mutex_unlock(&executor->lock);
-    return tally;
+    return stats;
 }

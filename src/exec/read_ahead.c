@@ -4,7 +4,7 @@
  *
  * A read that fails here leaves no trace. The worker does it again, and reports what it meets. */
 #include "exec/internal.h"
-#include "formats/shards/descriptors.h"
+#include "storage/open_files.h"
 
 #include <sys/resource.h>
 

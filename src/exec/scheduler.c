@@ -1,5 +1,6 @@
-#include "base/cpu.h"
 #include "exec/internal.h"
+#include "os/clock.h"
+#include "plan/options.h"
 
 /* Long enough for the lock not to matter, and short enough for no worker to be left behind. */
 enum { TASK_NS = 100000 };
@@ -61,11 +62,11 @@ static bool can_read(const stk_executor *executor, const stk_iter *iter, int uni
             (!iter->account && !inputs_failed(executor, iter, unit)));
 }
 
-/* Of a unit that is on the role's agenda. */
+/* Of a unit that is on the role's ready_set. */
 static bool has_task(const stk_executor *executor, const stk_iter *iter, int unit, stk_role role)
 {
-    if (role != STK_COMPUTES)
-        return role == STK_AWAITS_GPU || can_read(executor, iter, unit);
+    if (role != STK_COMPUTE_THREAD)
+        return role == STK_GPU_WAIT_THREAD || can_read(executor, iter, unit);
     if (iter->progress[unit].phase == STK_WAITING)
         return can_open(executor, iter, unit);
     return stk_items_to_hand_out(executor, iter, unit, 1) > 0;
@@ -76,7 +77,7 @@ static bool find_task(const stk_executor *executor, stk_role role, stk_task *tas
 {
     for (stk_iter *iter = executor->oldest; iter; iter = iter->newer) {
         for (int unit = iter->first_unfinished;
-             (unit = stk_next_on_agenda(executor, iter, role, unit)) != STK_NONE; unit++) {
+             (unit = stk_next_ready(executor, iter, role, unit)) != STK_NONE; unit++) {
             if (has_task(executor, iter, unit, role)) {
                 *task = (stk_task){.iter = iter, .unit = unit};
                 return true;
@@ -165,10 +166,10 @@ static void record_work(stk_worker *worker, const stk_task *task, int64_t ns)
     ns = STK_MAX(ns / (task->end - task->begin), 1);
     *average = *average ? (*average + ns) / 2 : ns;
     for (int i = 0; i < nodes->count; i++) {
-        stk_tally *total = &executor->tallies[nodes->at[i]];
-        total->samples += worker->tallies[i].samples;
-        total->bytes += worker->tallies[i].bytes;
-        total->timed_samples += worker->tallies[i].timed_samples;
+        stk_node_stats *total = &executor->stats[nodes->at[i]];
+        total->samples += worker->stats[i].samples;
+        total->bytes += worker->stats[i].bytes;
+        total->timed_samples += worker->stats[i].timed_samples;
         total->timed_ns += worker->elapsed_ns[i];
     }
 }
@@ -178,7 +179,7 @@ static void finish_unit(stk_executor *executor, stk_iter *iter, int unit)
     stk_set_phase(executor->plan, iter, unit, STK_FINISHED);
     if (iter->first_unfinished == executor->plan->unit_count) {
         stk_budget_learn(executor, iter);
-        pthread_cond_broadcast(&executor->news);
+        pthread_cond_broadcast(&executor->changed);
     }
 }
 
@@ -231,7 +232,7 @@ static void carry_out(stk_worker *worker, stk_task *task)
         const int64_t start = stk_now_ns();
         const stk_status status = stk_within_budget(worker, task, perform);
         const int64_t ns = stk_now_ns() - start;
-        const stk_failure failure = stk_take_failure(&worker->desk, task, status);
+        const stk_failure failure = stk_take_failure(&worker->context, task, status);
         pthread_mutex_lock(&executor->lock);
         if (task->phase == STK_WORKING)
             record_work(worker, task, ns);
@@ -249,10 +250,11 @@ static void wake_others(stk_executor *executor)
 {
     stk_task task;
 
-    if (executor->read_ahead.is_on && executor->life < STK_STOPPING &&
+    if (executor->read_ahead.is_on && executor->state < STK_STOPPING &&
         find_task(executor, STK_FETCHES, &task))
         stk_wake_fetcher(executor);
-    if (executor->busy_workers < executor->worker_count && find_task(executor, STK_COMPUTES, &task))
+    if (executor->busy_workers < executor->worker_count &&
+        find_task(executor, STK_COMPUTE_THREAD, &task))
         pthread_cond_signal(&executor->work);
 }
 
@@ -279,25 +281,25 @@ void *stk_work(void *argument)
 {
     stk_worker *worker = argument;
     stk_executor *executor = worker->executor;
-    pthread_cond_t *const alarms[] = {[STK_COMPUTES] = &executor->work,
-                                      [STK_AWAITS_GPU] = &executor->flight,
+    pthread_cond_t *const alarms[] = {[STK_COMPUTE_THREAD] = &executor->work,
+                                      [STK_GPU_WAIT_THREAD] = &executor->flight,
                                       [STK_FETCHES] = &executor->reads};
 
     pthread_setname_np(pthread_self(), worker->role == STK_FETCHES ? "stoker reading" : "stoker");
-    if (executor->plan->options.set_affinity && worker->role == STK_COMPUTES)
-        stk_pin_thread(worker->number);
+    stk_configure_thread(&executor->plan->options,
+                         worker->role == STK_COMPUTE_THREAD ? worker->number : -1);
     pthread_mutex_lock(&executor->lock);
-    while (executor->life < STK_STOPPING) {
+    while (executor->state < STK_STOPPING) {
         if (take_a_task(worker))
             continue;
         wake_others(executor);
-        if (worker->role == STK_COMPUTES && take_a_task(worker))
+        if (worker->role == STK_COMPUTE_THREAD && take_a_task(worker))
             continue; /* No fetcher could be started. */
         if (executor->busy_workers == 0 && executor->settling > 0)
-            pthread_cond_broadcast(&executor->news);
+            pthread_cond_broadcast(&executor->changed);
         pthread_cond_wait(alarms[worker->role], &executor->lock);
     }
-    pthread_cond_broadcast(&executor->news);
+    pthread_cond_broadcast(&executor->changed);
     pthread_mutex_unlock(&executor->lock);
     return NULL;
 }
@@ -306,8 +308,8 @@ bool stk_is_idle(const stk_executor *executor)
 {
     stk_task task;
 
-    for (stk_role role = STK_COMPUTES; role <= STK_FETCHES; role++)
-        if (executor->life < STK_STOPPING && find_task(executor, role, &task))
+    for (stk_role role = STK_COMPUTE_THREAD; role <= STK_FETCHES; role++)
+        if (executor->state < STK_STOPPING && find_task(executor, role, &task))
             return false;
     return executor->busy_workers == 0 && executor->read_ahead.busy == 0;
 }

@@ -1,11 +1,11 @@
 /* Warning of a pipeline that makes no progress. Those who wait for it do the watching. */
 #include "base/compose.h"
-#include "base/cpu.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "exec/internal.h"
+#include "os/clock.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 1000000, LOOKS = 10, MOST_NAMED = 4 };
 
@@ -13,38 +13,33 @@ enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 1000000, LOOKS = 10, MOST_NAMED = 4 
 
 stk_status stk_stall_watch_init(stk_stall_watch *watch)
 {
-    const char *text = getenv("STOKER_STALL_SECONDS");
-    char *end = NULL;
-    const long seconds = text && *text ? strtol(text, &end, 10) : DEFAULT_SECONDS;
+    int64_t seconds = DEFAULT_SECONDS;
 
-    if ((end && *end) || seconds < 1 || seconds > MOST_SECONDS)
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "STOKER_STALL_SECONDS must be a whole number from 1 to %d, not '%s'",
-                        MOST_SECONDS, text);
-    *watch = (stk_stall_watch){.patience_ns = seconds * NS_PER_SECOND,
+    STK_TRY(stk_env_int("STOKER_STALL_SECONDS", 1, MOST_SECONDS, &seconds));
+    *watch = (stk_stall_watch){.timeout_ns = seconds * NS_PER_SECOND,
                                .look_ns = seconds * NS_PER_SECOND / LOOKS,
                                .steps = -1};
     return STK_OK;
 }
 
 /* The workers, then the fetchers, and NULL after those. */
-static stk_whereabouts *whereabouts_at(const stk_executor *executor, int index)
+static stk_thread_status *thread_status_at(const stk_executor *executor, int index)
 {
     const int fetcher = index - executor->plan->options.num_threads;
 
     if (fetcher < 0)
-        return &executor->workers[index].desk.whereabouts;
+        return &executor->workers[index].context.status;
     return fetcher < executor->read_ahead.count
-               ? &executor->read_ahead.fetchers[fetcher]->desk.whereabouts
+               ? &executor->read_ahead.fetchers[fetcher]->context.status
                : NULL;
 }
 
 static int64_t count_steps(const stk_executor *executor)
 {
     int64_t steps = executor->requested + executor->fetched;
-    const stk_whereabouts *thread = NULL;
+    const stk_thread_status *thread = NULL;
 
-    for (int i = 0; (thread = whereabouts_at(executor, i)); i++)
+    for (int i = 0; (thread = thread_status_at(executor, i)); i++)
         steps += thread->steps;
     return steps;
 }
@@ -54,7 +49,7 @@ static void write_node(FILE *out, const stk_instance *node)
     fprintf(out, "%s in node '%s'", node->call->op->name, node->name);
 }
 
-static void write_source(FILE *out, stk_whereabouts *thread)
+static void write_source(FILE *out, stk_thread_status *thread)
 {
     pthread_mutex_lock(&thread->source_lock);
     const char *source = thread->source;
@@ -66,10 +61,10 @@ static void write_source(FILE *out, stk_whereabouts *thread)
 /* Gives how many threads are in a node. */
 static int write_busy_threads(FILE *out, const stk_executor *executor)
 {
-    stk_whereabouts *thread = NULL;
+    stk_thread_status *thread = NULL;
     int count = 0;
 
-    for (int i = 0; (thread = whereabouts_at(executor, i)); i++) {
+    for (int i = 0; (thread = thread_status_at(executor, i)); i++) {
         const stk_instance *node = thread->node;
         if (!node || ++count > MOST_NAMED)
             continue;
@@ -110,7 +105,7 @@ void stk_look_for_stall(stk_executor *executor)
     if (steps != watch->steps) {
         watch->steps = steps;
         watch->since = now;
-        watch->due_ns = watch->patience_ns;
+        watch->due_ns = watch->timeout_ns;
     }
     if (now - watch->since < watch->due_ns || !options->warn ||
         stk_compose(write_warning, executor, &warning) != STK_OK)

@@ -1,5 +1,5 @@
-#include "base/cpu.h"
 #include "exec/internal.h"
+#include "os/clock.h"
 
 static stk_sample *local_value(const stk_worker *worker, int value)
 {
@@ -14,18 +14,18 @@ stk_status stk_worker_init(stk_worker *worker)
     const stk_plan *plan = worker->executor->plan;
 
     if (worker->role == STK_FETCHES) /* They are many, so a pool each would hold much. */
-        stk_desk_borrow(&worker->desk, &plan->options, worker->executor->pool);
+        stk_context_init_on_pool(&worker->context, &plan->options, worker->executor->pool);
     else
-        STK_TRY(stk_desk_init(&worker->desk, &plan->options));
+        STK_TRY(stk_context_init(&worker->context, &plan->options));
     STK_TRY(STK_NEW(worker->workspaces, plan->node_count));
     STK_TRY(STK_NEW(worker->order, plan->node_count));
     STK_TRY(STK_NEW(worker->elapsed_ns, plan->node_count));
-    STK_TRY(STK_NEW(worker->tallies, plan->node_count));
+    STK_TRY(STK_NEW(worker->stats, plan->node_count));
     for (const stk_plan_unit *unit = plan->units; unit < plan->units + plan->unit_count; unit++) {
         const stk_list *nodes = worker->role == STK_FETCHES ? &unit->reads : &unit->nodes;
         for (int i = 0; i < nodes->count; i++)
             STK_TRY(stk_workspace_init(&worker->workspaces[nodes->at[i]],
-                                       &plan->nodes[nodes->at[i]].instance, &worker->desk));
+                                       &plan->nodes[nodes->at[i]].instance, &worker->context));
     }
     return STK_OK;
 }
@@ -37,8 +37,8 @@ void stk_worker_destroy(stk_worker *worker)
     stk_free(worker->workspaces);
     stk_free(worker->order);
     stk_free(worker->elapsed_ns);
-    stk_free(worker->tallies);
-    stk_desk_destroy(&worker->desk);
+    stk_free(worker->stats);
+    stk_context_destroy(&worker->context);
 }
 
 static stk_workspace *wire(const stk_worker *worker, const stk_iter *iter, int id)
@@ -63,20 +63,20 @@ static stk_workspace *wire(const stk_worker *worker, const stk_iter *iter, int i
 
 static void prepare(stk_worker *worker, const stk_iter *iter, const stk_list *nodes)
 {
-    worker->desk.iteration = iter->number;
-    worker->desk.first_ticket = iter->first_ticket;
-    worker->desk.indices = iter->indices;
-    worker->desk.tickets = iter->tickets;
-    worker->desk.sightings = iter->sightings;
+    worker->context.iteration = iter->number;
+    worker->context.first_ticket = iter->first_ticket;
+    worker->context.indices = iter->indices;
+    worker->context.tickets = iter->tickets;
+    worker->context.replay_records = iter->replay_records;
     for (int i = 0; i < nodes->count; i++) {
         worker->order[i] = wire(worker, iter, nodes->at[i]);
-        worker->tallies[i] = (stk_tally){0};
+        worker->stats[i] = (stk_node_stats){0};
         worker->elapsed_ns[i] = 0;
     }
 }
 
 /* Counts what a node made, and puts it where other units will look for it. */
-static stk_status deliver(stk_workspace *ws, stk_tally *tally, bool timed)
+static stk_status deliver(stk_workspace *ws, stk_node_stats *stats, bool timed)
 {
     const int count = ws->node->call->output_count;
     bool ran = count == 0;
@@ -86,14 +86,14 @@ static stk_status deliver(stk_workspace *ws, stk_tally *tally, bool timed)
         if (!output->present)
             continue;
         ran = true;
-        tally->bytes += (int64_t)stk_tensor_bytes(&output->tensor);
+        stats->bytes += (int64_t)stk_tensor_bytes(&output->tensor);
         if (ws->destinations[i])
-            STK_TRY(stk_blame(
-                stk_batch_put(ws->destinations[i], ws->desk->sample, output, ws->desk->pool),
+            STK_TRY(stk_error_in_node(
+                stk_batch_put(ws->destinations[i], ws->context->sample, output, ws->context->pool),
                 ws->node, ws->source));
     }
-    tally->samples += ran;
-    tally->timed_samples += ran && timed;
+    stats->samples += ran;
+    stats->timed_samples += ran && timed;
     return STK_OK;
 }
 
@@ -145,8 +145,8 @@ static stk_status take_through(stk_worker *worker, const stk_list *nodes, stk_ba
             STK_TRY(reads && timed ? time_read(worker, begin)
                                    : stk_run_chain(worker->order + begin, end - begin,
                                                    timed ? worker->elapsed_ns + begin : NULL));
-        for (int i = begin; i < end && worker->role == STK_COMPUTES; i++) {
-            STK_TRY(deliver(worker->order[i], &worker->tallies[i], timed));
+        for (int i = begin; i < end && worker->role == STK_COMPUTE_THREAD; i++) {
+            STK_TRY(deliver(worker->order[i], &worker->stats[i], timed));
             expire(worker, nodes->at[i]);
         }
     }
@@ -165,7 +165,7 @@ static stk_status keep_outputs(const stk_worker *fetcher, const stk_list *nodes,
         const stk_workspace *ws = fetcher->order[i];
         for (int k = 0; all[nodes->at[i]].is_read_ahead && k < stk_output_count(ws); k++, place++)
             if (ws->outputs[k].present)
-                STK_TRY(stk_batch_put(*kept, place, &ws->outputs[k], ws->desk->pool));
+                STK_TRY(stk_batch_put(*kept, place, &ws->outputs[k], ws->context->pool));
     }
     return STK_OK;
 }
@@ -176,8 +176,8 @@ void stk_read_item(stk_worker *fetcher, const stk_task *task)
     stk_batch *kept = NULL;
 
     prepare(fetcher, task->iter, nodes);
-    fetcher->desk.sample = task->begin;
-    if (!task->iter->sightings && take_through(fetcher, nodes, NULL, true) == STK_OK &&
+    fetcher->context.sample = task->begin;
+    if (!task->iter->replay_records && take_through(fetcher, nodes, NULL, true) == STK_OK &&
         keep_outputs(fetcher, nodes, &kept) == STK_OK)
         task->iter->progress[task->unit].read[task->begin] = kept;
     else
@@ -185,7 +185,7 @@ void stk_read_item(stk_worker *fetcher, const stk_task *task)
     for (int i = 0; i < nodes->count; i++)
         for (int k = 0; k < stk_output_count(fetcher->order[i]); k++)
             stk_sample_clear(&fetcher->order[i]->outputs[k]);
-    stk_desk_clear(&fetcher->desk);
+    stk_context_clear(&fetcher->context);
 }
 
 /* Reading the clock would cost tiny samples as much as their work, so only the first is timed. */
@@ -193,14 +193,14 @@ static stk_status run_samples(stk_worker *worker, const stk_task *task, int begi
 {
     const stk_list *nodes = &worker->executor->plan->units[task->unit].nodes;
     stk_batch *const *read = task->iter->progress[task->unit].read;
-    stk_desk *desk = &worker->desk;
+    stk_thread_context *context = &worker->context;
 
-    for (desk->sample = begin; desk->sample < end; desk->sample++) {
-        const stk_status status =
-            take_through(worker, nodes, read ? read[desk->sample] : NULL, desk->sample == begin);
+    for (context->sample = begin; context->sample < end; context->sample++) {
+        const stk_status status = take_through(worker, nodes, read ? read[context->sample] : NULL,
+                                               context->sample == begin);
         for (int i = 0; status != STK_OK && i < nodes->count; i++)
             expire(worker, nodes->at[i]);
-        stk_desk_clear(desk);
+        stk_context_clear(context);
         STK_TRY(status);
     }
     return STK_OK;
@@ -209,15 +209,15 @@ static stk_status run_samples(stk_worker *worker, const stk_task *task, int begi
 static stk_status run_whole_batch(stk_worker *worker, const stk_task *task)
 {
     const int64_t start = stk_now_ns();
-    stk_tally *tally = &worker->tallies[0];
+    stk_node_stats *stats = &worker->stats[0];
     stk_workspace *ws = worker->order[0];
     const stk_status status = ws->launcher ? stk_run_on_gpu(worker, task)
-                                           : stk_run_join(ws, task->iter->size, &tally->bytes);
+                                           : stk_run_join(ws, task->iter->size, &stats->bytes);
 
-    stk_desk_clear(&worker->desk);
+    stk_context_clear(&worker->context);
     if (!ws->launcher)
-        tally->samples = ws->member_count;
-    tally->timed_samples = tally->samples;
+        stats->samples = ws->member_count;
+    stats->timed_samples = stats->samples;
     worker->elapsed_ns[0] = stk_now_ns() - start;
     return status;
 }

@@ -14,7 +14,7 @@
 #define DELIMITERS ",;"
 #define DIGITS "0123456789"
 
-/* Ends the text before any of `characters` that it ends with, and skips its leading blanks. */
+/* Ends the text before any of `characters` that it ends with, and skips its leading spare_iters. */
 static char *trim(char *text, const char *characters)
 {
     char *end = strchr(text, '\0');

@@ -4,7 +4,7 @@
 
 #include "formats/path_table.h"
 
-/* Adds the list's rows to the table. The first row shows what parts the two columns: blanks, a
+/* Adds the list's rows to the table. The first row shows what parts the two columns: spare_iters, a
  * comma or a semicolon. Fields may be quoted as in CSV, and the first row may name the columns. */
 stk_status stk_read_file_list(stk_path_table *table, const char *list_path);
 

@@ -1,7 +1,7 @@
 #include "formats/folder.h"
 
 #include "base/error.h"
-#include "formats/file.h"
+#include "storage/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -47,15 +47,13 @@ static void note(stk_finding *finding, const stk_path *path)
 static stk_status find_kind(DIR *folder, const struct dirent *entry, const char *path,
                             entry_kind *kind)
 {
-    struct stat facts = {.st_mode = (mode_t)DTTOIF(entry->d_type)};
+    struct stat info = {.st_mode = (mode_t)DTTOIF(entry->d_type)};
 
     *kind = BROKEN_LINK;
     if ((entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) &&
-        fstatat(dirfd(folder), entry->d_name, &facts, 0) != 0)
+        fstatat(dirfd(folder), entry->d_name, &info, 0) != 0)
         return stk_leads_nowhere(errno) ? STK_OK : stk_fail_errno("cannot look at \"%s\"", path);
-    *kind = S_ISREG(facts.st_mode)   ? FILE_ENTRY
-            : S_ISDIR(facts.st_mode) ? FOLDER_ENTRY
-                                     : OTHER_ENTRY;
+    *kind = S_ISREG(info.st_mode) ? FILE_ENTRY : S_ISDIR(info.st_mode) ? FOLDER_ENTRY : OTHER_ENTRY;
     return STK_OK;
 }
 
@@ -84,11 +82,11 @@ static stk_status visit_entries(walk *w, DIR *folder, visitor *visit, const ance
 
 static stk_status count_links(const walk *w, ancestor *self)
 {
-    struct stat facts;
+    struct stat info;
 
-    if (fstatat(AT_FDCWD, w->path.full, &facts, AT_SYMLINK_NOFOLLOW) != 0)
+    if (fstatat(AT_FDCWD, w->path.full, &info, AT_SYMLINK_NOFOLLOW) != 0)
         return stk_fail_errno("cannot list the folder \"%s\"", w->path.full);
-    self->links = self->parent ? self->parent->links + S_ISLNK(facts.st_mode) : 0;
+    self->links = self->parent ? self->parent->links + S_ISLNK(info.st_mode) : 0;
     if (self->links <= MOST_LINKS)
         return STK_OK;
     return stk_fail(STK_ERROR_DATA,
@@ -100,12 +98,12 @@ static stk_status count_links(const walk *w, ancestor *self)
 /* Visits what is in the folder at `w->path`, unless that is its own ancestor. Fills in `self`. */
 static stk_status visit_folder(walk *w, visitor *visit, ancestor *self)
 {
-    struct stat facts;
+    struct stat info;
 
-    if (stat(w->path.full, &facts) != 0)
+    if (stat(w->path.full, &info) != 0)
         return stk_fail_errno("cannot list the folder \"%s\"", w->path.full);
-    self->device = facts.st_dev;
-    self->inode = facts.st_ino;
+    self->device = info.st_dev;
+    self->inode = info.st_ino;
     for (const ancestor *above = self->parent; above; above = above->parent)
         if (above->device == self->device && above->inode == self->inode)
             return STK_OK;

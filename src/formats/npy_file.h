@@ -2,8 +2,8 @@
 #ifndef STK_FORMATS_NPY_FILE_H
 #define STK_FORMATS_NPY_FILE_H
 
-#include "formats/file.h"
 #include "formats/npy.h"
+#include "storage/file.h"
 
 stk_status stk_npy_read_header(const stk_file *file, stk_npy *npy);
 

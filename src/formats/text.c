@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/limit.h"
 #include "formats/compression.h"
-#include "formats/file.h"
+#include "storage/file.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef STK_FORMATS_TEXT_H
 #define STK_FORMATS_TEXT_H
 
-#include "formats/file.h"
+#include "storage/file.h"
 
 #define STK_UTF8_MARK "\xEF\xBB\xBF"
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/limit.h"
 #include "base/spelling.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 
@@ -27,7 +27,7 @@ stk_status stk_fields_append(stk_fields *fields, const stk_param *table, size_t 
 
 const stk_field *stk_fields_find(const stk_fields *fields, const char *name)
 {
-    stk_guess guess = {.typed = name};
+    stk_suggestion guess = {.typed = name};
 
     for (int i = 0; i < fields->count; i++) {
         const stk_param *param = fields->at[i].param;

@@ -145,7 +145,7 @@ static stk_status hand_name_on(stk_plan *plan, int id)
     return give_name(node, heir->instance.name, ".on_cpu");
 }
 
-static stk_status add_second_half(stk_plan *plan, int id, placed_port *port)
+static stk_status add_unpack_node(stk_plan *plan, int id, placed_port *port)
 {
     const stk_call *whole = plan->nodes[id].instance.call;
     const stk_node_spec spec = {.input_count = 2, .origin = whole->origin};
@@ -153,7 +153,7 @@ static stk_status add_second_half(stk_plan *plan, int id, placed_port *port)
     stk_call *call = NULL;
 
     STK_TRY(add_transfer(plan, packet));
-    STK_TRY(stk_call_create(&stk_second_half, &spec, &call));
+    STK_TRY(stk_call_create(&stk_unpack_op, &spec, &call));
     STK_TRY(add_node(plan, call, STK_MIXED));
     stk_plan_node *first = &plan->nodes[id], *second = &plan->nodes[plan->node_count - 1];
     first->instance.packs = true;
@@ -176,7 +176,7 @@ static stk_status add_own_transfer(stk_plan *plan, int id, placed_port *port)
 }
 
 /* A mixed operator launches its own work, from host memory. Others that are placed as mixed run on
- * the CPU, or their first half does, before a transfer. */
+ * the CPU, or their pack node does, before a transfer. */
 static bool launches(const stk_call *call, stk_backend wanted)
 {
     for (int i = 0; wanted == STK_MIXED && i < call->positional_count; i++)
@@ -208,7 +208,7 @@ static stk_status place_node(copier *c, const stk_graph_node *original, int grap
          (stk_node_has(node, STK_OP_RANDOM | STK_OP_IMPURE) && !stk_node_has(node, STK_OP_WAITS)));
     STK_TRY(give_identity(c, node, graph_id));
     if (wanted == STK_MIXED && !gpu && call->op->pack)
-        return add_second_half(plan, id, ports);
+        return add_unpack_node(plan, id, ports);
     if (wanted != STK_CPU && !gpu && call->output_count == 1 &&
         (wanted == STK_MIXED || stk_node_has(node, STK_OP_FED)))
         return add_own_transfer(plan, id, ports);

@@ -29,7 +29,7 @@ static stk_status fold(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
         stk_sample *constant = &plan->values[node->first_output + i].known;
         constant->tensor = *stk_output(ws, i);
         constant->tensor.source = NULL;
-        STK_TRY(stk_sample_allocate(constant, plan->desk.pool));
+        STK_TRY(stk_sample_allocate(constant, plan->context.pool));
         stk_tensor_copy(&constant->tensor, stk_output(ws, i));
     }
     node->folded = true;

@@ -60,10 +60,10 @@ static stk_status make_call(stk_plan *plan, const stk_instance *node, int input,
         .input_count = node->call->positional_count - 1 + producer->call->positional_count,
         .origin = join_origins(producer->call->origin, node->call->origin, origins),
     };
-    stk_status status = stk_workspace_init(&ws, node, &plan->desk);
+    stk_status status = stk_workspace_init(&ws, node, &plan->context);
 
     if (status == STK_OK)
-        status = stk_workspace_init(&producers_ws, producer, &plan->desk);
+        status = stk_workspace_init(&producers_ws, producer, &plan->context);
     if (status == STK_OK && spec.input_count <= ws.op->max_inputs)
         status = ws.op->fuse(&ws, input, &producers_ws, &spec.args);
     if (status == STK_OK && spec.args && node->call->guarded)
@@ -72,8 +72,8 @@ static stk_status make_call(stk_plan *plan, const stk_instance *node, int input,
         status = stk_call_create(ws.op, &spec, fused);
     stk_workspace_destroy(&ws);
     stk_workspace_destroy(&producers_ws);
-    stk_arena_reset(&plan->desk.scratch);
-    return stk_blame(status, node, NULL);
+    stk_arena_reset(&plan->context.scratch);
+    return stk_error_in_node(status, node, NULL);
 }
 
 static stk_status splice_inputs(stk_plan_node *node, int input, const stk_plan_node *producer)

@@ -34,7 +34,7 @@ static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
 
     STK_TRY(stk_read_device_mode(&mode));
     plan->has_gpu = mode != STK_NO_GPU;
-    STK_TRY(stk_desk_init(&plan->desk, &plan->options));
+    STK_TRY(stk_context_init(&plan->context, &plan->options));
     STK_TRY(stk_copy_graph(plan, graph));
     STK_TRY(stk_dump_plan(plan, "copy_graph"));
     for (size_t i = 0; i < STK_COUNT(passes); i++) {
@@ -99,13 +99,13 @@ void stk_plan_destroy(stk_plan *plan)
     stk_free(plan->units);
     stk_free(plan->outputs);
     stk_free(plan->dump_folder);
-    stk_desk_destroy(&plan->desk);
+    stk_context_destroy(&plan->context);
     stk_free(plan);
 }
 
 const stk_plan_node *stk_plan_find(const stk_plan *plan, const char *name)
 {
-    stk_guess guess = {.typed = name};
+    stk_suggestion guess = {.typed = name};
 
     for (int i = 0; i < plan->node_count; i++)
         if (plan->nodes[i].live && !strcmp(plan->nodes[i].instance.name, name))
@@ -134,7 +134,7 @@ stk_status stk_at_build(stk_plan *plan, stk_plan_node *node,
                         stk_status (*action)(stk_plan *, stk_plan_node *, stk_workspace *))
 {
     stk_workspace ws = {0};
-    stk_status status = stk_workspace_init(&ws, &node->instance, &plan->desk);
+    stk_status status = stk_workspace_init(&ws, &node->instance, &plan->context);
 
     if (status == STK_OK) {
         for (int i = 0; i < node->instance.call->input_count; i++)
@@ -142,8 +142,8 @@ stk_status stk_at_build(stk_plan *plan, stk_plan_node *node,
         status = action(plan, node, &ws);
     }
     stk_workspace_destroy(&ws);
-    stk_arena_reset(&plan->desk.scratch);
-    stk_desk_clear(&plan->desk);
+    stk_arena_reset(&plan->context.scratch);
+    stk_context_clear(&plan->context);
     return status;
 }
 

@@ -27,8 +27,8 @@ typedef enum stk_transfer { STK_NO_TRANSFER, STK_UPLOAD, STK_DOWNLOAD } stk_tran
 /* Inputs come before their readers. */
 typedef struct stk_plan_node {
     stk_instance instance;
-    int graph_id; /* STK_NONE for a transfer or a second half */
-    int unpacked; /* if it packs: the value that its second half makes */
+    int graph_id; /* STK_NONE for a transfer or an unpack node */
+    int unpacked; /* if it packs: the value that its unpack node makes */
     stk_transfer transfer;
     bool falls_back; /* to the CPU, for want of a kernel */
     int *inputs;     /* values */
@@ -85,7 +85,7 @@ typedef struct stk_plan {
     bool has_gpu; /* if not, everything is placed on the CPU */
     int stream_count;
     int last_units[STK_MAX_STREAMS];
-    stk_desk desk; /* for the callbacks that run at build */
+    stk_thread_context context; /* for the callbacks that run at build */
     char *dump_folder;
     int dump_count;
 } stk_plan;

@@ -15,8 +15,8 @@ static bool is_first_to_fall_back(const stk_plan *plan, const stk_plan_node *nod
     return node->falls_back;
 }
 
-/* What the operator said of its output holds for that of the second half. */
-static void describe_halves(stk_plan *plan, const stk_plan_node *first)
+/* What the operator said of its output holds for that of the unpack node. */
+static void describe_packet(stk_plan *plan, const stk_plan_node *first)
 {
     stk_tensor *packet = &plan->values[first->first_output].known.tensor;
 
@@ -42,7 +42,7 @@ static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
         known->source = NULL;
     }
     if (node->instance.packs)
-        describe_halves(plan, node);
+        describe_packet(plan, node);
     return STK_OK;
 }
 
@@ -72,7 +72,7 @@ static stk_status check_names(const stk_plan *plan)
     qsort(named, count, sizeof *named, by_name);
     for (size_t i = 1; i < count && status == STK_OK; i++)
         if (!strcmp(named[i - 1].name, named[i].name))
-            status = stk_blame(
+            status = stk_error_in_node(
                 stk_fail(STK_ERROR_ARGUMENT, "another node is named '%s' too", named[i].name),
                 &plan->nodes[named[i].id].instance, NULL);
     stk_free(named);

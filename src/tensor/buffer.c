@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "base/fork.h"
+#include "os/fork.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 #ifndef STK_TENSOR_COPY_H
 #define STK_TENSOR_COPY_H
 
-#include "base/cpu.h"
+#include "os/simd.h"
 
 #include <stoker/types.h>
 

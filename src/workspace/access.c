@@ -15,7 +15,7 @@ static const int64_t zeros[STK_MAX_RANK];
 
 void stk_warn(stk_workspace *ws, const char *format, ...)
 {
-    const stk_options *options = ws->desk->options;
+    const stk_options *options = ws->context->options;
     char text[STK_MESSAGE_SIZE / 2], message[STK_MESSAGE_SIZE];
     va_list args;
 
@@ -32,7 +32,7 @@ void stk_warn(stk_workspace *ws, const char *format, ...)
 
 stk_status stk_report_progress(stk_workspace *ws, const char *task, double done)
 {
-    const stk_options *options = ws->desk->options;
+    const stk_options *options = ws->context->options;
 
     if (!options->progress || options->progress(options->progress_context, task, done))
         return STK_OK;
@@ -127,14 +127,14 @@ stk_status stk_allocate_output(stk_workspace *ws, int index)
     stk_sample_clear(output);
     if (ws->launcher) {
         stk_launcher_place(ws->launcher, stk_output_stretch(index), output);
-    } else if (batch && ((tensor->data = stk_batch_slot(batch, ws->desk->sample, tensor)) ||
+    } else if (batch && ((tensor->data = stk_batch_slot(batch, ws->context->sample, tensor)) ||
                          (tensor->data = stk_batch_claim(batch, tensor)))) {
         output->owner = batch->storage;
     } else {
         const size_t bytes = stk_tensor_bytes(tensor);
         if (batch || bytes > SMALL_OUTPUT_BYTES)
-            return stk_sample_allocate(output, ws->desk->pool);
-        if (!(tensor->data = stk_arena_take(&ws->desk->sample_memory, bytes)))
+            return stk_sample_allocate(output, ws->context->pool);
+        if (!(tensor->data = stk_arena_take(&ws->context->sample_memory, bytes)))
             return STK_ERROR_MEMORY;
         output->owner = NULL;
     }
@@ -166,7 +166,7 @@ void stk_view_output(stk_workspace *ws, int index, int input, const stk_tensor *
 static const char *keep_for_sample(stk_workspace *ws, const char *text)
 {
     const size_t bytes = strlen(text) + 1;
-    char *copy = stk_arena_take(&ws->desk->sample_memory, bytes);
+    char *copy = stk_arena_take(&ws->context->sample_memory, bytes);
 
     return copy ? memcpy(copy, text, bytes) : NULL;
 }
@@ -212,29 +212,29 @@ const int64_t *stk_output_origin(const stk_workspace *ws)
 
 void *stk_scratch(stk_workspace *ws, size_t bytes)
 {
-    return stk_arena_take(&ws->desk->scratch, bytes);
+    return stk_arena_take(&ws->context->scratch, bytes);
 }
 
 uint64_t stk_ticket(const stk_workspace *ws)
 {
-    const stk_desk *desk = ws->desk;
-    return desk->tickets ? desk->tickets[desk->sample]
-                         : desk->first_ticket + (uint64_t)desk->sample;
+    const stk_thread_context *context = ws->context;
+    return context->tickets ? context->tickets[context->sample]
+                            : context->first_ticket + (uint64_t)context->sample;
 }
 
 int64_t stk_assigned_index(const stk_workspace *ws)
 {
-    return ws->desk->indices ? ws->desk->indices[ws->desk->sample] : -1;
+    return ws->context->indices ? ws->context->indices[ws->context->sample] : -1;
 }
 
 int64_t stk_iteration(const stk_workspace *ws)
 {
-    return ws->desk->iteration;
+    return ws->context->iteration;
 }
 
 int stk_max_batch_size(const stk_workspace *ws)
 {
-    return ws->desk->options->batch_size;
+    return ws->context->options->batch_size;
 }
 
 uint64_t stk_key(const stk_workspace *ws)

@@ -1,6 +1,6 @@
 /* A sample's three passes through per-sample nodes: shapes forwards, regions backwards, data
  * forwards. */
-#include "base/cpu.h"
+#include "os/clock.h"
 #include "tensor/tensor.h"
 #include "workspace/workspace.h"
 
@@ -98,14 +98,14 @@ static stk_status take_through(stk_workspace *const *chain, int length, int64_t 
         if (!stk_workspace_has_sample(chain[i]))
             return STK_OK;
         if ((status = work_out_shapes(chain[i], i > 0, i + 1 < length)) != STK_OK)
-            return stk_blame_sample(status, chain[i]);
+            return stk_error_in_sample(status, chain[i]);
         charge(elapsed_ns, i, &since);
     }
     for (int i = length - 1; i > 0; i--)
         pass_region_back(chain[i - 1], chain[i]);
     for (int i = 0; i < length; i++) {
         if ((status = compute(chain[i], i > 0 ? chain[i - 1] : NULL)) != STK_OK)
-            return stk_blame_sample(status, chain[i]);
+            return stk_error_in_sample(status, chain[i]);
         charge(elapsed_ns, i, &since);
     }
     return STK_OK;
@@ -115,6 +115,6 @@ stk_status stk_run_chain(stk_workspace *const *chain, int length, int64_t *elaps
 {
     const stk_status status = take_through(chain, length, elapsed_ns);
 
-    stk_arena_reset(&chain[0]->desk->scratch);
+    stk_arena_reset(&chain[0]->context->scratch);
     return status;
 }

@@ -11,7 +11,7 @@ int stk_sample_count(const stk_workspace *ws)
 
 static stk_status point_at(stk_workspace *ws, int member, int first_with_data)
 {
-    ws->desk->sample = ws->members[member];
+    ws->context->sample = ws->members[member];
     ws->outputs = stk_member_output(ws, member, 0);
     return stk_workspace_enter(ws, first_with_data);
 }
@@ -43,9 +43,9 @@ static stk_status find_members(stk_workspace *ws, int count)
     if (!members || !(ws->member_outputs = stk_scratch(ws, output_bytes)))
         return STK_ERROR_MEMORY;
     memset(ws->member_outputs, 0, output_bytes);
-    for (ws->desk->sample = 0; ws->desk->sample < count; ws->desk->sample++)
+    for (ws->context->sample = 0; ws->context->sample < count; ws->context->sample++)
         if (stk_workspace_has_sample(ws))
-            members[ws->member_count++] = ws->desk->sample;
+            members[ws->member_count++] = ws->context->sample;
     return STK_OK;
 }
 
@@ -58,8 +58,8 @@ static stk_status deliver(stk_workspace *ws, int member, int64_t *bytes)
             continue;
         *bytes += (int64_t)stk_tensor_bytes(stk_output(ws, i));
         if (ws->destinations[i])
-            STK_TRY(stk_batch_put(ws->destinations[i], ws->desk->sample, &ws->outputs[i],
-                                  ws->desk->pool));
+            STK_TRY(stk_batch_put(ws->destinations[i], ws->context->sample, &ws->outputs[i],
+                                  ws->context->pool));
     }
     return STK_OK;
 }
@@ -83,10 +83,10 @@ stk_status stk_run_members(stk_workspace *ws, int count, stk_status (*work)(stk_
         status = work(ws);
     for (int i = 0; i < ws->member_count && status == STK_OK; i++)
         status = deliver(ws, i, bytes);
-    status = stk_blame_sample(status, ws);
+    status = stk_error_in_sample(status, ws);
     stk_clear_members(ws);
     ws->outputs = own_outputs;
-    stk_arena_reset(&ws->desk->scratch);
+    stk_arena_reset(&ws->context->scratch);
     return status;
 }
 
@@ -95,7 +95,7 @@ static stk_status run_batch(stk_workspace *ws)
     if (ws->member_count == 0)
         return STK_OK;
     STK_TRY(stk_select_sample(ws, 0));
-    stk_whereabouts_forget_source(&ws->desk->whereabouts); /* Sample 0 is only the default. */
+    stk_thread_status_clear_source(&ws->context->status); /* Sample 0 is only the default. */
     return ws->op->run_batch(ws);
 }
 

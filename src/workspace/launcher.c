@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/sized.h"
-#include "kernels/cuda/copy.h"
+#include "kernels/convert/copy_cuda.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define STK_WORKSPACE_LAUNCHER_H
 
 #include "device/memory.h"
-#include "device/stopwatch.h"
+#include "device/timer.h"
 #include "workspace/workspace.h"
 
 #include <stoker/gpu.h>
@@ -14,7 +14,7 @@ typedef struct stk_gpu_site {
     int stream;
     stk_pool *pinned;
     stk_buffer **in_flight; /* gets the host memory that must last until the stream has read it */
-    stk_stopwatch *watch;
+    stk_gpu_timer *timer;
     int extra_streams;
 } stk_gpu_site;
 

@@ -4,7 +4,7 @@
 
 static const stk_sample *find_input(const stk_workspace *ws, int index)
 {
-    return stk_column_sample(ws->columns[index], ws->desk->sample);
+    return stk_column_sample(ws->columns[index], ws->context->sample);
 }
 
 bool stk_workspace_has_sample(const stk_workspace *ws)
@@ -32,7 +32,7 @@ stk_status stk_workspace_densify(stk_workspace *ws, int input)
         stk_launcher_place(ws->launcher, STK_DEVICE_SCRATCH, copy);
         return stk_copy(ws, &copy->tensor, view);
     }
-    copy->tensor.data = stk_arena_take(&ws->desk->sample_memory, stk_tensor_bytes(view));
+    copy->tensor.data = stk_arena_take(&ws->context->sample_memory, stk_tensor_bytes(view));
     if (!copy->tensor.data)
         return STK_ERROR_MEMORY;
     stk_tensor_set_dense_strides(&copy->tensor);
@@ -85,8 +85,8 @@ stk_status stk_workspace_allocate(stk_workspace *ws)
 
 stk_status stk_workspace_leave(stk_workspace *ws)
 {
-    if (ws->desk->sightings)
-        STK_TRY(stk_sight(ws));
+    if (ws->context->replay_records)
+        STK_TRY(stk_record_for_replay(ws));
     if (ws->op->traits & STK_OP_BRANCHES)
         return STK_OK; /* It passes samples on as they are. */
     for (int i = 0; i < ws->node->call->output_count; i++) {

@@ -43,7 +43,7 @@ static stk_status start_stage(const stk_launcher *launcher, const stk_job_group 
             continue;
         STK_TRY(stk_extra_stream(site->device, site->stream, group->stream - 1, stream));
         STK_TRY(stk_order_streams(site->device, streams->at[0], *stream));
-        STK_TRY(stk_begin_lap(site->watch, stk_extra_lap(site->stream, group->stream)));
+        STK_TRY(stk_begin_interval(site->timer, stk_extra_interval(site->stream, group->stream)));
     }
     for (const stk_job_group *group = first; group < end; group++)
         STK_TRY(submit_group(launcher, group, streams->at[group->stream]));
@@ -80,10 +80,10 @@ static stk_status send_uploads(const stk_launcher *launcher)
     const stk_stretch *uploads = &launcher->stretches[STK_UPLOADS];
 
     if (uploads->used == 0)
-        return stk_begin_lap(site->watch, site->stream);
+        return stk_begin_interval(site->timer, site->stream);
     STK_TRY(stk_pool_take(site->pinned, uploads->used, site->in_flight));
     memcpy((*site->in_flight)->data, launcher->uploads, uploads->used);
-    STK_TRY(stk_begin_lap(site->watch, site->stream));
+    STK_TRY(stk_begin_interval(site->timer, site->stream));
     return STK_CU(site->device, cuMemcpyHtoDAsync, stk_address_of(uploads->buffer->data),
                   (*site->in_flight)->data, uploads->used, site->device->streams[site->stream]);
 }
@@ -109,6 +109,7 @@ stk_status stk_launcher_submit(stk_launcher *launcher)
         STK_TRY(submit_stage(launcher, groups + first, groups + end));
     }
     for (int i = 1; i <= launcher->site.extra_streams; i++)
-        STK_TRY(stk_end_lap(launcher->site.watch, stk_extra_lap(launcher->site.stream, i)));
+        STK_TRY(
+            stk_end_interval(launcher->site.timer, stk_extra_interval(launcher->site.stream, i)));
     return STK_OK;
 }

@@ -1,4 +1,5 @@
-/* Desks and workspaces from creation to destruction, and the callbacks that run at build. */
+/* Thread contexts and workspaces from creation to destruction, and the callbacks that run at build.
+ */
 #include "workspace/workspace.h"
 
 #include "base/alloc.h"
@@ -9,39 +10,40 @@
 
 #include <string.h>
 
-void stk_desk_borrow(stk_desk *desk, const stk_options *options, stk_pool *pool)
+void stk_context_init_on_pool(stk_thread_context *context, const stk_options *options,
+                              stk_pool *pool)
 {
-    *desk = (stk_desk){.options = options,
-                       .pool = pool,
-                       .sample_memory.pool = pool,
-                       .scratch.pool = pool,
-                       .whereabouts.source_lock = PTHREAD_MUTEX_INITIALIZER};
+    *context = (stk_thread_context){.options = options,
+                                    .pool = pool,
+                                    .sample_memory.pool = pool,
+                                    .scratch.pool = pool,
+                                    .status.source_lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-stk_status stk_desk_init(stk_desk *desk, const stk_options *options)
+stk_status stk_context_init(stk_thread_context *context, const stk_options *options)
 {
     stk_pool *pool = NULL;
     const stk_status status = stk_pool_create(&pool);
 
-    stk_desk_borrow(desk, options, pool);
-    desk->owns_pool = true;
+    stk_context_init_on_pool(context, options, pool);
+    context->owns_pool = true;
     return status;
 }
 
-void stk_desk_clear(stk_desk *desk)
+void stk_context_clear(stk_thread_context *context)
 {
-    stk_whereabouts_forget_source(&desk->whereabouts);
-    stk_whereabouts_move(&desk->whereabouts, NULL, NULL);
-    stk_arena_reset(&desk->sample_memory);
+    stk_thread_status_clear_source(&context->status);
+    stk_thread_status_set(&context->status, NULL, NULL);
+    stk_arena_reset(&context->sample_memory);
 }
 
-void stk_desk_destroy(stk_desk *desk)
+void stk_context_destroy(stk_thread_context *context)
 {
-    stk_arena_destroy(&desk->sample_memory);
-    stk_arena_destroy(&desk->scratch);
-    if (desk->owns_pool)
-        stk_pool_destroy(desk->pool);
-    stk_free(desk->failed_source);
+    stk_arena_destroy(&context->sample_memory);
+    stk_arena_destroy(&context->scratch);
+    if (context->owns_pool)
+        stk_pool_destroy(context->pool);
+    stk_free(context->failed_source);
 }
 
 void stk_workspace_seed(stk_workspace *ws, int64_t seed)
@@ -55,14 +57,15 @@ void stk_workspace_seed(stk_workspace *ws, int64_t seed)
     ws->seed = seed;
 }
 
-stk_status stk_workspace_init(stk_workspace *ws, const stk_instance *node, stk_desk *desk)
+stk_status stk_workspace_init(stk_workspace *ws, const stk_instance *node,
+                              stk_thread_context *context)
 {
     const stk_call *call = node->call;
 
     ws->node = node;
     ws->op = call->op;
-    ws->desk = desk;
-    stk_workspace_seed(ws, desk->options->seed);
+    ws->context = context;
+    stk_workspace_seed(ws, context->options->seed);
     STK_TRY(STK_NEW(ws->columns, call->input_count));
     STK_TRY(STK_NEW(ws->inputs, call->input_count));
     STK_TRY(STK_NEW(ws->dense_copies, call->input_count));
@@ -91,7 +94,7 @@ void stk_workspace_destroy(stk_workspace *ws)
     stk_free(ws->job);
 }
 
-stk_status stk_blame(stk_status status, const stk_instance *node, const char *source)
+stk_status stk_error_in_node(stk_status status, const stk_instance *node, const char *source)
 {
     const stk_call *call = node->call;
 
@@ -106,16 +109,16 @@ stk_status stk_blame(stk_status status, const stk_instance *node, const char *so
     return stk_error_suffix(status, "\n  in node '%s'", node->name);
 }
 
-stk_status stk_blame_sample(stk_status status, stk_workspace *ws)
+stk_status stk_error_in_sample(stk_status status, stk_workspace *ws)
 {
     if (status == STK_OK)
         return status;
-    stk_free(ws->desk->failed_source);
-    ws->desk->failed_source = NULL;
-    if (ws->source && !(ws->desk->failed_source = stk_strdup(ws->source)))
+    stk_free(ws->context->failed_source);
+    ws->context->failed_source = NULL;
+    if (ws->source && !(ws->context->failed_source = stk_strdup(ws->source)))
         status = STK_ERROR_MEMORY;
-    ws->desk->failed_to_load = ws->op->traits & STK_OP_LOADS;
-    return stk_blame(status, ws->node, ws->source);
+    ws->context->failed_to_load = ws->op->traits & STK_OP_LOADS;
+    return stk_error_in_node(status, ws->node, ws->source);
 }
 
 static void show_descriptions(stk_workspace *ws)
@@ -144,11 +147,11 @@ stk_status stk_workspace_infer(stk_workspace *ws)
     stk_status status = ws->op->infer ? ws->op->infer(ws) : STK_OK;
     for (int i = 0; i < count && status == STK_OK; i++)
         status = check_description(ws->outputs[i].tensor);
-    return stk_blame(status, ws->node, NULL);
+    return stk_error_in_node(status, ws->node, NULL);
 }
 
 stk_status stk_workspace_open(stk_workspace *ws, void **state)
 {
     show_descriptions(ws);
-    return stk_blame(ws->op->open ? ws->op->open(ws, state) : STK_OK, ws->node, NULL);
+    return stk_error_in_node(ws->op->open ? ws->op->open(ws, state) : STK_OK, ws->node, NULL);
 }

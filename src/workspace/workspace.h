@@ -1,12 +1,12 @@
 /* The engine's side of the workspace: how an operator's callbacks get called. Each thread has a
- * desk, and on it a workspace for each node. */
+ * context, and with it a workspace for each node. */
 #ifndef STK_WORKSPACE_WORKSPACE_H
 #define STK_WORKSPACE_WORKSPACE_H
 
 #include "graph/call.h"
 #include "tensor/arena.h"
 #include "tensor/batch.h"
-#include "workspace/whereabouts.h"
+#include "workspace/thread_status.h"
 
 /* A node, as all threads share it. */
 typedef struct stk_instance {
@@ -14,50 +14,51 @@ typedef struct stk_instance {
     const char *name;
     stk_backend backend; /* where it does run */
     bool is_join;
-    bool packs;            /* is the first half of a mixed node */
-    const stk_op *unpacks; /* is the second half of a node of this operator */
+    bool packs;            /* is the pack node of a mixed one */
+    const stk_op *unpacks; /* is the unpack node of this operator */
     int number;            /* in the plan */
     uint64_t random_place; /* among the random nodes */
     void *state;
 } stk_instance;
 
-enum { STK_MOST_SIGHTED = 16 };
+enum { STK_MAX_RECORDED_DRAWS = 16 };
 
 /* What a node did to a sample that was watched. */
-typedef struct stk_sighting {
+typedef struct stk_replay_record {
     bool ran;
     int output; /* the first that has the sample */
     int draw_count;
-    double draws[STK_MOST_SIGHTED];
+    double draws[STK_MAX_RECORDED_DRAWS];
     char *source; /* of a reader */
-} stk_sighting;
+} stk_replay_record;
 
-stk_status stk_sight(stk_workspace *ws);
-void stk_free_sightings(stk_sighting *sightings, int count);
+stk_status stk_record_for_replay(stk_workspace *ws);
+void stk_free_replay_records(stk_replay_record *replay_records, int count);
 
-typedef struct stk_desk {
+typedef struct stk_thread_context {
     const stk_options *options;
     stk_pool *pool;
     bool owns_pool;
-    stk_arena sample_memory; /* until stk_desk_clear() */
+    stk_arena sample_memory; /* until stk_context_clear() */
     stk_arena scratch;
-    stk_whereabouts whereabouts;
+    stk_thread_status status;
 
     int64_t iteration;
     uint64_t first_ticket;
     const int64_t *indices; /* these two, per sample, are a loader's, or NULL */
     const uint64_t *tickets;
-    stk_sighting *sightings; /* per node, or NULL */
-    int sample;              /* its place in the iteration */
+    stk_replay_record *replay_records; /* per node, or NULL */
+    int sample;                        /* its place in the iteration */
 
     bool failed_to_load; /* of the last failure, as is the next, which the caller takes over */
     char *failed_source;
-} stk_desk;
+} stk_thread_context;
 
-stk_status stk_desk_init(stk_desk *desk, const stk_options *options);
-void stk_desk_borrow(stk_desk *desk, const stk_options *options, stk_pool *pool); /* instead */
-void stk_desk_clear(stk_desk *desk); /* after each sample, or a join's batch */
-void stk_desk_destroy(stk_desk *desk);
+stk_status stk_context_init(stk_thread_context *context, const stk_options *options);
+void stk_context_init_on_pool(stk_thread_context *context, const stk_options *options,
+                              stk_pool *pool);       /* instead */
+void stk_context_clear(stk_thread_context *context); /* after each sample, or a join's batch */
+void stk_context_destroy(stk_thread_context *context);
 
 /* Where an input is found: sample i is at[i * step]. */
 typedef struct stk_column {
@@ -75,7 +76,7 @@ typedef struct stk_launcher stk_launcher;
 struct stk_workspace {
     const stk_instance *node;
     const stk_op *op;
-    stk_desk *desk;
+    stk_thread_context *context;
     int64_t seed; /* the pipeline's, from which `key` came */
     uint64_t key;
     stk_launcher *launcher; /* only on the GPU */
@@ -103,21 +104,22 @@ struct stk_workspace {
 };
 
 /* The workspace must start out zeroed, and is to be destroyed even if this fails. */
-stk_status stk_workspace_init(stk_workspace *ws, const stk_instance *node, stk_desk *desk);
+stk_status stk_workspace_init(stk_workspace *ws, const stk_instance *node,
+                              stk_thread_context *context);
 void stk_workspace_destroy(stk_workspace *ws);
 
 void stk_workspace_seed(stk_workspace *ws, int64_t seed);
 
-/* stk_blame() for the sample in hand. It also leaves the facts on the desk. */
-stk_status stk_blame_sample(stk_status status, stk_workspace *ws);
+/* stk_error_in_node() for the sample in hand. It also leaves the facts on the context. */
+stk_status stk_error_in_sample(stk_status status, stk_workspace *ws);
 /* Adds the operator, the sample's file if there is one, and the user's line to the message. */
-stk_status stk_blame(stk_status status, const stk_instance *node, const char *source);
+stk_status stk_error_in_node(stk_status status, const stk_instance *node, const char *source);
 
 /* At build. The columns hold what is known of the inputs, and the outputs get the same. */
 stk_status stk_workspace_infer(stk_workspace *ws);
 stk_status stk_workspace_open(stk_workspace *ws, void **state);
 
-/* Takes the desk's sample through nodes of which each makes input 0 of the next, and only the
+/* Takes the context's sample through nodes of which each makes input 0 of the next, and only the
  * window of it that the next needs. Most chains are one node. With `elapsed_ns`, adds the time
  * that each took to it. */
 stk_status stk_run_chain(stk_workspace *const *chain, int length, int64_t *elapsed_ns);
@@ -135,14 +137,15 @@ static inline stk_sample *stk_member_output(const stk_workspace *ws, int member,
     return ws->member_outputs + (ptrdiff_t)member * ws->node->call->output_count + output;
 }
 
-/* The halves of a mixed node. The second one's inputs are the packet on the GPU and on the host. */
+/* The two parts of a mixed node. The unpack node's inputs are the packet on the GPU and on the
+ * host. */
 stk_status stk_workspace_pack(stk_workspace *ws);
-extern const stk_op stk_second_half;
+extern const stk_op stk_unpack_op;
 
 /* Steps that all of the above share. */
 static inline void stk_workspace_report(const stk_workspace *ws)
 {
-    stk_whereabouts_move(&ws->desk->whereabouts, ws->node, ws->source);
+    stk_thread_status_set(&ws->context->status, ws->node, ws->source);
 }
 
 bool stk_workspace_has_sample(const stk_workspace *ws);

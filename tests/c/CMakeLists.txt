@@ -14,7 +14,8 @@ function(add_c_test source support)
     ENVIRONMENT STOKER_JPEG_INDEX_GROUP=${CMAKE_CURRENT_BINARY_DIR}/${name})
 endfunction()
 
-file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+file(GLOB tests CONFIGURE_DEPENDS */test_*.c)
+list(FILTER tests EXCLUDE REGEX "/(cuda|faults)/[^/]+$") # These are built in their own ways.
 foreach(source IN LISTS tests)
   add_c_test(${source} test_support)
 endforeach()

@@ -37,7 +37,9 @@ def test_chores_name_targets_and_scripts_that_exist():
     chores = "".join(x.code for page in PAGES for x in blocks_of(page) if x.is_chore)
     targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     assert {"test"} <= set(re.findall(r"^make ([\w-]+)", chores, re.MULTILINE)) <= set(targets)
-    assert [x for x in re.findall(r"bench/\S+\.py", chores) if not (ROOT / x).exists()] == []
+    scripts = re.findall(r"scripts/\S+\.py", chores)
+    scripts += [f"{x.replace('.', '/')}.py" for x in re.findall(r"-m (bench\S+)", chores)]
+    assert [x for x in scripts if not (ROOT / x).exists()] == []
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@
  * simulator. It gives a result or a message, within bounded memory; the result is what `infer`
  * promised; the optimiser changes nothing; and the GPU agrees with the CPU. With FUZZ_SHOW set,
  * each trial is printed. */
-#include "api/pipeline.h"
 #include "base/error.h"
+#include "exec/pipeline.h"
 #include "fuzz.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "operators/files.h"
 #include "operators/trial.h"
 #include "tensor/tensor.h"

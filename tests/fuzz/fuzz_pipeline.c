@@ -1,6 +1,6 @@
 /* Any bytes as a saved pipeline. What loads is saved as the same pipeline, and is planned. */
-#include "api/pipeline.h"
 #include "graph/graph.h"
+#include "loader/fingerprint.h"
 #include "scratch.h"
 
 #include <fcntl.h>
@@ -18,7 +18,7 @@ static void require_same_identity(const stk_graph *a, const stk_graph *b)
 {
     json_t *of_a = NULL, *of_b = NULL;
 
-    REQUIRE(stk_print_nodes(a, &of_a) == STK_OK && stk_print_nodes(b, &of_b) == STK_OK);
+    REQUIRE(stk_fingerprint_nodes(a, &of_a) == STK_OK && stk_fingerprint_nodes(b, &of_b) == STK_OK);
     REQUIRE(json_equal(of_a, of_b));
     json_decref(of_a);
     json_decref(of_b);

@@ -36,7 +36,7 @@ class Block(NamedTuple):
     @property
     def is_chore(self):
         """Building, installing and measuring take minutes, and .ci/run does the first two."""
-        chore = r"^(make|cmake|pip) |\bbench/"
+        chore = r"^(make|cmake|pip) |\bbench[/.]|gpu_check"
         return self.language == "sh" and bool(re.search(chore, self.code, re.MULTILINE))
 
 

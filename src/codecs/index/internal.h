@@ -16,8 +16,8 @@ typedef _Atomic uint32_t stk_index_link;
  * steps between which a process could die. */
 typedef struct stk_index_header {
     _Atomic uint64_t mark;  /* says what this is, and of which version */
-    _Atomic uint64_t tally; /* the number of entries << 32 | the words that they take */
-    uint64_t unused[6];     /* keeps the tally's cache line to itself */
+    _Atomic uint64_t stats; /* the number of entries << 32 | the words that they take */
+    uint64_t unused[6];     /* keeps the stats's cache line to itself */
     stk_index_link roots[1 << STK_INDEX_ROOT_BITS];
 } stk_index_header;
 

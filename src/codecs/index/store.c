@@ -1,10 +1,10 @@
 /* Opens the store that the environment asks for. */
 #include "base/alloc.h"
 #include "base/arith.h"
-#include "base/available_memory.h"
 #include "base/error.h"
 #include "codecs/index/internal.h"
-#include "kernels/content_hash.h"
+#include "kernels/checksum/content_hash.h"
+#include "os/available_memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/limit.h"
 #include "codecs/jpeg/jpeg.h"
-#include "kernels/color_space.h"
+#include "kernels/color/space.h"
 
 #include <setjmp.h>
 #include <stdio.h>

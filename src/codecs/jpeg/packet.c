@@ -1,7 +1,7 @@
 #include "codecs/jpeg/packet.h"
 
 #include "base/arith.h"
-#include "kernels/color_space.h"
+#include "kernels/color/space.h"
 
 #include <string.h>
 

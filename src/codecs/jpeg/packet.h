@@ -1,9 +1,9 @@
-/* All that the GPU needs to decode a window of a plain JPEG file; see kernels/cuda/jpeg.h. */
+/* All that the GPU needs to decode a window of a plain JPEG file; see kernels/jpeg/jpeg_cuda.h. */
 #ifndef STK_CODECS_JPEG_PACKET_H
 #define STK_CODECS_JPEG_PACKET_H
 
 #include "codecs/jpeg/scan.h"
-#include "kernels/cuda/jpeg.h"
+#include "kernels/jpeg/jpeg_cuda.h"
 
 /* The kernels' jobs, but for their addresses. */
 typedef struct stk_jpeg_jobs {

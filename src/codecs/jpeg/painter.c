@@ -3,9 +3,9 @@
 #include "codecs/jpeg/painter.h"
 
 #include "codecs/codec.h"
-#include "kernels/color_space.h"
-#include "kernels/jpeg_math.h"
-#include "kernels/jpeg_pixels.h"
+#include "kernels/color/space.h"
+#include "kernels/jpeg/arithmetic.h"
+#include "kernels/jpeg/pixels.h"
 
 struct stk_jpeg_painter {
     /* These are first, where they are aligned. */

@@ -4,7 +4,7 @@
 
 #include "codecs/index/store.h"
 #include "codecs/jpeg/frame.h"
-#include "kernels/huffman.h"
+#include "kernels/jpeg/huffman.h"
 
 typedef struct stk_jpeg_scan {
     stk_jpeg_frame frame;

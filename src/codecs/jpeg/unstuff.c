@@ -2,7 +2,7 @@
 
 #include "codecs/codec.h"
 #include "codecs/jpeg/markers.h"
-#include "kernels/huffman.h"
+#include "kernels/jpeg/huffman.h"
 
 /* Copies up to the next marker, and gives its place, or NULL if there is none. */
 static const uint8_t *copy_to_marker(stk_jpeg_bits *bits, const uint8_t *from, const uint8_t *end)

@@ -1,8 +1,8 @@
 #include "base/alloc.h"
 #include "base/arith.h"
-#include "base/cpu.h"
 #include "base/random.h"
 #include "device/sim/internal.h"
+#include "os/clock.h"
 
 #include <unistd.h>
 

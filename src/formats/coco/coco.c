@@ -77,10 +77,10 @@ static void note(stk_coco_finding *finding, size_t place)
 static stk_status refuse_twins(const joiner *j, const char *list, const stk_coco_key *a,
                                const stk_coco_key *b)
 {
-    return stk_json_stream_blame(&j->stream, b->offset,
-                                 stk_fail(STK_ERROR_DATA, "%s[%zu] has the id %s, as %s[%zu] does",
-                                          list, b->place, spell(j->coco, b->id).text, list,
-                                          a->place));
+    return stk_json_stream_locate_error(
+        &j->stream, b->offset,
+        stk_fail(STK_ERROR_DATA, "%s[%zu] has the id %s, as %s[%zu] does", list, b->place,
+                 spell(j->coco, b->id).text, list, a->place));
 }
 
 static stk_status index_categories(joiner *j)
@@ -195,8 +195,8 @@ static stk_status group_objects(joiner *j, stk_coco_sample **owners)
         if (!(owners[i] = find_owner(j, i)))
             continue;
         const stk_status status = complete(j, &annotations[i], owners[i]);
-        STK_TRY(stk_json_stream_blame(&j->stream, annotations[i].offset,
-                                      stk_error_prefix(status, "annotations[%zu]: ", i)));
+        STK_TRY(stk_json_stream_locate_error(&j->stream, annotations[i].offset,
+                                             stk_error_prefix(status, "annotations[%zu]: ", i)));
         owners[i]->objects.count++;
     }
     for (size_t i = 0; i < j->entries.images.count; i++) {

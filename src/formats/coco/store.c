@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "formats/coco/coco.h"
-#include "formats/file.h"
-#include "kernels/content_hash.h"
+#include "kernels/checksum/content_hash.h"
+#include "storage/file.h"
 
 #include <errno.h>
 #include <inttypes.h>

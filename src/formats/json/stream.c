@@ -79,7 +79,8 @@ static stk_status name_file(const stk_json_stream *stream, stk_status status)
 }
 
 /* Lines are counted only now, by reading again, so that a sound file does not pay for it. */
-stk_status stk_json_stream_blame(const stk_json_stream *stream, int64_t offset, stk_status status)
+stk_status stk_json_stream_locate_error(const stk_json_stream *stream, int64_t offset,
+                                        stk_status status)
 {
     int64_t line = 1, line_start = stream->start;
     char part[1 << 14];
@@ -247,10 +248,10 @@ static stk_status feed_all(parser *p, const stk_json_stream *stream)
         status = feed_chunk(p, &offset, p->chunk, (size_t)STK_MIN(bytes, length));
     }
     if (status != STK_OK)
-        return stk_json_stream_blame(stream, last_offset(p), status);
+        return stk_json_stream_locate_error(stream, last_offset(p), status);
     status = p->depth > 0 ? stk_fail(STK_ERROR_DATA, "the file is cut short")
                           : explain(p, yajl_complete_parse(p->yajl));
-    return stk_json_stream_blame(stream, stream->size, status);
+    return stk_json_stream_locate_error(stream, stream->size, status);
 }
 
 /* yajl does not look at what its allocator gives, so a failure must not return to it. */

@@ -3,7 +3,7 @@
 #ifndef STK_FORMATS_JSON_STREAM_H
 #define STK_FORMATS_JSON_STREAM_H
 
-#include "formats/file.h"
+#include "storage/file.h"
 
 typedef enum stk_token_kind {
     STK_TOKEN_NULL,
@@ -41,7 +41,8 @@ stk_status stk_json_stream_visit(const stk_json_stream *stream, stk_token_visito
                                  void *context);
 
 /* Puts the file, line and column of a token's offset before the current message. */
-stk_status stk_json_stream_blame(const stk_json_stream *stream, int64_t offset, stk_status status);
+stk_status stk_json_stream_locate_error(const stk_json_stream *stream, int64_t offset,
+                                        stk_status status);
 
 bool stk_token_is(const stk_token *token, const char *text);
 /* Whether a token is such a number, bare or in quotes. 3.0 and 3e0 are integers. */

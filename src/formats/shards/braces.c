@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
-#include "formats/file.h"
+#include "storage/file.h"
 
 #include <errno.h>
 #include <inttypes.h>

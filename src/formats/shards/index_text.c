@@ -41,7 +41,7 @@ bool stk_index_take_number(stk_index_text *text, int64_t *number)
     return true;
 }
 
-stk_status stk_blame_index(stk_status status, const stk_shard *shard, int64_t line)
+stk_status stk_error_in_index(stk_status status, const stk_shard *shard, int64_t line)
 {
     if (status != STK_ERROR_DATA || !shard->index_path)
         return status;

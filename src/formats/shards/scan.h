@@ -2,7 +2,7 @@
 #ifndef STK_FORMATS_SHARDS_SCAN_H
 #define STK_FORMATS_SHARDS_SCAN_H
 
-#include "formats/file.h"
+#include "storage/file.h"
 
 #include <stdatomic.h>
 

@@ -3,8 +3,8 @@
 #define STK_FORMATS_SHARDS_TABLE_H
 
 #include "formats/shards/braces.h"
-#include "formats/shards/descriptors.h"
 #include "formats/shards/scan.h"
+#include "storage/open_files.h"
 
 typedef struct stk_shard_table {
     stk_paths paths, index_paths;

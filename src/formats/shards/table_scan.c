@@ -18,12 +18,12 @@ typedef struct {
     struct survey *survey;
     pthread_t thread;
     stk_scan scan; /* `shard` is set under the lock, and is NULL between shards */
-} surveyor;
+} scan_thread;
 
 typedef struct survey {
     stk_shard_table *table;
     stk_scanner *scanner;
-    surveyor surveyors[MAX_THREADS];
+    scan_thread surveyors[MAX_THREADS];
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t ended;
@@ -58,14 +58,14 @@ static void fail_from(survey *s, stk_shard *shard, stk_status status)
     s->end = shard;
     s->status = status;
     snprintf(s->message, sizeof s->message, "%s", stk_last_error());
-    for (surveyor *other = s->surveyors; other < s->surveyors + MAX_THREADS; other++)
+    for (scan_thread *other = s->surveyors; other < s->surveyors + MAX_THREADS; other++)
         if (other->scan.shard && other->scan.shard >= shard)
             atomic_store(&other->scan.cancelled, true);
 }
 
 static void *work(void *context)
 {
-    surveyor *self = context;
+    scan_thread *self = context;
     survey *s = self->survey;
 
     pthread_mutex_lock(&s->lock);
@@ -93,7 +93,7 @@ static void start_threads(survey *s, const void *settings)
     const size_t wanted =
         STK_MIN(STK_MIN(s->table->count, s->table->descriptors.count), MAX_THREADS);
 
-    for (surveyor *one = s->surveyors; one < s->surveyors + wanted; one++, s->running++) {
+    for (scan_thread *one = s->surveyors; one < s->surveyors + wanted; one++, s->running++) {
         one->survey = s;
         one->scan.settings = settings;
         errno = pthread_create(&one->thread, NULL, work, one);

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "formats/shards/index_text.h"
-#include "kernels/crc32c.h"
+#include "kernels/checksum/crc32c.h"
 
 #include <inttypes.h>
 #include <stoker/op.h>
@@ -113,7 +113,7 @@ stk_status stk_tfrecord_scan(stk_scan *scan)
     if (!scan->index)
         return read_headers(scan);
     const stk_status status = read_index(scan, &text);
-    return stk_blame_index(status, scan->shard, text.line > 0 ? text.line : 1);
+    return stk_error_in_index(status, scan->shard, text.line > 0 ? text.line : 1);
 }
 
 static stk_status check_header(const stk_shard *shard, size_t record, const uint8_t *header)
@@ -135,7 +135,7 @@ stk_status stk_tfrecord_unwrap(const stk_shard *shard, size_t record, const uint
 {
     const size_t length = (size_t)stk_tfrecord_size(shard, record) - FRAME_BYTES;
 
-    STK_TRY(stk_blame_index(check_header(shard, record, bytes), shard, 0));
+    STK_TRY(stk_error_in_index(check_header(shard, record, bytes), shard, 0));
     *data = (stk_span){bytes + HEADER_BYTES, bytes + HEADER_BYTES + length};
     if (has_right_sum(data->at, length))
         return STK_OK;

@@ -282,7 +282,7 @@ stk_status stk_wds_check(const stk_shard *shard, const stk_wds_part *part, const
     if (stk_tar_parse_header(header, &found) && found.kind == STK_TAR_FILE &&
         (part->is_extended || (found.size == part->size && has_name(part, found.name))))
         return STK_OK;
-    return stk_blame_index(
+    return stk_error_in_index(
         stk_fail(STK_ERROR_DATA,
                  "\"%s\" does not hold \"%s.%s\", of %" PRId64 " bytes, at offset %" PRId64,
                  shard->path, part->key, part->extension, part->size, part->offset),

@@ -81,7 +81,7 @@ static stk_status read_value(const option *entry, json_t *json, void *place)
 
 static stk_status read_option(const char *name, json_t *json, stk_options *options)
 {
-    stk_guess guess = {.typed = name};
+    stk_suggestion guess = {.typed = name};
 
     for (const option *entry = saved; entry < saved + STK_COUNT(saved); entry++)
         if (!strcmp(entry->name, name))

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/limit.h"
 #include "graph/json/json.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 

@@ -32,7 +32,7 @@ const char *const *stk_words_for(const stk_param *param)
 
 stk_status stk_read_word(const char *const *words, const char *word, int *place)
 {
-    stk_guess guess = {.typed = word};
+    stk_suggestion guess = {.typed = word};
 
     for (*place = 0; words[*place]; ++*place) {
         if (!strcmp(words[*place], word))

@@ -1,6 +1,6 @@
 #include "formats/decimal.h"
 #include "graph/json/json.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "tensor/type.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
  * passes while it is in cache. Only a step that is smaller than its reader is stored whole, so
  * nothing is computed more often than it has elements. */
 #include "base/arith.h"
-#include "kernels/block_reader.h"
+#include "kernels/common/block_reader.h"
 #include "ops/arithmetic/program.h"
 #include "ops/common/view.h"
 

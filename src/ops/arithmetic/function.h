@@ -2,7 +2,7 @@
 #ifndef STK_OPS_ARITHMETIC_FUNCTION_H
 #define STK_OPS_ARITHMETIC_FUNCTION_H
 
-#include "kernels/elementwise.h"
+#include "kernels/elementwise/elementwise.h"
 
 typedef enum stk_typing {
     STK_PROMOTES,    /* gives its operands' common type */

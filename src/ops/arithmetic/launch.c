@@ -1,7 +1,7 @@
 /* Turns a program into a job for the stack machine of the GPU. */
 #include "base/arith.h"
-#include "kernels/cuda/stack_machine.h"
-#include "kernels/elementwise_formulas.h"
+#include "kernels/elementwise/formulas.h"
+#include "kernels/elementwise/stack_machine_cuda.h"
 #include "ops/arithmetic/program.h"
 #include "ops/common/on_device.h"
 #include "ops/common/view.h"
@@ -119,7 +119,7 @@ stk_status stk_launch_program(stk_workspace *ws, const stk_program *program)
     if (count == 0)
         return STK_OK;
     assemble(&a, program);
-    const bool common = count < STK_STRAND_LIMIT && is_common(&a, program);
+    const bool common = count < STK_THREAD_TILE_LIMIT && is_common(&a, program);
     for (int i = 0; i < input_count; i++)
         STK_TRY(find_operand(ws, i, common, &operands[i]));
     stk_barrier(ws);
@@ -136,6 +136,6 @@ stk_status stk_launch_program(stk_workspace *ws, const stk_program *program)
     if (!job.operands || !job.code)
         return STK_ERROR_MEMORY;
     if (common)
-        return stk_enqueue(ws, &stk_kernel_evaluate_common, stk_strand_blocks(count), &job);
+        return stk_enqueue(ws, &stk_kernel_evaluate_common, stk_thread_tile_blocks(count), &job);
     return stk_enqueue(ws, &stk_kernel_evaluate, stk_ceil_div(count, STK_EVALUATION_THREADS), &job);
 }

@@ -1,6 +1,6 @@
 #include "ops/batch/mixing.h"
 
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/random/beta.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"

@@ -1,4 +1,4 @@
-#include "kernels/mix.h"
+#include "kernels/elementwise/mix.h"
 #include "ops/batch/mixing.h"
 
 static stk_status check_type(stk_type type)

@@ -1,5 +1,5 @@
 #include "base/alloc.h"
-#include "kernels/anchors.h"
+#include "kernels/anchors/anchors.h"
 #include "ops/boxes/boxes.h"
 #include "ops/common/scratch.h"
 #include "tensor/tensor.h"

@@ -1,6 +1,6 @@
 #include "ops/boxes/boxes.h"
 
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"
 

@@ -1,5 +1,5 @@
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/boxes/boxes.h"
 #include "ops/boxes/crop_search.h"
 #include "tensor/tensor.h"

@@ -1,6 +1,6 @@
 /* auto_contrast: stretches each channel over all levels. */
 #include "base/arith.h"
-#include "kernels/enhance.h"
+#include "kernels/color/enhance.h"
 #include "ops/color/picture.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* brightness, contrast and brightness_contrast: each has some of the arguments of one map. */
-#include "kernels/color_map.h"
+#include "kernels/color/map.h"
 #include "ops/color/pointwise.h"
 #include "ops/common/arguments.h"
 #include "tensor/type.h"

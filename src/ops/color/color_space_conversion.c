@@ -1,5 +1,5 @@
-#include "kernels/color_space.h"
-#include "kernels/enhance.h"
+#include "kernels/color/enhance.h"
+#include "kernels/color/space.h"
 #include "ops/color/pointwise.h"
 #include "ops/common/compat.h"
 #include "ops/common/describe.h"

@@ -1,5 +1,5 @@
 /* color_twist, hsv, hue and saturation: each has some of the arguments of one map in YIQ space. */
-#include "kernels/color_matrix.h"
+#include "kernels/color/matrix.h"
 #include "ops/color/pointwise.h"
 #include "ops/common/arguments.h"
 #include "tensor/type.h"

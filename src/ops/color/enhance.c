@@ -1,5 +1,5 @@
 /* enhance: Pillow's brightness, contrast, saturation and hue, in any order. */
-#include "kernels/enhance.h"
+#include "kernels/color/enhance.h"
 #include "ops/color/picture.h"
 
 #include <float.h>

@@ -1,6 +1,6 @@
 #include "ops/color/pointwise.h"
 
-#include "kernels/cuda/map_colors.h"
+#include "kernels/color/map_cuda.h"
 #include "ops/common/describe.h"
 #include "ops/common/image_layout.h"
 #include "ops/common/on_device.h"

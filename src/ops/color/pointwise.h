@@ -2,7 +2,7 @@
 #ifndef STK_OPS_COLOR_POINTWISE_H
 #define STK_OPS_COLOR_POINTWISE_H
 
-#include "kernels/color_map.h"
+#include "kernels/color/map.h"
 
 #include <stoker/op.h>
 

@@ -1,5 +1,5 @@
 /* sharpness: Pillow's blend of an image with its blur. */
-#include "kernels/enhance.h"
+#include "kernels/color/enhance.h"
 #include "ops/color/picture.h"
 
 #include <float.h>

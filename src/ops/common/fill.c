@@ -1,6 +1,6 @@
 #include "ops/common/fill.h"
 
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/arguments.h"
 #include "ops/common/image_layout.h"
 #include "tensor/type.h"

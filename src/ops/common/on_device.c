@@ -1,8 +1,8 @@
 #include "ops/common/on_device.h"
 
 #include "base/arith.h"
-#include "kernels/convert.h"
-#include "kernels/cuda/cast.h"
+#include "kernels/convert/cast_cuda.h"
+#include "kernels/convert/convert.h"
 
 stk_status stk_move_to_scratch(stk_workspace *ws, stk_tensor *tensor)
 {

@@ -1,6 +1,6 @@
 #include "ops/common/scratch.h"
 
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 
 stk_status stk_elements_as(stk_workspace *ws, const stk_tensor *tensor, stk_type type,
                            const void **elements)

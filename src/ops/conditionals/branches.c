@@ -1,6 +1,6 @@
 /* split, merge and select. All pass samples on as views, so none is copied or reordered. */
 #include "base/error.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
 #include "tensor/tensor.h"
 

@@ -2,7 +2,7 @@
 
 #include "codecs/codec.h"
 #include "codecs/index/store.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/arguments.h"
 #include "ops/common/scratch.h"
 #include "ops/decoders/encoded_input.h"

@@ -1,5 +1,5 @@
-/* The decoders' two halves. A plain JPEG file goes to the GPU compressed, unless it has to be
- * turned or given another type. Any other goes as pixels. */
+/* The decoders' `pack` and `unpack`. A plain JPEG file goes to the GPU compressed, unless it has to
+ * be turned or given another type. Any other goes as pixels. */
 #include "base/arith.h"
 #include "codecs/codec.h"
 #include "ops/decoders/decoder.h"

@@ -1,5 +1,5 @@
 #include "codecs/upright.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/decoders/encoded_input.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "ops/decoders/rescale.h"
 
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "tensor/type.h"
 
 enum { CHUNK = 3 * 256, FLOAT16_DIGITS = 11 };

@@ -1,6 +1,6 @@
 #include "ops/filters/apply.h"
 
-#include "kernels/cuda/convolve.h"
+#include "kernels/convolve/convolve_cuda.h"
 #include "ops/common/on_device.h"
 
 #include <stoker/gpu.h>

@@ -1,4 +1,4 @@
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
 #include "ops/filters/apply.h"
 #include "tensor/tensor.h"

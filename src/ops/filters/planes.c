@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "base/limit.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
 #include "ops/common/image_layout.h"
 #include "tensor/tensor.h"

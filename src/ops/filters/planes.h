@@ -4,7 +4,7 @@
 #ifndef STK_OPS_FILTERS_PLANES_H
 #define STK_OPS_FILTERS_PLANES_H
 
-#include "kernels/convolve.h"
+#include "kernels/convolve/convolve.h"
 
 #include <stoker/op.h>
 

@@ -1,5 +1,5 @@
 #include "base/arith.h"
-#include "kernels/cuda/normalize.h"
+#include "kernels/normalize/normalize_cuda.h"
 #include "ops/common/arguments.h"
 #include "ops/common/describe.h"
 #include "ops/common/image_layout.h"

@@ -1,7 +1,7 @@
 #include "ops/geometry/slice_window.h"
 
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/arguments.h"
 #include "ops/common/axes.h"
 #include "ops/common/image_layout.h"

@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/limit.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
 #include "ops/indexing/subscripts.h"
 #include "tensor/tensor.h"

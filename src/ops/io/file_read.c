@@ -1,5 +1,5 @@
-#include "formats/file.h"
 #include "ops/common/describe.h"
+#include "storage/file.h"
 #include "tensor/tensor.h"
 
 #include <stoker/op.h>

@@ -1,4 +1,4 @@
-#include "kernels/grid_mask.h"
+#include "kernels/grid_mask/grid_mask.h"
 
 #include "ops/common/image_layout.h"
 #include "tensor/tensor.h"

@@ -1,6 +1,6 @@
 #include "ops/masking/placement.h"
 
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/arguments.h"
 #include "tensor/tensor.h"
 

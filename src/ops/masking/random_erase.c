@@ -1,6 +1,6 @@
 #include "base/arith.h"
-#include "kernels/convert.h"
-#include "kernels/noise.h"
+#include "kernels/convert/convert.h"
+#include "kernels/noise/noise.h"
 #include "ops/common/describe.h"
 #include "ops/common/fill.h"
 #include "ops/common/image_layout.h"

@@ -1,6 +1,6 @@
 #include "base/arith.h"
-#include "kernels/convert.h"
-#include "kernels/noise_math.h"
+#include "kernels/convert/convert.h"
+#include "kernels/noise/arithmetic.h"
 #include "ops/common/describe.h"
 #include "ops/noise/stretches.h"
 #include "tensor/type.h"
@@ -11,18 +11,18 @@
 typedef struct {
     float prob, salt_vs_pepper, salt_val, pepper_val;
     bool per_channel;
-} sprinkle_args;
+} salt_and_pepper_args;
 
 static const stk_param params[] = {
-    STK_PARAM(FLOAT, sprinkle_args, prob, .value = 0.05, .per_sample = true, .max = 1,
+    STK_PARAM(FLOAT, salt_and_pepper_args, prob, .value = 0.05, .per_sample = true, .max = 1,
               .doc = "The chance that a pixel is replaced."),
-    STK_PARAM(FLOAT, sprinkle_args, salt_vs_pepper, .value = 0.5, .per_sample = true, .max = 1,
-              .doc = "The share of salt among those that are."),
-    STK_PARAM(FLOAT, sprinkle_args, salt_val, .optional = true, .per_sample = true,
+    STK_PARAM(FLOAT, salt_and_pepper_args, salt_vs_pepper, .value = 0.5, .per_sample = true,
+              .max = 1, .doc = "The share of salt among those that are."),
+    STK_PARAM(FLOAT, salt_and_pepper_args, salt_val, .optional = true, .per_sample = true,
               .doc = "By default the type's greatest value, or 1 for floats."),
-    STK_PARAM(FLOAT, sprinkle_args, pepper_val, .optional = true, .per_sample = true,
+    STK_PARAM(FLOAT, salt_and_pepper_args, pepper_val, .optional = true, .per_sample = true,
               .doc = "By default the type's least value, or -1 for floats."),
-    STK_PARAM(BOOL, sprinkle_args, per_channel,
+    STK_PARAM(BOOL, salt_and_pepper_args, per_channel,
               .doc = "Whether each channel has its own draw. The channels are the axis C, or the "
                      "last axis if there is no layout."),
     {0},
@@ -50,7 +50,7 @@ static uint64_t make_grain(stk_workspace *ws, const float *argument, float sign)
 
 static stk_status setup(stk_workspace *ws)
 {
-    const sprinkle_args *args = stk_args(ws);
+    const salt_and_pepper_args *args = stk_args(ws);
     const stk_tensor *in = stk_input(ws, 0);
     const int channel_axis = in->layout[0] ? stk_tensor_axis(in, 'C') : in->ndim - 1;
     stk_sprinkling *job = stk_job(ws);
@@ -108,9 +108,9 @@ static stk_status launch(stk_workspace *ws)
 {
     const stk_sprinkling *sprinkling = stk_job(ws);
     const stk_noisy_data data = stk_noisy_data_of(ws);
-    const stk_sprinkle_job job = {data, *sprinkling, (int)stk_type_size(data.type)};
+    const stk_salt_and_pepper_job job = {data, *sprinkling, (int)stk_type_size(data.type)};
 
-    return stk_enqueue(ws, &stk_kernel_sprinkle,
+    return stk_enqueue(ws, &stk_kernel_salt_and_pepper,
                        stk_ceil_div(sprinkling->places, STK_PLACES_PER_BLOCK), &job);
 }
 
@@ -122,7 +122,7 @@ const stk_op stk_op_noise_salt_and_pepper = {
     .max_inputs = 1,
     .outputs = 1,
     .params = params,
-    .args_size = sizeof(sprinkle_args),
+    .args_size = sizeof(salt_and_pepper_args),
     .job_size = sizeof(stk_sprinkling),
     .traits = STK_OP_RANDOM,
     .infer = stk_describe_like_input,

@@ -1,5 +1,5 @@
 #include "base/arith.h"
-#include "kernels/noise_math.h"
+#include "kernels/noise/arithmetic.h"
 #include "ops/common/describe.h"
 #include "ops/noise/stretches.h"
 

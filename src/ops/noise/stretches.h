@@ -2,7 +2,7 @@
 #ifndef STK_OPS_NOISE_STRETCHES_H
 #define STK_OPS_NOISE_STRETCHES_H
 
-#include "kernels/cuda/noise.h"
+#include "kernels/noise/noise_cuda.h"
 
 #include <stoker/gpu.h>
 

@@ -1,6 +1,6 @@
 #include "base/arith.h"
 #include "base/limit.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
 #include "ops/random/draws.h"
 #include "tensor/tensor.h"

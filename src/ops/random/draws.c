@@ -1,7 +1,7 @@
 #include "ops/random/draws.h"
 
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 
 #include <math.h>
 

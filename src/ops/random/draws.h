@@ -2,7 +2,7 @@
 #ifndef STK_OPS_RANDOM_DRAWS_H
 #define STK_OPS_RANDOM_DRAWS_H
 
-#include "kernels/cuda/draw.h"
+#include "kernels/noise/draw_cuda.h"
 
 #include <stoker/gpu.h>
 

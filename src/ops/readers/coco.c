@@ -3,7 +3,7 @@
 #include "ops/common/arguments.h"
 #include "ops/readers/coco_outputs.h"
 #include "ops/readers/listing.h"
-#include "ops/readers/order.h"
+#include "ops/readers/reader.h"
 
 #include <math.h>
 

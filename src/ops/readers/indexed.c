@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/limit.h"
 #include "base/sized.h"
-#include "ops/readers/order.h"
+#include "ops/readers/reader.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>

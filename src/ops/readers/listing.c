@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "formats/file.h"
 #include "ops/common/arguments.h"
+#include "storage/file.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef STK_OPS_READERS_LISTING_H
 #define STK_OPS_READERS_LISTING_H
 
-#include "formats/file.h"
 #include "formats/folder.h"
-#include "ops/readers/order.h"
+#include "ops/readers/reader.h"
+#include "storage/file.h"
 
 /* The state of a reader that has nothing but its files. */
 typedef struct stk_listing {

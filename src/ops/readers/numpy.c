@@ -7,7 +7,7 @@
 #include "ops/geometry/bounds.h"
 #include "ops/geometry/slice_window.h"
 #include "ops/readers/listing.h"
-#include "ops/readers/order.h"
+#include "ops/readers/reader.h"
 #include "tensor/tensor.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #define STK_OPS_READERS_SHARDED_H
 
 #include "formats/shards/table.h"
-#include "ops/readers/order.h"
+#include "ops/readers/reader.h"
 
 typedef struct stk_sharded_reader {
     stk_reader base;

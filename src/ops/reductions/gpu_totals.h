@@ -2,7 +2,7 @@
 #ifndef STK_OPS_REDUCTIONS_GPU_TOTALS_H
 #define STK_OPS_REDUCTIONS_GPU_TOTALS_H
 
-#include "kernels/cuda/fold.h"
+#include "kernels/reduce/fold_cuda.h"
 
 #include <stoker/gpu.h>
 

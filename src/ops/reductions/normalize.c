@@ -1,6 +1,6 @@
 /* normalize. The samples that share a mean and a deviation are one sample, or the whole batch. */
-#include "kernels/cuda/standardize.h"
-#include "kernels/standardize.h"
+#include "kernels/normalize/standardize.h"
+#include "kernels/normalize/standardize_cuda.h"
 #include "ops/common/axes.h"
 #include "ops/common/on_device.h"
 #include "ops/common/scratch.h"

@@ -1,6 +1,6 @@
 /* fn.reductions: each is a fold, and some then divide its totals and take their roots. */
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/arguments.h"
 #include "ops/common/axes.h"
 #include "ops/common/scratch.h"

@@ -2,7 +2,7 @@
 #ifndef STK_OPS_REDUCTIONS_TOTALS_H
 #define STK_OPS_REDUCTIONS_TOTALS_H
 
-#include "kernels/fold.h"
+#include "kernels/reduce/fold.h"
 
 #include <stoker/op.h>
 

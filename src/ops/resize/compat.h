@@ -2,7 +2,7 @@
 #ifndef STK_OPS_RESIZE_COMPAT_H
 #define STK_OPS_RESIZE_COMPAT_H
 
-#include "kernels/pillow_axis.h"
+#include "kernels/pillow_resize/axis.h"
 #include "ops/common/compat.h"
 #include "ops/resize/sizing.h"
 

@@ -1,7 +1,7 @@
 #include "ops/resize/compat_gpu.h"
 
 #include "base/arith.h"
-#include "kernels/cuda/pillow_pass.h"
+#include "kernels/pillow_resize/pass_cuda.h"
 #include "ops/common/on_device.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef STK_OPS_RESIZE_COMPAT_GPU_H
 #define STK_OPS_RESIZE_COMPAT_GPU_H
 
-#include "kernels/pillow_resize.h"
+#include "kernels/pillow_resize/pillow_resize.h"
 
 #include <stoker/gpu.h>
 

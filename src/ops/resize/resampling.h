@@ -3,7 +3,7 @@
 #ifndef STK_OPS_RESIZE_RESAMPLING_H
 #define STK_OPS_RESIZE_RESAMPLING_H
 
-#include "kernels/resample.h"
+#include "kernels/resample/resample.h"
 
 #include <stoker/gpu.h>
 

@@ -1,6 +1,6 @@
 #include "ops/resize/resampling_gpu.h"
 
-#include "kernels/cuda/resample.h"
+#include "kernels/resample/resample_cuda.h"
 #include "ops/common/on_device.h"
 #include "tensor/tensor.h"
 #include "tensor/type.h"

@@ -2,7 +2,7 @@
 #ifndef STK_OPS_RESIZE_RESAMPLING_GPU_H
 #define STK_OPS_RESIZE_RESAMPLING_GPU_H
 
-#include "kernels/resample.h"
+#include "kernels/resample/resample.h"
 
 #include <stoker/gpu.h>
 

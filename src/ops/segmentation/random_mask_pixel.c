@@ -1,5 +1,5 @@
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/arguments.h"
 #include "ops/segmentation/uniform.h"
 #include "tensor/tensor.h"

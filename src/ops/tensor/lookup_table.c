@@ -1,8 +1,8 @@
 #include "base/alloc.h"
 #include "base/arith.h"
-#include "kernels/convert.h"
-#include "kernels/cuda/lookup.h"
-#include "kernels/lookup.h"
+#include "kernels/convert/convert.h"
+#include "kernels/lookup/lookup.h"
+#include "kernels/lookup/lookup_cuda.h"
 #include "ops/common/describe.h"
 
 #include <inttypes.h>

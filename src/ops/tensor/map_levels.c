@@ -1,6 +1,6 @@
 /* map_levels: maps the bytes of each sample through tables of its own. */
-#include "kernels/cuda/lookup.h"
-#include "kernels/lookup.h"
+#include "kernels/lookup/lookup.h"
+#include "kernels/lookup/lookup_cuda.h"
 #include "ops/common/describe.h"
 #include "ops/common/on_device.h"
 #include "tensor/tensor.h"

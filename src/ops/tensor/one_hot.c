@@ -1,5 +1,5 @@
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
 #include "ops/common/fill.h"
 #include "ops/tensor/new_shape.h"

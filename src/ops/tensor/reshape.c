@@ -1,7 +1,7 @@
 /* reshape and reinterpret: the same bytes in the same order, with another shape or type. */
 #include "base/arith.h"
 #include "base/limit.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
 #include "ops/common/view.h"
 #include "ops/tensor/new_shape.h"

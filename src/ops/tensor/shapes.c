@@ -1,4 +1,4 @@
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 
 #include <stoker/op.h>
 

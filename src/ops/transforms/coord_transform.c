@@ -1,5 +1,5 @@
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/image_layout.h"
 #include "ops/transforms/frames.h"
 #include "tensor/tensor.h"

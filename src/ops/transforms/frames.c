@@ -1,7 +1,7 @@
 #include "ops/transforms/frames.h"
 
 #include "base/arith.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "ops/common/image_layout.h"
 #include "tensor/tensor.h"
 

@@ -1,8 +1,8 @@
 #include "ops/warp/warping.h"
 
 #include "base/arith.h"
-#include "kernels/convert.h"
-#include "kernels/cuda/warp.h"
+#include "kernels/convert/convert.h"
+#include "kernels/warp/warp_cuda.h"
 #include "ops/common/describe.h"
 #include "ops/common/image_layout.h"
 #include "tensor/tensor.h"

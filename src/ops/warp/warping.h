@@ -2,7 +2,7 @@
 #ifndef STK_OPS_WARP_WARPING_H
 #define STK_OPS_WARP_WARPING_H
 
-#include "kernels/warp_pillow.h"
+#include "kernels/warp/pillow.h"
 #include "ops/common/compat.h"
 #include "ops/transforms/frames.h"
 

@@ -1,7 +1,7 @@
 /* Tensors and strings: by their recipes, but for the wild choices. */
 #include "../fuzz.h"
 #include "files.h"
-#include "kernels/convert.h"
+#include "kernels/convert/convert.h"
 #include "tensor/type.h"
 #include "trial.h"
 

@@ -1,0 +1,1 @@
+"""Stoker against other loaders, on the same work."""

@@ -1,0 +1,1 @@
+"""Single kernels and operators."""

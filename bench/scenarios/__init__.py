@@ -1,0 +1,1 @@
+"""Stoker alone, in one situation each."""

@@ -1,0 +1,32 @@
+/* The data set that a command line names, whatever its format. */
+#ifndef CLI_DATA_DATA_H
+#define CLI_DATA_DATA_H
+
+#include "command.h"
+
+typedef struct cli_data_args {
+    const char *data;
+    int format;
+    const char *part, *root;
+    int64_t threads;
+} cli_data_args;
+
+/* For CLI_OPTION(GROUP, ...). */
+extern const cli_option cli_data_options[];
+
+#define CLI_READER "reader"
+
+typedef struct cli_data_visitor {
+    stk_node_spec consumer; /* gets each image file's bytes from the node CLI_READER, in order */
+    const stk_options *options;
+    /* Runs a pipeline whose output is the consumer's. There are several if a shard was refused. */
+    stk_status (*take)(void *context, stk_pipeline *pipeline);
+    /* Hears of a shard that the reader refuses, while stk_last_error() says why. If it is NULL,
+     * that ends the visit. */
+    void (*pass_over)(void *context, const char *shard);
+    void *context;
+} cli_data_visitor;
+
+stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *visitor);
+
+#endif

@@ -1,0 +1,3 @@
+#include "kernels/color/enhance_loops.h"
+
+const stk_enhance_kernels stk_enhance_kernels_avx2 = STK_ENHANCE_KERNELS;

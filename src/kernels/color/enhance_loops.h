@@ -1,0 +1,195 @@
+/* The kernels of enhance.h, for a compiler to vectorise once for each instruction set. */
+#ifndef STK_KERNELS_COLOR_ENHANCE_LOOPS_H
+#define STK_KERNELS_COLOR_ENHANCE_LOOPS_H
+
+#include "base/arith.h"
+#include "kernels/color/enhance.h"
+
+#include <string.h>
+
+static inline uint8_t blend(float dull, float own, float factor)
+{
+    const float mixed = dull + factor * (own - dull);
+    const float raised = STK_MAX(mixed, 0.0f);
+
+    return (uint8_t)(int32_t)STK_MIN(raised, 255.0f);
+}
+
+/* Every term is a multiple of 2^-16 below 256, so single precision is exact. */
+static inline int32_t grey_of(float red, float green, float blue)
+{
+    const float unit = 1.0f / STK_LUMA_ONE;
+
+    return (int32_t)(red * (STK_LUMA_RED * unit) + green * (STK_LUMA_GREEN * unit) +
+                     (blue * (STK_LUMA_BLUE * unit) + 0.5f));
+}
+
+static void scale_levels(stk_byte_table *table, uint8_t pivot, float factor)
+{
+    for (int level = 0; level <= UINT8_MAX; level++)
+        table->at[level] = blend(pivot, (float)level, factor);
+}
+
+static void saturate(uint8_t *rgb, int64_t pixels, float factor)
+{
+    for (int64_t i = 0; i < pixels; i++, rgb += 3) {
+        const float red = rgb[0], green = rgb[1], blue = rgb[2];
+        const float grey = (float)grey_of(red, green, blue);
+
+        rgb[0] = blend(grey, red, factor);
+        rgb[1] = blend(grey, green, factor);
+        rgb[2] = blend(grey, blue, factor);
+    }
+}
+
+static void sharpen(uint8_t *restrict to, const uint8_t *restrict from, int64_t count,
+                    int64_t row_bytes, int64_t channels, float factor)
+{
+    const uint8_t *above = from - row_bytes, *below = from + row_bytes;
+
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t left = i - channels, right = i + channels;
+        const uint16_t sum =
+            (uint16_t)(above[left] + above[i] + above[right] + from[left] + 5 * from[i] +
+                       from[right] + below[left] + below[i] + below[right] + 13 / 2);
+
+        to[i] = blend((uint16_t)(sum / 13), from[i], factor);
+    }
+}
+
+/* Hue goes a block at a time, with a plane for each channel, in loops that fit the registers. */
+enum { BLOCK = 256 };
+
+typedef struct {
+    uint8_t red[BLOCK], green[BLOCK], blue[BLOCK];
+} rgb_block;
+
+typedef struct {
+    uint8_t hue[BLOCK], saturation[BLOCK], value[BLOCK];
+} hsv_block;
+
+static inline uint8_t pick(bool condition, uint8_t yes, uint8_t no)
+{
+    return (uint8_t)(no ^ ((yes ^ no) & -(int)condition));
+}
+
+/* The hue lies to one side of yellow (1), cyan (3) or magenta (-1 or 5), in sixths of a turn, by as
+ * much as the middle channel falls short of the highest. Where it is a whole number of 255ths,
+ * Pillow's may be one less: so each step has the precision that makes the same rounding errors. */
+static inline uint8_t hue_of(int8_t corner, int16_t shortfall, uint8_t span)
+{
+    const float sixths = (float)corner + (float)shortfall / (float)STK_MAX(span, 1);
+    const float turns = (float)(sixths * (1.0 / 6) + (corner < 0));
+
+    return (uint8_t)(int32_t)(turns * 255.0);
+}
+
+static inline void to_hsv(hsv_block *restrict hsv, const rgb_block *restrict rgb, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const uint8_t red = rgb->red[i], green = rgb->green[i], blue = rgb->blue[i];
+        const uint8_t upper = STK_MAX(red, green), lower = STK_MIN(red, green);
+        const uint8_t high = STK_MAX(upper, blue), low = STK_MIN(lower, blue), span = high - low;
+        const uint8_t fall = (uint8_t)(2 * high + low - red - green - blue);
+        const bool is_red = red == high, is_green = green == high;
+        const bool is_past = pick(is_red, green < blue, pick(is_green, red >= blue, green >= red));
+        const uint8_t before = pick(is_red, (uint8_t)-1, pick(is_green, 1, 3));
+        const int8_t corner = (int8_t)(before + pick(is_past, 0, 2));
+
+        hsv->hue[i] = hue_of(corner, (int16_t)(is_past ? fall : -fall), span);
+        hsv->saturation[i] = (uint8_t)(int32_t)((float)span * 255 / (float)STK_MAX(high, 1));
+        hsv->value[i] = high;
+    }
+}
+
+static inline void to_rgb(rgb_block *restrict rgb, const hsv_block *restrict hsv, int count,
+                          uint8_t shift)
+{
+    for (int i = 0; i < count; i++) {
+        const uint8_t saturation = hsv->saturation[i], high = hsv->value[i];
+        const uint16_t sixths = (uint16_t)(6 * (uint8_t)(hsv->hue[i] + shift));
+        const uint8_t sector = (uint8_t)(sixths / 255), part = (uint8_t)(sixths + sector);
+        const uint8_t fall = pick(sector & 1, part, (uint8_t)~part);
+        const uint32_t kept = (uint16_t)(255 * 255 - saturation * fall);
+        const uint8_t middle = (uint8_t)((high * kept + 255 * 255 / 2) / (255 * 255));
+        const uint8_t low = (uint8_t)((uint16_t)(high * (255 - saturation) + 255 / 2) / 255);
+        const uint8_t leading = pick(sector & 1, middle, high);
+        const uint8_t trailing = pick(sector & 1, high, middle), third = sector >> 1;
+
+        rgb->red[i] = pick(third == 1, low, pick(third == 2, trailing, leading));
+        rgb->green[i] = pick(third == 1, leading, pick(third == 2, low, trailing));
+        rgb->blue[i] = pick(third == 1, trailing, pick(third == 2, leading, low));
+    }
+}
+
+static void shift_hue(uint8_t *interleaved, int64_t pixels, uint8_t shift)
+{
+    for (int64_t start = 0; start < pixels; start += BLOCK) {
+        const int count = (int)STK_MIN(pixels - start, BLOCK);
+        uint8_t *bytes = interleaved + 3 * start;
+        rgb_block rgb;
+        hsv_block hsv;
+
+        for (int64_t i = 0; i < count; i++) {
+            rgb.red[i] = bytes[3 * i];
+            rgb.green[i] = bytes[3 * i + 1];
+            rgb.blue[i] = bytes[3 * i + 2];
+        }
+        to_hsv(&hsv, &rgb, count);
+        to_rgb(&rgb, &hsv, count, shift);
+        for (int64_t i = 0; i < count; i++) {
+            bytes[3 * i] = rgb.red[i];
+            bytes[3 * i + 1] = rgb.green[i];
+            bytes[3 * i + 2] = rgb.blue[i];
+        }
+    }
+}
+
+static int64_t sum_greys(const uint8_t *from, int64_t pixels, int64_t channels)
+{
+    enum { MOST_AT_ONCE = INT32_MAX / UINT8_MAX };
+    int64_t total = 0;
+
+    for (int64_t start = 0; start < pixels; start += MOST_AT_ONCE) {
+        const int64_t end = STK_MIN(start + MOST_AT_ONCE, pixels);
+        int32_t sum = 0;
+
+        if (channels == 1)
+            for (int64_t i = start; i < end; i++)
+                sum += from[i];
+        else
+            for (int64_t i = start; i < end; i++)
+                sum += grey_of(from[3 * i], from[3 * i + 1], from[3 * i + 2]);
+        total += sum;
+    }
+    return total;
+}
+
+static void find_range(uint8_t *low, uint8_t *high, const uint8_t *from, int64_t pixels,
+                       int64_t channels)
+{
+    enum { LANES = 96 }; /* whole vectors and whole pixels, so that a lane sees one channel */
+    uint8_t lows[LANES], highs[LANES] = {0};
+
+    memset(lows, UINT8_MAX, sizeof lows);
+    for (int64_t left = pixels * channels; left > 0; left -= LANES) {
+        const uint8_t *bytes = from + (pixels * channels - left);
+
+        for (int64_t i = 0; i < STK_MIN(left, LANES); i++) {
+            lows[i] = STK_MIN(lows[i], bytes[i]);
+            highs[i] = STK_MAX(highs[i], bytes[i]);
+        }
+    }
+    for (int64_t i = LANES - 1; i >= channels; i--) {
+        lows[i - channels] = STK_MIN(lows[i - channels], lows[i]);
+        highs[i - channels] = STK_MAX(highs[i - channels], highs[i]);
+    }
+    memcpy(low, lows, (size_t)channels);
+    memcpy(high, highs, (size_t)channels);
+}
+
+/* clang-format off */
+#define STK_ENHANCE_KERNELS {scale_levels, saturate, sharpen, shift_hue, sum_greys, find_range}
+/* clang-format on */
+
+#endif

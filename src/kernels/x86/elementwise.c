@@ -1,2 +1,0 @@
-#define STK_LOOPS stk_elementwise_loops_avx2
-#include "kernels/elementwise_loops.h"

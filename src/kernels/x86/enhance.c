@@ -1,3 +1,0 @@
-#include "kernels/enhance_loops.h"
-
-const stk_enhance_kernels stk_enhance_kernels_avx2 = STK_ENHANCE_KERNELS;

@@ -1,4 +1,0 @@
-/* The compiler vectorises these loops as well as intrinsics would. */
-#include "kernels/fold_loops.h"
-
-stk_fold_loops stk_fold_loops_avx2 = {STK_COMMON_FOLDS};

@@ -1,0 +1,99 @@
+#include "formats/json/document.h"
+#include "loader/loader.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static json_t *draws_of(const stk_replay_record *seen)
+{
+    json_t *draws = json_array();
+
+    for (int i = 0; i < seen->draw_count; i++)
+        draws = stk_json_appended(draws, isfinite(seen->draws[i]) ? json_real(seen->draws[i])
+                                                                  : json_null());
+    return draws;
+}
+
+/* NULL for a node that has nothing to tell. */
+static const char *finding(const stk_plan_node *node, const stk_replay_record *seen, json_t **value)
+{
+    const stk_call *call = node->instance.call;
+
+    if (!seen->ran)
+        return NULL;
+    if (call->op->describe_reader) {
+        *value = stk_json_text(seen->source ? seen->source : "");
+        return "source";
+    }
+    if (stk_node_has(node, STK_OP_BRANCHES) && call->output_count > 1) {
+        *value = json_integer(seen->output);
+        return "branch";
+    }
+    if (!stk_node_has(node, STK_OP_RANDOM))
+        return NULL;
+    *value = draws_of(seen);
+    return "draws";
+}
+
+static stk_status tell(const stk_plan *plan, const stk_replay_record *replay_records, char **report)
+{
+    json_t *events = json_array();
+
+    for (int id = 0; id < plan->node_count; id++) {
+        const stk_instance *node = &plan->nodes[id].instance;
+        json_t *value = NULL;
+        const char *key = finding(&plan->nodes[id], &replay_records[id], &value);
+        if (key)
+            events = stk_json_appended(
+                events,
+                json_pack("{sosssoso}", "name", stk_json_text(node->name), "op",
+                          node->call->op->name, "origin",
+                          stk_json_text(node->call->origin ? node->call->origin : ""), key, value));
+    }
+    return stk_dump_json(events, report);
+}
+
+static stk_status request(stk_loader *loader, int64_t epoch, int64_t index)
+{
+    const stk_cursor wanted = {epoch, stk_place_of(loader, epoch, index)};
+    const uint64_t ticket = stk_ticket_at(epoch, wanted.place);
+
+    if (loader->pipeline->user == &loader->replaying && loader->replaying.epoch == epoch &&
+        loader->replaying.place == wanted.place)
+        return STK_OK;
+    STK_TRY(stk_pipeline_take_over(loader->pipeline, NULL, NULL));
+    STK_TRY(stk_pipeline_take_over(loader->pipeline, &loader->replaying, NULL));
+    loader->replaying.epoch = -1;
+    STK_TRY(stk_executor_schedule(
+        loader->pipeline->executor,
+        &(stk_assignment){1, &index, &ticket, stk_loader_draw_seed(loader), .watched = true}));
+    loader->replaying = wanted;
+    return STK_OK;
+}
+
+stk_status stk_loader_replay(stk_loader *loader, int64_t epoch, int64_t index, int timeout_ms,
+                             stk_batch **outputs, char **report)
+{
+    const stk_plan *plan = loader->pipeline->plan;
+    stk_outcome outcome = {0};
+
+    if (loader->options.sampler)
+        return stk_fail(STK_ERROR_STATE,
+                        "with a sampler, the loader does not know where in an epoch a sample was");
+    if (epoch < 0 || epoch >= STK_MOST_EPOCHS || index < 0 || index >= loader->size)
+        return stk_fail(STK_ERROR_INDEX,
+                        "there is no sample %" PRId64 " of epoch %" PRId64
+                        " in a data set of %" PRId64,
+                        index, epoch, loader->size);
+    STK_TRY(request(loader, epoch, index));
+    stk_status status =
+        stk_executor_fetch(loader->pipeline->executor, timeout_ms, outputs, &outcome);
+    if (outcome.fetched)
+        loader->replaying.epoch = -1;
+    if (status == STK_OK && (status = tell(plan, outcome.replay_records, report)) != STK_OK)
+        for (int i = 0; i < plan->output_count; i++)
+            stk_batch_release(outputs[i]);
+    stk_free_replay_records(outcome.replay_records, plan->node_count);
+    stk_free_failures(&outcome.failures);
+    return status;
+}

@@ -1,0 +1,161 @@
+#include "plan/options.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/sized.h"
+#include "graph/json/json.h"
+#include "os/clock.h"
+#include "os/cores.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <stoker/pass.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/random.h>
+
+enum {
+    DEFAULT_DEPTH = 2,
+    DEFAULT_STREAMS = 8,
+    MAX_BATCH_SIZE = 1 << 24,
+    MAX_THREADS = 4096,
+    MAX_PASSES = 4096,
+    MAX_DEPTH = 1 << 16
+};
+
+typedef struct {
+    const char *variable;
+    const char *const *words; /* NULL for a number of threads */
+    const char *allowed;
+    size_t offset;
+} override;
+
+static const override overrides[] = {
+    {"STOKER_NUM_THREADS", NULL, "a number from 1 to 4096", offsetof(stk_options, num_threads)},
+    {"STOKER_CONCURRENCY", stk_concurrency_words, "full, backend or none",
+     offsetof(stk_options, concurrency)},
+    {"STOKER_QUEUE_POLICY", stk_queue_policy_words, "fully_buffered, backend_change or output_only",
+     offsetof(stk_options, queue_policy)},
+    {"STOKER_STREAM_POLICY", stk_stream_policy_words, "per_backend, single or per_operator",
+     offsetof(stk_options, stream_policy)},
+};
+
+static int parse(const override *entry, const char *text)
+{
+    char *end = NULL;
+
+    if (!entry->words) {
+        const long number = strtol(text, &end, 10);
+        return !*end && number >= 1 && number <= MAX_THREADS ? (int)number : -1;
+    }
+    for (int i = 0; entry->words[i]; i++)
+        if (!strcasecmp(entry->words[i], text))
+            return i;
+    return -1;
+}
+
+/* The one thing that the library prints. Whoever set the variable may not be who wrote the
+ * program, and must hear of it even if that program drops warnings. */
+static stk_status apply_overrides(stk_options *options)
+{
+    static atomic_bool announced[STK_COUNT(overrides)];
+
+    for (size_t i = 0; i < STK_COUNT(overrides); i++) {
+        const override *entry = &overrides[i];
+        const char *text = getenv(entry->variable);
+        if (!text || !*text)
+            continue;
+        const int value = parse(entry, text);
+        if (value < 0)
+            return stk_fail(STK_ERROR_ARGUMENT, "%s must be %s, not '%s'", entry->variable,
+                            entry->allowed, text);
+        memcpy((char *)options + entry->offset, &value, sizeof value);
+        if (!atomic_exchange(&announced[i], true))
+            fprintf(stderr, "stoker: %s=%s overrides the program's setting\n", entry->variable,
+                    text);
+    }
+    return STK_OK;
+}
+
+static stk_status check(const char *name, int value, int least, int greatest)
+{
+    if (value >= least && value <= greatest)
+        return STK_OK;
+    return stk_fail(STK_ERROR_ARGUMENT, "%s must be between %d and %d, not %d", name, least,
+                    greatest, value);
+}
+
+stk_status stk_read_pass(const stk_stream_pass *given, stk_stream_pass *pass)
+{
+    if (!given)
+        return stk_fail(STK_ERROR_ARGUMENT, "a stream pass must not be NULL");
+    STK_TRY(STK_CHECK_SIZE(stk_stream_pass, given));
+    stk_widen(pass, sizeof *pass, given);
+    pass->size = sizeof *pass;
+    if (!pass->name || !*pass->name || !pass->run)
+        return stk_fail(STK_ERROR_ARGUMENT, "a stream pass needs a name and run");
+    return STK_OK;
+}
+
+static stk_status check_stream_passes(const stk_options *options)
+{
+    stk_stream_pass pass;
+
+    STK_TRY(check("stream_pass_count", options->stream_pass_count, 0, MAX_PASSES));
+    for (int i = 0; i < options->stream_pass_count; i++) {
+        const stk_stream_pass *given = options->stream_passes ? options->stream_passes[i] : NULL;
+        STK_TRY(stk_error_prefix(stk_read_pass(given, &pass), "stream_passes[%d]: ", i));
+    }
+    return STK_OK;
+}
+
+static int64_t fresh_seed(void)
+{
+    uint64_t bits = 0;
+
+    if (getrandom(&bits, sizeof bits, GRND_NONBLOCK) != sizeof bits)
+        bits = (uint64_t)stk_now_ns();
+    return (int64_t)(bits >> 1);
+}
+
+stk_status stk_resolve_options(const stk_options *given, stk_options *options)
+{
+    STK_TRY(STK_CHECK_SIZE(stk_options, given));
+    stk_widen(options, sizeof *options, given);
+    options->size = sizeof *options;
+    if (options->num_threads == 0)
+        options->num_threads = stk_core_count();
+    if (options->cpu_queue_depth == 0)
+        options->cpu_queue_depth = DEFAULT_DEPTH;
+    if (options->gpu_queue_depth == 0)
+        options->gpu_queue_depth = DEFAULT_DEPTH;
+    if (options->max_streams == 0)
+        options->max_streams = DEFAULT_STREAMS;
+    if (options->seed < 0)
+        options->seed = fresh_seed();
+    STK_TRY(check("batch_size", options->batch_size, 1, MAX_BATCH_SIZE));
+    STK_TRY(check("num_threads", options->num_threads, 1, MAX_THREADS));
+    STK_TRY(check("the CPU queue depth", options->cpu_queue_depth, 1, MAX_DEPTH));
+    STK_TRY(check("the GPU queue depth", options->gpu_queue_depth, 1, MAX_DEPTH));
+    STK_TRY(check("concurrency", (int)options->concurrency, 0, STK_CONCURRENCY_NONE));
+    STK_TRY(check("queue_policy", (int)options->queue_policy, 0, STK_QUEUE_OUTPUT_ONLY));
+    STK_TRY(check("stream_policy", (int)options->stream_policy, 0, STK_STREAMS_PER_OPERATOR));
+    STK_TRY(check("max_streams", options->max_streams, 1, STK_MAX_STREAMS));
+    STK_TRY(check_stream_passes(options));
+    if (options->max_memory < 0)
+        return stk_fail(STK_ERROR_ARGUMENT, "max_memory must not be negative");
+    return apply_overrides(options);
+}
+
+bool stk_should_optimize(void)
+{
+    const char *text = getenv("STOKER_OPTIMIZE");
+    return !text || strcmp(text, "0") != 0;
+}
+
+void stk_configure_thread(const stk_options *options, int worker)
+{
+    if (options->set_affinity && worker >= 0)
+        stk_pin_thread(worker);
+}

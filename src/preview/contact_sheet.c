@@ -1,0 +1,88 @@
+#include "base/arith.h"
+#include "preview/preview.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { GAP = 4, BACKGROUND = 48, SMALLEST_TILE = 96, LARGEST_TILE = 320, NARROWEST_CELL = 64 };
+
+typedef struct {
+    int height, width;
+} extent;
+
+/* Small images are all enlarged by one whole factor. */
+static int choose_zoom(const stk_picture *pictures, int count)
+{
+    int64_t longest = 1;
+
+    for (int i = 0; i < count; i++)
+        longest = STK_MAX(longest, STK_MAX(pictures[i].height, pictures[i].width));
+    return (int)stk_ceil_div(SMALLEST_TILE, longest);
+}
+
+/* A large image is shrunk to fit. */
+static extent tile_of(const stk_picture *picture, int zoom)
+{
+    const int64_t longest = STK_MAX(STK_MAX(picture->height, picture->width), 1);
+    const int64_t shown = STK_MIN(longest * zoom, LARGEST_TILE);
+
+    return (extent){(int)stk_ceil_div(picture->height * shown, longest),
+                    (int)stk_ceil_div(picture->width * shown, longest)};
+}
+
+/* Of the pixels that lie under one of the tile's. */
+static double mean_under(const stk_picture *picture, extent tile, int y, int x, int channel)
+{
+    const int64_t top = y * picture->height / tile.height, left = x * picture->width / tile.width;
+    const int64_t bottom = STK_MAX((y + 1) * picture->height / tile.height, top + 1);
+    const int64_t right = STK_MAX((x + 1) * picture->width / tile.width, left + 1);
+    double sum = 0;
+
+    for (int64_t row = top; row < bottom; row++)
+        for (int64_t column = left; column < right; column++)
+            sum += stk_picture_at(picture, row, column, channel);
+    return sum / (double)((bottom - top) * (right - left));
+}
+
+static void paint_tile(const stk_canvas *sheet, int top, int left, extent tile,
+                       const stk_picture *picture, const stk_value_range *range)
+{
+    for (int y = 0; y < tile.height; y++)
+        for (int x = 0; x < tile.width; x++) {
+            uint8_t *pixel = stk_canvas_at(sheet, top + y, left + x);
+            for (int c = 0; c < STK_SHOWN_CHANNELS; c++)
+                pixel[c] = c < picture->channels
+                               ? stk_shade(range, mean_under(picture, tile, y, x, c), c)
+                               : pixel[0];
+        }
+}
+
+stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels, int count,
+                                  const stk_value_range *range, stk_canvas *sheet)
+{
+    const int zoom = choose_zoom(pictures, count), columns = (int)ceil(sqrt(count));
+    extent cell = {0, labels ? NARROWEST_CELL : 0};
+
+    for (int i = 0; i < count; i++) {
+        const extent tile = tile_of(&pictures[i], zoom);
+        cell = (extent){STK_MAX(cell.height, tile.height), STK_MAX(cell.width, tile.width)};
+    }
+    const extent pitch = {cell.height + GAP + (labels ? STK_LETTER_HEIGHT + 2 * GAP : 0),
+                          cell.width + GAP};
+    sheet->height = GAP + (int)stk_ceil_div(count, columns) * pitch.height;
+    sheet->width = GAP + columns * pitch.width;
+    const size_t bytes = (size_t)sheet->height * (size_t)sheet->width * STK_SHOWN_CHANNELS;
+    STK_TRY(STK_NEW(sheet->pixels, bytes));
+    memset(sheet->pixels, BACKGROUND, bytes);
+
+    for (int i = 0; i < count; i++) {
+        const extent tile = tile_of(&pictures[i], zoom);
+        const int bottom = GAP + i / columns * pitch.height + cell.height;
+        const int left = GAP + i % columns * pitch.width;
+        paint_tile(sheet, bottom - tile.height, left + (cell.width - tile.width) / 2, tile,
+                   &pictures[i], range);
+        if (labels)
+            stk_write_label(sheet, bottom + GAP, left, cell.width, &labels[i]);
+    }
+    return STK_OK;
+}

@@ -1,0 +1,60 @@
+#include "preview/preview.h"
+
+enum { MOST_CHANNELS = 4 }; /* of an axis with no name */
+
+static bool is_short(const stk_tensor *samples, int count, int axis)
+{
+    for (int i = 0; i < count; i++)
+        if (samples[i].shape[axis] > MOST_CHANNELS)
+            return false;
+    return true;
+}
+
+/* The last axis if it is short, and else the short one that is nearest before the last two. */
+static int guess_channel_axis(const stk_tensor *samples, int count)
+{
+    const int ndim = samples->ndim;
+
+    if (ndim > 2 && is_short(samples, count, ndim - 1))
+        return ndim - 1;
+    for (int axis = ndim - 3; axis >= 0; axis--)
+        if (is_short(samples, count, axis))
+            return axis;
+    return STK_NONE;
+}
+
+stk_picture_axes stk_find_picture_axes(const stk_tensor *samples, int count)
+{
+    const stk_picture_axes named = {stk_tensor_axis(samples, 'H'), stk_tensor_axis(samples, 'W'),
+                                    stk_tensor_axis(samples, 'C')};
+
+    if (named.y >= 0 && named.x >= 0)
+        return named;
+    const int channel = guess_channel_axis(samples, count);
+    const int x = samples->ndim - 1 - (channel == samples->ndim - 1);
+    return (stk_picture_axes){x - 1, x, channel};
+}
+
+stk_picture stk_picture_of(const stk_tensor *sample, stk_picture_axes axes)
+{
+    const int64_t size = (int64_t)stk_type_size(sample->type);
+    stk_picture picture = {.elements = *sample, .channels = 1};
+
+    if (stk_tensor_volume(sample) == 0)
+        return picture;
+    stk_tensor_set_dense_strides(&picture.elements);
+    const int64_t *strides = picture.elements.strides;
+    for (int axis = 0; axis < sample->ndim; axis++)
+        if (axis != axes.y && axis != axes.x && axis != axes.channel)
+            picture.elements.data =
+                (char *)picture.elements.data + sample->shape[axis] / 2 * strides[axis];
+    picture.height = sample->shape[axes.y];
+    picture.width = sample->shape[axes.x];
+    picture.row_step = strides[axes.y] / size;
+    picture.column_step = strides[axes.x] / size;
+    if (axes.channel != STK_NONE && sample->shape[axes.channel] >= STK_SHOWN_CHANNELS) {
+        picture.channels = STK_SHOWN_CHANNELS;
+        picture.channel_step = strides[axes.channel] / size;
+    }
+    return picture;
+}

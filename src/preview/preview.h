@@ -1,0 +1,85 @@
+/* Contact sheets.
+ *
+ * preview.c      choosing the outputs, and the caption
+ * pictures.c     finding the plane and the channels to show in samples of any shape
+ * normalizing.c  finding in the plan how an output was normalised
+ * range.c      from values to levels of 8 bits
+ * sheet.c        laying out and painting the tiles
+ * lettering.c    writing numbers */
+#ifndef STK_API_PREVIEW_H
+#define STK_API_PREVIEW_H
+
+#include "kernels/convert/convert.h"
+#include "plan/plan.h"
+
+enum { STK_SHOWN_CHANNELS = 3 };
+
+/* What is shown of one sample. Steps are in elements. */
+typedef struct stk_picture {
+    stk_tensor elements; /* on the host, from the picture's first on */
+    int64_t height, width, row_step, column_step, channel_step;
+    int channels; /* 1 or 3 */
+} stk_picture;
+
+static inline double stk_picture_at(const stk_picture *picture, int64_t y, int64_t x, int channel)
+{
+    return stk_number_at(&picture->elements, y * picture->row_step + x * picture->column_step +
+                                                 channel * picture->channel_step);
+}
+
+typedef struct stk_picture_axes {
+    int y, x, channel; /* there may be no channel axis: STK_NONE */
+} stk_picture_axes;
+
+/* By the layout, or else by the shapes. Samples have at least two axes. */
+stk_picture_axes stk_find_picture_axes(const stk_tensor *samples, int count);
+/* Takes the middle of each other axis. */
+stk_picture stk_picture_of(const stk_tensor *sample, stk_picture_axes axes);
+
+/* For each channel, value * factor + offset. */
+typedef struct stk_channel_map {
+    double factor[STK_SHOWN_CHANNELS], offset[STK_SHOWN_CHANNELS];
+} stk_channel_map;
+
+#define STK_IDENTITY_MAP ((stk_channel_map){.factor = {1, 1, 1}})
+
+typedef struct stk_normalizing {
+    bool is_known; /* If not, the rest means nothing. */
+    stk_channel_map undo;
+    stk_type original; /* of the values before it */
+    int axis; /* along which channels differ, from the end: negative; 0 if none, or not known */
+} stk_normalizing;
+
+stk_status stk_find_normalizing(const stk_plan *plan, int output, stk_normalizing *found);
+
+typedef struct stk_value_range {
+    stk_channel_map undo;
+    double black, white; /* after `undo` */
+    bool is_stretched;   /* so these are the least and the greatest value */
+} stk_value_range;
+
+stk_value_range stk_choose_value_range(const stk_picture *pictures, int count,
+                                       const stk_normalizing *normalizing);
+uint8_t stk_shade(const stk_value_range *range, double value, int channel);
+
+typedef struct stk_canvas {
+    uint8_t *pixels; /* RGB, dense */
+    int height, width;
+} stk_canvas;
+
+static inline uint8_t *stk_canvas_at(const stk_canvas *canvas, int y, int x)
+{
+    return canvas->pixels + ((size_t)y * (size_t)canvas->width + (size_t)x) * STK_SHOWN_CHANNELS;
+}
+
+/* `labels` may be NULL. The caller frees the pixels. */
+stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels, int count,
+                                  const stk_value_range *range, stk_canvas *sheet);
+
+enum { STK_LETTER_HEIGHT = 10 };
+
+/* Writes a sample's one number in white, in the middle of the `width` columns from `left` on. */
+void stk_write_label(const stk_canvas *canvas, int top, int left, int width,
+                     const stk_tensor *label);
+
+#endif
