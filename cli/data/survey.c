@@ -51,23 +51,6 @@ static void note(progress *p, const char *file, const char *kind, const char *ca
     putchar('\n');
 }
 
-/* The engine's messages begin with the operator, and often the file. */
-static const char *after_prefix(const char *message, const char *prefix)
-{
-    const size_t length = strlen(prefix);
-
-    if (strncmp(message, prefix, length) != 0 || strncmp(message + length, ": ", 2) != 0)
-        return message;
-    return message + length + 2;
-}
-
-static const char *after_operator(const char *message)
-{
-    const char *colon = strstr(message, ": ");
-
-    return colon ? colon + 2 : message;
-}
-
 static void hear_warning(void *context, const char *message)
 {
     progress *p = context;
@@ -75,7 +58,7 @@ static void hear_warning(void *context, const char *message)
     if (p->is_running || !p->survey->gaps_as)
         cli_warn(message);
     else
-        note(p, p->data, p->survey->gaps_as, after_operator(message));
+        note(p, p->data, p->survey->gaps_as, stk_warning_info()->cause);
 }
 
 static void note_findings(progress *p, const stk_tensor *findings)
@@ -89,23 +72,11 @@ static void note_findings(progress *p, const stk_tensor *findings)
     }
 }
 
-/* The last failure, without the engine's frame around it. */
-static void note_error(progress *p, const char *file, const char *kind)
-{
-    char cause[1024];
-
-    snprintf(cause, sizeof cause, "%s", after_prefix(after_operator(stk_last_error()), file));
-    char *node = strstr(cause, "\n  in node ");
-    if (node)
-        *node = '\0';
-    note(p, file, kind, cause);
-}
-
 static void pass_over_shard(void *context, const char *shard)
 {
     progress *p = context;
 
-    note_error(p, shard, p->survey->gaps_as);
+    note(p, shard, p->survey->gaps_as, stk_last_error_info()->cause);
 }
 
 static void note_failure(progress *p, const char *file)
@@ -115,7 +86,7 @@ static void note_failure(progress *p, const char *file)
     if (stat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size == 0)
         note(p, file, "empty", "it has 0 bytes");
     else
-        note_error(p, file, "unreadable");
+        note(p, file, "unreadable", stk_last_error_info()->cause);
 }
 
 static stk_status take_file(progress *p, stk_pipeline *pipeline)
@@ -126,10 +97,10 @@ static stk_status take_file(progress *p, stk_pipeline *pipeline)
     p->is_noted = p->is_faulty = false;
     if (status == STK_OK)
         note_findings(p, stk_batch_sample(batch, 0));
-    else if (status == STK_TIMED_OUT || status == STK_ERROR_MEMORY || !*stk_last_failed_source())
+    else if (status == STK_TIMED_OUT || status == STK_ERROR_MEMORY || !stk_last_error_info()->source)
         return status;
     else
-        note_failure(p, stk_last_failed_source());
+        note_failure(p, stk_last_error_info()->source);
     stk_batch_release(batch);
     p->survey->noted_files += p->is_noted;
     p->survey->faulty_files += p->is_faulty;

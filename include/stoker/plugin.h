@@ -1,4 +1,4 @@
-/* Plug-ins: shared libraries that add operators and stream passes.
+/* Plug-ins: shared libraries that add operators, stream passes and kinds of storage.
  *
  * A plug-in registers each descriptor with one macro, at file scope, in any of its C or C++ files:
  *
@@ -22,6 +22,7 @@ extern "C" {
 typedef enum stk_plugin_kind {
     STK_PLUGIN_OPERATOR = 1, /* a stk_op */
     STK_PLUGIN_STREAM_PASS,  /* a stk_stream_pass */
+    STK_PLUGIN_STORAGE,      /* a stk_storage */
 } stk_plugin_kind;
 
 /* Entries are registered in the order of their files' names and lines. */
@@ -50,6 +51,7 @@ typedef struct stk_plugin_manifest {
             &(descriptor), __FILE__, __LINE__, (kind)}
 
 #define STK_REGISTER_OPERATOR(descriptor) STK_REGISTER_(STK_PLUGIN_OPERATOR, descriptor)
+#define STK_REGISTER_STORAGE(descriptor) STK_REGISTER_(STK_PLUGIN_STORAGE, descriptor)
 
 /* Each file of a plug-in defines the entry symbol, and the linker keeps one. A program that has
  * this header only through <stoker/pass.h> can leave it out. */

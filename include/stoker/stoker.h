@@ -169,6 +169,9 @@ typedef struct stk_options {
     void *progress_context;
 } stk_options;
 
+/* Within a `warn` callback, the parts of its message. NULL at other times. */
+STK_API const stk_error *stk_warning_info(void);
+
 /* A graph and its options as JSON. Callbacks, and nodes given a descriptor, cannot be saved. */
 STK_API stk_status stk_graph_save(const stk_graph *graph, const stk_options *options, char **json);
 /* Sets all of `options` but its size, which the caller sets. */
@@ -225,6 +228,10 @@ STK_API stk_status stk_pipeline_pending(stk_pipeline *pipeline, int64_t *count);
  * the iteration failed, it is gone and the pipeline goes on with the next. */
 STK_API stk_status stk_pipeline_fetch(stk_pipeline *pipeline, int timeout_ms, stk_batch **outputs);
 
+/* The same, but the iteration stays in the queue, even if it failed. So a caller that can be
+ * interrupted may do all its work on a batch first, and fetch it last. */
+STK_API stk_status stk_pipeline_peek(stk_pipeline *pipeline, int timeout_ms, stk_batch **outputs);
+
 /* The file whose sample made this thread's last stk_pipeline_fetch() fail, or "". */
 STK_API const char *stk_last_failed_source(void);
 
@@ -272,6 +279,10 @@ STK_API int stk_pipeline_node_count(const stk_pipeline *pipeline);
 STK_API stk_status stk_pipeline_node(stk_pipeline *pipeline, int index, stk_node_info *info);
 STK_API stk_status stk_pipeline_reader(const stk_pipeline *pipeline, const char *name,
                                        stk_reader_info *info);
+
+/* Where the block that holds sample `index` ends; see <stoker/reader.h>. */
+STK_API stk_status stk_pipeline_block_end(const stk_pipeline *pipeline, const char *reader,
+                                          int64_t index, int64_t *end);
 
 enum {
     STK_DOT_TENSORS = 1 << 0, /* what is known at build of the samples on each edge */

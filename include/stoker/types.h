@@ -32,8 +32,41 @@ typedef enum stk_status {
     STK_ERROR_DEVICE, /* the GPU or its driver */
 } stk_status;
 
-/* Why this thread's last failed call failed. Valid until the thread's next call. */
+enum {
+    STK_RETRYABLE = 1 << 0,  /* The same call may work later: storage is away, or busy. */
+    STK_BAD_SAMPLE = 1 << 1, /* It could not be read or decoded, and another sample might be. */
+    STK_NOT_FOUND = 1 << 2,  /* There is nothing of that name. */
+    STK_TRUNCATED = 1 << 3,  /* The data ends too early. */
+};
+
+/* An error or a warning, in parts. The library makes these, and later versions may add fields. A
+ * text that does not apply is NULL, and a number is -1. */
+typedef struct stk_error {
+    stk_status status;   /* STK_OK for a warning */
+    unsigned flags;      /* of those above */
+    int system_code;     /* the `errno` behind it, or 0 */
+    const char *cause;   /* what went wrong */
+    const char *context; /* what the library was doing, where that goes before the node */
+
+    const char *op, *node;
+    const char *origin; /* the line of the user's code that defined the node */
+
+    int sample;         /* its position in the batch */
+    int64_t index;      /* in the data set, if a loader chose it */
+    const char *source; /* its file */
+
+    void *payload; /* of stk_attach_payload(); `release_payload` tells whose it is */
+    void (*release_payload)(void *payload);
+} stk_error;
+
+/* Why this thread's last failed call failed, in parts and as a message that is made of them. Both
+ * are valid until the thread's next call. */
+STK_API const stk_error *stk_last_error_info(void);
 STK_API const char *stk_last_error(void);
+
+/* Forgets it. Call this after an error that has a payload, which the thread otherwise holds until
+ * its next failure. */
+STK_API void stk_clear_error(void);
 
 /* Evaluates a call, and returns its status from the enclosing function if it failed. */
 #define STK_TRY(call)                                                                              \

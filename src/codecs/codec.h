@@ -64,7 +64,6 @@ stk_status stk_fail_damaged(const stk_encoded_image *image, const char *format, 
     STK_PRINTF(2, 3);
 stk_status stk_fail_decoder_memory(const stk_encoded_image *image);
 stk_status stk_fail_cut_short(const stk_encoded_image *image);
-bool stk_failed_as_cut_short(void); /* whether that was the thread's last failure */
 
 /* What `decode` returns if the file ends among the pixels, having handed over those that it could:
  * stk_fail_cut_short(), or STK_OK and a warning under `allow_truncated`. The rest are zero. */

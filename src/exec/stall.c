@@ -113,7 +113,7 @@ void stk_look_for_stall(stk_executor *executor)
     while (watch->due_ns <= now - watch->since)
         watch->due_ns *= 2;
     pthread_mutex_unlock(&executor->lock);
-    options->warn(options->warn_context, warning);
+    stk_warn_pipeline(options, "%s", warning);
     stk_free(warning);
     pthread_mutex_lock(&executor->lock);
 }

@@ -72,7 +72,7 @@ void stk_end_trace_file(stk_executor *executor)
         return;
     if (file->out && stk_error_prefix(write_and_close(file), "STOKER_TRACE: ") != STK_OK &&
         options->warn)
-        options->warn(options->warn_context, stk_last_error());
+        stk_send_warning(options, stk_last_error_info());
     stk_profile_destroy(file->profile);
     stk_free(file->path);
     stk_free(file);

@@ -1,100 +1,117 @@
 #include "storage/open_files.h"
 
+#include "base/alloc.h"
 #include "base/arith.h"
+#include "base/hash.h"
+#include "os/quota.h"
 
 #include <inttypes.h>
-#include <stoker/op.h>
-#include <sys/resource.h>
-#include <unistd.h>
+#include <string.h>
 
-/* A slot is one word. From the top: the descriptor plus one, the file, and the number of users. */
-enum { USER_BITS = 12, FILE_BITS = 20, MAX_USERS = (1 << USER_BITS) - 1 };
+typedef struct stk_kept_file {
+    uint64_t hash; /* of the path */
+    stk_file file;
+    char path[];
+} kept_file;
 
-static int descriptor_in(uint64_t slot)
+int stk_open_file_budget(void)
 {
-    return (int)(slot >> (FILE_BITS + USER_BITS)) - 1;
+    return (int)STK_CLAMP(stk_max_open_files() / 16, 1, STK_MAX_KEPT_FILES);
 }
 
-static size_t file_in(uint64_t slot)
+void stk_open_files_init(stk_open_files *files, const stk_storage *storage)
 {
-    return slot >> USER_BITS & ((1 << FILE_BITS) - 1);
+    *files = (stk_open_files){storage, stk_open_file_budget(), .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static int users_in(uint64_t slot)
+static void close_file(kept_file *kept)
 {
-    return (int)(slot & MAX_USERS);
+    if (kept)
+        stk_file_close(&kept->file);
+    stk_free(kept);
 }
 
-size_t stk_descriptor_budget(void)
+void stk_open_files_destroy(stk_open_files *files)
 {
-    struct rlimit limit = {0};
-
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return STK_CLAMP(limit.rlim_cur / 16, 1, STK_MAX_DESCRIPTORS);
+    while (files->count > 0)
+        close_file(files->idle[--files->count]);
+    pthread_mutex_destroy(&files->lock);
 }
 
-/* Becomes a user of the slot, if it has that file. */
-static bool join(atomic_uint_least64_t *slot, size_t number, int *descriptor)
+/* Under the lock. */
+static kept_file *remove_at(stk_open_files *files, int at)
 {
-    uint64_t seen = atomic_load(slot);
+    kept_file *kept = files->idle[at];
 
-    while (seen && file_in(seen) == number && users_in(seen) < MAX_USERS)
-        if (atomic_compare_exchange_weak(slot, &seen, seen + 1)) {
-            *descriptor = descriptor_in(seen);
-            return true;
-        }
-    return false;
+    files->count--;
+    memmove(files->idle + at, files->idle + at + 1, (size_t)(files->count - at) * sizeof(void *));
+    return kept;
 }
 
-/* Takes the slot over as its first user, if it has none. */
-static bool occupy(atomic_uint_least64_t *slot, size_t number, int descriptor)
+static kept_file *take(stk_open_files *files, const char *path, uint64_t hash)
 {
-    const uint64_t own = (((uint64_t)descriptor + 1) << FILE_BITS | number) << USER_BITS | 1;
-    uint64_t seen = atomic_load(slot);
+    kept_file *kept = NULL;
 
-    if (users_in(seen) > 0 || !atomic_compare_exchange_strong(slot, &seen, own))
-        return false;
-    if (seen)
-        close(descriptor_in(seen));
-    return true;
+    pthread_mutex_lock(&files->lock);
+    for (int at = files->count - 1; at >= 0 && !kept; at--)
+        if (files->idle[at]->hash == hash && strcmp(files->idle[at]->path, path) == 0)
+            kept = remove_at(files, at);
+    pthread_mutex_unlock(&files->lock);
+    return kept;
 }
 
-static stk_status open_unchanged(stk_file *file, const char *path, int64_t size)
+static void put_back(stk_open_files *files, kept_file *kept)
 {
-    STK_TRY(stk_file_open(file, path));
-    if (file->size == size)
+    pthread_mutex_lock(&files->lock);
+    kept_file *evicted = files->count == files->capacity ? remove_at(files, 0) : NULL;
+    files->idle[files->count++] = kept;
+    pthread_mutex_unlock(&files->lock);
+    close_file(evicted);
+}
+
+static stk_status open_unchanged(const stk_storage *storage, const char *path, int64_t size,
+                                 kept_file *kept)
+{
+    stpcpy(kept->path, path);
+    STK_TRY(stk_file_open(&kept->file, storage, kept->path));
+    if (kept->file.size == size)
         return STK_OK;
-    stk_file_close(file);
+    stk_file_close(&kept->file);
     return stk_fail(STK_ERROR_DATA,
                     "\"%s\" has changed since the pipeline was built: it ends at offset %" PRId64
                     " instead of %" PRId64,
-                    path, file->size, size);
+                    path, kept->file.size, size);
 }
 
-stk_status stk_descriptors_read(stk_descriptors *kept, size_t number, const char *path,
-                                int64_t size, int64_t offset, void *to, int64_t bytes)
+/* A handle that has failed is not kept. */
+static stk_status read_and_keep(stk_open_files *files, kept_file *kept, int64_t offset, void *to,
+                                int64_t bytes)
 {
-    atomic_uint_least64_t *slot = &kept->slots[number % kept->count];
-    stk_file file = {.path = path, .size = size};
-    bool is_kept = join(slot, number, &file.descriptor);
+    const stk_status status = stk_file_read(&kept->file, offset, to, bytes);
 
-    if (!is_kept) {
-        STK_TRY(open_unchanged(&file, path, size));
-        is_kept = occupy(slot, number, file.descriptor);
-    }
-    const stk_status status = stk_file_read(&file, offset, to, bytes);
-    if (is_kept)
-        atomic_fetch_sub(slot, 1);
+    if (status == STK_OK)
+        put_back(files, kept);
     else
-        stk_file_close(&file);
+        close_file(kept);
     return status;
 }
 
-void stk_descriptors_close(stk_descriptors *kept)
+stk_status stk_open_files_read(stk_open_files *files, const char *path, int64_t size,
+                               int64_t offset, void *to, int64_t bytes)
 {
-    for (size_t i = 0; i < kept->count; i++) {
-        const uint64_t slot = atomic_exchange(&kept->slots[i], 0);
-        if (slot)
-            close(descriptor_in(slot));
-    }
+    const uint64_t hash = stk_hash_text(STK_EMPTY_HASH, path);
+    kept_file *kept = take(files, path, hash);
+    stk_status status = STK_OK;
+
+    /* If an old handle fails for good, the file may have been replaced by a copy. */
+    if (kept && ((status = read_and_keep(files, kept, offset, to, bytes)) != STK_ERROR_IO ||
+                 stk_last_error_info()->flags & STK_RETRYABLE))
+        return status;
+    if (!(kept = stk_calloc(1, sizeof *kept + strlen(path) + 1)))
+        return STK_ERROR_MEMORY;
+    kept->hash = hash;
+    if ((status = open_unchanged(files->storage, path, size, kept)) == STK_OK)
+        return read_and_keep(files, kept, offset, to, bytes);
+    stk_free(kept);
+    return status;
 }

@@ -1,27 +1,29 @@
-/* Keeps a few of many files open. It has no lock, so neither a slow open() nor a fork() can hold
- * another thread up. */
+/* Keeps a few of many files open between reads. A thread takes a handle out for each read, so none
+ * is shared, and nothing slow happens under the lock. */
 #ifndef STK_STORAGE_OPEN_FILES_H
 #define STK_STORAGE_OPEN_FILES_H
 
-#include "storage/file.h"
+#include <pthread.h>
+#include <stoker/storage.h>
 
-#include <stdatomic.h>
+enum { STK_MAX_KEPT_FILES = 256 };
 
-enum { STK_MAX_DESCRIPTORS = 256 };
+typedef struct stk_open_files {
+    const stk_storage *storage;
+    int capacity;
+    pthread_mutex_t lock;                            /* guards the rest */
+    struct stk_kept_file *idle[STK_MAX_KEPT_FILES]; /* the one used longest ago is first */
+    int count;
+} stk_open_files;
 
-/* All zeros but for `count` is an empty one. File n can be kept only in slot n % count. */
-typedef struct stk_descriptors {
-    atomic_uint_least64_t slots[STK_MAX_DESCRIPTORS];
-    size_t count;
-} stk_descriptors;
+/* How many files one reader may keep open: a small share of what the process may. */
+int stk_open_file_budget(void);
 
-/* How many descriptors one reader may hold: a small share of what the process may. */
-size_t stk_descriptor_budget(void);
+void stk_open_files_init(stk_open_files *files, const stk_storage *storage);
+void stk_open_files_destroy(stk_open_files *files);
 
-/* Reads from file `number`, which is below 2^20. It fails if the file has to be opened and its
- * size is no longer `size`. */
-stk_status stk_descriptors_read(stk_descriptors *kept, size_t number, const char *path,
-                                int64_t size, int64_t offset, void *to, int64_t bytes);
-void stk_descriptors_close(stk_descriptors *kept);
+/* As stk_read_range(). */
+stk_status stk_open_files_read(stk_open_files *files, const char *path, int64_t size,
+                               int64_t offset, void *to, int64_t bytes);
 
 #endif

@@ -28,7 +28,8 @@ stk_status stk_survey_add_failure(stk_survey *survey, stk_status status)
 {
     if (status == STK_ERROR_MEMORY)
         return status;
-    stk_survey_add(survey, stk_failed_as_cut_short() ? "cut" : "broken", "%s", stk_last_error());
+    const stk_error *error = stk_last_error_info();
+    stk_survey_add(survey, error->flags & STK_TRUNCATED ? "cut" : "broken", "%s", error->cause);
     return STK_OK;
 }
 

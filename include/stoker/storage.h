@@ -1,0 +1,79 @@
+/* Storage: bytes by name and range. Readers use it, and plug-ins can add kinds of it.
+ *
+ * A name that starts with "SCHEME://" goes to the storage that is registered for that scheme, and
+ * any other to the local file system. */
+#ifndef STOKER_STORAGE_H
+#define STOKER_STORAGE_H
+
+#include <stoker/op.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum stk_file_kind {
+    STK_FILE_REGULAR,
+    STK_FILE_FOLDER,
+    STK_FILE_BROKEN_LINK, /* only in a listing */
+    STK_FILE_OTHER,
+} stk_file_kind;
+
+/* The caller clears it, and the storage fills in what it knows. */
+typedef struct stk_file_info {
+    stk_file_kind kind;
+    int64_t size;
+    uint64_t version; /* changes when the content does, as a hash of an ETag would */
+    /* Of a storage that has links or mounts. Two names of one file have the same `volume` and `id`. */
+    bool is_link;
+    uint64_t volume, id;
+} stk_file_info;
+
+/* Gets the names in a folder one by one, in any order, without "." and "..". If it fails, so does
+ * the listing. */
+typedef stk_status stk_entry_visitor(void *context, const char *name, stk_file_kind kind);
+
+/* A kind of storage. Its functions are called on many threads at once, but each handle is used by
+ * one at a time. They try once, name the file in their errors, and flag those with STK_RETRYABLE or
+ * STK_NOT_FOUND where that applies. */
+typedef struct stk_storage {
+    size_t size;
+    const char *scheme; /* such as "s3"; names arrive with it */
+    void *context;
+
+    stk_status (*stat)(void *context, const char *name, stk_file_info *info);
+    /* Only for regular files. `name` lasts until the handle is closed. */
+    stk_status (*open)(void *context, const char *name, void **handle, stk_file_info *info);
+    stk_status (*read)(void *handle, int64_t offset, void *to, int64_t bytes); /* all, or fails */
+    void (*close)(void *handle);
+    /* NULL if it has no folders. */
+    stk_status (*list)(void *context, const char *folder, stk_entry_visitor *visit, void *visitor);
+} stk_storage;
+
+/* Reading. */
+
+/* The storage for a node's callbacks. It takes every scheme, retries by the pipeline's options, and
+ * starts relative names at the working directory of the build. It lasts until `close` returns. */
+STK_API const stk_storage *stk_node_storage(const stk_workspace *ws);
+
+/* An open file, for one thread at a time. */
+typedef struct stk_file {
+    const char *path; /* the caller's, which must last until it is closed */
+    int64_t size;     /* when it was opened */
+    const stk_storage *storage;
+    void *handle;
+} stk_file;
+
+/* After a failure there is nothing to close. */
+STK_API stk_status stk_file_open(stk_file *file, const stk_storage *storage, const char *path);
+STK_API stk_status stk_file_read(const stk_file *file, int64_t offset, void *to, int64_t bytes);
+STK_API void stk_file_close(const stk_file *file);
+
+/* Reads a part of a file that holds many samples. The node keeps some such files open. It fails if
+ * the file has to be opened, and no longer has the `size` that it had at build. */
+STK_API stk_status stk_read_range(stk_workspace *ws, const char *path, int64_t size, int64_t offset,
+                                  void *to, int64_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
