@@ -167,6 +167,12 @@ typedef struct stk_options {
      * thread that builds. If it gives false, the build fails with STK_ERROR_CALLBACK. */
     bool (*progress)(void *context, const char *task, double done);
     void *progress_context;
+    /* For how long a failing read of storage is retried; if negative, it is not. By default
+     * STOKER_RETRY_SECONDS, or else 60. */
+    double retry_seconds;
+    /* The most that is read ahead of the workers when storage is slow. By default
+     * STOKER_READ_AHEAD_BYTES, or else 256 MiB. */
+    int64_t read_ahead_bytes;
 } stk_options;
 
 /* A graph and its options as JSON. Callbacks, and nodes given a descriptor, cannot be saved. */

@@ -1,12 +1,14 @@
 #include "plan/options.h"
 
 #include "base/arith.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "graph/json/json.h"
 #include "os/clock.h"
 #include "os/cores.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +20,9 @@
 enum {
     DEFAULT_DEPTH = 2,
     DEFAULT_STREAMS = 8,
+    DEFAULT_RETRY_SECONDS = 60,
+    DEFAULT_READ_AHEAD_BYTES = 256 << 20,
+    MAX_SECONDS = INT32_MAX, /* so that a deadline fits in 64 bits of nanoseconds */
     MAX_BATCH_SIZE = 1 << 24,
     MAX_THREADS = 4096,
     MAX_PASSES = 4096,
@@ -119,6 +124,30 @@ static int64_t fresh_seed(void)
     return (int64_t)(bits >> 1);
 }
 
+/* Leaves a positive number, or -1 for never. In the variable, 0 stands for never. */
+static stk_status resolve_seconds(const char *name, const char *variable, int64_t usual,
+                                  double *seconds)
+{
+    if (isnan(*seconds))
+        return stk_fail(STK_ERROR_ARGUMENT, "%s must be a number, not NaN", name);
+    if (*seconds == 0) {
+        STK_TRY(stk_env_int(variable, 0, MAX_SECONDS, &usual));
+        *seconds = (double)usual;
+    }
+    *seconds = *seconds > 0 ? fmin(*seconds, MAX_SECONDS) : -1;
+    return STK_OK;
+}
+
+static stk_status resolve_read_ahead(int64_t *bytes)
+{
+    if (*bytes < 0)
+        return stk_fail(STK_ERROR_ARGUMENT, "read_ahead_bytes must not be negative");
+    if (*bytes > 0)
+        return STK_OK;
+    *bytes = DEFAULT_READ_AHEAD_BYTES;
+    return stk_env_int("STOKER_READ_AHEAD_BYTES", 1, INT64_MAX, bytes);
+}
+
 stk_status stk_resolve_options(const stk_options *given, stk_options *options)
 {
     STK_TRY(STK_CHECK_SIZE(stk_options, given));
@@ -145,6 +174,9 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
     STK_TRY(check_stream_passes(options));
     if (options->max_memory < 0)
         return stk_fail(STK_ERROR_ARGUMENT, "max_memory must not be negative");
+    STK_TRY(resolve_seconds("retry_seconds", "STOKER_RETRY_SECONDS", DEFAULT_RETRY_SECONDS,
+                            &options->retry_seconds));
+    STK_TRY(resolve_read_ahead(&options->read_ahead_bytes));
     return apply_overrides(options);
 }
 
