@@ -1,6 +1,7 @@
 /* Finding plug-ins: <folder>/<vendor>/{ops,passes}/<name>.so for each folder of the variable. */
 #include "api/plugins.h"
 #include "base/alloc.h"
+#include "base/env.h"
 #include "base/error.h"
 
 #include <dirent.h>
@@ -100,7 +101,7 @@ static stk_status load_folders(const char *variable)
 
 static void load_once(void)
 {
-    const char *variable = secure_getenv("STOKER_PLUGIN_PATH");
+    const char *variable = stk_env_secure_text("STOKER_PLUGIN_PATH");
 
     is_loading = true;
     if (variable && (outcome.status = load_folders(variable)) != STK_OK)

@@ -6,6 +6,9 @@
 
 const char *stk_env_text(const char *name); /* NULL if it is not set */
 
+/* For what names code to run. It is NULL too in a program that runs with another user's rights. */
+const char *stk_env_secure_text(const char *name);
+
 /* Leaves `*value` as it is if the variable is not set. The error names the variable. */
 stk_status stk_env_int(const char *name, int64_t least, int64_t greatest, int64_t *value);
 

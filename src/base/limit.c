@@ -1,10 +1,11 @@
 #include "base/limit.h"
 
+#include "base/env.h"
 #include "base/error.h"
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -24,29 +25,19 @@ static const struct {
 };
 
 static int64_t values[STK_LIMIT_COUNT];
-static int bad_variable = -1;
+static char bad_variable[256]; /* the message, if there is one */
 
 /* A bad value leaves all limits at 0, so that it shows at the first node and not an hour later. */
 static void read_environment(void)
 {
     for (int i = 0; i < STK_LIMIT_COUNT; i++) {
-        const char *text = getenv(limits[i].variable);
-        char *end = NULL;
-        values[i] = text && *text ? strtoll(text, &end, 10) : limits[i].usual;
-        if (values[i] <= 0 || values[i] > limits[i].ceiling || (end && *end)) {
-            bad_variable = i;
+        values[i] = limits[i].usual;
+        if (stk_env_int(limits[i].variable, 1, limits[i].ceiling, &values[i]) != STK_OK) {
+            snprintf(bad_variable, sizeof bad_variable, "%s", stk_last_error());
             memset(values, 0, sizeof values);
             return;
         }
     }
-}
-
-static stk_status refuse_variable(int limit)
-{
-    stk_fail(STK_ERROR_ARGUMENT, "%s must be a positive whole number", limits[limit].variable);
-    if (limits[limit].ceiling == INT64_MAX)
-        return STK_ERROR_ARGUMENT;
-    return stk_error_suffix(STK_ERROR_ARGUMENT, ", at most %" PRId64, limits[limit].ceiling);
 }
 
 stk_status stk_check_limit(stk_limit limit, int64_t amount)
@@ -56,8 +47,8 @@ stk_status stk_check_limit(stk_limit limit, int64_t amount)
 
     if (amount <= values[limit])
         return STK_OK;
-    if (bad_variable >= 0)
-        return refuse_variable(bad_variable);
+    if (*bad_variable)
+        return stk_fail(STK_ERROR_ARGUMENT, "%s", bad_variable);
     stk_fail(STK_ERROR_LIMIT, "%" PRId64 " %s is above the limit of %" PRId64, amount,
              limits[limit].unit, values[limit]);
     if (amount > limits[limit].ceiling)

@@ -1,12 +1,12 @@
 #include "device/driver.h"
 
+#include "base/env.h"
 #include "base/error.h"
 #include "device/sim/sim.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { OLDEST_DRIVER = 11030 }; /* for memory pools that report their use */
@@ -38,9 +38,9 @@ static void load_real_driver(void)
 
 stk_status stk_read_device_mode(stk_device_mode *mode)
 {
-    const char *text = getenv("STOKER_DEVICE");
+    const char *text = stk_env_text("STOKER_DEVICE");
 
-    if (!text || !*text || !strcmp(text, "cuda"))
+    if (!text || !strcmp(text, "cuda"))
         *mode = STK_REAL_GPU;
     else if (!strcmp(text, "sim"))
         *mode = STK_SIMULATED_GPU;

@@ -1,5 +1,6 @@
 /* STOKER_TRACE: a pipeline's timeline, from its build to its stop. */
 #include "base/compose.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "exec/profile.h"
 
@@ -37,9 +38,9 @@ static stk_status write_path(FILE *out, const void *context)
 
 stk_status stk_begin_trace_file(stk_executor *executor)
 {
-    const char *pattern = getenv("STOKER_TRACE");
+    const char *pattern = stk_env_text("STOKER_TRACE");
 
-    if (!pattern || !*pattern)
+    if (!pattern)
         return STK_OK;
     STK_TRY(STK_NEW(executor->trace_file, 1));
     struct stk_trace_file *file = executor->trace_file;

@@ -1,7 +1,8 @@
 #include "os/simd.h"
 
+#include "base/env.h"
+
 #include <pthread.h>
-#include <stdlib.h>
 #include <strings.h>
 #include <sys/auxv.h>
 
@@ -9,7 +10,7 @@ static stk_simd level;
 
 static void detect_simd(void)
 {
-    const char *setting = getenv("STOKER_SIMD");
+    const char *setting = stk_env_text("STOKER_SIMD");
     if (setting && strcasecmp(setting, "none") == 0)
         return;
 #if defined(STK_BUILDS_AVX2)

@@ -1,6 +1,7 @@
 #include "plan/dump.h"
 
 #include "base/compose.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "plan/dot.h"
 #include "tensor/tensor.h"
@@ -131,9 +132,9 @@ static stk_status dump(stk_plan *plan, const char *root, const char *pass)
 
 stk_status stk_dump_plan(stk_plan *plan, const char *pass)
 {
-    const char *root = getenv("STOKER_DUMP_GRAPH");
+    const char *root = stk_env_text("STOKER_DUMP_GRAPH");
 
-    return root && *root ? stk_error_prefix(dump(plan, root, pass), "STOKER_DUMP_GRAPH: ") : STK_OK;
+    return root ? stk_error_prefix(dump(plan, root, pass), "STOKER_DUMP_GRAPH: ") : STK_OK;
 }
 
 void stk_write_node_identity(FILE *out, const stk_plan_node *node)

@@ -11,7 +11,6 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <stoker/pass.h>
 #include <string.h>
 #include <strings.h>
@@ -31,33 +30,30 @@ enum {
 
 typedef struct {
     const char *variable;
+    size_t offset;
     const char *const *words; /* NULL for a number of threads */
     const char *allowed;
-    size_t offset;
 } override;
 
 static const override overrides[] = {
-    {"STOKER_NUM_THREADS", NULL, "a number from 1 to 4096", offsetof(stk_options, num_threads)},
-    {"STOKER_CONCURRENCY", stk_concurrency_words, "full, backend or none",
-     offsetof(stk_options, concurrency)},
-    {"STOKER_QUEUE_POLICY", stk_queue_policy_words, "fully_buffered, backend_change or output_only",
-     offsetof(stk_options, queue_policy)},
-    {"STOKER_STREAM_POLICY", stk_stream_policy_words, "per_backend, single or per_operator",
-     offsetof(stk_options, stream_policy)},
+    {"STOKER_NUM_THREADS", offsetof(stk_options, num_threads), NULL, NULL},
+    {"STOKER_CONCURRENCY", offsetof(stk_options, concurrency), stk_concurrency_words,
+     "full, backend or none"},
+    {"STOKER_QUEUE_POLICY", offsetof(stk_options, queue_policy), stk_queue_policy_words,
+     "fully_buffered, backend_change or output_only"},
+    {"STOKER_STREAM_POLICY", offsetof(stk_options, stream_policy), stk_stream_policy_words,
+     "per_backend, single or per_operator"},
 };
 
-static int parse(const override *entry, const char *text)
+static stk_status read_override(const override *entry, const char *text, int64_t *value)
 {
-    char *end = NULL;
-
-    if (!entry->words) {
-        const long number = strtol(text, &end, 10);
-        return !*end && number >= 1 && number <= MAX_THREADS ? (int)number : -1;
-    }
-    for (int i = 0; entry->words[i]; i++)
-        if (!strcasecmp(entry->words[i], text))
-            return i;
-    return -1;
+    if (!entry->words)
+        return stk_env_int(entry->variable, 1, MAX_THREADS, value);
+    for (*value = 0; entry->words[*value]; ++*value)
+        if (!strcasecmp(entry->words[*value], text))
+            return STK_OK;
+    return stk_fail(STK_ERROR_ARGUMENT, "%s must be %s, not '%s'", entry->variable, entry->allowed,
+                    text);
 }
 
 /* The one thing that the library prints. Whoever set the variable may not be who wrote the
@@ -68,14 +64,12 @@ static stk_status apply_overrides(stk_options *options)
 
     for (size_t i = 0; i < STK_COUNT(overrides); i++) {
         const override *entry = &overrides[i];
-        const char *text = getenv(entry->variable);
-        if (!text || !*text)
+        const char *text = stk_env_text(entry->variable);
+        int64_t value = 0;
+        if (!text)
             continue;
-        const int value = parse(entry, text);
-        if (value < 0)
-            return stk_fail(STK_ERROR_ARGUMENT, "%s must be %s, not '%s'", entry->variable,
-                            entry->allowed, text);
-        memcpy((char *)options + entry->offset, &value, sizeof value);
+        STK_TRY(read_override(entry, text, &value));
+        *(int *)((char *)options + entry->offset) = (int)value;
         if (!atomic_exchange(&announced[i], true))
             fprintf(stderr, "stoker: %s=%s overrides the program's setting\n", entry->variable,
                     text);
@@ -182,7 +176,7 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
 
 bool stk_should_optimize(void)
 {
-    const char *text = getenv("STOKER_OPTIMIZE");
+    const char *text = stk_env_text("STOKER_OPTIMIZE");
     return !text || strcmp(text, "0") != 0;
 }
 

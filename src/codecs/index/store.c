@@ -1,13 +1,13 @@
 /* Opens the store that the environment asks for. */
 #include "base/alloc.h"
 #include "base/arith.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "codecs/index/internal.h"
 #include "kernels/checksum/content_hash.h"
 #include "os/available_memory.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 enum { SHARE_OF_MEMORY = 8 };
@@ -22,7 +22,7 @@ stk_index_key stk_index_key_of(const void *content, size_t size)
 
 static const char *setting(const char *variable)
 {
-    const char *text = getenv(variable);
+    const char *text = stk_env_text(variable);
 
     return text ? text : "";
 }
@@ -37,14 +37,9 @@ static bool is_one_of(const char *text, const char *const *words)
 /* Gives 0 if the user has set none. */
 static stk_status read_budget(size_t *budget)
 {
-    const char *text = setting("STOKER_JPEG_INDEX_BYTES");
-    char *end = NULL;
-    const long long bytes = strtoll(text, &end, 10);
+    int64_t bytes = 0;
 
-    if (*text && (*end || bytes <= 0))
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "STOKER_JPEG_INDEX_BYTES must be a positive whole number, but got '%s'",
-                        text);
+    STK_TRY(stk_env_int("STOKER_JPEG_INDEX_BYTES", 1, INT64_MAX, &bytes));
     *budget = STK_MIN((size_t)bytes, STK_INDEX_MAX_BYTES);
     return STK_OK;
 }

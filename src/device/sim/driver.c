@@ -1,11 +1,11 @@
 #include "base/arith.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "device/sim/internal.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEEPEST_CONTEXT = 16, FIRST_HANDLE = 70 /* so that none passes for a device's number */ };
@@ -113,17 +113,6 @@ static void watch_forks(void)
     pthread_atfork(lock_for_fork, unlock_after_fork, start_anew);
 }
 
-static stk_status read_number(const char *variable, int64_t fallback, int64_t *number)
-{
-    const char *text = getenv(variable);
-    char *end = NULL;
-
-    *number = text && *text ? strtoll(text, &end, 10) : fallback;
-    if (end && *end)
-        return stk_fail(STK_ERROR_ARGUMENT, "%s must be a whole number, not '%s'", variable, text);
-    return STK_OK;
-}
-
 static stk_status read_fault(const char *text)
 {
 #define NAME(name, suffix, parameters) #name,
@@ -131,7 +120,7 @@ static stk_status read_fault(const char *text)
     int length = 0;
 
     fault.function[0] = '\0';
-    if (!text || !*text)
+    if (!text)
         return STK_OK;
     /* NOLINTNEXTLINE(cert-err34-c) */
     sscanf(text, "%63[A-Za-z]:%9ld:%9u%n", fault.function, &fault.calls_left, &fault.result,
@@ -148,17 +137,17 @@ static stk_status read_fault(const char *text)
 stk_status stk_configure_simulator(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int64_t seed = 0, capacity = 0, wanted_version = 0;
+    int64_t seed = 0, capacity = INT64_C(16) << 30, wanted_version = 13000;
 
     pthread_once(&once, watch_forks);
-    STK_TRY(read_number("STOKER_SIM_SEED", 0, &seed));
-    STK_TRY(read_number("STOKER_SIM_MEMORY", INT64_C(16) << 30, &capacity));
-    STK_TRY(read_number("STOKER_SIM_VERSION", 13000, &wanted_version));
+    STK_TRY(stk_env_int("STOKER_SIM_SEED", INT64_MIN, INT64_MAX, &seed));
+    STK_TRY(stk_env_int("STOKER_SIM_MEMORY", 0, INT64_MAX, &capacity));
+    STK_TRY(stk_env_int("STOKER_SIM_VERSION", 0, INT32_MAX, &wanted_version));
     pthread_mutex_lock(&sim.lock);
     sim.seed = (uint64_t)seed;
     sim.capacity = capacity;
     version = (int)wanted_version;
-    const stk_status status = read_fault(getenv("STOKER_SIM_FAIL"));
+    const stk_status status = read_fault(stk_env_text("STOKER_SIM_FAIL"));
     pthread_mutex_unlock(&sim.lock);
     return status;
 }
