@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "graph/json/json.h"
-#include "os/clock.h"
 #include "os/cores.h"
+#include "os/entropy.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -14,7 +14,6 @@
 #include <stoker/pass.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/random.h>
 
 enum {
     DEFAULT_DEPTH = 2,
@@ -109,15 +108,6 @@ static stk_status check_stream_passes(const stk_options *options)
     return STK_OK;
 }
 
-static int64_t fresh_seed(void)
-{
-    uint64_t bits = 0;
-
-    if (getrandom(&bits, sizeof bits, GRND_NONBLOCK) != sizeof bits)
-        bits = (uint64_t)stk_now_ns();
-    return (int64_t)(bits >> 1);
-}
-
 /* Leaves a positive number, or -1 for never. In the variable, 0 stands for never. */
 static stk_status resolve_seconds(const char *name, const char *variable, int64_t usual,
                                   double *seconds)
@@ -156,7 +146,7 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
     if (options->max_streams == 0)
         options->max_streams = DEFAULT_STREAMS;
     if (options->seed < 0)
-        options->seed = fresh_seed();
+        options->seed = (int64_t)(stk_entropy() >> 1);
     STK_TRY(check("batch_size", options->batch_size, 1, MAX_BATCH_SIZE));
     STK_TRY(check("num_threads", options->num_threads, 1, MAX_THREADS));
     STK_TRY(check("the CPU queue depth", options->cpu_queue_depth, 1, MAX_DEPTH));

@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "os/fork.h"
+#include "os/pages.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 enum {
     SMALLEST_BITS = 8,
@@ -53,13 +53,13 @@ static bool is_mapped(int size_class)
 
 static void *map_pages(size_t bytes)
 {
-    void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED) {
+    void *data = stk_map_pages(bytes, 0);
+    if (!data) {
         stk_fail(STK_ERROR_MEMORY, "out of memory: could not get %zu bytes", bytes);
         return NULL;
     }
     if (bytes >= (size_t)1 << LARGE_BITS)
-        madvise(data, bytes, MADV_HUGEPAGE);
+        stk_use_huge_pages(data, bytes, true);
     return data;
 }
 
@@ -92,7 +92,7 @@ static void free_buffers(stk_buffer *buffer)
         if (buffer->allocator.free)
             buffer->allocator.free(buffer->allocator.context, buffer->data);
         else if (is_mapped(buffer->size_class))
-            munmap(buffer->data, class_bytes(buffer->size_class));
+            stk_unmap_pages(buffer->data, class_bytes(buffer->size_class));
         else
             stk_free(buffer->data);
         stk_free(buffer);

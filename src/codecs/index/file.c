@@ -3,13 +3,13 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "codecs/index/internal.h"
-#include "codecs/index/mapping.h"
+#include "os/mapped_file.h"
+#include "os/quota.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,20 +22,13 @@ size_t stk_index_file_size(const stk_index_store *store)
     return fstat(store->descriptor, &file) == 0 ? (size_t)file.st_size : 0;
 }
 
-/* To pass this limit would raise SIGXFSZ. */
-static bool may_reach(size_t size)
-{
-    struct rlimit limit;
-
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
-}
-
 bool stk_index_grow_file(stk_index_store *store, size_t start, size_t end)
 {
     if (end <= stk_index_file_size(store))
         return true;
     const size_t size = STK_MAX(end, STK_MIN(stk_align_up(end, GROWTH), store->budget));
-    if (may_reach(size) &&
+    /* To pass `ulimit -f` would raise SIGXFSZ. */
+    if ((int64_t)size <= stk_max_file_bytes() &&
         posix_fallocate(store->descriptor, (off_t)start, (off_t)(size - start)) == 0)
         return true;
     stk_index_report(store, "has no room on the disk; files that it lacks are decoded without it");

@@ -5,8 +5,8 @@
 #include "base/arith.h"
 #include "base/hash.h"
 #include "codecs/index/internal.h"
+#include "os/pages.h"
 
-#include <sys/mman.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -110,9 +110,8 @@ static bool acquire(region *to, size_t least)
 
     to->place = STK_JPEG_INDEX_PRIVATE;
     to->size = least;
-    to->header = mmap(NULL, least, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (to->header == MAP_FAILED)
+    to->header = stk_map_pages(least, STK_PAGES_SHARED | STK_PAGES_SPARSE);
+    if (!to->header)
         return false;
     atomic_store(&to->header->mark, to->identity);
     return true;
@@ -132,9 +131,9 @@ static const region *region_for(uint64_t identity, size_t least)
         stk_free(fresh);
         return NULL;
     }
-    madvise(fresh->header, fresh->size, MADV_DONTDUMP);
+    stk_omit_from_core_dumps(fresh->header, fresh->size);
     /* A small index is not to cost a huge page. */
-    madvise(fresh->header, STK_MIN(fresh->size, (size_t)SMALL_PAGE_BYTES), MADV_NOHUGEPAGE);
+    stk_use_huge_pages(fresh->header, STK_MIN(fresh->size, (size_t)SMALL_PAGE_BYTES), false);
     while (!atomic_compare_exchange_weak(&regions, &fresh->next, fresh)) {
     }
     return fresh;

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "codecs/index/internal.h"
 #include "kernels/checksum/content_hash.h"
-#include "os/available_memory.h"
+#include "os/quota.h"
 
 #include <stdio.h>
 #include <strings.h>

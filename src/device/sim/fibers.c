@@ -1,8 +1,8 @@
 /* The threads of one block, as fibers on their stream's thread. Each runs until it has to wait. */
 #include "base/alloc.h"
 #include "device/sim/internal.h"
+#include "os/pages.h"
 
-#include <sys/mman.h>
 #include <ucontext.h>
 
 enum { STACK_BYTES = 1 << 16 };
@@ -103,8 +103,8 @@ void sim_abandon_block(void)
 
 void sim_free_fibers(void)
 {
-    if (running && running->stacks != MAP_FAILED)
-        munmap(running->stacks, (size_t)SIM_MOST_THREADS * STACK_BYTES);
+    if (running && running->stacks)
+        stk_unmap_pages(running->stacks, (size_t)SIM_MOST_THREADS * STACK_BYTES);
     stk_free(running);
     running = NULL;
 }
@@ -122,9 +122,8 @@ static void start_fiber(block *b, int index)
 static block *prepare(int threads)
 {
     if (!running && (running = stk_calloc(1, sizeof *running)))
-        running->stacks = mmap(NULL, (size_t)SIM_MOST_THREADS * STACK_BYTES, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (!running || running->stacks == MAP_FAILED)
+        running->stacks = stk_map_pages((size_t)SIM_MOST_THREADS * STACK_BYTES, STK_PAGES_SPARSE);
+    if (!running || !running->stacks)
         return NULL;
     for (; running->started < threads; running->started++)
         start_fiber(running, running->started);

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "device/sim/internal.h"
 #include "os/clock.h"
+#include "os/thread.h"
 
 #include <unistd.h>
 
@@ -135,7 +136,7 @@ static bool start_thread(cu_stream stream)
 {
     pthread_t thread;
 
-    if (!stream->has_thread && pthread_create(&thread, NULL, run_stream, stream) == 0) {
+    if (!stream->has_thread && stk_thread_start(&thread, run_stream, stream) == 0) {
         pthread_detach(thread);
         stream->has_thread = true;
     }

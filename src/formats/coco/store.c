@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "formats/coco/coco.h"
 #include "kernels/checksum/content_hash.h"
+#include "os/entropy.h"
 #include "storage/file.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -94,11 +94,8 @@ static bool write_and_close(stk_coco coco, FILE *file)
 stk_status stk_coco_save(const stk_coco *coco, const char *folder)
 {
     char path[PATH_MAX], draft[PATH_MAX], suffix[32];
-    uint64_t unique;
 
-    if (getrandom(&unique, sizeof unique, 0) != sizeof unique)
-        unique = (uint64_t)gettid();
-    snprintf(suffix, sizeof suffix, ".%016" PRIx64, unique);
+    snprintf(suffix, sizeof suffix, ".%016" PRIx64, stk_entropy());
     STK_TRY(path_in(folder, "", path));
     STK_TRY(path_in(folder, suffix, draft));
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "formats/shards/table.h"
 #include "formats/text.h"
+#include "os/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -96,7 +97,7 @@ static void start_threads(survey *s, const void *settings)
     for (scan_thread *one = s->surveyors; one < s->surveyors + wanted; one++, s->running++) {
         one->survey = s;
         one->scan.settings = settings;
-        errno = pthread_create(&one->thread, NULL, work, one);
+        errno = stk_thread_start(&one->thread, work, one);
         if (errno != 0) {
             if (s->running == 0)
                 fail_from(s, s->next, stk_fail_errno("cannot start a thread"));

@@ -1,8 +1,8 @@
 #include "base/arith.h"
 #include "codecs/index/internal.h"
-#include "codecs/index/mapping.h"
 #include "kernels/checksum/content_hash.h"
-#include "os/available_memory.h"
+#include "os/mapped_file.h"
+#include "os/quota.h"
 #include "testing.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Mapped files that cannot kill the process. Where an access would raise SIGBUS, because the file
  * has shrunk or the disk has failed, the whole mapping turns into private zeros instead. */
-#ifndef STK_CODECS_INDEX_MAPPING_H
-#define STK_CODECS_INDEX_MAPPING_H
+#ifndef STK_OS_MAPPED_FILE_H
+#define STK_OS_MAPPED_FILE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,6 @@
-#include "codecs/index/mapping.h"
+#include "os/mapped_file.h"
+
+#include "os/pages.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -77,7 +79,7 @@ void *stk_map_file(int descriptor, size_t size, bool writable)
         mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor, 0);
     if (start == MAP_FAILED)
         return NULL;
-    madvise(start, size, MADV_DONTDUMP);
+    stk_omit_from_core_dumps(start, size);
     for (int i = 0; i < MAX_MAPPINGS; i++) {
         uintptr_t vacant = 0;
         if (atomic_compare_exchange_strong(&mappings[i].start, &vacant, (uintptr_t)start)) {
