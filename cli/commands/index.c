@@ -3,7 +3,6 @@
 #include "terminal/output.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <stoker/jpeg_index.h>
 
 typedef struct {
@@ -21,11 +20,15 @@ static const cli_option options[] = {
     {0},
 };
 
+static stk_status describe_index(const char *folder, stk_jpeg_index_info *info)
+{
+    return stk_describe_jpeg_index_for(
+        &(stk_options){.size = sizeof(stk_options), .jpeg_index = folder}, info);
+}
+
 static stk_status open_index(const char *folder, stk_jpeg_index_info *info)
 {
-    if (folder && setenv("STOKER_JPEG_INDEX", folder, true) != 0)
-        return cli_out_of_memory();
-    STK_TRY(stk_describe_jpeg_index(info));
+    STK_TRY(describe_index(folder, info));
     if (info->place != STK_JPEG_INDEX_FOLDER)
         return stk_fail(STK_ERROR_ARGUMENT, "only an index in a folder outlasts this command: give "
                                             "--index FOLDER, or set STOKER_JPEG_INDEX to one");
@@ -36,7 +39,7 @@ static stk_status report(const cli_survey *survey, int64_t entries_before, bool 
 {
     stk_jpeg_index_info info = {.size = sizeof info};
 
-    STK_TRY(stk_describe_jpeg_index(&info));
+    STK_TRY(describe_index(survey->jpeg_index, &info));
     const int64_t indexed = survey->files - survey->noted_files;
     const int64_t added = info.entries - entries_before;
     if (json)
@@ -63,6 +66,7 @@ static stk_status run(const void *given)
     cli_survey survey = {
         .task = "indexing",
         .op = "index_image",
+        .jpeg_index = args->index,
         .kinds = {CLI_SHARED_KINDS,
                   {"not_jpeg", "in another format"},
                   {"not_plain", "progressive, in CMYK, oddly sampled, cut or damaged"},
@@ -85,7 +89,7 @@ static stk_status run(const void *given)
 const cli_command cli_index = {
     .name = "index",
     .summary = "Fill the JPEG index on disk, so that the first epoch is as fast as the rest.",
-    .details = "Train with STOKER_JPEG_INDEX set to the same folder.",
+    .details = "Train with jpeg_index, or STOKER_JPEG_INDEX, set to the same folder.",
     .options = options,
     .args_size = sizeof(index_args),
     .run = run,

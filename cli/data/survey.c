@@ -169,6 +169,7 @@ stk_status cli_run_survey(cli_survey *survey, const cli_data_args *data)
 
     options.batch_size = 1;
     options.num_threads = (int)data->threads;
+    options.jpeg_index = survey->jpeg_index;
     options.cpu_queue_depth = FILES_UNDER_WAY;
     options.warn = hear_warning;
     options.warn_context = &p;

@@ -29,6 +29,7 @@ typedef struct cli_survey {
     const char *task; /* for the progress bar */
     const char *op;
     const stk_arg *args;
+    const char *jpeg_index;         /* for stk_options */
     cli_kind kinds[CLI_MOST_KINDS]; /* the rest have no name */
     /* The kind for what the reader warns of or refuses at build. If NULL, that warns or fails. */
     const char *gaps_as;

@@ -2,7 +2,7 @@
 #ifndef STOKER_JPEG_INDEX_H
 #define STOKER_JPEG_INDEX_H
 
-#include <stoker/types.h>
+#include <stoker/stoker.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,8 +23,11 @@ typedef struct stk_jpeg_index_info {
     int64_t budget;  /* the bytes past which this process adds nothing */
 } stk_jpeg_index_info;
 
-/* Opens the index as a pipeline built now would, and describes it. Any thread may call it. */
+/* These open the index as a pipeline built now would, and describe it: one with the default
+ * options, or one with these. Any thread may call them. */
 STK_API stk_status stk_describe_jpeg_index(stk_jpeg_index_info *info);
+STK_API stk_status stk_describe_jpeg_index_for(const stk_options *options,
+                                               stk_jpeg_index_info *info);
 
 #ifdef __cplusplus
 }

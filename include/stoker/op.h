@@ -270,6 +270,8 @@ STK_API int64_t stk_iteration(const stk_workspace *ws); /* its batch's running n
 /* The sample of the data set that a loader wants of a reader, or -1 if the reader is to choose. */
 STK_API int64_t stk_assigned_index(const stk_workspace *ws);
 STK_API int stk_max_batch_size(const stk_workspace *ws);
+/* The pipeline's options in force; <stoker/stoker.h> has their fields. */
+STK_API const struct stk_options *stk_workspace_options(const stk_workspace *ws);
 STK_API uint64_t stk_key(const stk_workspace *ws); /* the node's random key */
 
 /* A stream of random numbers that depends on nothing but a key and a ticket. */

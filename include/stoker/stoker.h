@@ -26,6 +26,7 @@ typedef struct stk_system_info {
     int driver_version; /* of CUDA, as 12040 is 12.4; 0 without a driver */
     bool simulated;
     const char *why_no_gpu; /* NULL if there is one; valid until the thread's next call */
+    int threads;            /* that a pipeline has by default */
 } stk_system_info;
 
 /* Starts the GPU's driver, which a child made by fork() can then not use. */
@@ -143,13 +144,13 @@ struct stk_stream_pass;
 typedef struct stk_options {
     size_t size;
     int batch_size;      /* the greatest, where inputs are fed */
-    int num_threads;     /* by default, one per core */
+    int num_threads;     /* by default, this process's share of the cores */
     int64_t seed;        /* if negative, another one each time */
     int cpu_queue_depth; /* by default 2 */
     int gpu_queue_depth; /* by default 2 */
     stk_concurrency concurrency;
     stk_queue_policy queue_policy;
-    bool set_affinity; /* ties each worker to a core */
+    bool set_affinity; /* ties each worker to a core of that share */
     int device_id;     /* or STK_CURRENT_DEVICE; read only if some node uses a GPU */
     stk_stream_policy stream_policy;
     int max_streams; /* by default 8 */
@@ -173,11 +174,21 @@ typedef struct stk_options {
     /* The most that is read ahead of the workers when storage is slow. By default
      * STOKER_READ_AHEAD_BYTES, or else 256 MiB. */
     int64_t read_ahead_bytes;
+    /* How long the pipeline may make no progress before it warns. By default STOKER_STALL_SECONDS,
+     * or else 60. */
+    int64_t stall_seconds;
+    /* Limits on the data; see docs/environment.md. By default STOKER_MAX_PIXELS and so on. */
+    int64_t max_pixels, max_sample_bytes, max_jpeg_scans;
+    /* See docs/jpeg_index.md. Those that are left at zero stay so among the options in force:
+     * STOKER_JPEG_INDEX and so on are read when the index is opened. */
+    const char *jpeg_index; /* "on", "off" or a folder */
+    const char *jpeg_index_group;
+    int64_t jpeg_index_bytes;
 } stk_options;
 
 /* A graph and its options as JSON. Callbacks, and nodes given a descriptor, cannot be saved. */
 STK_API stk_status stk_graph_save(const stk_graph *graph, const stk_options *options, char **json);
-/* Sets all of `options` but its size, which the caller sets. */
+/* Sets all of `options` but its size, which the caller sets. Its texts belong to the graph. */
 STK_API stk_status stk_graph_load(const void *json, size_t bytes, stk_graph **graph,
                                   stk_options *options);
 /* For text that the library made. */

@@ -40,7 +40,10 @@ static stk_status build(stk_pipeline *pipeline, const stk_graph *graph, const st
     STK_TRY(stk_resolve_options(given, &options));
     pipeline->has_seed = given->seed >= 0;
     STK_TRY(stk_fingerprint_nodes(graph, &pipeline->node_fingerprints));
-    STK_TRY(make_plan(graph, options, &pipeline->plan));
+    const stk_limits outer = stk_swap_thread_limits(stk_limits_of(&options));
+    const stk_status status = make_plan(graph, options, &pipeline->plan);
+    stk_swap_thread_limits(outer);
+    STK_TRY(status);
     for (int i = 0; i < pipeline->plan->node_count; i++)
         if (pipeline->plan->nodes[i].live)
             STK_TRY(stk_list_push(&pipeline->live_nodes, i));
@@ -111,8 +114,12 @@ int stk_pipeline_output_count(const stk_pipeline *pipeline)
 
 stk_status stk_pipeline_feed(stk_pipeline *pipeline, const stk_feed *feeds, int count)
 {
-    if (!stk_pipeline_is_inherited(pipeline))
-        return stk_executor_feed(pipeline->executor, feeds, count);
+    if (!stk_pipeline_is_inherited(pipeline)) {
+        const stk_limits outer = stk_swap_thread_limits(stk_limits_of(&pipeline->plan->options));
+        const stk_status status = stk_executor_feed(pipeline->executor, feeds, count);
+        stk_swap_thread_limits(outer);
+        return status;
+    }
     for (int i = 0; i < count; i++)
         if (feeds[i].release)
             feeds[i].release(feeds[i].context);

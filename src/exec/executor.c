@@ -76,7 +76,7 @@ static stk_status build(stk_executor *executor, bool will_run)
 {
     const stk_plan *plan = executor->plan;
 
-    STK_TRY(stk_stall_watch_init(&executor->stall));
+    stk_stall_watch_init(&executor->stall, executor->plan->options.stall_seconds);
     STK_TRY(stk_pool_create(&executor->pool));
     STK_TRY(STK_NEW(executor->ns_per_item, plan->unit_count));
     STK_TRY(STK_NEW(executor->stats, plan->node_count));

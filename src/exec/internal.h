@@ -238,7 +238,7 @@ int stk_items_to_hand_out(const stk_executor *executor, const stk_iter *iter, in
 void stk_wake_fetcher(stk_executor *executor);
 
 /* stall.c */
-stk_status stk_stall_watch_init(stk_stall_watch *watch);
+void stk_stall_watch_init(stk_stall_watch *watch, int64_t seconds);
 void stk_look_for_stall(
     stk_executor *executor); /* under the main lock, which it lets go of to warn */
 

@@ -1,25 +1,20 @@
 /* Warning of a pipeline that makes no progress. Those who wait for it do the watching. */
 #include "base/compose.h"
-#include "base/env.h"
 #include "base/error.h"
 #include "exec/internal.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
 
-enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 1000000, LOOKS = 10, MOST_NAMED = 4 };
+enum { LOOKS = 10, MOST_NAMED = 4 };
 
 #define NS_PER_SECOND INT64_C(1000000000)
 
-stk_status stk_stall_watch_init(stk_stall_watch *watch)
+void stk_stall_watch_init(stk_stall_watch *watch, int64_t seconds)
 {
-    int64_t seconds = DEFAULT_SECONDS;
-
-    STK_TRY(stk_env_int("STOKER_STALL_SECONDS", 1, MOST_SECONDS, &seconds));
     *watch = (stk_stall_watch){.timeout_ns = seconds * NS_PER_SECOND,
                                .look_ns = seconds * NS_PER_SECOND / LOOKS,
                                .steps = -1};
-    return STK_OK;
 }
 
 /* The workers, then the fetchers, and NULL after those. */

@@ -26,6 +26,7 @@ void stk_graph_destroy(stk_graph *graph)
         free_node(&graph->nodes[i]);
     stk_free(graph->nodes);
     stk_free(graph->outputs);
+    stk_free_option_texts(&graph->option_texts);
     stk_free(graph);
 }
 

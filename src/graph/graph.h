@@ -3,6 +3,7 @@
 #define STK_GRAPH_GRAPH_H
 
 #include "graph/call.h"
+#include "graph/option_texts.h"
 
 typedef struct stk_graph_node {
     stk_call *call;
@@ -19,6 +20,7 @@ struct stk_graph {
     stk_graph_output *outputs;
     int node_count, output_count;
     size_t node_capacity, output_capacity;
+    stk_option_texts option_texts; /* of the options that were loaded with it */
 };
 
 /* stk_graph_add(), once the operator has been looked up. */

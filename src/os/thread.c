@@ -1,13 +1,30 @@
 #include "os/thread.h"
 
+#include "base/alloc.h"
 #include "base/arith.h"
+#include "base/limit.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <time.h>
 
-int stk_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+typedef struct {
+    void *(*run)(void *);
+    void *argument;
+    stk_limits limits;
+} thread_start;
+
+static void *enter(void *given)
+{
+    const thread_start start = *(thread_start *)given;
+
+    stk_free(given);
+    stk_swap_thread_limits(start.limits);
+    return start.run(start.argument);
+}
+
+static int create_without_signals(pthread_t *thread, thread_start *start)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
     sigset_t blocked, before;
@@ -16,8 +33,21 @@ int stk_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
     for (size_t i = 0; i < STK_COUNT(faults); i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const int error = pthread_create(thread, NULL, run, argument);
+    const int error = pthread_create(thread, NULL, enter, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+int stk_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    thread_start *start = stk_calloc(1, sizeof *start);
+
+    if (!start)
+        return ENOMEM;
+    *start = (thread_start){run, argument, stk_thread_limits()};
+    const int error = create_without_signals(thread, start);
+    if (error)
+        stk_free(start);
     return error;
 }
 

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Starts a thread that leaves the process's signals to the program's own. Gives an errno. */
+/* Starts a thread that has the caller's limits, and leaves the process's signals to the program's
+ * own threads. Gives an errno. */
 int stk_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 void stk_thread_set_name(const char *name); /* of the calling thread; at most 15 bytes */
 

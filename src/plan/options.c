@@ -8,6 +8,7 @@
 #include "os/cores.h"
 #include "os/entropy.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -20,7 +21,9 @@ enum {
     DEFAULT_STREAMS = 8,
     DEFAULT_RETRY_SECONDS = 60,
     DEFAULT_READ_AHEAD_BYTES = 256 << 20,
-    MAX_SECONDS = INT32_MAX, /* so that a deadline fits in 64 bits of nanoseconds */
+    DEFAULT_STALL_SECONDS = 60,
+    MAX_STALL_SECONDS = 1000000,
+    MAX_RETRY_SECONDS = INT32_MAX, /* so that a deadline fits in 64 bits of nanoseconds */
     MAX_BATCH_SIZE = 1 << 24,
     MAX_THREADS = 4096,
     MAX_PASSES = 4096,
@@ -76,11 +79,12 @@ static stk_status apply_overrides(stk_options *options)
     return STK_OK;
 }
 
-static stk_status check(const char *name, int value, int least, int greatest)
+static stk_status check(const char *name, int64_t value, int64_t least, int64_t greatest)
 {
     if (value >= least && value <= greatest)
         return STK_OK;
-    return stk_fail(STK_ERROR_ARGUMENT, "%s must be between %d and %d, not %d", name, least,
+    return stk_fail(STK_ERROR_ARGUMENT,
+                    "%s must be between %" PRId64 " and %" PRId64 ", not %" PRId64, name, least,
                     greatest, value);
 }
 
@@ -108,28 +112,41 @@ static stk_status check_stream_passes(const stk_options *options)
     return STK_OK;
 }
 
-/* Leaves a positive number, or -1 for never. In the variable, 0 stands for never. */
-static stk_status resolve_seconds(const char *name, const char *variable, int64_t usual,
-                                  double *seconds)
+/* Leaves a positive number, or -1 for no retries. In the variable, 0 stands for none. */
+static stk_status resolve_retry_seconds(double *seconds)
 {
+    int64_t usual = DEFAULT_RETRY_SECONDS;
+
     if (isnan(*seconds))
-        return stk_fail(STK_ERROR_ARGUMENT, "%s must be a number, not NaN", name);
+        return stk_fail(STK_ERROR_ARGUMENT, "retry_seconds must be a number, not NaN");
     if (*seconds == 0) {
-        STK_TRY(stk_env_int(variable, 0, MAX_SECONDS, &usual));
+        STK_TRY(stk_env_int("STOKER_RETRY_SECONDS", 0, MAX_RETRY_SECONDS, &usual));
         *seconds = (double)usual;
     }
-    *seconds = *seconds > 0 ? fmin(*seconds, MAX_SECONDS) : -1;
+    *seconds = *seconds > 0 ? fmin(*seconds, MAX_RETRY_SECONDS) : -1;
     return STK_OK;
 }
 
-static stk_status resolve_read_ahead(int64_t *bytes)
+/* A positive number. In place of 0 comes the variable's, or else `usual`. */
+static stk_status resolve_amount(const char *name, const char *variable, int64_t usual,
+                                 int64_t greatest, int64_t *value)
 {
-    if (*bytes < 0)
-        return stk_fail(STK_ERROR_ARGUMENT, "read_ahead_bytes must not be negative");
-    if (*bytes > 0)
-        return STK_OK;
-    *bytes = DEFAULT_READ_AHEAD_BYTES;
-    return stk_env_int("STOKER_READ_AHEAD_BYTES", 1, INT64_MAX, bytes);
+    if (*value != 0)
+        return check(name, *value, 1, greatest);
+    *value = usual;
+    return stk_env_int(variable, 1, greatest, value);
+}
+
+static stk_status read_defaults_from_environment(stk_options *options)
+{
+    STK_TRY(resolve_retry_seconds(&options->retry_seconds));
+    STK_TRY(resolve_amount("read_ahead_bytes", "STOKER_READ_AHEAD_BYTES", DEFAULT_READ_AHEAD_BYTES,
+                           INT64_MAX, &options->read_ahead_bytes));
+    STK_TRY(resolve_amount("stall_seconds", "STOKER_STALL_SECONDS", DEFAULT_STALL_SECONDS,
+                           MAX_STALL_SECONDS, &options->stall_seconds));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_PIXELS, &options->max_pixels));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_SAMPLE_BYTES, &options->max_sample_bytes));
+    return stk_resolve_limit(STK_LIMIT_JPEG_SCANS, &options->max_jpeg_scans);
 }
 
 stk_status stk_resolve_options(const stk_options *given, stk_options *options)
@@ -158,9 +175,7 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
     STK_TRY(check_stream_passes(options));
     if (options->max_memory < 0)
         return stk_fail(STK_ERROR_ARGUMENT, "max_memory must not be negative");
-    STK_TRY(resolve_seconds("retry_seconds", "STOKER_RETRY_SECONDS", DEFAULT_RETRY_SECONDS,
-                            &options->retry_seconds));
-    STK_TRY(resolve_read_ahead(&options->read_ahead_bytes));
+    STK_TRY(read_defaults_from_environment(options));
     return apply_overrides(options);
 }
 
@@ -170,8 +185,16 @@ bool stk_should_optimize(void)
     return !text || strcmp(text, "0") != 0;
 }
 
+stk_limits stk_limits_of(const stk_options *options)
+{
+    return (stk_limits){{[STK_LIMIT_PIXELS] = options->max_pixels,
+                         [STK_LIMIT_SAMPLE_BYTES] = options->max_sample_bytes,
+                         [STK_LIMIT_JPEG_SCANS] = options->max_jpeg_scans}};
+}
+
 void stk_configure_thread(const stk_options *options, int worker)
 {
+    stk_swap_thread_limits(stk_limits_of(options));
     if (options->set_affinity && worker >= 0)
         stk_pin_thread(worker);
 }

@@ -2,6 +2,8 @@
 #ifndef STK_PLAN_OPTIONS_H
 #define STK_PLAN_OPTIONS_H
 
+#include "base/limit.h"
+
 #include <stoker/stoker.h>
 
 /* Checks them, fills in defaults, and lets environment variables override. */
@@ -12,6 +14,9 @@ stk_status stk_read_pass(const struct stk_stream_pass *given, struct stk_stream_
 
 /* False under STOKER_OPTIMIZE=0. */
 bool stk_should_optimize(void);
+
+/* For stk_swap_thread_limits(), while a thread of the program's works for a pipeline. */
+stk_limits stk_limits_of(const stk_options *options);
 
 /* Makes the calling thread one of a pipeline's. `worker` counts from 0, and is negative for a
  * thread that mostly sleeps. */

@@ -32,6 +32,7 @@ static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
 {
     stk_device_mode mode = STK_REAL_GPU;
 
+    STK_TRY(stk_copy_option_texts(&plan->options, &plan->option_texts));
     STK_TRY(stk_read_device_mode(&mode));
     plan->has_gpu = mode != STK_NO_GPU;
     STK_TRY(stk_context_init(&plan->context, &plan->options));
@@ -99,6 +100,7 @@ void stk_plan_destroy(stk_plan *plan)
     stk_free(plan->units);
     stk_free(plan->outputs);
     stk_free(plan->dump_folder);
+    stk_free_option_texts(&plan->option_texts);
     stk_context_destroy(&plan->context);
     stk_free(plan);
 }

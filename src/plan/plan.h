@@ -76,6 +76,7 @@ typedef struct stk_plan_output {
 
 typedef struct stk_plan {
     stk_options options;
+    stk_option_texts option_texts;
     stk_plan_node *nodes;
     stk_plan_value *values;
     stk_plan_unit *units;

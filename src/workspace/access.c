@@ -232,6 +232,11 @@ int64_t stk_iteration(const stk_workspace *ws)
     return ws->context->iteration;
 }
 
+const stk_options *stk_workspace_options(const stk_workspace *ws)
+{
+    return ws->context->options;
+}
+
 int stk_max_batch_size(const stk_workspace *ws)
 {
     return ws->context->options->batch_size;

@@ -1,4 +1,4 @@
-/* Opens the store that the environment asks for. */
+/* Opens the store that a pipeline asks for. */
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/env.h"
@@ -20,9 +20,9 @@ stk_index_key stk_index_key_of(const void *content, size_t size)
     return (stk_index_key){hash[0], hash[1]};
 }
 
-static const char *setting(const char *variable)
+static const char *given_or(const char *given, const char *variable)
 {
-    const char *text = stk_env_text(variable);
+    const char *text = given ? given : stk_env_text(variable);
 
     return text ? text : "";
 }
@@ -35,11 +35,12 @@ static bool is_one_of(const char *text, const char *const *words)
 }
 
 /* Gives 0 if the user has set none. */
-static stk_status read_budget(size_t *budget)
+static stk_status read_budget(int64_t bytes, size_t *budget)
 {
-    int64_t bytes = 0;
-
-    STK_TRY(stk_env_int("STOKER_JPEG_INDEX_BYTES", 1, INT64_MAX, &bytes));
+    if (bytes < 0)
+        return stk_fail(STK_ERROR_ARGUMENT, "jpeg_index_bytes must not be negative");
+    if (bytes == 0)
+        STK_TRY(stk_env_int("STOKER_JPEG_INDEX_BYTES", 1, INT64_MAX, &bytes));
     *budget = STK_MIN((size_t)bytes, STK_INDEX_MAX_BYTES);
     return STK_OK;
 }
@@ -51,19 +52,20 @@ static size_t default_budget(void)
     return STK_MIN(share, STK_INDEX_MAX_BYTES);
 }
 
-stk_status stk_index_open(stk_index_store **store)
+stk_status stk_index_open(const stk_options *options, stk_index_store **store)
 {
-    const char *where = setting("STOKER_JPEG_INDEX");
+    const char *where = given_or(options->jpeg_index, "STOKER_JPEG_INDEX");
+    const char *group = given_or(options->jpeg_index_group, "STOKER_JPEG_INDEX_GROUP");
     size_t asked = 0;
 
     *store = NULL;
     if (is_one_of(where, STK_WORDS("off", "0", "false", "no")))
         return STK_OK;
-    STK_TRY(read_budget(&asked));
+    STK_TRY(read_budget(options->jpeg_index_bytes, &asked));
     STK_TRY(STK_NEW(*store, 1));
     (*store)->budget = asked ? asked : default_budget();
     if (is_one_of(where, STK_WORDS("", "on", "1", "true", "yes"))) {
-        stk_index_open_memory(*store, setting("STOKER_JPEG_INDEX_GROUP"), asked);
+        stk_index_open_memory(*store, group, asked);
         return STK_OK;
     }
 
@@ -72,7 +74,8 @@ stk_status stk_index_open(stk_index_store **store)
         stk_index_close(*store);
         *store = NULL;
     }
-    return stk_error_prefix(status, "STOKER_JPEG_INDEX: ");
+    return stk_error_prefix(status,
+                            "%s: ", options->jpeg_index ? "jpeg_index" : "STOKER_JPEG_INDEX");
 }
 
 stk_status stk_index_open_block(stk_index_store **store, void *block, size_t size)

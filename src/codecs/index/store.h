@@ -27,8 +27,8 @@ size_t stk_index_get(stk_index_store *store, stk_index_key key, uint64_t *words,
 void stk_index_put(stk_index_store *store, stk_index_key key, const uint64_t *words, size_t count,
                    size_t capacity);
 
-/* Opens what the environment asks for, or gives NULL if the index is off. */
-stk_status stk_index_open(stk_index_store **store);
+/* Opens what the options ask for, or else the environment. Gives NULL if the index is off. */
+stk_status stk_index_open(const stk_options *options, stk_index_store **store);
 
 /* Opens the caller's memory, aligned to 8 bytes: zeros for an empty store, or anything else. */
 stk_status stk_index_open_block(stk_index_store **store, void *block, size_t size);

@@ -22,10 +22,11 @@ extern const char *const stk_stream_policy_words[], *const stk_type_words[];
 const char *const *stk_words_for(const stk_param *param); /* NULL if it is no enumeration */
 stk_status stk_read_word(const char *const *words, const char *word, int *place);
 
-/* options.c. Reading leaves the options that are absent as they are. */
+/* options.c. Reading leaves the options that are absent as they are. The texts that it reads lie
+ * in `memory`, or in `json`. */
 
 stk_status stk_options_to_json(const stk_options *options, json_t **json);
-stk_status stk_read_options(json_t *json, stk_options *options);
+stk_status stk_read_options(json_t *json, stk_arena *memory, stk_options *options);
 
 /* write_value.c: these give NULL if memory runs out. */
 

@@ -108,11 +108,13 @@ static stk_status read_document(loader *in, json_t *json)
     STK_TRY(stk_check_format(json, STK_JSON_FORMAT, STK_JSON_VERSION));
     STK_TRY(stk_unpack(json, "{so so s?o so so}", "format", &checked, "version", &checked,
                        "options", &options, "nodes", &nodes, "outputs", &outputs));
-    if (options)
-        STK_TRY(stk_error_prefix(stk_read_options(options, &in->options), "options: "));
-    STK_TRY(stk_check_limit(STK_LIMIT_NODES, (int64_t)json_array_size(nodes)));
     STK_TRY(stk_pool_create(&in->memory.pool));
     STK_TRY(stk_graph_create(&in->graph));
+    if (options)
+        STK_TRY(
+            stk_error_prefix(stk_read_options(options, &in->memory, &in->options), "options: "));
+    STK_TRY(stk_copy_option_texts(&in->options, &in->graph->option_texts));
+    STK_TRY(stk_check_limit(STK_LIMIT_NODES, (int64_t)json_array_size(nodes)));
     STK_TRY(read_each(in, nodes, "node", read_node));
     return read_each(in, outputs, "output", read_output);
 }

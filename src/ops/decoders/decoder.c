@@ -133,7 +133,7 @@ stk_status stk_decoder_open(stk_workspace *ws, void **state)
 {
     stk_index_store *index = NULL;
 
-    STK_TRY(stk_index_open(&index));
+    STK_TRY(stk_index_open(stk_workspace_options(ws), &index));
     *state = index;
     stk_decoder_warn_of_index(ws, index);
     return STK_OK;

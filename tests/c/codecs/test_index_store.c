@@ -97,7 +97,7 @@ static stk_index_store *open_store(void)
 {
     stk_index_store *store = NULL;
 
-    assert_ok(stk_index_open(&store));
+    assert_ok(stk_index_open(&(stk_options){0}, &store));
     return store;
 }
 
@@ -303,7 +303,8 @@ TEST(the_settings_are_checked)
 
     for (const char *const *text = STK_WORDS("1G", "0", "-5", "many"); *text; text++) {
         setenv("STOKER_JPEG_INDEX_BYTES", *text, 1);
-        assert_fails(stk_index_open(&store), STK_ERROR_ARGUMENT, "STOKER_JPEG_INDEX_BYTES");
+        assert_fails(stk_index_open(&(stk_options){0}, &store), STK_ERROR_ARGUMENT,
+                     "STOKER_JPEG_INDEX_BYTES");
     }
     for (const char *const *text = STK_WORDS("off", "0", "False"); *text; text++) {
         setenv("STOKER_JPEG_INDEX", *text, 1);
@@ -365,7 +366,7 @@ static bool be_a_rank(int rank)
     stk_index_store *store = NULL;
 
     pthread_barrier_wait(&board->barrier);
-    const bool opened = stk_index_open(&store) == STK_OK;
+    const bool opened = stk_index_open(&(stk_options){0}, &store) == STK_OK;
     if (opened)
         put_all(store, rank * EACH, (rank + 1) * EACH);
     pthread_barrier_wait(&board->barrier);
