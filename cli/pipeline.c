@@ -26,7 +26,8 @@ const cli_option cli_pipeline_options[] = {
     OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
            .help = "Samples in a batch. A recipe has 64. Like the settings below, it replaces a "
                    "file's own."),
-    OPTION(NUMBER, threads, .min = 1, .max = 1024, .help = "Workers. A recipe has one per core."),
+    OPTION(NUMBER, threads, .min = 1, .max = 1024,
+           .help = "Workers. A recipe has as many as 'stoker info' shows."),
     OPTION(NUMBER, seed, .value = -1, .max = INT64_MAX,
            .help = "The seed of all that is random. A recipe has 0."),
     OPTION(NUMBER, device_id, .value = -1, .max = 1024, .help = "Which GPU."),

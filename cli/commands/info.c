@@ -14,10 +14,11 @@ static json_t *describe(const stk_system_info *system)
 
     for (int i = 0; stk_image_format_at(i); i++)
         json_array_append_new(formats, json_string(stk_image_format_at(i)));
-    return json_pack("{ss so ss si ss? si sb si so}", "version", stk_version(), "image_formats",
-                     formats, "simd", system->simd, "cores", system->cores, "nvcc", system->nvcc,
-                     "gpus", system->gpus, "simulated", system->simulated, "driver_version",
-                     system->driver_version, "why_no_gpu", cli_json_text(system->why_no_gpu));
+    return json_pack("{ss so ss si si ss? si sb si so}", "version", stk_version(), "image_formats",
+                     formats, "simd", system->simd, "cores", system->cores, "threads",
+                     system->threads, "nvcc", system->nvcc, "gpus", system->gpus, "simulated",
+                     system->simulated, "driver_version", system->driver_version, "why_no_gpu",
+                     cli_json_text(system->why_no_gpu));
 }
 
 static void print(const stk_system_info *system)
@@ -28,6 +29,7 @@ static void print(const stk_system_info *system)
     for (int i = 0; stk_image_format_at(i); i++)
         printf("%s %s", i ? "," : "", stk_image_format_at(i));
     printf("\nvector unit    %s\ncores          %d\n", system->simd, system->cores);
+    printf("threads        %d by default\n", system->threads);
     if (system->nvcc)
         printf("GPU kernels    compiled by nvcc %s\n", system->nvcc);
     else

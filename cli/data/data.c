@@ -24,7 +24,8 @@ const cli_option cli_data_options[] = {
                    "any image extension, and image/encoded."),
     OPTION(TEXT, root, .placeholder = "FOLDER",
            .help = "Where a list's paths start. By default, the list's folder."),
-    OPTION(NUMBER, threads, .min = 1, .max = 1024, .help = "Workers. By default, one per core."),
+    OPTION(NUMBER, threads, .min = 1, .max = 1024,
+           .help = "Workers. By default, as many as 'stoker info' shows."),
     {0},
 };
 

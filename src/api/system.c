@@ -1,7 +1,8 @@
 /* What this build finds on this machine. */
+#include "base/arith.h"
 #include "base/sized.h"
 #include "device/driver.h"
-#include "os/cores.h"
+#include "os/cpu_share.h"
 #include "os/simd.h"
 
 #include <stoker/stoker.h>
@@ -19,8 +20,10 @@ static stk_status count_gpus(stk_system_info *info)
 
 stk_status stk_describe_system(stk_system_info *info)
 {
+    const stk_cpu_limits cpus = stk_read_cpu_limits();
     stk_system_info full = {.simd = STK_BY_SIMD(stk_simd_level(), "AVX2", "NEON", "none"),
-                            .cores = stk_core_count(),
+                            .cores = STK_MAX(CPU_COUNT(&cpus.allowed), 1),
+                            .threads = stk_thread_share(&cpus),
                             .nvcc =
                                 strcmp(STK_NVCC_VERSION, "none") != 0 ? STK_NVCC_VERSION : NULL};
     stk_device_mode mode = STK_REAL_GPU;

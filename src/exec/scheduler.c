@@ -286,8 +286,7 @@ void *stk_work(void *argument)
                                       [STK_FETCHES] = &executor->reads};
 
     pthread_setname_np(pthread_self(), worker->role == STK_FETCHES ? "stoker reading" : "stoker");
-    stk_configure_thread(&executor->plan->options,
-                         worker->role == STK_COMPUTE_THREAD ? worker->number : -1);
+    stk_configure_thread(executor->plan, worker->role == STK_COMPUTE_THREAD ? worker->number : -1);
     pthread_mutex_lock(&executor->lock);
     while (executor->state < STK_STOPPING) {
         if (take_a_task(worker))

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "graph/json/json.h"
-#include "os/cores.h"
+#include "os/cpu_share.h"
 #include "os/entropy.h"
 
 #include <inttypes.h>
@@ -154,8 +154,10 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
     STK_TRY(STK_CHECK_SIZE(stk_options, given));
     stk_widen(options, sizeof *options, given);
     options->size = sizeof *options;
-    if (options->num_threads == 0)
-        options->num_threads = stk_core_count();
+    if (options->num_threads == 0) {
+        const stk_cpu_limits cpus = stk_read_cpu_limits();
+        options->num_threads = stk_thread_share(&cpus);
+    }
     if (options->cpu_queue_depth == 0)
         options->cpu_queue_depth = DEFAULT_DEPTH;
     if (options->gpu_queue_depth == 0)
@@ -192,9 +194,15 @@ stk_limits stk_limits_of(const stk_options *options)
                          [STK_LIMIT_JPEG_SCANS] = options->max_jpeg_scans}};
 }
 
-void stk_configure_thread(const stk_options *options, int worker)
+void stk_configure_thread(const stk_plan *plan, int worker)
 {
-    stk_swap_thread_limits(stk_limits_of(options));
-    if (options->set_affinity && worker >= 0)
-        stk_pin_thread(worker);
+    const stk_cpu_list *cpus = &plan->cpus;
+
+    stk_swap_thread_limits(stk_limits_of(&plan->options));
+    if (cpus->count == 0)
+        return;
+    if (worker >= 0)
+        stk_pin_thread(&cpus->at[worker % cpus->count], 1);
+    else
+        stk_pin_thread(cpus->at, cpus->count);
 }

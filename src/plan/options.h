@@ -3,6 +3,7 @@
 #define STK_PLAN_OPTIONS_H
 
 #include "base/limit.h"
+#include "plan/plan.h"
 
 #include <stoker/stoker.h>
 
@@ -20,6 +21,6 @@ stk_limits stk_limits_of(const stk_options *options);
 
 /* Makes the calling thread one of a pipeline's. `worker` counts from 0, and is negative for a
  * thread that mostly sleeps. */
-void stk_configure_thread(const stk_options *options, int worker);
+void stk_configure_thread(const stk_plan *plan, int worker);
 
 #endif

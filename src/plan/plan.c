@@ -54,6 +54,10 @@ stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, b
 
     STK_TRY(STK_NEW(plan, 1));
     plan->options = *options;
+    if (options->set_affinity) {
+        const stk_cpu_limits limits = stk_read_cpu_limits();
+        stk_cpu_share("", &limits, &plan->cpus);
+    }
     const stk_status status = build(plan, graph, optimize);
     if (status != STK_OK) {
         stk_plan_destroy(plan);

@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "graph/graph.h"
+#include "os/cpu_share.h"
 #include "workspace/workspace.h"
 
 enum { STK_NONE = -1 };
@@ -77,6 +78,7 @@ typedef struct stk_plan_output {
 typedef struct stk_plan {
     stk_options options;
     stk_option_texts option_texts;
+    stk_cpu_list cpus; /* that its threads are tied to; none without set_affinity */
     stk_plan_node *nodes;
     stk_plan_value *values;
     stk_plan_unit *units;
