@@ -6,8 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* On failure, gives NULL and sets errno. */
+/* Maps at least `size` bytes. Callers share one mapping of a file where that is large enough, to
+ * save address space. On failure, gives NULL and sets errno. */
 void *stk_map_file(int descriptor, size_t size, bool writable);
-void stk_unmap_file(void *start, size_t size);
+void stk_unmap_file(void *start);
 
 #endif

@@ -35,10 +35,10 @@ bool stk_index_grow_file(stk_index_store *store, size_t start, size_t end)
     return false;
 }
 
-static void let_go(stk_index_store *store)
+static void close_file(stk_index_store *store)
 {
     if (store->header)
-        stk_unmap_file(store->header, store->size);
+        stk_unmap_file(store->header);
     if (store->descriptor >= 0)
         close(store->descriptor);
     store->header = NULL;
@@ -46,7 +46,7 @@ static void let_go(stk_index_store *store)
 }
 
 /* A full disk is to cost speed, not the run. Reports it if that is what `errno` says. */
-static bool excuse_full_disk(stk_index_store *store)
+static bool report_if_disk_full(stk_index_store *store)
 {
     if (errno != ENOSPC && errno != EDQUOT)
         return false;
@@ -54,7 +54,7 @@ static bool excuse_full_disk(stk_index_store *store)
     return true;
 }
 
-static int open_patiently(const char *path, int flags)
+static int open_retrying(const char *path, int flags)
 {
     return (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666));
 }
@@ -63,14 +63,15 @@ static stk_status open_descriptor(stk_index_store *store)
 {
     struct stat file;
 
-    store->descriptor = open_patiently(store->path, O_RDWR | O_CREAT);
+    store->descriptor = open_retrying(store->path, O_RDWR | O_CREAT);
     store->writable = store->descriptor >= 0;
     const int why = errno;
     if (!store->writable)
-        store->descriptor = open_patiently(store->path, O_RDONLY);
+        store->descriptor = open_retrying(store->path, O_RDONLY);
     if (store->descriptor < 0) {
         errno = why;
-        return excuse_full_disk(store) ? STK_OK : stk_fail_errno("cannot open '%s'", store->path);
+        return report_if_disk_full(store) ? STK_OK
+                                          : stk_fail_errno("cannot open '%s'", store->path);
     }
     if (fstat(store->descriptor, &file) != 0)
         return stk_fail_errno("cannot read '%s'", store->path);
@@ -88,8 +89,8 @@ static stk_status map(stk_index_store *store)
         return STK_OK;
 
     const size_t present = stk_index_file_size(store);
-    store->size =
-        STK_CLAMP(STK_MAX(present, store->budget), sizeof(stk_index_header), STK_INDEX_MAX_BYTES);
+    const size_t wanted = STK_CLAMP(present, store->budget, store->max_size);
+    store->size = STK_CLAMP(wanted, sizeof(stk_index_header), STK_INDEX_MAX_BYTES);
     store->header = stk_map_file(store->descriptor, store->size, store->writable);
     return store->header ? STK_OK : stk_fail_errno("cannot map '%s'", store->path);
 }
@@ -117,15 +118,15 @@ stk_status stk_index_open_file(stk_index_store *store, const char *folder)
     if (!(store->path = stk_strdup(path)))
         return STK_ERROR_MEMORY;
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return excuse_full_disk(store) ? STK_OK
-                                       : stk_fail_errno("cannot make the folder '%s'", folder);
+        return report_if_disk_full(store) ? STK_OK
+                                          : stk_fail_errno("cannot make the folder '%s'", folder);
 
     STK_TRY(map(store));
     if (!store->header || stk_index_adopt(store))
         return STK_OK;
 
     const bool removed = remove_file(store);
-    let_go(store);
+    close_file(store);
     stk_index_report(store, removed ? "was damaged, and is started afresh"
                                     : "is damaged and read-only; decoding goes on without it");
     if (removed)
@@ -137,6 +138,6 @@ stk_status stk_index_open_file(stk_index_store *store, const char *folder)
 
 void stk_index_close_file(stk_index_store *store)
 {
-    let_go(store);
+    close_file(store);
     stk_free(store->path);
 }

@@ -15,9 +15,9 @@ typedef _Atomic uint32_t stk_index_link;
 /* The entries follow it without gaps. All zeros are an empty store, so that making one takes no
  * steps between which a process could die. */
 typedef struct stk_index_header {
-    _Atomic uint64_t mark;  /* says what this is, and of which version */
-    _Atomic uint64_t stats; /* the number of entries << 32 | the words that they take */
-    uint64_t unused[6];     /* keeps the stats's cache line to itself */
+    _Atomic uint64_t mark;     /* says what this is, and of which version */
+    _Atomic uint64_t counters; /* the number of entries << 32 | the words that they take */
+    uint64_t unused[6];        /* keeps the counters' cache line to itself */
     stk_index_link roots[1 << STK_INDEX_ROOT_BITS];
 } stk_index_header;
 
@@ -37,11 +37,13 @@ struct stk_index_store {
     stk_index_header *header;
     size_t size; /* of the memory at `header` */
     size_t budget;
+    size_t
+        max_size; /* that may be mapped, where others have made the index larger than the budget */
     uint64_t mark;
     bool writable;
     char *path;                    /* of the file, if there is one */
     int descriptor;                /* likewise */
-    _Atomic(const char *) trouble; /* the first that was met */
+    _Atomic(const char *) problem; /* the first that was met */
     atomic_bool warned;
     char warning[512]; /* belongs to the thread that set `warned` */
 };
@@ -51,8 +53,8 @@ struct stk_index_store {
 /* Marks a new store. False if the header is of something else, or promises more than there is. */
 bool stk_index_adopt(stk_index_store *store);
 
-/* `trouble` is a string literal that completes "the JPEG index ...". */
-void stk_index_report(stk_index_store *store, const char *trouble);
+/* `problem` is a string literal that completes "the JPEG index ...". */
+void stk_index_report(stk_index_store *store, const char *problem);
 
 /* memory.c */
 

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "codecs/index/internal.h"
 #include "os/pages.h"
+#include "os/quota.h"
 
 #include <sys/shm.h>
 #include <unistd.h>
@@ -20,16 +21,16 @@ enum {
 typedef struct region {
     uint64_t identity; /* also the header's mark */
     stk_index_header *header;
-    size_t size;
+    size_t size, max_size;
     stk_jpeg_index_place place;
     struct region *next;
 } region;
 
-/* Those that this process has attached. They are never let go, so the list needs no lock. */
+/* Those that this process has attached. They are never detached, so the list needs no lock. */
 static _Atomic(region *) regions;
 
 /* A segment's size ends in bits of the identity, so that those of other programs are left alone. */
-static size_t signed_size(size_t least, uint64_t identity)
+static size_t tagged_size(size_t least, uint64_t identity)
 {
     return stk_align_up(least, SIZE_STEP) + identity % SIZE_STEP;
 }
@@ -45,7 +46,8 @@ static bool attach(region *to, int id)
 {
     struct shmid_ds segment;
 
-    if (shmctl(id, IPC_STAT, &segment) != 0 || !is_ours(&segment, to->identity))
+    if (shmctl(id, IPC_STAT, &segment) != 0 || !is_ours(&segment, to->identity) ||
+        segment.shm_segsz > to->max_size)
         return false;
     void *start = shmat(id, NULL, 0);
     if ((intptr_t)start == -1)
@@ -80,7 +82,7 @@ static bool share(region *to, size_t least)
 {
     const key_t key = (key_t)(to->identity >> 33) | 1;
     region candidate = *to;
-    const int made = shmget(key, signed_size(least, to->identity),
+    const int made = shmget(key, tagged_size(least, to->identity),
                             IPC_CREAT | IPC_EXCL | SHM_NORESERVE | OWNER_ONLY);
     const int id = made >= 0 ? made : shmget(key, 0, 0);
 
@@ -117,7 +119,7 @@ static bool acquire(region *to, size_t least)
     return true;
 }
 
-static const region *region_for(uint64_t identity, size_t least)
+static const region *region_for(uint64_t identity, size_t least, size_t max_size)
 {
     for (const region *known = atomic_load(&regions); known; known = known->next)
         if (known->identity == identity)
@@ -127,6 +129,7 @@ static const region *region_for(uint64_t identity, size_t least)
     if (!fresh)
         return NULL;
     fresh->identity = identity;
+    fresh->max_size = STK_MAX(max_size, tagged_size(least, identity));
     if (!acquire(fresh, least)) {
         stk_free(fresh);
         return NULL;
@@ -139,13 +142,24 @@ static const region *region_for(uint64_t identity, size_t least)
     return fresh;
 }
 
-void stk_index_open_memory(stk_index_store *store, const char *group, size_t asked)
+static uint64_t identity_of(const char *group, size_t asked)
 {
+    const int64_t address_space = stk_max_address_space();
     uint64_t identity = stk_hash_text(STK_INDEX_MARK, group);
+
     identity = stk_hash_number(identity, geteuid());
     identity = stk_hash_number(identity, (int64_t)asked);
+    /* The small default of a process under `ulimit -v` must not become that of all the others. */
+    return asked || address_space == INT64_MAX ? identity
+                                               : stk_hash_number(identity, address_space);
+}
 
-    const region *found = region_for(identity, STK_MAX(store->budget, sizeof(stk_index_header)));
+void stk_index_open_memory(stk_index_store *store, const char *group, size_t asked)
+{
+    const uint64_t identity = identity_of(group, asked);
+    const region *found =
+        region_for(identity, STK_MAX(store->budget, sizeof(stk_index_header)), store->max_size);
+
     if (!found) {
         stk_index_report(store, "could not be mapped; decoding goes on without it");
         return;

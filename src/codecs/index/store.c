@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { SHARE_OF_MEMORY = 8 };
+enum { SHARE_OF_MEMORY = 8, SHARE_OF_ADDRESS_SPACE = 16 };
 
 stk_index_key stk_index_key_of(const void *content, size_t size)
 {
@@ -45,11 +45,19 @@ static stk_status read_budget(int64_t bytes, size_t *budget)
     return STK_OK;
 }
 
-static size_t default_budget(void)
+/* All of the budget is mapped at once, which counts against `ulimit -v` however little is used.
+ * Ranks differ somewhat in the address space that they have left, and must still be able to share.
+ */
+static void set_budget(stk_index_store *store, size_t asked)
 {
-    const size_t share = (size_t)stk_available_memory("") / SHARE_OF_MEMORY;
+    const size_t addresses = (size_t)stk_free_address_space() / SHARE_OF_ADDRESS_SPACE;
 
-    return STK_MIN(share, STK_INDEX_MAX_BYTES);
+    store->budget = asked;
+    if (!asked) {
+        const size_t memory = (size_t)stk_available_memory("") / SHARE_OF_MEMORY;
+        store->budget = STK_MIN(STK_MIN(memory, addresses), STK_INDEX_MAX_BYTES);
+    }
+    store->max_size = STK_MAX(asked, 2 * addresses);
 }
 
 stk_status stk_index_open(const stk_options *options, stk_index_store **store)
@@ -63,7 +71,7 @@ stk_status stk_index_open(const stk_options *options, stk_index_store **store)
         return STK_OK;
     STK_TRY(read_budget(options->jpeg_index_bytes, &asked));
     STK_TRY(STK_NEW(*store, 1));
-    (*store)->budget = asked ? asked : default_budget();
+    set_budget(*store, asked);
     if (is_one_of(where, STK_WORDS("", "on", "1", "true", "yes"))) {
         stk_index_open_memory(*store, group, asked);
         return STK_OK;
@@ -100,11 +108,11 @@ void stk_index_close(stk_index_store *store)
 
 const char *stk_index_take_warning(stk_index_store *store)
 {
-    const char *trouble = store ? atomic_load(&store->trouble) : NULL;
+    const char *problem = store ? atomic_load(&store->problem) : NULL;
 
-    if (!trouble || atomic_load(&store->warned) || atomic_exchange(&store->warned, true))
+    if (!problem || atomic_load(&store->warned) || atomic_exchange(&store->warned, true))
         return NULL;
     snprintf(store->warning, sizeof store->warning, "the JPEG index in %.400s %s",
-             store->path ? store->path : "memory", trouble);
+             store->path ? store->path : "memory", problem);
     return store->warning;
 }

@@ -12,11 +12,11 @@ enum {
 
 #define GOLDEN UINT64_C(0x9E3779B97F4A7C15)
 
-void stk_index_report(stk_index_store *store, const char *trouble)
+void stk_index_report(stk_index_store *store, const char *problem)
 {
     const char *none = NULL;
 
-    atomic_compare_exchange_strong(&store->trouble, &none, trouble);
+    atomic_compare_exchange_strong(&store->problem, &none, problem);
 }
 
 static void report_damage(stk_index_store *store)
@@ -76,9 +76,9 @@ static uint64_t write_prefix(stk_index_entry *entry, stk_index_key key, const ui
 
 /* Space. */
 
-static size_t bytes_in_use(uint64_t stats)
+static size_t bytes_in_use(uint64_t counters)
 {
-    return sizeof(stk_index_header) + (size_t)(uint32_t)stats * WORD;
+    return sizeof(stk_index_header) + (size_t)(uint32_t)counters * WORD;
 }
 
 static size_t entry_bytes(size_t capacity)
@@ -96,13 +96,13 @@ static size_t present_size(const stk_index_store *store)
     return store->path ? stk_index_file_size(store) : store->size;
 }
 
-/* Whether the header and all that it promises are there. A file grows before its stats does, so
+/* Whether the header and all that it promises are there. A file grows before its counters do, so
  * one that seems short is measured once more. */
 static bool is_whole(const stk_index_store *store, size_t size)
 {
     if (size < sizeof(stk_index_header) || atomic_load(&store->header->mark) != store->mark)
         return false;
-    const size_t used = bytes_in_use(atomic_load(&store->header->stats));
+    const size_t used = bytes_in_use(atomic_load(&store->header->counters));
     return used <= size || used <= present_size(store);
 }
 
@@ -129,16 +129,16 @@ static bool is_usable(stk_index_store *store)
 /* Gives the link to new room, or 0. */
 static uint32_t allocate(stk_index_store *store, size_t bytes)
 {
-    uint64_t stats = atomic_load(&store->header->stats);
+    uint64_t counters = atomic_load(&store->header->counters);
 
     for (;;) {
-        const size_t start = bytes_in_use(stats);
+        const size_t start = bytes_in_use(counters);
         if (start + bytes > STK_MIN(store->budget, store->size))
             return 0;
         if (store->path && !stk_index_grow_file(store, start, start + bytes))
             return 0;
-        const uint64_t grown = stats + (UINT64_C(1) << 32) + bytes / WORD;
-        if (atomic_compare_exchange_weak(&store->header->stats, &stats, grown))
+        const uint64_t grown = counters + (UINT64_C(1) << 32) + bytes / WORD;
+        if (atomic_compare_exchange_weak(&store->header->counters, &counters, grown))
             return (uint32_t)(start / WORD);
     }
 }
@@ -168,7 +168,7 @@ static position find(stk_index_store *store, stk_index_key key, size_t capacity)
             return (position){.link = link};
 
         const size_t start = (size_t)seen * WORD;
-        const size_t used = bytes_in_use(atomic_load(&store->header->stats));
+        const size_t used = bytes_in_use(atomic_load(&store->header->counters));
         const size_t end = STK_MIN(used, store->size);
         if (depth == MAX_DEPTH || start < sizeof(stk_index_header) ||
             start + entry_bytes(0) > used) {
@@ -253,10 +253,10 @@ stk_jpeg_index_info stk_index_describe(stk_index_store *store)
 
     if (!store || !is_usable(store))
         return info;
-    const uint64_t stats = atomic_load(&store->header->stats);
+    const uint64_t counters = atomic_load(&store->header->counters);
     info.place = store->place;
-    info.entries = (int64_t)(stats >> 32);
-    info.bytes = (int64_t)bytes_in_use(stats);
+    info.entries = (int64_t)(counters >> 32);
+    info.bytes = (int64_t)bytes_in_use(counters);
     info.budget = (int64_t)STK_MIN(store->budget, store->size);
     return info;
 }
