@@ -56,7 +56,7 @@ PyObject *load_graph(PyObject *module, PyObject *json);
 PyObject *check_node(PyObject *module, PyObject *args);
 
 /* options.c */
-int read_options(PyObject *tuple, stk_options *options); /* for "O&" */
+int read_options(PyObject *tuple, stk_options *options); /* for "O&"; it borrows the texts */
 PyObject *options_tuple(const stk_options *options);
 
 /* pipeline.c */

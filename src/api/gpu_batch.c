@@ -37,8 +37,8 @@ stk_status stk_batch_copy_to_host(stk_batch *batch, size_t offset, size_t bytes,
     if (bytes == 0)
         return STK_OK;
     STK_TRY(STK_CU(device, cuMemcpyDtoHAsync, to, stk_address_of(batch->storage->data) + offset,
-                   bytes, device->reclaimer));
-    return stk_await_stream(device, device->reclaimer);
+                   bytes, device->cleanup_stream));
+    return stk_await_stream(device, device->cleanup_stream);
 }
 
 stk_status stk_batch_copy_on_device(stk_batch *batch, size_t offset, size_t bytes, void *to,

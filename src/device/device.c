@@ -5,10 +5,11 @@
 #include "base/error.h"
 #include "os/fork.h"
 
-enum { MOST_ROWS = 65535, MOST_COLUMNS = 1 << 20 }; /* of a grid */
+enum { MAX_ROWS = 65535, MAX_COLUMNS = 1 << 20 }; /* of a grid */
 
-/* While any thread captures a CUDA graph, a call that allocates or waits fails and ruins the graph,
- * unless its own thread is in relaxed mode. So ours is, and this keeps the mode to go back to. */
+/* While any thread captures a CUDA graph, a call that allocates or waits fails and invalidates the
+ * graph, unless its own thread is in relaxed mode. So ours is, and this keeps the mode to go back
+ * to. */
 static _Thread_local unsigned callers_capture_mode;
 
 static cu_result push_context(const stk_device *device)
@@ -86,7 +87,7 @@ static stk_status set_up(stk_device *device, int id, int stream_count)
         STK_CU(device, cuMemPoolCreate, &device->pool, (const struct CUmemPoolProps_st *)&props));
     STK_TRY(
         STK_CU(device, cuMemPoolSetAttribute, device->pool, STK_CU_RELEASE_THRESHOLD, &keep_all));
-    STK_TRY(STK_CU(device, cuStreamCreate, &device->reclaimer, STK_CU_NON_BLOCKING));
+    STK_TRY(STK_CU(device, cuStreamCreate, &device->cleanup_stream, STK_CU_NON_BLOCKING));
     for (; device->stream_count < stream_count; device->stream_count++)
         STK_TRY(STK_CU(device, cuStreamCreate, &device->streams[device->stream_count],
                        STK_CU_NON_BLOCKING));
@@ -126,8 +127,8 @@ static void tear_down(const stk_device *device)
     if (push_context(device) == 0) {
         for (int i = 0; i < device->stream_count; i++)
             driver->cuStreamSynchronize(device->streams[i]);
-        for (size_t i = 0; i < device->spare_count; i++)
-            driver->cuEventDestroy(device->spare_events[i]);
+        for (size_t i = 0; i < device->pooled_count; i++)
+            driver->cuEventDestroy(device->event_pool[i]);
         for (size_t i = 0; i < device->kernel_count; i++)
             driver->cuModuleUnload(device->kernels[i].module);
         for (int i = 0; i < device->stream_count; i++)
@@ -136,8 +137,8 @@ static void tear_down(const stk_device *device)
             for (int j = 0; j < STK_MAX_EXTRA_STREAMS; j++)
                 if (device->extra_streams[i][j])
                     driver->cuStreamDestroy(device->extra_streams[i][j]);
-        if (device->reclaimer)
-            driver->cuStreamDestroy(device->reclaimer);
+        if (device->cleanup_stream)
+            driver->cuStreamDestroy(device->cleanup_stream);
         if (device->pool)
             driver->cuMemPoolDestroy(device->pool);
         pop_context(device);
@@ -153,7 +154,7 @@ void stk_device_release(stk_device *device)
         tear_down(device);
     pthread_mutex_destroy(&device->lock);
     stk_free(device->kernels);
-    stk_free(device->spare_events);
+    stk_free(device->event_pool);
     stk_free(device);
 }
 
@@ -172,7 +173,7 @@ stk_status stk_extra_stream(stk_device *device, int parent, int index, cu_stream
 stk_status stk_record_event(stk_device *device, cu_stream stream, cu_event *recorded)
 {
     pthread_mutex_lock(&device->lock);
-    cu_event event = device->spare_count ? device->spare_events[--device->spare_count] : NULL;
+    cu_event event = device->pooled_count ? device->event_pool[--device->pooled_count] : NULL;
     pthread_mutex_unlock(&device->lock);
 
     /* A thread that waits for it sleeps. By default it would spin. */
@@ -183,19 +184,19 @@ stk_status stk_record_event(stk_device *device, cu_stream stream, cu_event *reco
     if (status == STK_OK)
         *recorded = event;
     else
-        stk_give_back_event(device, event);
+        stk_recycle_event(device, event);
     return status;
 }
 
-void stk_give_back_event(stk_device *device, cu_event event)
+void stk_recycle_event(stk_device *device, cu_event event)
 {
     if (!event)
         return;
     pthread_mutex_lock(&device->lock);
-    const bool kept = STK_RESERVE(device->spare_events, device->spare_capacity,
-                                  device->spare_count + 1) == STK_OK;
+    const bool kept =
+        STK_RESERVE(device->event_pool, device->pool_capacity, device->pooled_count + 1) == STK_OK;
     if (kept)
-        device->spare_events[device->spare_count++] = event;
+        device->event_pool[device->pooled_count++] = event;
     pthread_mutex_unlock(&device->lock);
     if (!kept)
         (void)STK_CU(device, cuEventDestroy, event);
@@ -207,7 +208,7 @@ stk_status stk_order_streams(stk_device *device, cu_stream earlier, cu_stream la
 
     STK_TRY(stk_record_event(device, earlier, &event));
     const stk_status status = STK_CU(device, cuStreamWaitEvent, later, event, 0);
-    stk_give_back_event(device, event);
+    stk_recycle_event(device, event);
     return status;
 }
 
@@ -287,17 +288,17 @@ stk_status stk_launch_kernel(stk_device *device, const stk_kernel *kernel, cu_st
                              stk_address records, int64_t count, int64_t most, int64_t total)
 {
     /* Blocks beyond a job's end cost time too, so a job far above the mean takes several turns. */
-    const int64_t columns = STK_MIN(STK_MIN(most, MOST_COLUMNS), 4 * stk_ceil_div(total, count));
+    const int64_t columns = STK_MIN(STK_MIN(most, MAX_COLUMNS), 4 * stk_ceil_div(total, count));
     cu_function function = NULL;
 
     pthread_mutex_lock(&device->lock);
     stk_status status = find_function(device, kernel, &function);
     pthread_mutex_unlock(&device->lock);
-    for (; count > 0 && status == STK_OK; count -= MOST_ROWS) {
+    for (; count > 0 && status == STK_OK; count -= MAX_ROWS) {
         status = STK_CU(device, cuLaunchKernel, function, (unsigned)columns,
-                        (unsigned)STK_MIN(count, MOST_ROWS), 1, (unsigned)kernel->threads, 1, 1, 0,
+                        (unsigned)STK_MIN(count, MAX_ROWS), 1, (unsigned)kernel->threads, 1, 1, 0,
                         stream, (void *[]){&records}, NULL);
-        records += MOST_ROWS * STK_RECORD_SIZE(kernel->job_size);
+        records += MAX_ROWS * STK_RECORD_SIZE(kernel->job_size);
     }
     return stk_error_prefix(status, "the kernel %s: ", kernel->name);
 }

@@ -1,6 +1,6 @@
-/* One pipeline's hold on one GPU: its streams, its memory and its kernels. It is counted, because
- * batches outlive their pipeline. Any thread may call any of these: each makes the device's primary
- * context current while it lasts. */
+/* One pipeline's handle to one GPU: its streams, its memory and its kernels. It is
+ * reference-counted, because batches outlive their pipeline. Any thread may call any of these: each
+ * makes the device's primary context current while it lasts. */
 #ifndef STK_DEVICE_DEVICE_H
 #define STK_DEVICE_DEVICE_H
 
@@ -27,14 +27,14 @@ typedef struct stk_device {
     cu_pool pool;
     cu_stream streams[STK_MAX_STREAMS];
     int stream_count;
-    cu_stream reclaimer; /* frees what several streams used, so that none waits for another */
-    atomic_uint age;     /* iterations so far */
+    cu_stream cleanup_stream; /* frees what several streams used, so that none waits for another */
+    atomic_uint age;          /* iterations so far */
 
     pthread_mutex_t lock;                                            /* guards the rest */
     cu_stream extra_streams[STK_MAX_STREAMS][STK_MAX_EXTRA_STREAMS]; /* NULL until needed */
     stk_loaded_kernel *kernels;
-    cu_event *spare_events;
-    size_t kernel_count, kernel_capacity, spare_count, spare_capacity;
+    cu_event *event_pool;
+    size_t kernel_count, kernel_capacity, pooled_count, pool_capacity;
 } stk_device;
 
 /* A negative `id` means the calling thread's current device, or else the first. */
@@ -53,9 +53,9 @@ stk_status stk_device_leave(const stk_device *device, const char *call, cu_resul
 /* One that helps `streams[parent]`. Whoever puts work on it joins it to that stream afterwards. */
 stk_status stk_extra_stream(stk_device *device, int parent, int index, cu_stream *stream);
 
-/* An event that is given back may be recorded again at once: waits already made are unaffected. */
+/* An event that is recycled may be recorded again at once: waits already made are unaffected. */
 stk_status stk_record_event(stk_device *device, cu_stream stream, cu_event *event);
-void stk_give_back_event(stk_device *device, cu_event event);
+void stk_recycle_event(stk_device *device, cu_event event);
 /* Makes later work on `later` wait for all that is now on `earlier`. */
 stk_status stk_order_streams(stk_device *device, cu_stream earlier, cu_stream later);
 stk_status stk_await_stream(const stk_device *device, cu_stream stream);

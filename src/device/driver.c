@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { OLDEST_DRIVER = 11030 }; /* for memory pools that report their use */
+enum { MIN_DRIVER_VERSION = 11030 }; /* for memory pools that report their use */
 
 static stk_driver real_driver;
 static char load_failure[256];
@@ -78,13 +78,13 @@ static stk_status start(const stk_driver *driver)
                                    "started: spawn this process instead"
                                  : ""));
     STK_TRY(stk_check_driver(driver, "cuDriverGetVersion", driver->cuDriverGetVersion(&version)));
-    if (version >= OLDEST_DRIVER)
+    if (version >= MIN_DRIVER_VERSION)
         return STK_OK;
     return stk_fail(STK_ERROR_DEVICE,
                     "the NVIDIA driver is too old: it is for CUDA %d.%d, and "
                     "Stoker needs %d.%d",
-                    version / 1000, version % 1000 / 10, OLDEST_DRIVER / 1000,
-                    OLDEST_DRIVER % 1000 / 10);
+                    version / 1000, version % 1000 / 10, MIN_DRIVER_VERSION / 1000,
+                    MIN_DRIVER_VERSION % 1000 / 10);
 }
 
 stk_status stk_load_driver(const stk_driver **driver)

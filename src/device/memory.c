@@ -15,9 +15,9 @@ typedef struct {
     size_t foreign_count, foreign_capacity;
 } allocation;
 
-static void make_reclaimer_follow(stk_device *device, cu_stream stream)
+static void order_cleanup_after(stk_device *device, cu_stream stream)
 {
-    if (stk_order_streams(device, stream, device->reclaimer) != STK_OK)
+    if (stk_order_streams(device, stream, device->cleanup_stream) != STK_OK)
         (void)STK_CU(device, cuStreamSynchronize, stream);
 }
 
@@ -25,16 +25,16 @@ static void free_in_order(const allocation *memory)
 {
     stk_device *device = memory->device;
     const unsigned own = atomic_load(&memory->own_streams);
-    cu_stream stream = device->reclaimer;
+    cu_stream stream = device->cleanup_stream;
 
     if (__builtin_popcount(own) == 1 && memory->foreign_count == 0) {
         stream = device->streams[__builtin_ctz(own)];
     } else {
         for (int i = 0; i < device->stream_count; i++)
             if (own >> i & 1)
-                make_reclaimer_follow(device, device->streams[i]);
+                order_cleanup_after(device, device->streams[i]);
         for (size_t i = 0; i < memory->foreign_count; i++)
-            make_reclaimer_follow(device, memory->foreign_streams[i]);
+            order_cleanup_after(device, memory->foreign_streams[i]);
     }
     (void)STK_CU(device, cuMemFreeAsync, memory->address, stream);
 }

@@ -37,7 +37,7 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
     const stk_plan *plan = executor->plan;
 
     for (int i = 0; iter->gpu_work && plan->stream_count && i < plan->unit_count; i++) {
-        stk_give_back_event(executor->device, iter->gpu_work[i].done);
+        stk_recycle_event(executor->device, iter->gpu_work[i].done);
         stk_buffer_release(iter->gpu_work[i].data);
         stk_buffer_release(iter->gpu_work[i].jobs);
         stk_gpu_timer_destroy(&iter->gpu_work[i].timer);

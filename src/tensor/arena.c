@@ -2,7 +2,7 @@
 
 enum { BLOCK_BYTES = 1 << 16 };
 
-static void draw_from(stk_arena *arena, const stk_buffer *block)
+static void set_current_block(stk_arena *arena, const stk_buffer *block)
 {
     arena->at = block ? block->data : NULL;
     arena->end = block ? arena->at + BLOCK_BYTES : NULL;
@@ -15,14 +15,14 @@ void *stk_arena_grow(stk_arena *arena, size_t bytes)
 
     if (stk_pool_take(arena->pool, shared ? BLOCK_BYTES : bytes, &block) != STK_OK)
         return NULL;
-    if (shared && !arena->home) {
-        arena->home = block;
+    if (shared && !arena->first_block) {
+        arena->first_block = block;
     } else {
         block->next = arena->blocks;
         arena->blocks = block;
     }
     if (shared) {
-        draw_from(arena, block);
+        set_current_block(arena, block);
         arena->at += stk_align_up(bytes, STK_CACHE_LINE);
     }
     return block->data;
@@ -35,11 +35,11 @@ void stk_arena_reset(stk_arena *arena)
         arena->blocks = block->next;
         stk_buffer_release(block);
     }
-    draw_from(arena, arena->home);
+    set_current_block(arena, arena->first_block);
 }
 
 void stk_arena_destroy(stk_arena *arena)
 {
     stk_arena_reset(arena);
-    stk_buffer_release(arena->home);
+    stk_buffer_release(arena->first_block);
 }

@@ -9,7 +9,7 @@ typedef struct stk_arena {
     stk_pool *pool; /* set this, and zero the rest */
     stk_buffer *blocks;
     char *at, *end;
-    stk_buffer *home; /* the block that stays across resets */
+    stk_buffer *first_block; /* the block that stays across resets */
 } stk_arena;
 
 void *stk_arena_grow(stk_arena *arena, size_t bytes);

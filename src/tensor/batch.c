@@ -35,7 +35,7 @@ void stk_batch_release(stk_batch *batch)
 {
     if (!batch || atomic_fetch_sub_explicit(&batch->references, 1, memory_order_acq_rel) > 1)
         return;
-    if (atomic_load_explicit(&batch->needs_sweep, memory_order_relaxed)) {
+    if (atomic_load_explicit(&batch->needs_sample_cleanup, memory_order_relaxed)) {
         for (int i = 0; i < batch->count; i++) {
             stk_free(batch->samples[i].tensor.source);
             stk_sample_clear(&batch->samples[i]);
@@ -76,10 +76,10 @@ void *stk_batch_claim(stk_batch *batch, const stk_tensor *tensor)
                                                            : NULL;
 }
 
-static void note_sweep(stk_batch *batch)
+static void mark_for_cleanup(stk_batch *batch)
 {
-    if (!atomic_load_explicit(&batch->needs_sweep, memory_order_relaxed))
-        atomic_store_explicit(&batch->needs_sweep, true, memory_order_relaxed);
+    if (!atomic_load_explicit(&batch->needs_sample_cleanup, memory_order_relaxed))
+        atomic_store_explicit(&batch->needs_sample_cleanup, true, memory_order_relaxed);
 }
 
 static stk_status store(stk_batch *batch, int index, const stk_tensor *tensor)
@@ -89,7 +89,7 @@ static stk_status store(stk_batch *batch, int index, const stk_tensor *tensor)
     *stored = *tensor;
     if (!tensor->source)
         return STK_OK;
-    note_sweep(batch);
+    mark_for_cleanup(batch);
     stored->source = stk_strdup(tensor->source);
     return stored->source ? STK_OK : STK_ERROR_MEMORY;
 }
@@ -118,7 +118,7 @@ stk_status stk_batch_put(stk_batch *batch, int index, const stk_sample *sample, 
             stk_tensor_copy(&stored->tensor, tensor);
         return STK_OK;
     }
-    note_sweep(batch);
+    mark_for_cleanup(batch);
     STK_TRY(store(batch, index, tensor));
     if (batch->on_gpu || (sample->owner && stk_tensor_is_dense(tensor))) {
         if (stk_tensor_is_dense(tensor))
@@ -133,7 +133,7 @@ stk_status stk_batch_put(stk_batch *batch, int index, const stk_sample *sample, 
     return STK_OK;
 }
 
-static stk_status fail_to_agree(const stk_batch *batch, int one, int other)
+static stk_status refuse_mismatch(const stk_batch *batch, int one, int other)
 {
     const stk_tensor *a = &batch->samples[one].tensor, *b = &batch->samples[other].tensor;
 
@@ -160,7 +160,7 @@ stk_status stk_batch_seal(stk_batch *batch, const stk_tensor **first)
             first_index = i;
         } else if (tensor->type != (*first)->type || tensor->ndim != (*first)->ndim ||
                    strcmp(tensor->layout, (*first)->layout) != 0) {
-            return fail_to_agree(batch, first_index, i);
+            return refuse_mismatch(batch, first_index, i);
         }
         batch->uniform &= stk_tensor_same_shape(tensor, *first);
     }

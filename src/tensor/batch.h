@@ -39,7 +39,7 @@ struct stk_batch {
     atomic_size_t claimed;
     bool on_gpu;
     stk_packing packing;
-    atomic_bool needs_sweep;
+    atomic_bool needs_sample_cleanup;
     stk_tensor model;
     stk_sample samples[];
 };

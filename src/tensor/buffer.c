@@ -14,14 +14,14 @@ enum {
     LARGEST_BITS = 47,
     SMALL_CLASSES = LARGE_BITS - SMALLEST_BITS,
     CLASSES = SMALL_CLASSES + 4 * (LARGEST_BITS - LARGE_BITS) + 1,
-    PATIENCE = 16, /* iterations */
+    MAX_IDLE_ITERATIONS = 16,
 };
 
 struct stk_pool {
     pthread_mutex_t lock;      /* guards all below */
     stk_buffer *idle[CLASSES]; /* the last to come back is first: it is still in cache */
-    int64_t clock;
-    int64_t holders; /* buffers that are out, and one for the creator */
+    int64_t iteration;
+    int64_t references; /* buffers that are out, and one for the creator */
     bool closed;
     unsigned generation; /* constant, as is the next */
     stk_allocator allocator;
@@ -123,9 +123,9 @@ static stk_buffer *unlink_idle(stk_pool *pool, int64_t time)
     return stale;
 }
 
-static void let_go_and_unlock(stk_pool *pool)
+static void release_and_unlock(stk_pool *pool)
 {
-    const bool last = --pool->holders == 0;
+    const bool last = --pool->references == 0;
     pthread_mutex_unlock(&pool->lock);
     if (last) {
         pthread_mutex_destroy(&pool->lock);
@@ -143,7 +143,7 @@ stk_status stk_pool_create_on(stk_allocator allocator, stk_pool **pool)
     STK_TRY(STK_NEW(*pool, 1));
     (*pool)->allocator = allocator;
     pthread_mutex_init(&(*pool)->lock, NULL);
-    (*pool)->holders = 1;
+    (*pool)->references = 1;
     (*pool)->generation = stk_fork_generation();
     return STK_OK;
 }
@@ -155,7 +155,7 @@ void stk_pool_destroy(stk_pool *pool)
     pthread_mutex_lock(&pool->lock);
     pool->closed = true;
     stk_buffer *idle = unlink_idle(pool, INT64_MAX);
-    let_go_and_unlock(pool);
+    release_and_unlock(pool);
     free_buffers(idle);
 }
 
@@ -171,12 +171,12 @@ stk_status stk_pool_take(stk_pool *pool, size_t bytes, stk_buffer **taken)
     stk_buffer *buffer = pool->idle[size_class];
     if (buffer)
         pool->idle[size_class] = buffer->next;
-    pool->holders++;
+    pool->references++;
     pthread_mutex_unlock(&pool->lock);
 
     if (!buffer && !(buffer = new_buffer(pool, size_class, bytes))) {
         pthread_mutex_lock(&pool->lock);
-        let_go_and_unlock(pool);
+        release_and_unlock(pool);
         stk_refund(charge);
         return STK_ERROR_MEMORY;
     }
@@ -190,13 +190,13 @@ stk_status stk_pool_take(stk_pool *pool, size_t bytes, stk_buffer **taken)
 void stk_pool_age(stk_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    const bool due = ++pool->clock % (PATIENCE / 2) == 0;
-    stk_buffer *stale = due ? unlink_idle(pool, pool->clock - PATIENCE) : NULL;
+    const bool due = ++pool->iteration % (MAX_IDLE_ITERATIONS / 2) == 0;
+    stk_buffer *stale = due ? unlink_idle(pool, pool->iteration - MAX_IDLE_ITERATIONS) : NULL;
     pthread_mutex_unlock(&pool->lock);
     free_buffers(stale);
 }
 
-int64_t stk_pool_trim(stk_pool *pool, int64_t most)
+int64_t stk_pool_trim(stk_pool *pool, int64_t max_bytes)
 {
     stk_buffer *excess = NULL;
     int64_t kept = 0;
@@ -205,7 +205,7 @@ int64_t stk_pool_trim(stk_pool *pool, int64_t most)
     for (int size_class = CLASSES - 1; size_class >= 0; size_class--) {
         const int64_t bytes = (int64_t)class_bytes(size_class);
         stk_buffer **link = &pool->idle[size_class];
-        for (; *link && kept + bytes <= most; kept += bytes)
+        for (; *link && kept + bytes <= max_bytes; kept += bytes)
             link = &(*link)->next;
         move_rest(link, &excess);
     }
@@ -214,7 +214,7 @@ int64_t stk_pool_trim(stk_pool *pool, int64_t most)
     return kept;
 }
 
-static void give_back(stk_buffer *buffer)
+static void return_to_pool(stk_buffer *buffer)
 {
     stk_pool *pool = buffer->pool;
 
@@ -222,12 +222,12 @@ static void give_back(stk_buffer *buffer)
     if (pool->generation == stk_fork_generation()) {
         pthread_mutex_lock(&pool->lock);
         if (STK_RECYCLE_MEMORY && !pool->closed) {
-            buffer->idle_since = pool->clock;
+            buffer->idle_since = pool->iteration;
             buffer->next = pool->idle[buffer->size_class];
             pool->idle[buffer->size_class] = buffer;
             buffer = NULL;
         }
-        let_go_and_unlock(pool);
+        release_and_unlock(pool);
     }
     free_buffers(buffer);
 }
@@ -250,7 +250,7 @@ void stk_buffer_release(stk_buffer *buffer)
         return;
     stk_refund(buffer->charge);
     if (buffer->pool) {
-        give_back(buffer);
+        return_to_pool(buffer);
     } else {
         buffer->release(buffer->context);
         stk_free(buffer);

@@ -1,4 +1,4 @@
-/* Counted buffers, and the pools that recycle them. Any thread may call any of these. */
+/* Reference-counted buffers, and the pools that recycle them. Any thread may call any of these. */
 #ifndef STK_TENSOR_BUFFER_H
 #define STK_TENSOR_BUFFER_H
 
@@ -26,7 +26,7 @@ typedef struct stk_allocator {
 } stk_allocator;
 
 typedef struct stk_buffer {
-    void *data; /* aligned to a cache line; if the memory is borrowed, the lender may set it */
+    void *data; /* aligned to a cache line; if the memory is borrowed, its owner may set it */
     atomic_int references;
     struct stk_buffer *next; /* for a sole holder's lists */
     stk_charge charge;
@@ -45,11 +45,12 @@ stk_status stk_pool_create_on(stk_allocator allocator, stk_pool **pool);
 /* Buffers that are still held stay valid, and are freed when they are released. */
 void stk_pool_destroy(stk_pool *pool);
 stk_status stk_pool_take(stk_pool *pool, size_t bytes, stk_buffer **buffer);
-/* Call once per iteration: it frees what has lain idle for many of them. */
+/* Call once per iteration: it frees what has been idle for many of them. */
 void stk_pool_age(stk_pool *pool);
-/* Frees the idle buffers for which there is no room in `most` bytes. Gives the bytes of the rest.
+/* Frees the idle buffers for which there is no room in `max_bytes` bytes. Gives the bytes of the
+ * rest.
  */
-int64_t stk_pool_trim(stk_pool *pool, int64_t most);
+int64_t stk_pool_trim(stk_pool *pool, int64_t max_bytes);
 
 /* Counts references to someone else's memory. Calls `release` at once if it fails. */
 stk_status stk_buffer_borrow(void (*release)(void *context), void *context, stk_buffer **buffer);

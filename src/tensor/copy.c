@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_LOOP = 8, TILE_LENGTH = 128, TILE_WIDTH = 16, LONGEST_REPEAT = 1 << 13 };
+enum { SHORT_LOOP = 8, TILE_LENGTH = 128, TILE_WIDTH = 16, MAX_REPEAT_BYTES = 1 << 13 };
 
 typedef struct {
     int64_t count, to_stride, from_stride;
@@ -83,7 +83,7 @@ static void repeat_block(const nest *n, char *to, const char *from)
     }
     memcpy(to, from, (size_t)n->block);
     for (int64_t done = n->block, length = done; done < total; done += length) {
-        if (done <= LONGEST_REPEAT)
+        if (done <= MAX_REPEAT_BYTES)
             length = done;
         memcpy(to + done, to, (size_t)STK_MIN(length, total - done));
     }
@@ -118,7 +118,7 @@ static void swap(loop *a, loop *b)
 }
 
 /* Makes the two inner loops the longer and the shorter side of a transposition, if there is one
- * or the innermost is too short to pay its way. */
+ * or the innermost is too short to be worth a loop. */
 static bool pair_loops(nest *n)
 {
     loop *loops = n->loops;

@@ -19,7 +19,7 @@
 #if defined(SHUFFLE)
 #define INLINE STK_SPECIALIZED TARGET
 
-enum { VECTOR = 16, MOST_CHANNELS = 3, ZERO = -1 };
+enum { VECTOR = 16, MAX_CHANNELS = 3, ZERO = -1 };
 
 typedef int8_t bytes __attribute__((vector_size(VECTOR)));
 
@@ -73,7 +73,7 @@ INLINE void copy_step(recipe r, char *to, const char *from, int64_t x, int64_t p
     const int64_t first = r.mirrored ? -(x + VECTOR / r.size - 1) : x;
     const int64_t from_step = r.from_planes ? plane_stride : VECTOR;
     const int64_t to_step = r.to_planes ? plane_stride : VECTOR;
-    bytes in[MOST_CHANNELS];
+    bytes in[MAX_CHANNELS];
 
     from += first * r.size * (r.from_planes ? 1 : r.channels);
     to += x * r.size * (r.to_planes ? 1 : r.channels);

@@ -122,7 +122,7 @@ stk_status stk_index_open_file(stk_index_store *store, const char *folder)
                                           : stk_fail_errno("cannot make the folder '%s'", folder);
 
     STK_TRY(map(store));
-    if (!store->header || stk_index_adopt(store))
+    if (!store->header || stk_index_init_header(store))
         return STK_OK;
 
     const bool removed = remove_file(store);
@@ -132,7 +132,7 @@ stk_status stk_index_open_file(stk_index_store *store, const char *folder)
     if (removed)
         STK_TRY(map(store));
     if (store->header)
-        stk_index_adopt(store);
+        stk_index_init_header(store);
     return STK_OK;
 }
 

@@ -51,7 +51,7 @@ struct stk_index_store {
 /* table.c */
 
 /* Marks a new store. False if the header is of something else, or promises more than there is. */
-bool stk_index_adopt(stk_index_store *store);
+bool stk_index_init_header(stk_index_store *store);
 
 /* `problem` is a string literal that completes "the JPEG index ...". */
 void stk_index_report(stk_index_store *store, const char *problem);

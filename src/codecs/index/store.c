@@ -95,7 +95,7 @@ stk_status stk_index_open_block(stk_index_store **store, void *block, size_t siz
     (*store)->budget = STK_MIN(size, STK_INDEX_MAX_BYTES);
     (*store)->mark = STK_INDEX_MARK;
     (*store)->writable = true;
-    stk_index_adopt(*store);
+    stk_index_init_header(*store);
     return STK_OK;
 }
 

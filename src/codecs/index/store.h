@@ -23,7 +23,7 @@ stk_index_key stk_index_key_of(const void *content, size_t size);
  * Copies out the prefix, checks it, and gives its length. */
 size_t stk_index_get(stk_index_store *store, stk_index_key key, uint64_t *words, size_t capacity);
 
-/* Makes the entry `count` words long, unless it is sound and longer. */
+/* Makes the entry `count` words long, unless it is valid and longer. */
 void stk_index_put(stk_index_store *store, stk_index_key key, const uint64_t *words, size_t count,
                    size_t capacity);
 

@@ -1,5 +1,5 @@
-/* The entries. There are no locks: each change is prepared unseen, and shown by one atomic write.
- * Nothing that is read from the store is trusted. */
+/* The entries. There are no locks: each change is prepared in private, and published by one atomic
+ * write. Nothing that is read from the store is trusted. */
 #include "base/arith.h"
 #include "codecs/index/internal.h"
 
@@ -43,7 +43,7 @@ static uint64_t seal_of(stk_index_key key, uint64_t sum, size_t length)
     return (mix(mix(sum ^ key.high) + length) & ~(uint64_t)MAX_LENGTH) | length;
 }
 
-/* The length of the prefix under `seal`, or 0 if it is not sound. `copy` may be NULL. */
+/* The length of the prefix under `seal`, or 0 if it is not valid. `copy` may be NULL. */
 static size_t read_prefix(const stk_index_entry *entry, uint64_t seal, stk_index_key key,
                           size_t capacity, uint64_t *copy)
 {
@@ -98,7 +98,7 @@ static size_t present_size(const stk_index_store *store)
 
 /* Whether the header and all that it promises are there. A file grows before its counters do, so
  * one that seems short is measured once more. */
-static bool is_whole(const stk_index_store *store, size_t size)
+static bool is_complete(const stk_index_store *store, size_t size)
 {
     if (size < sizeof(stk_index_header) || atomic_load(&store->header->mark) != store->mark)
         return false;
@@ -106,21 +106,21 @@ static bool is_whole(const stk_index_store *store, size_t size)
     return used <= size || used <= present_size(store);
 }
 
-bool stk_index_adopt(stk_index_store *store)
+bool stk_index_init_header(stk_index_store *store)
 {
     const size_t size = present_size(store);
     uint64_t unmarked = 0;
 
     if (store->writable && size >= sizeof(stk_index_header))
         atomic_compare_exchange_strong(&store->header->mark, &unmarked, store->mark);
-    return is_whole(store, size);
+    return is_complete(store, size);
 }
 
 static bool is_usable(stk_index_store *store)
 {
     if (!store->header)
         return false;
-    if (is_whole(store, present_size(store)))
+    if (is_complete(store, present_size(store)))
         return true;
     stk_index_report(store, "was cut short or overwritten; decoding goes on without it");
     return false;

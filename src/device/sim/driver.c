@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEEPEST_CONTEXT = 16, FIRST_HANDLE = 70 /* so that none passes for a device's number */ };
+enum { MAX_CONTEXT_DEPTH = 16, FIRST_HANDLE = 70 /* so that none passes for a device's number */ };
 
 sim_state sim = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
@@ -21,7 +21,7 @@ static struct {
 } fault;
 
 static _Thread_local struct {
-    int devices[DEEPEST_CONTEXT];
+    int devices[MAX_CONTEXT_DEPTH];
     int depth;
     unsigned capture_mode;
     char reason[sizeof sim.contexts[0].reason];
@@ -33,19 +33,19 @@ int sim_current_device(void)
 }
 
 /* The simulator acts as if some other thread were always capturing a graph. */
-static bool would_ruin_a_capture(const char *name)
+static bool would_invalidate_capture(const char *name)
 {
     return thread.capture_mode != STK_CU_CAPTURE_RELAXED &&
            (strstr(name, "Alloc") || strstr(name, "Free") || strstr(name, "Synchronize"));
 }
 
-static cu_result refusal_of(const char *name, bool needs_context)
+static cu_result error_for_call(const char *name, bool needs_context)
 {
     if (forked_after_start)
         return STK_CU_NOT_INITIALIZED;
     if (needs_context && thread.depth == 0)
         return STK_CU_INVALID_CONTEXT;
-    return would_ruin_a_capture(name) ? STK_CU_CAPTURE_UNSUPPORTED : 0;
+    return would_invalidate_capture(name) ? STK_CU_CAPTURE_UNSUPPORTED : 0;
 }
 
 bool sim_begin_call(const char *name, bool needs_context, cu_result *result)
@@ -55,7 +55,7 @@ bool sim_begin_call(const char *name, bool needs_context, cu_result *result)
         *result = fault.result;
         return false;
     }
-    *result = refusal_of(name, needs_context);
+    *result = error_for_call(name, needs_context);
     return *result == 0;
 }
 
@@ -90,7 +90,7 @@ static const char *explain(void)
 }
 
 /* A child has none of the threads, and like NVIDIA's driver this one then refuses all calls. */
-static void start_anew(void)
+static void reset_after_fork(void)
 {
     forked_after_start = started;
     pthread_mutex_init(&sim.lock, NULL);
@@ -110,7 +110,7 @@ static void unlock_after_fork(void)
 
 static void watch_forks(void)
 {
-    pthread_atfork(lock_for_fork, unlock_after_fork, start_anew);
+    pthread_atfork(lock_for_fork, unlock_after_fork, reset_after_fork);
 }
 
 static stk_status read_fault(const char *text)
@@ -231,7 +231,7 @@ cu_result sim_cuDevicePrimaryCtxRelease(int handle)
 cu_result sim_cuCtxPushCurrent(cu_context context)
 {
     SIM_CALL(false);
-    if (!context->retains || thread.depth == DEEPEST_CONTEXT)
+    if (!context->retains || thread.depth == MAX_CONTEXT_DEPTH)
         return STK_CU_INVALID_CONTEXT;
     thread.devices[thread.depth++] = (int)(context - sim.contexts);
     return 0;

@@ -15,21 +15,21 @@ typedef struct {
 typedef struct {
     ucontext_t context;
     bool finished;
-    uint32_t offered; /* to a shuffle */
+    uint32_t shuffle_value;
 } fiber;
 
 typedef struct {
     ucontext_t scheduler;
-    fiber fibers[SIM_MOST_THREADS];
+    fiber fibers[SIM_MAX_THREADS];
     char *stacks;
-    int started; /* fibers that exist; they serve one block after another */
+    int started; /* fibers that exist; they fiber_main one block after another */
 
     const stk_kernel *kernel;
     const void *job;
     int64_t index;
     int current; /* -1 outside of the fibers */
-    bool moved, abandoned;
-    barrier whole, warps[SIM_MOST_THREADS / STK_WARP];
+    bool made_progress, abandoned;
+    barrier whole, warps[SIM_MAX_THREADS / STK_WARP];
 } block;
 
 static _Thread_local block *running;
@@ -39,26 +39,26 @@ static void yield(block *b)
     swapcontext(&b->fibers[b->current].context, &b->scheduler);
 }
 
-static void release_if_complete(block *b, barrier *meeting)
+static void release_if_complete(block *b, barrier *at)
 {
-    b->moved = true;
-    if (meeting->arrived == meeting->expected) {
-        meeting->arrived = 0;
-        meeting->round++;
+    b->made_progress = true;
+    if (at->arrived == at->expected) {
+        at->arrived = 0;
+        at->round++;
     }
 }
 
-static void meet(block *b, barrier *meeting)
+static void wait_at_barrier(block *b, barrier *at)
 {
-    const unsigned round = meeting->round;
+    const unsigned round = at->round;
 
-    meeting->arrived++;
-    release_if_complete(b, meeting);
-    while (meeting->round == round)
+    at->arrived++;
+    release_if_complete(b, at);
+    while (at->round == round)
         yield(b);
 }
 
-static block *own_block(void)
+static block *current_block(void)
 {
     if (!running || running->current < 0)
         sim_fault();
@@ -67,29 +67,29 @@ static block *own_block(void)
 
 void stk_sync_block(void)
 {
-    block *b = own_block();
-    meet(b, &b->whole);
+    block *b = current_block();
+    wait_at_barrier(b, &b->whole);
 }
 
 uint32_t stk_warp_shuffle(uint32_t bits, int lane)
 {
-    block *b = own_block();
+    block *b = current_block();
     const int warp = b->current / STK_WARP;
 
-    b->fibers[b->current].offered = bits;
-    meet(b, &b->warps[warp]);
-    bits = b->fibers[warp * STK_WARP + (lane & (STK_WARP - 1))].offered;
-    meet(b, &b->warps[warp]);
+    b->fibers[b->current].shuffle_value = bits;
+    wait_at_barrier(b, &b->warps[warp]);
+    bits = b->fibers[warp * STK_WARP + (lane & (STK_WARP - 1))].shuffle_value;
+    wait_at_barrier(b, &b->warps[warp]);
     return bits;
 }
 
 /* A thread that has ended still counts at barriers, because on hardware it goes on to the one
  * between blocks. So a kernel that leaves early by some threads only is caught. */
-static void serve(void)
+static void fiber_main(void)
 {
     for (block *b = running;; yield(b)) {
         b->kernel->on_host(b->job, b->index, b->current, b->current + 1);
-        b->fibers[b->current].finished = b->moved = true;
+        b->fibers[b->current].finished = b->made_progress = true;
     }
 }
 
@@ -104,7 +104,7 @@ void sim_abandon_block(void)
 void sim_free_fibers(void)
 {
     if (running && running->stacks)
-        stk_unmap_pages(running->stacks, (size_t)SIM_MOST_THREADS * STACK_BYTES);
+        stk_unmap_pages(running->stacks, (size_t)SIM_MAX_THREADS * STACK_BYTES);
     stk_free(running);
     running = NULL;
 }
@@ -116,13 +116,13 @@ static void start_fiber(block *b, int index)
     getcontext(context);
     context->uc_stack =
         (stack_t){.ss_sp = b->stacks + (size_t)index * STACK_BYTES, .ss_size = STACK_BYTES};
-    makecontext(context, serve, 0);
+    makecontext(context, fiber_main, 0);
 }
 
 static block *prepare(int threads)
 {
     if (!running && (running = stk_calloc(1, sizeof *running)))
-        running->stacks = stk_map_pages((size_t)SIM_MOST_THREADS * STACK_BYTES, STK_PAGES_SPARSE);
+        running->stacks = stk_map_pages((size_t)SIM_MAX_THREADS * STACK_BYTES, STK_PAGES_SPARSE);
     if (!running || !running->stacks)
         return NULL;
     for (; running->started < threads; running->started++)
@@ -135,9 +135,9 @@ static block *prepare(int threads)
     return running;
 }
 
-/* Threads take their turns forwards in even blocks and backwards in odd ones, so that a missing
+/* Threads run forwards in even blocks and backwards in odd ones, so that a missing
  * barrier shows whichever way the data goes. Gives how many have yet to finish. */
-static int take_turns(block *b)
+static int run_round(block *b)
 {
     const int threads = b->kernel->threads;
     int left = 0;
@@ -163,10 +163,10 @@ bool sim_run_fibers(const stk_kernel *kernel, const void *job, int64_t index)
         b->job = job;
         b->index = index;
         do {
-            b->moved = false;
-            if (take_turns(b) == 0 && !b->abandoned)
+            b->made_progress = false;
+            if (run_round(b) == 0 && !b->abandoned)
                 return true;
-        } while (b->moved && !b->abandoned);
+        } while (b->made_progress && !b->abandoned);
     }
     sim_free_fibers();
     return false;

@@ -14,7 +14,7 @@
 #include <stoker/kernel.h>
 #include <stoker/stoker.h>
 
-enum { SIM_DEVICES = 2, SIM_STREAMS = 256, SIM_MOST_THREADS = 1024 };
+enum { SIM_DEVICES = 2, SIM_STREAMS = 256, SIM_MAX_THREADS = 1024 };
 
 /* For each stream, how many of its operations are sure to be done by some point. It follows from
  * the calls that were made, and never from how they happened to be timed. */
@@ -73,10 +73,10 @@ void sim_finish_all(void);  /* lets all work end, and orders nothing */
 void sim_forget_streams(void);
 
 /* memory.c. The first gives the host's pointer to `bytes` at an address, or reports a hazard and
- * gives NULL. It stays valid until the second lets go of `*held`. They take the lock themselves. */
+ * gives NULL. It stays valid until the second releases `*held`. They take the lock themselves. */
 char *sim_access(const sim_operation *by, uint64_t address, size_t bytes, bool writes,
                  sim_block **held);
-void sim_let_go(sim_block *held);
+void sim_release_block(sim_block *held);
 void sim_block_extent(const sim_block *block, uint64_t *start, size_t *bytes);
 
 /* kernels.c */

@@ -92,7 +92,7 @@ static void run_kernel(sim_operation *operation)
         pthread_mutex_unlock(&sim.lock);
     }
     while (launch.count > 0)
-        sim_let_go(launch.mappings[--launch.count].held);
+        sim_release_block(launch.mappings[--launch.count].held);
     stk_free(launch.mappings);
     memset(&launch, 0, sizeof launch);
 }
@@ -138,7 +138,7 @@ cu_result sim_cuLaunchKernel(cu_function function, unsigned columns, unsigned ro
     if (module->device != sim_current_device())
         return STK_CU_INVALID_HANDLE;
     if (columns < 1 || columns > INT32_MAX || rows < 1 || rows > UINT16_MAX || layers != 1 ||
-        threads_x != (unsigned)kernel->threads || threads_x > SIM_MOST_THREADS || threads_y != 1 ||
+        threads_x != (unsigned)kernel->threads || threads_x > SIM_MAX_THREADS || threads_y != 1 ||
         threads_z != 1 || shared_bytes || extra)
         return STK_CU_INVALID_VALUE;
     sim.report.launches++;

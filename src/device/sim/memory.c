@@ -6,7 +6,7 @@
 #include <search.h>
 #include <string.h>
 
-enum { ALIGNMENT = 256, GAP = 1 << 20, JUNK = 0xCD, PINNED = -1 };
+enum { ALIGNMENT = 256, GAP = 1 << 20, POISON = 0xCD, PINNED = -1 };
 
 typedef struct {
     uint64_t tick;
@@ -47,7 +47,7 @@ static sim_block *find(uint64_t address)
     return found ? *found : NULL;
 }
 
-static void drop_hold(sim_block *block)
+static void release_block(sim_block *block)
 {
     if (--block->holds > 0)
         return;
@@ -65,10 +65,10 @@ static sim_block *add_block(size_t bytes, int device)
         (sim_block){.bytes = bytes, .data = stk_aligned_alloc(bytes), .device = device, .holds = 1};
     block->start = device == PINNED ? (uintptr_t)block->data : next_address;
     if (!block->data || !tsearch(block, &blocks, compare)) {
-        drop_hold(block);
+        release_block(block);
         return NULL;
     }
-    memset(block->data, JUNK, bytes);
+    memset(block->data, POISON, bytes);
     next_address += stk_align_up(bytes + GAP, ALIGNMENT);
     sim.report.objects++;
     return block;
@@ -78,7 +78,7 @@ static void remove_block(sim_block *block)
 {
     tdelete(block, &blocks, compare);
     sim.report.objects--;
-    drop_hold(block);
+    release_block(block);
 }
 
 /* Of two unordered uses, whichever happens second finds the other missing from its clock. */
@@ -124,11 +124,11 @@ char *sim_access(const sim_operation *by, uint64_t address, size_t bytes, bool w
     return block ? block->data + (address - block->start) : NULL;
 }
 
-void sim_let_go(sim_block *held)
+void sim_release_block(sim_block *held)
 {
     pthread_mutex_lock(&sim.lock);
     if (held)
-        drop_hold(held);
+        release_block(held);
     pthread_mutex_unlock(&sim.lock);
 }
 
@@ -193,7 +193,7 @@ static void touch(sim_operation *operation)
     sim_block *held = NULL;
 
     sim_access(operation, operation->to, 1, true, &held);
-    sim_let_go(held);
+    sim_release_block(held);
 }
 
 cu_result sim_cuMemAllocFromPoolAsync(cu_pointer *address, size_t bytes, cu_pool pool,
@@ -282,9 +282,9 @@ static void copy(sim_operation *operation)
         from = sim_access(operation, operation->from, operation->bytes, false, &from_held);
     if (to && from)
         memmove(to, from, operation->bytes);
-    sim_let_go(to_held);
-    sim_let_go(from_held);
-    sim_let_go(operation->pinned);
+    sim_release_block(to_held);
+    sim_release_block(from_held);
+    sim_release_block(operation->pinned);
 }
 
 static cu_result submit_copy(cu_stream stream, sim_operation *operation)

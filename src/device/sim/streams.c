@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { LONGEST_DELAY_US = 400 };
+enum { MAX_DELAY_US = 400 };
 
 /* The first few are the devices' default streams. A slot that is reused goes on counting. */
 struct CUstream_st {
@@ -58,7 +58,7 @@ static void delay(uint64_t seed, const sim_operation *operation)
                                           operation->clock.ticks[operation->stream]);
 
     if (stk_random_below(&random, 4) == 0)
-        usleep((useconds_t)stk_random_below(&random, LONGEST_DELAY_US));
+        usleep((useconds_t)stk_random_below(&random, MAX_DELAY_US));
 }
 
 static void release_event(cu_event event)
@@ -190,7 +190,7 @@ void sim_drain(int device)
             synchronize(i, streams[i]->clock);
 }
 
-/* It also sees the threads of closed streams out, whose memory a leak check would stumble on. */
+/* It also waits for the threads of closed streams, whose memory a leak check would report. */
 void sim_finish_all(void)
 {
     for (int i = 0; i < SIM_STREAMS; i++) {
