@@ -22,7 +22,7 @@ typedef struct {
     ucontext_t scheduler;
     fiber fibers[SIM_MAX_THREADS];
     char *stacks;
-    int started; /* fibers that exist; they fiber_main one block after another */
+    int started; /* fibers that exist; they run one block after another */
 
     const stk_kernel *kernel;
     const void *job;

@@ -68,7 +68,8 @@ static void build_and_save(const void *context)
         INSIST(stk_graph_add_output(graph, port));
     }
     INSIST(stk_graph_expect_output(graph, 0, STK_INT16, 2, "HW"));
-    expect_saved(graph, &(stk_options){sizeof(stk_options), .max_memory = 1 << 20});
+    expect_saved(graph, &(stk_options){sizeof(stk_options), .max_memory = 1 << 20,
+                                       .retry_seconds = 0.5, .jpeg_index = "\xff"});
 }
 
 static void load(const void *json)
@@ -95,6 +96,9 @@ TEST(building_saving_and_loading)
 
     sweep("building and saving", build_and_save, NULL);
     sweep("loading", load, write_case(uses, STK_COUNT(uses), false));
+    sweep("loading options", load,
+          "{\"format\": \"stoker-pipeline\", \"version\": 1, \"nodes\": [], \"outputs\": [], "
+          "\"options\": {\"jpeg_index\": {\"hex\": \"ff\"}, \"jpeg_index_group\": \"job\"}}");
     conclude(KIND(NO_MEMORY));
 }
 
