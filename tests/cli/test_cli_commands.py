@@ -154,4 +154,6 @@ def test_info():
     assert (found["version"], found["simd"]) == (stoker.__version__, "none")
     assert {"JPEG", "PNG"} <= set(found["image_formats"])
     assert (found["simulated"], found["gpus"] > 0, found["why_no_gpu"]) == (True, True, None)
+    assert 1 <= found["threads"] <= found["cores"]
+    assert report("info", env={"LOCAL_RANK": "0", "LOCAL_WORLD_SIZE": "4096"})["threads"] == 1
     assert "0: STOKER_DEVICE is cpu" in call("info", env={"STOKER_DEVICE": "cpu"}).stdout

@@ -46,14 +46,14 @@ def files_in(root):
     return sorted(root.rglob("*.jpg"))
 
 
-def cropping(root):
+def cropping(root, **options):
     """Crops at the bottom right, which takes all of a file's index."""
 
     def graph():
         encoded, _ = fn.readers.file(file_root=str(root))
         return fn.decoders.image_crop(encoded, crop=(100, 100), crop_pos_x=1, crop_pos_y=1)
 
-    return make(graph, batch_size=FILES)
+    return make(graph, batch_size=FILES, **options)
 
 
 def check_epochs(pipe, root, epochs=2):
@@ -108,6 +108,50 @@ def test_files_past_the_budget_are_decoded_without_it(data, monkeypatch):
     info = jpeg_index.info()
     assert 0 < info.entries < FILES
     assert info.bytes <= info.budget == 20000
+
+
+def test_pipelines_of_one_process_have_different_indexes(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STOKER_JPEG_INDEX", "off")
+    options = [
+        {},
+        {"jpeg_index": True, "jpeg_index_bytes": 20000},
+        {"jpeg_index": "on", "jpeg_index_group": str(tmp_path)},
+        {"jpeg_index": Path("off")},
+    ]
+    pipes = [cropping(data, **x) for x in options]
+    for pipe in pipes:
+        check_epochs(pipe, data)
+
+    off, small, grouped, stored = map(jpeg_index.info, pipes)
+    assert off == ("off", 0, 0, 0)
+    assert (small.place, small.budget, 0 < small.entries < FILES) == ("shared", 20000, True)
+    assert (grouped.place, stored.place) == ("shared", "folder")
+    assert min(grouped.entries, stored.entries) >= FILES
+    assert (tmp_path / "off" / "jpeg-index-v1").is_file()
+
+    monkeypatch.delenv("STOKER_JPEG_INDEX")
+    check_epochs(cropping(data, jpeg_index=False), data)
+    assert jpeg_index.info()[:2] == ("shared", 0)
+
+
+@pytest.mark.parametrize("place", ["shared", "folder"])
+def test_it_leaves_the_program_its_address_space(data, tmp_path, monkeypatch, place):
+    if place == "folder":
+        monkeypatch.setenv("STOKER_JPEG_INDEX", str(tmp_path / "index"))
+    assert jpeg_index.info().place == place  # Another process has a large one.
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")  # Or each thread reserves 64 MiB.
+    text = """
+        import resource
+        mapped = int(np.loadtxt("/proc/self/statm")[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + (1 << 30),) * 2)
+        decode(0, 1)
+        array = np.empty(800 << 20, np.uint8)
+        print(*jpeg_index.info()[:2])
+    """
+    (line,) = run_script(tmp_path, script_with(data, text))
+    assert line.split()[0] == place
+    assert int(line.split()[1]) >= FILES
 
 
 def dithered(quality):
