@@ -61,7 +61,7 @@ class Signature(NamedTuple):
 
 
 def declare(param: Any) -> str:
-    kind = importlib.import_module("stoker._schema").Kind(param.kind).name
+    kind = importlib.import_module("stoker._graph.schema").Kind(param.kind).name
     accepted = f"Literal{param.choices}" if param.choices else TYPES.get(kind, "Any")
     if param.name == "device":  # Programs work it out, and a checker takes that for any str.
         accepted = "str"
@@ -72,7 +72,7 @@ def declare(param: Any) -> str:
 
 
 def described(operator: str) -> Signature:
-    schema = importlib.import_module("stoker._schema").schema_of(operator)
+    schema = importlib.import_module("stoker._graph.schema").schema_of(operator)
     keywords = {}
     for param in schema.params.values():
         if param.old_name:  # Either name will do, so neither is required.
@@ -105,7 +105,7 @@ def written(function: Callable[..., Any], operator: str) -> Signature:
 
 
 def signature_of(operator: str) -> Signature:
-    function = importlib.import_module("stoker._functions").HAND_WRITTEN.get(operator)
+    function = importlib.import_module("stoker._operators.functions").HAND_WRITTEN.get(operator)
     return written(function, operator) if function else described(operator)
 
 
@@ -181,7 +181,7 @@ def main() -> None:
     options = parser.parse_args()
 
     import_stoker(options.extension)
-    namespaces = importlib.import_module("stoker._namespace")._namespaces
+    namespaces = importlib.import_module("stoker._operators.namespace")._namespaces
     operators = {path: name for x in namespaces for path, name in x._operators.items()}
     for package, stub in [("fn", function_stub), ("ops", class_stub)]:
         for path, text in stubs_under(sys.modules[f"stoker.{package}"], operators, stub):

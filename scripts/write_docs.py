@@ -12,8 +12,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from stoker import _core, math
-from stoker._functions import HAND_WRITTEN
-from stoker._schema import Param, schema_of
+from stoker._graph.schema import Param, schema_of
+from stoker._operators.functions import HAND_WRITTEN
 
 NOTICE = "<!-- Written by `make docs`, from scripts/write_docs.py. Do not edit. -->"
 COMMON = ("device", "name", "seed", "preserve", "only_for", "bytes_per_sample_hint")

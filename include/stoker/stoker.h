@@ -212,6 +212,11 @@ typedef struct stk_feed {
     void *stream;
 } stk_feed;
 
+/* Copies the samples, which may have any strides, into a new batch on the GPU `device_id`, or on
+ * the current one, and waits for that. It needs no pipeline, and ignores `name`, `release` and
+ * `wait`. With STOKER_DEVICE=cpu the batch is on the CPU. The caller releases it. */
+STK_API stk_status stk_copy_to_gpu(const stk_feed *feed, stk_batch **copy);
+
 /* Queues all of the batches or none, so that sources stay in step. */
 STK_API stk_status stk_pipeline_feed(stk_pipeline *pipeline, const stk_feed *feeds, int count);
 

@@ -80,6 +80,7 @@ bool read_stream_passes(PyObject *tuple, stk_options *options);
 
 /* feed.c */
 PyObject *feed_pipeline(stk_pipeline *pipeline, PyObject *feeds);
+PyObject *copy_to_gpu(PyObject *module, PyObject *feed);
 void return_loans(void); /* releases the arrays that the engine is done with */
 
 /* profile.c */

@@ -1,5 +1,5 @@
 /* The data sets of fn.readers.indexed, as capsules. A capsule holds no reference: the
- * object in stoker._indexed that has it keeps what it points to alive. */
+ * object in stoker._operators.indexed that has it keeps what it points to alive. */
 #include "binding.h"
 
 #include <stoker/data_set.h>

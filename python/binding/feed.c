@@ -166,3 +166,21 @@ PyObject *feed_pipeline(stk_pipeline *pipeline, PyObject *entries)
     return_loans();
     return fed ? Py_NewRef(Py_None) : NULL;
 }
+
+PyObject *copy_to_gpu(PyObject *Py_UNUSED(module), PyObject *entry)
+{
+    stk_feed feed = {.device_id = STK_CURRENT_DEVICE};
+    stk_batch *copy = NULL;
+    bool copied = read_feed(entry, &feed);
+
+    if (copied) {
+        PyThreadState *thread = PyEval_SaveThread();
+        const stk_status status = stk_copy_to_gpu(&feed, &copy);
+        PyEval_RestoreThread(thread);
+        copied = succeeded(status);
+    }
+    if (feed.context)
+        end_loan(feed.context);
+    return_loans();
+    return copied ? wrap_batch(copy) : NULL;
+}

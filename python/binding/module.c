@@ -94,6 +94,7 @@ static PyMethodDef functions[] = {
     {"jpeg_index_info", jpeg_index_info, METH_NOARGS, NULL},
     {"make_capsule", make_capsule, METH_VARARGS, NULL},
     {"read_capsule", read_capsule, METH_O, NULL},
+    {"copy_to_gpu", copy_to_gpu, METH_O, NULL},
     {"array_data_set", array_data_set, METH_VARARGS, NULL},
     {"item_data_set", item_data_set, METH_VARARGS, NULL},
     {"load", load_graph, METH_O, NULL},

@@ -1,4 +1,4 @@
-/* stk_options as a tuple, in the order of stoker._engine.Options. */
+/* stk_options as a tuple, in the order of stoker._runtime.engine.Options. */
 #include "binding.h"
 
 int read_options(PyObject *tuple, stk_options *options)

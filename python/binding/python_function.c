@@ -2,7 +2,7 @@
 #include "binding.h"
 
 typedef struct {
-    void *function; /* a stoker._python_function.Adapter */
+    void *function; /* a stoker._operators.python_function.FunctionCallback */
     int64_t num_outputs;
     stk_strings output_layouts;
 } function_args;

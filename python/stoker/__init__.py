@@ -2,12 +2,14 @@
 
 from stoker import (
     _core,
+    _old_pickles,  # noqa: F401 (It installs the modules that they name.)
     backend,
     errors,
     fn,
     jpeg_index,
     math,
     ops,
+    pickling,
     plugin_manager,
     simulator,
     sysconfig,
@@ -15,7 +17,8 @@ from stoker import (
     tfrecord,
     types,
 )
-from stoker._conditionals.branches import cond, switch
+from stoker._base.exports import set_module as _set_module
+from stoker._conditionals.functional import cond, switch
 from stoker.data_node import newaxis
 from stoker.errors import Error
 from stoker.loader import Loader
@@ -29,6 +32,8 @@ from stoker.pipeline import (
 from stoker.pipeline.stream_passes import balance_streams
 
 __version__ = _core.version
+
+_set_module(__name__, cond, switch)
 
 __all__ = [
     "Error",
@@ -46,6 +51,7 @@ __all__ = [
     "math",
     "newaxis",
     "ops",
+    "pickling",
     "pipeline_def",
     "plugin_manager",
     "simulator",

@@ -3,11 +3,10 @@ from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
 
-from stoker._sources.feed import GpuSamples
-
 Port: TypeAlias = tuple[int, int]
 Value: TypeAlias = Port | list[bytes] | NDArray[Any] | Callable[..., object]
 Options: TypeAlias = tuple[int, int, int, int, int, int, int, bool, int, int, int, int]
+GpuSamples: TypeAlias = tuple[Any, ...]  # as in stoker._tensors.gpu
 # Name, the samples or one array of them all, layout, sources, and whether to borrow the memory.
 Feed: TypeAlias = tuple[str, NDArray[Any] | list[NDArray[Any]] | GpuSamples, str, list[bytes], bool]
 
@@ -25,6 +24,7 @@ def make_capsule(
 def read_capsule(
     capsule: object, /
 ) -> tuple[int, int, int, int, int, int, list[int], list[int] | None]: ...
+def copy_to_gpu(feed: Feed, /) -> Batch: ...
 def pass_nodes(handle: object, /) -> list[tuple[str, str, int, float, list[int]]]: ...
 def streams_get(handle: object, node: int, /) -> int: ...
 def streams_set(handle: object, node: int, stream: int, /) -> None: ...

@@ -3,26 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
-if TYPE_CHECKING:
-    from stoker._enums import DALIDataType
-    from stoker._graph import Operation
+from stoker._graph.builder import add_operation
+from stoker._graph.expressions import _NewAxis, add_arithmetic, add_subscript
+from stoker._graph.operation import Output
+from stoker._tensors.enums import DALIDataType
 
 __all__ = ["DataNode", "newaxis"]
-
-
-@dataclass(frozen=True)
-class _NewAxis:
-    """In a subscript, `newaxis` inserts an axis, and `newaxis("C")` one with a layout letter."""
-
-    name: str | None = None
-
-    def __call__(self, name: str | None = None) -> _NewAxis:
-        if name is not None and not (isinstance(name, str) and len(name) == 1):
-            raise ValueError(f"the name of an axis is one letter, not {name!r}")
-        return _NewAxis(name)
 
 
 newaxis = _NewAxis()
@@ -30,9 +18,7 @@ newaxis = _NewAxis()
 
 def _operator(expression: str) -> Callable[..., DataNode]:
     def method(*operands: object) -> DataNode:
-        from stoker._expressions import evaluate  # It needs DataNode.
-
-        return evaluate(expression, *operands)
+        return DataNode(add_arithmetic(expression, *operands))
 
     return method
 
@@ -41,17 +27,12 @@ def _both_ways(symbol: str) -> tuple[Callable[..., DataNode], Callable[..., Data
     return _operator(f"$0 {symbol} $1"), _operator(f"$1 {symbol} $0")
 
 
-class DataNode:
+class DataNode(Output):
     """One output of one operator. It stands for a batch that exists only once the pipeline runs.
 
     Python's operators and subscripts apply to each sample. Shapes broadcast as in NumPy, types are
     promoted as in DALI, and integers wrap around. `//` and `%` are C's `/` and `%`.
     """
-
-    def __init__(self, source: Operation, index: int) -> None:
-        self.source = source
-        self._index = index
-        self.device = "cpu" if source.arguments.get("device", [b"cpu"]) == [b"cpu"] else "gpu"
 
     @property
     def name(self) -> str:
@@ -61,11 +42,11 @@ class DataNode:
 
     def cpu(self) -> DataNode:
         """The same data on the CPU."""
-        return self if self.device == "cpu" else self._through("to_device", device="cpu")
+        return self if self.device == "cpu" else self._apply("to_device", device="cpu")
 
     def gpu(self) -> DataNode:
         """The same data on the GPU."""
-        return self if self.device == "gpu" else self._through("to_device", device="gpu")
+        return self if self.device == "gpu" else self._apply("to_device", device="gpu")
 
     def __repr__(self) -> str:
         return f"DataNode(name={self.name!r}, device={self.device!r})"
@@ -79,9 +60,7 @@ class DataNode:
 
     def __getitem__(self, key: object) -> DataNode:
         """As in NumPy, but `None` is `:`, and `newaxis` inserts an axis. Numbers may be nodes."""
-        from stoker._expressions import subscript
-
-        return subscript(self, key)
+        return DataNode(add_subscript(self, key))
 
     def __pos__(self) -> DataNode:
         return self
@@ -116,7 +95,7 @@ class DataNode:
 
     def shape(self, *, dtype: DALIDataType | None = None, device: str = "cpu") -> DataNode:
         """The extents of each sample, as a vector of int64 unless `dtype` says otherwise."""
-        return self._through("shapes", dtype=dtype, device=device)
+        return self._apply("shapes", dtype=dtype, device=device)
 
     def source_info(self, *, device: str = "cpu") -> DataNode:
         """The name of the file that each sample came from, as a vector of bytes."""
@@ -124,9 +103,7 @@ class DataNode:
 
     def property(self, key: str, *, device: str = "cpu") -> DataNode:
         """Each sample's "source_info" or "layout", as a vector of bytes."""
-        return self._through("get_property", key=key, device=device)
+        return self._apply("get_property", key=key, device=device)
 
-    def _through(self, operator: str, **arguments: object) -> DataNode:
-        from stoker._graph import add_node
-
-        return add_node(operator, [self], arguments)[0]
+    def _apply(self, operator: str, **arguments: object) -> DataNode:
+        return DataNode(add_operation(operator, [self], arguments))

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stoker import _core
-from stoker._arrays import Array
+from stoker._tensors.arrays import Array
 from stoker.errors import ArgumentError
 from stoker.pipeline import Pipeline
 
@@ -60,7 +60,7 @@ def _choice(name: str, value: object, *words: object) -> int:
     return words.index(value)
 
 
-def _place_in_world() -> tuple[int, int]:
+def _rank_and_world_size() -> tuple[int, int]:
     distributed = sys.modules.get("torch.distributed")
     if distributed and distributed.is_available() and distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
@@ -104,7 +104,7 @@ class Loader:
     on_error
         "replace" puts another sample in the place of one that cannot be read or decoded.
     max_errors
-        How many such samples are borne. By default 1% of the data set, and at least 10.
+        How many such samples are tolerated. By default 1% of the data set, and at least 10.
     output
         "numpy", "torch" or "jax". The last two leave a GPU's batches where they are.
     """
@@ -126,7 +126,7 @@ class Loader:
             raise TypeError(
                 f"expected a pipeline, but got {pipe!r:.80}; call a pipeline_def to make one"
             )
-        found_rank, found_size = _place_in_world()
+        found_rank, found_size = _rank_and_world_size()
         self.world_size = found_size if world_size is None else world_size
         self.rank = rank if rank is not None else found_rank if self.world_size > 1 else 0
         self.pipeline = pipe
@@ -156,8 +156,8 @@ class Loader:
 
     def __iter__(self) -> Iterator[Batch]:
         """Begins a whole new epoch, and ends any earlier iterator."""
-        self._core.epoch()  # During a step it raises. That may be waiting for this very thread.
-        with self.pipeline._stoker.turns.take():
+        self._core.epoch()  # Raises during a step, which may be waiting for this very thread.
+        with self.pipeline._stoker.lock.held():
             self._core.begin()
             self._iteration = iteration = object()
         return _Epoch(self, iteration, iter(() if self.sampler is None else self.sampler))
@@ -197,9 +197,9 @@ class Loader:
     def replay(self, epoch: int, index: int) -> Replay:
         """Runs a sample of the data set again, alone, as it was or will be in that epoch."""
         engine = self.pipeline._stoker.engine
-        with self.pipeline._stoker.turns.take():
-            outputs, story = engine.wait_for(lambda: self._core.replay(epoch, index))
-        events = json.loads(story, object_hook=_unhex)
+        with self.pipeline._stoker.lock.held():
+            outputs, record = engine.wait_for(lambda: self._core.replay(epoch, index))
+        events = json.loads(record, object_hook=_unhex)
 
         def found(key: str) -> dict[str, Any]:
             return {event["name"]: event[key] for event in events if key in event}
@@ -219,7 +219,7 @@ class _Epoch(Iterator[Batch]):
 
     def __next__(self) -> Batch:
         loader = self._loader
-        with loader.pipeline._stoker.turns.take():
+        with loader.pipeline._stoker.lock.held():
             batch = loader._next(self._indices) if loader._iteration is self._iteration else None
         if batch is None:
             raise StopIteration

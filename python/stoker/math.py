@@ -6,7 +6,7 @@ Operands are nodes, numbers or arrays, and broadcast as in NumPy. `abs`, `min`, 
 
 from collections.abc import Callable
 
-from stoker._expressions import evaluate
+from stoker._graph.expressions import add_arithmetic
 from stoker.data_node import DataNode
 
 __all__ = [
@@ -42,9 +42,13 @@ __all__ = [
 ]
 
 
+def _evaluate(expression: str, *operands: object) -> DataNode:
+    return DataNode(add_arithmetic(expression, *operands))
+
+
 def _unary(name: str, meaning: str) -> Callable[[object], DataNode]:
     def function(input: object) -> DataNode:
-        return evaluate(f"{name}($0)", input)
+        return _evaluate(f"{name}($0)", input)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"The {meaning} of each element."
@@ -78,29 +82,29 @@ atanh = _unary("atanh", "inverse hyperbolic tangent")
 
 def min(left: object, right: object) -> DataNode:
     """The lesser of each pair, or `right` if either is NaN."""
-    return evaluate("min($0, $1)", left, right)
+    return _evaluate("min($0, $1)", left, right)
 
 
 def max(left: object, right: object) -> DataNode:
     """The greater of each pair, or `right` if either is NaN."""
-    return evaluate("max($0, $1)", left, right)
+    return _evaluate("max($0, $1)", left, right)
 
 
 def clamp(value: object, lo: object, hi: object) -> DataNode:
     """`value`, raised to `lo` and then lowered to `hi`. NaN stays NaN."""
-    return evaluate("min($2, max($1, $0))", value, lo, hi)
+    return _evaluate("min($2, max($1, $0))", value, lo, hi)
 
 
 def pow(base: object, exponent: object) -> DataNode:
     """`base ** exponent`. An integer to a negative power is 0."""
-    return evaluate("$0 ** $1", base, exponent)
+    return _evaluate("$0 ** $1", base, exponent)
 
 
 def fpow(base: object, exponent: object) -> DataNode:
     """`base ** exponent`, in floating point even for integers."""
-    return evaluate("fpow($0, $1)", base, exponent)
+    return _evaluate("fpow($0, $1)", base, exponent)
 
 
 def atan2(x: object, y: object) -> DataNode:
     """The inverse tangent of `x / y`, in the quadrant that their signs give."""
-    return evaluate("atan2($0, $1)", x, y)
+    return _evaluate("atan2($0, $1)", x, y)

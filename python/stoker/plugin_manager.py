@@ -2,7 +2,8 @@
 
 import os
 
-from stoker import _core, _namespace
+from stoker import _core
+from stoker._operators.namespace import add_new_operators
 
 __all__ = ["load_library"]
 
@@ -13,4 +14,4 @@ def load_library(library_path: str | os.PathLike[str]) -> None:
     Its operators appear in `fn` and `ops`. Loading the same file again does nothing.
     """
     _core.load_plugin(os.fsencode(library_path))
-    _namespace.add_new_operators()
+    add_new_operators()

@@ -1,6 +1,9 @@
 """Samples and batches, in the CPU's memory and in a GPU's."""
 
-from stoker._cpu_tensors import TensorCPU, TensorListCPU
-from stoker._gpu_tensors import TensorGPU, TensorListGPU
+from stoker._base.exports import set_module
+from stoker._tensors.cpu import TensorCPU, TensorListCPU
+from stoker._tensors.gpu import TensorGPU, TensorListGPU
 
 __all__ = ["TensorCPU", "TensorGPU", "TensorListCPU", "TensorListGPU"]
+
+set_module(__name__, TensorCPU, TensorGPU, TensorListCPU, TensorListGPU)

@@ -1,9 +1,16 @@
 """Enumerations, constants, and what external sources are told."""
 
-from dataclasses import dataclass
-
-from stoker._constant import Constant, ScalarConstant
-from stoker._enums import DALIDataType, DALIImageType, DALIInterpType, to_dali_type, to_numpy_type
+from stoker._base.exports import set_module
+from stoker._graph.constant import ScalarConstant
+from stoker._operators.nodes import Constant
+from stoker._sources.info import BatchInfo, SampleInfo
+from stoker._tensors.enums import (
+    DALIDataType,
+    DALIImageType,
+    DALIInterpType,
+    to_dali_type,
+    to_numpy_type,
+)
 
 NO_TYPE = DALIDataType.NO_TYPE
 UINT8 = DALIDataType.UINT8
@@ -45,24 +52,6 @@ SAME = ""
 CPU_ONLY_DEVICE_ID = -99999
 
 
-@dataclass(frozen=True)
-class SampleInfo:
-    """Which sample an external source is asked for."""
-
-    idx_in_epoch: int
-    idx_in_batch: int
-    iteration: int
-    epoch_idx: int
-
-
-@dataclass(frozen=True)
-class BatchInfo:
-    """Which batch an external source is asked for."""
-
-    iteration: int
-    epoch_idx: int
-
-
 __all__ = [
     "BatchInfo",
     "Constant",
@@ -75,3 +64,6 @@ __all__ = [
     "to_numpy_type",
 ]
 __all__ += [name for name in dir() if name.isupper() or name == "YCbCr"]
+
+set_module(__name__, DALIDataType, DALIImageType, DALIInterpType, to_dali_type, to_numpy_type)
+set_module(__name__, BatchInfo, Constant, SampleInfo, ScalarConstant)

@@ -1,5 +1,6 @@
 /* Batches that are on a GPU. */
 #include "base/error.h"
+#include "device/batch_copy.h"
 #include "device/memory.h"
 #include "tensor/batch.h"
 
@@ -53,4 +54,36 @@ stk_status stk_batch_copy_on_device(stk_batch *batch, size_t offset, size_t byte
     STK_TRY(STK_CU(device, cuMemcpyDtoDAsync, stk_address_of(to),
                    stk_address_of(batch->storage->data) + offset, bytes, stream));
     return wait ? stk_await_stream(device, stream) : STK_OK;
+}
+
+static stk_status copy_to_gpu(const stk_feed *feed, stk_device **device, stk_batch **batch)
+{
+    stk_device_mode mode = STK_REAL_GPU;
+
+    if (feed->count < 1)
+        return stk_fail(STK_ERROR_ARGUMENT, "a batch needs a sample to be copied to a GPU");
+    STK_TRY(stk_read_device_mode(&mode));
+    if (mode == STK_NO_GPU && feed->on_gpu)
+        return stk_fail(STK_ERROR_DATA, "got memory on a GPU, but STOKER_DEVICE is cpu");
+    if (mode == STK_NO_GPU)
+        return stk_copy_host_batch(feed->samples, feed->count, batch);
+    STK_TRY(stk_device_open(feed->device_id < 0 ? STK_CURRENT_DEVICE : feed->device_id, 1, device));
+    if (!feed->on_gpu)
+        return stk_upload_batch(*device, feed->samples, feed->count, batch);
+    STK_TRY(stk_order_streams(*device, feed->stream, (*device)->streams[0]));
+    return stk_copy_device_batch(*device, feed->samples, feed->count, batch);
+}
+
+stk_status stk_copy_to_gpu(const stk_feed *feed, stk_batch **copy)
+{
+    stk_device *device = NULL;
+    stk_batch *batch = NULL;
+    const stk_status status = copy_to_gpu(feed, &device, &batch);
+
+    if (status == STK_OK)
+        *copy = batch;
+    else
+        stk_batch_release(batch);
+    stk_device_release(device);
+    return status;
 }

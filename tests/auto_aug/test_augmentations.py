@@ -12,7 +12,7 @@ from running import apply, collect, feed, make
 
 import stoker
 from stoker import fn, types
-from stoker._calling import call
+from stoker._operators.calling import call
 from stoker.auto_aug import augmentations as a
 from stoker.auto_aug.auto_augment import auto_augment
 from stoker.auto_aug.rand_augment import get_rand_augment_suite, rand_augment

@@ -8,9 +8,10 @@ import sys
 from public_program import output_of
 from public_python import PACKAGE, parameters, spell
 
-from stoker import _core, _namespace
-from stoker._functions import HAND_WRITTEN
-from stoker._schema import Kind, schema_of
+from stoker import _core
+from stoker._graph.schema import Kind, schema_of
+from stoker._operators import namespace
+from stoker._operators.functions import HAND_WRITTEN
 
 # Only the `stoker` program puts these in a graph, and it saves none.
 PRIVATE = {"check_image", "index_image"}
@@ -33,7 +34,7 @@ def _argument(param):
 def _operator(name, old_names, outputs):
     schema = schema_of(name)
     paths = [
-        x for space in _namespace._namespaces for x, op in space._operators.items() if op == name
+        x for space in namespace._namespaces for x, op in space._operators.items() if op == name
     ]
     keys = {
         "(names)": [*old_names, *sorted(path.removeprefix("stoker.") for path in paths)],

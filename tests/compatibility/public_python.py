@@ -6,14 +6,13 @@ result is the same whether or not any is installed.
 
 import ast
 import enum
+import functools
 import importlib
 import inspect
 import json
 import os
-import pkgutil
 import subprocess
 import sys
-import textwrap
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -29,9 +28,6 @@ ALSO_PUBLIC = {
     "stoker.auto_aug.core": ["_Augmentation"],
     "stoker.plugin.base_iterator": ["_DaliBaseIterator"],
 }
-# Programs get these from a public call, and have no need to name them.
-UNNAMED = ["stoker.pipeline._plan.Plan", "stoker.pipeline._plan.PlanNode"]
-UNNAMED += ["stoker.auto_aug.core._draws.SignedBin"]
 # Programs get these from us, so how they are constructed is not public.
 ONLY_GIVEN = {"DataNode", "Feature", "Info", "Node", "Plan", "PlanNode", "Preview", "Profile"}
 ONLY_GIVEN |= {"Graph", "LoadError", "Replay", "Report", "SignedBin", "Streams"}
@@ -91,9 +87,22 @@ def _is_ours(value):
     return getattr(value, "__module__", "").partition(".")[0] == "stoker"
 
 
+@functools.cache
+def _classes_in(module):
+    tree = ast.parse(inspect.getsource(module))
+    return {x.name: x for x in tree.body if isinstance(x, ast.ClassDef)}
+
+
+def _definition(cls):
+    """Its `__module__` may be a public one that only imports it."""
+    name = cls.__name__
+    holders = [x for x in sys.modules.copy().values() if vars(x).get(name) is cls]
+    return next(_classes_in(x)[name] for x in holders if name in _classes_in(x))
+
+
 def _attributes(cls):
     """Those that its instances get: declared in its body, or set in a method."""
-    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(cls))).body
+    definition = _definition(cls)
     yield from (x.target.id for x in definition.body if isinstance(x, ast.AnnAssign))
     for x in ast.walk(definition):
         is_set = isinstance(x, ast.Attribute) and isinstance(x.ctx, ast.Store)
@@ -145,7 +154,7 @@ def _describe_class(cls, public):
 def _title(cls):
     """Without its module, from which it may move. Only the frameworks' classes share names."""
     folder, _, module = cls.__module__.rpartition(".")
-    has_namesake = folder == "stoker.plugin" and module in FRAMEWORKS
+    has_namesake = folder == "stoker.plugin" and module in ("jax", "ray")
     return f"class {module}.{cls.__name__}" if has_namesake else f"class {cls.__name__}"
 
 
@@ -173,7 +182,7 @@ def _survey():
     contents = {name: _contents(importlib.import_module(name)) for name in module_names()}
     contents["stoker"]["__version__"] = None
     classes = [x for values in contents.values() for x in values.values() if isinstance(x, type)]
-    classes = {*classes, *map(pkgutil.resolve_name, UNNAMED)}
+    classes = set(classes)
     assert len(set(map(_title, classes))) == len(classes)
     return {
         f"module {module}": {name: _describe(x) for name, x in values.items()}

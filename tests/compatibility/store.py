@@ -21,7 +21,7 @@ from stoker_program import call
 from stored_programs import SAMPLES, make, runs, two_epochs
 
 import stoker
-from stoker import _graph
+from stoker._graph import builder
 
 
 def write_data():
@@ -145,8 +145,8 @@ def main():
     folder.mkdir(parents=True)
     os.chdir(folder)
     os.environ["STOKER_DEVICE"] = "sim"
-    users_line = _graph.users_line
-    _graph.users_line = lambda: os.path.basename(users_line())  # No path of this machine is stored.
+    users_line = builder.users_line
+    builder.users_line = lambda: os.path.basename(users_line())  # No local path is stored.
     Path("expected.json").write_text(json.dumps(store_all(), separators=(",", ":")) + "\n")
 
 

@@ -13,8 +13,8 @@ from running import apply
 from stored_programs import STORED, assert_same_steps, make, runs, two_epochs
 
 from stoker import Pipeline, fn, jpeg_index
+from stoker._base import records
 from stoker.errors import DataError
-from stoker.pipeline import _pickling
 
 EXPECTED = {x.name: json.loads((x / "expected.json").read_text()) for x in sorted(STORED.iterdir())}
 
@@ -139,8 +139,8 @@ def test_a_newer_version_is_refused(expected, load, tmp_path):
 
 def test_a_newer_pickle_is_refused_before_its_classes_are_looked_for(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_pickling, "_VERSION", 1000)
-        saved = pickle.dumps(make(fn.random.uniform)).replace(b"Operation", b"Unheard0f")
+        patch.setattr(records, "VERSION", 1000)
+        saved = pickle.dumps(make(fn.random.uniform)).replace(b"DataNode", b"Unheard0")
     with pytest.raises(DataError, match=r"of version 1000, .* a newer Stoker is needed"):
         pickle.loads(saved)
 

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from running import assert_same, collect, feed, make, samples
 
 import stoker
-from stoker import _graph, errors, fn, math, types
+from stoker import errors, fn, math, types
+from stoker._operators.nodes import add_node
 
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "ui" for size in (1, 2, 4, 8)]
 FLOATS = [np.dtype(f"f{size}") for size in (2, 4, 8)]
@@ -305,7 +306,7 @@ def test_an_error_in_a_fused_chain_names_its_lines():
 def test_a_chain_becomes_one_node_unless_a_step_is_shared_or_named(tmp_path):
     def chain(share=False, **arguments):
         x = fn.random.uniform()
-        step = _graph.add_node("arithmetic", [x * 2], {"expression": "-$0", **arguments})[0]
+        step = add_node("arithmetic", [x * 2], {"expression": "-$0", **arguments})[0]
         return step * (step if share else x) + 1
 
     assert count_nodes(make(lambda: chain()), tmp_path) == 1
@@ -327,7 +328,7 @@ def test_a_long_chain_is_fused_in_pieces(tmp_path):
 
 
 def written(text, *inputs):
-    return _graph.add_node("arithmetic", inputs, {"expression": text})[0]
+    return add_node("arithmetic", inputs, {"expression": text})[0]
 
 
 def test_written_expressions_may_repeat_inputs():

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from running import apply, collect, feed, make
 
 import stoker
-from stoker import _graph, fn, newaxis, types
+from stoker import fn, newaxis, types
+from stoker._operators.nodes import add_node
 
 IMAGE = np.arange(24, dtype=np.uint8).reshape(2, 4, 3)
 bounds = st.none() | st.integers(-7, 7) | st.sampled_from([2**63 - 1, -(2**63)])
@@ -86,7 +87,7 @@ def test_what_is_known_fails_at_build(graph, message):
 @pytest.mark.parametrize("text", ["", "0,", "$0", "$1", "$:", "1:2:3:4", "newaxis(", "newaxis(CC)"])
 def test_malformed_text(text):
     with pytest.raises(stoker.Error, match="malformed"):
-        make(lambda: _graph.add_node("subscript", [feed([IMAGE])], {"subscripts": text})).build()
+        make(lambda: add_node("subscript", [feed([IMAGE])], {"subscripts": text})).build()
 
 
 @pytest.mark.parametrize("key", [1.0, "0", [0, 1], np.s_[:0.5], np.array([0, 1])], ids=repr)

@@ -7,7 +7,7 @@ import pytest
 from running import apply, collect, feed, make
 
 from stoker import _core, fn, ops, types
-from stoker._schema import schema_of
+from stoker._graph.schema import schema_of
 from stoker.errors import LimitError
 
 OPERATORS = [name for name, _, hidden in _core.operators() if not hidden]

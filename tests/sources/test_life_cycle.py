@@ -41,9 +41,9 @@ def test_dropping_and_exiting_with_callbacks_in_flight(tmp_path, kind):
 
 def test_dropping_and_exiting_with_callbacks_stuck(tmp_path):
     text = f"""
-    from stoker import _engine
+    from stoker._runtime import engine
     from stoker._sources import ahead
-    _engine._PATIENCE_MS, ahead._PATIENCE_S = 20, 0.02
+    engine._STOP_TIMEOUT_MS, ahead._STOP_TIMEOUT_S = 20, 0.02
 
     def sleeping(x):
         return time.sleep(1000) if x else x
@@ -74,9 +74,9 @@ def test_dropping_and_exiting_with_callbacks_stuck(tmp_path):
 @pytest.mark.parametrize("cyclic", [False, True])
 def test_dropping_from_inside_its_own_callback(tmp_path, kind, cyclic):
     text = f"""
-    from stoker import _engine
+    from stoker._runtime import engine
     from stoker._sources import ahead
-    _engine._PATIENCE_MS, ahead._PATIENCE_S = 10**6, 10**3  # Waiting for itself would hang.
+    engine._STOP_TIMEOUT_MS, ahead._STOP_TIMEOUT_S = 10**6, 10**3  # Joining itself would hang.
     go, done = threading.Event(), threading.Event()
 
     def callback(x):

@@ -12,7 +12,8 @@ from interpreter import run_script
 from running import make
 
 import stoker
-from stoker import Loader, Pipeline, _progress, fn, tfrecord, types
+from stoker import Loader, Pipeline, fn, tfrecord, types
+from stoker._runtime import progress
 
 
 class Tars:
@@ -173,16 +174,16 @@ def test_ctrl_c_ends_a_scan(tmp_path):
     assert run_script(tmp_path, script) == ["interrupted"]
 
 
-@pytest.mark.parametrize(("is_terminal", "patience"), [(True, 0), (False, 0), (True, 3600)])
+@pytest.mark.parametrize(("is_terminal", "delay"), [(True, 0), (False, 0), (True, 3600)])
 def test_progress_shows_only_for_a_slow_scan_on_a_terminal(
-    tmp_path, monkeypatch, is_terminal, patience
+    tmp_path, monkeypatch, is_terminal, delay
 ):
     screen = io.StringIO()
     screen.isatty = lambda: is_terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(_progress, "_PATIENCE_SECONDS", patience)
+    monkeypatch.setattr(progress, "_DELAY_SECONDS", delay)
     make(lambda: Tars.read(Tars.write(tmp_path / "a", [0]))).build()
-    if is_terminal and not patience:
+    if is_terminal and not delay:
         assert screen.getvalue().startswith("\rScanning 1 shard [")
         assert screen.getvalue().endswith("\r\x1b[K")
     else:

@@ -1,4 +1,4 @@
-"""Gives the twin of a function in which `if` and its kin work on nodes."""
+"""Converts a function into one in which `if`, `and`, `or` and `not` work on nodes."""
 
 from __future__ import annotations
 import __future__
@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any, TypeVar
 
+from stoker._conditionals import rewrite, runtime, source
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # These never branch on nodes, and converting them would only take time.
@@ -27,7 +29,7 @@ class _State(threading.local):
 
 
 _state = _State()
-_twins: dict[tuple[CodeType, str], CodeType | None] = {}
+_converted_codes: dict[tuple[CodeType, str], CodeType | None] = {}
 
 
 @contextlib.contextmanager
@@ -51,9 +53,7 @@ def _enclosing_class(code: CodeType) -> str:
     return classes[-1] if classes else "_"  # A name of only underscores mangles nothing.
 
 
-def _compile_twin(function: FunctionType) -> CodeType | None:
-    from stoker._conditionals import rewrite, source
-
+def _compile_converted(function: FunctionType) -> CodeType | None:
     code = function.__code__
     definition = source.find_definition(code, function.__globals__)
     if definition is None:
@@ -62,8 +62,8 @@ def _compile_twin(function: FunctionType) -> CodeType | None:
     flags = code.co_flags & __future__.annotations.compiler_flag
     with warnings.catch_warnings(action="ignore"):
         module = compile(tree, code.co_filename, "exec", flags, dont_inherit=True)
-    twin = next(x for x in source.nested_codes(module) if x.co_name == rewrite.NAME)
-    return twin.replace(co_name=code.co_name, co_qualname=code.co_qualname)
+    converted = next(x for x in source.nested_codes(module) if x.co_name == rewrite.NAME)
+    return converted.replace(co_name=code.co_name, co_qualname=code.co_qualname)
 
 
 def _is_convertible(function: FunctionType) -> bool:
@@ -72,26 +72,23 @@ def _is_convertible(function: FunctionType) -> bool:
         package in _LIBRARIES
         or getattr(function, "_stoker_keep", False)
         or function.__code__.co_flags & _RESUMABLE
-        or "_stoker_runtime" in function.__code__.co_freevars
+        or rewrite.RUNTIME in function.__code__.co_freevars
     )
 
 
 def _convert_function(function: FunctionType) -> FunctionType:
-    from stoker._conditionals import runtime
-
     code = function.__code__
     key = (code, code.co_filename)  # Equal code may come from two files.
-    if key not in _twins:
-        _twins[key] = _compile_twin(function)
-    if not (twin_code := _twins[key]):
+    if key not in _converted_codes:
+        _converted_codes[key] = _compile_converted(function)
+    if not (new_code := _converted_codes[key]):
         return function
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-    closure = tuple(
-        cells[name] if name in cells else CellType(runtime) for name in twin_code.co_freevars
-    )
-    twin = FunctionType(twin_code, function.__globals__, None, function.__defaults__, closure)
-    twin.__kwdefaults__ = function.__kwdefaults__
-    return twin
+    cells |= {rewrite.RUNTIME: CellType(runtime), rewrite.CONVERT: CellType(convert)}
+    closure = tuple(cells[name] for name in new_code.co_freevars)
+    converted = FunctionType(new_code, function.__globals__, None, function.__defaults__, closure)
+    converted.__kwdefaults__ = function.__kwdefaults__
+    return converted
 
 
 def convert(callee: Any) -> Any:

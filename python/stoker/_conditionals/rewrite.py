@@ -12,6 +12,7 @@ from typing import Any
 from stoker._conditionals.source import Definition
 
 RUNTIME = "_stoker_runtime"
+CONVERT = "_stoker_convert"
 NAME = "_stoker_function"
 _FRAME = "_stoker_frame"
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
@@ -21,7 +22,7 @@ _KEYS = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.Tuple, ast.JoinedStr, ast.For
 _FUNCTION = f"""
 with {RUNTIME}.Frame() as {_FRAME}:
     BODY
-    return {_FRAME}.give()
+    return {_FRAME}.return_()
 return {_FRAME}.result
 """
 _SIDE = """
@@ -140,7 +141,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Return(self, node: ast.Return) -> ast.Return:
         value = self.visit(node.value) if node.value else _expression("None", node)
-        node.value = _expression(f"{_FRAME}.give({{}})", node, value)
+        node.value = _expression(f"{_FRAME}.return_({{}})", node, value)
         return node
 
     def visit_With(self, node: ast.With) -> list[ast.stmt]:
@@ -174,7 +175,7 @@ class _Rewriter(ast.NodeTransformer):
             # It may end up in a lambda, where it could not find its object.
             return _expression(f"super(__class__, {self._first_parameter.arg})", node)
         self.generic_visit(node)
-        node.func = _expression(f"{RUNTIME}.convert({{}})", node.func, node.func)
+        node.func = _expression(f"{CONVERT}({{}})", node.func, node.func)
         return node
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
@@ -198,7 +199,8 @@ class _Rewriter(ast.NodeTransformer):
         if _binds_names(node.body, node.orelse):
             return self.generic_visit(node)
         parts = self._test(node.test), self.visit(node.body), self.visit(node.orelse)
-        return _expression(f"{RUNTIME}.cond({{}}, lambda: {{}}, lambda: {{}})", node, *parts)
+        template = f"{RUNTIME}.trace_cond({{}}, lambda: {{}}, lambda: {{}})"
+        return _expression(template, node, *parts)
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
@@ -210,8 +212,8 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def rewrite(definition: Definition, free_names: Sequence[str], class_name: str) -> ast.Module:
-    """A module that is only to be compiled. In it, the function NAME has the same free variables
-    and RUNTIME, and is in a class of the same name, which decides what `self.__x` means."""
+    """A module that is only to be compiled. In it, the function NAME has the same free variables,
+    plus RUNTIME and CONVERT. It is in a class of the same name, so `self.__x` is mangled alike."""
     definition = copy.deepcopy(definition)
     head = ast.Pass(
         lineno=definition.lineno, end_lineno=definition.lineno, col_offset=0, end_col_offset=0
@@ -226,5 +228,5 @@ def rewrite(definition: Definition, free_names: Sequence[str], class_name: str) 
     else:
         function.body = definition.body
     function.body = _statements(_FUNCTION, head, BODY=_Rewriter(function).block(function.body))
-    shell = f"class {class_name}:\n def shell({', '.join({*free_names, RUNTIME})}): BODY"
+    shell = f"class {class_name}:\n def shell({', '.join({*free_names, RUNTIME, CONVERT})}): BODY"
     return ast.Module(_statements(shell, head, BODY=[function]), [])

@@ -13,13 +13,12 @@ from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from stoker import _graph
-from stoker._conditionals.branches import Choice, cond, merge
-from stoker._conditionals.convert import convert
+from stoker._conditionals.branches import Choice, merge, trace_cond
+from stoker._graph.scope import scopes, users_line
 from stoker.data_node import DataNode
 from stoker.errors import BranchError
 
-__all__ = ["Frame", "Returned", "compare", "cond", "convert", "load", "logical", "not_"]
+__all__ = ["Frame", "Returned", "compare", "load", "logical", "not_", "trace_cond"]
 
 Exit: TypeAlias = "int | DataNode"
 Variable: TypeAlias = tuple[str, Callable[[], Any]]  # its text, and what reads it
@@ -48,26 +47,26 @@ class Returned(BaseException):
         self.exit = exit
 
 
-class _Stretch:
+class _Block:
     """A function's body, or one side of an `if` on a node."""
 
     def __init__(self) -> None:
-        self._outer = _graph.scopes.branch
-        self._survivals: list[Choice] = []
+        self._outer = scopes.branch
+        self._continuations: list[Choice] = []
 
-    def go_on_after(self, exit: DataNode) -> None:
-        """The rest of the stretch is for the samples that have not returned."""
-        self._survivals.append(Choice(exit, 2, as_bool=True))
-        self._survivals[-1].enter(0)
+    def continue_after(self, exit: DataNode) -> None:
+        """The rest of the block is for the samples that have not returned."""
+        self._continuations.append(Choice(exit, 2, as_bool=True))
+        self._continuations[-1].enter(0)
 
     def close(self, last: Exit) -> Exit:
-        for choice in reversed(self._survivals):
+        for choice in reversed(self._continuations):
             choice.leave()
             last = choice.merge([last, choice.index], "the exit")
         return last
 
     def abandon(self) -> None:
-        _graph.scopes.branch = self._outer
+        scopes.branch = self._outer
 
 
 class Frame:
@@ -76,7 +75,7 @@ class Frame:
     result: Any
 
     def __init__(self) -> None:
-        self.stretches = [_Stretch()]
+        self.blocks = [_Block()]
         self._returns: list[Any] = []
         self._held: Returned | None = None
 
@@ -87,9 +86,9 @@ class Frame:
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> bool:
         if not isinstance(error, Returned):
-            self.stretches[0].abandon()
+            self.blocks[0].abandon()
             return False
-        exit = self.stretches[0].close(error.exit)
+        exit = self.blocks[0].close(error.exit)
         if isinstance(exit, DataNode):
             self.result = merge(
                 exit, [self._returns[0], *self._returns], "the value that is returned"
@@ -98,8 +97,8 @@ class Frame:
             self.result = self._returns[exit - 1]
         return True
 
-    def give(self, value: Any = None) -> Any:
-        if len(self.stretches) == 1 and not self._returns:
+    def return_(self, value: Any = None) -> Any:
+        if len(self.blocks) == 1 and not self._returns:
             return value
         self._returns.append(value)
         raise Returned(len(self._returns))
@@ -107,7 +106,7 @@ class Frame:
     def must_copy(self, value: object) -> bool:
         """Whether `+=` would change in place what the other side of an `if` is to see too."""
         mutable = isinstance(load(value), list | dict | set | np.ndarray)
-        return mutable and len(self.stretches) > 1
+        return mutable and len(self.blocks) > 1
 
     def hold(self, returned: Returned) -> None:
         self._held = returned
@@ -147,7 +146,7 @@ class _TracedIf:
     def __init__(self, frame: Frame, test: DataNode, variables: Sequence[Variable]) -> None:
         self._frame = frame
         self._variables = variables
-        self._origin = _graph.users_line()
+        self._origin = users_line()
         self._choice = Choice(test, 2, as_bool=True)
         self._exits: dict[int, Exit] = {}  # by side: 1 for true
         self._ends: dict[int, list[Any]] = {}  # likewise, unless all its samples returned
@@ -172,7 +171,7 @@ class _TracedIf:
 
     def __enter__(self) -> bool:
         self._choice.enter(self._side)
-        self._frame.stretches.append(_Stretch())
+        self._frame.blocks.append(_Block())
         return True
 
     def reached_end(self) -> None:
@@ -181,7 +180,7 @@ class _TracedIf:
     def __exit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> bool:
-        stretch = self._frame.stretches.pop()
+        block = self._frame.blocks.pop()
         try:
             if error and not isinstance(error, Returned):
                 return False
@@ -189,9 +188,7 @@ class _TracedIf:
                 raise TypeError(
                     f"`break` and `continue` cannot depend on a node, as at {self._origin}"
                 )
-            self._exits[self._side] = stretch.close(
-                error.exit if isinstance(error, Returned) else 0
-            )
+            self._exits[self._side] = block.close(error.exit if isinstance(error, Returned) else 0)
         finally:
             self._choice.leave()
         self._side -= 1
@@ -204,7 +201,7 @@ class _TracedIf:
         if not self._ends:
             raise Returned(exit)
         if isinstance(exit, DataNode):
-            self._frame.stretches[-1].go_on_after(exit)
+            self._frame.blocks[-1].continue_after(exit)
         either = next(iter(self._ends.values()))
         sides = zip(self._ends.get(0, either), self._ends.get(1, either), strict=True)
         self.values = [
@@ -222,11 +219,11 @@ class _TracedIf:
 
 
 def _truth(value: object) -> Any:
-    return cond(value, lambda: True, lambda: False)
+    return trace_cond(value, lambda: True, lambda: False)
 
 
 def not_(value: object) -> Any:
-    return cond(value, lambda: False, lambda: True)
+    return trace_cond(value, lambda: False, lambda: True)
 
 
 def logical(is_and: bool, as_test: bool, left: Any, right: Callable[[], Any]) -> Any:
@@ -235,7 +232,7 @@ def logical(is_and: bool, as_test: bool, left: Any, right: Callable[[], Any]) ->
         return right() if bool(left) == is_and else left
     go_on = (lambda: _truth(right())) if as_test else right
     stop = (lambda: not is_and) if as_test else (lambda: left)
-    return cond(left, go_on, stop) if is_and else cond(left, stop, go_on)
+    return trace_cond(left, go_on, stop) if is_and else trace_cond(left, stop, go_on)
 
 
 def compare(left: Any, *links: tuple[Callable[[Any, Any], Any], Callable[[], Any]]) -> Any:

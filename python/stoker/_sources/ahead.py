@@ -8,18 +8,18 @@ from typing import NamedTuple, TypeAlias
 
 from stoker._sources.feed import Batch, copy_batch
 from stoker._sources.producer import Producer
-from stoker._sources.stall import LOOK_S, StallWatch
+from stoker._sources.stall import POLL_INTERVAL_S, StallWatch
 
 Outcome: TypeAlias = list[Batch] | BaseException
 Promise: TypeAlias = Callable[[], Outcome]  # Waits. After Ctrl-C, it may be called again.
 
-_PATIENCE_S = 2.0  # for a call that is under way when its pipeline is dropped
+_STOP_TIMEOUT_S = 2.0  # for a call that is under way when its pipeline is dropped
 
 
 class Request(NamedTuple):
     iteration: int
     epoch: int
-    streak: int  # A streak of requests is sent on the guess that the epoch goes on.
+    generation: int  # Changes whenever the requests that were sent ahead become void.
 
 
 class Runner:
@@ -27,11 +27,11 @@ class Runner:
 
     def __init__(self, producer: Producer) -> None:
         self.producer = producer
-        self._ended_streak = -1
+        self._ended_generation = -1
         self._last: tuple[Request, list[Batch]] | None = None
 
     def serve(self, request: Request, share: range | None = None) -> Outcome:
-        if request.streak == self._ended_streak:
+        if request.generation == self._ended_generation:
             return StopIteration()
         if self._last and self._last[0] == request:
             return self._last[1]  # Ctrl-C made the sender forget that it had asked.
@@ -41,7 +41,7 @@ class Runner:
             return self._last[1]
         except BaseException as error:
             if isinstance(error, StopIteration):
-                self._ended_streak = request.streak
+                self._ended_generation = request.generation
             return error
 
 
@@ -52,34 +52,34 @@ class Lookahead:
         self._submit = submit
         self._indexed = indexed
         self._depth = depth
-        self._streak = 0
-        self._promised: deque[tuple[Request, Promise]] = deque()
+        self._generation = 0
+        self._pending: deque[tuple[Request, Promise]] = deque()
 
     def pull(self, iteration: int, epoch: int) -> list[Batch]:
-        promised = self._promised
-        if self._indexed and promised and promised[0][0][:2] != (iteration, epoch):
-            self._start_over()  # Something else has ended the epoch.
-        while len(promised) <= self._depth:
-            request = Request(iteration + len(promised), epoch, self._streak)
-            promised.append((request, self._submit(request)))
+        pending = self._pending
+        if self._indexed and pending and pending[0][0][:2] != (iteration, epoch):
+            self._discard_pending()  # Something else has ended the epoch.
+        while len(pending) <= self._depth:
+            request = Request(iteration + len(pending), epoch, self._generation)
+            pending.append((request, self._submit(request)))
         try:
-            outcome = promised[0][1]()
+            outcome = pending[0][1]()
         except Exception as error:  # The other sources lose this iteration, so this one must too.
             outcome = error
         if not isinstance(outcome, BaseException):
-            del promised[0]  # No call may follow, as Ctrl-C is raised at calls.
+            del pending[0]  # No call may follow, as Ctrl-C is raised at calls.
             return outcome
-        del promised[0]
+        del pending[0]
         if isinstance(outcome, StopIteration):
-            self._start_over()
+            self._discard_pending()
         try:
             raise outcome
         finally:
             del outcome  # A frame that held its own exception would keep the pipeline alive.
 
-    def _start_over(self) -> None:
-        self._promised.clear()
-        self._streak += 1
+    def _discard_pending(self) -> None:
+        self._pending.clear()
+        self._generation += 1
 
 
 class _Job:
@@ -105,8 +105,8 @@ class _Job:
     def wait(self) -> Outcome:
         watch = StallWatch(self._runner.producer.title)
         while self._outcome is None:
-            if not self._unfinished.acquire(timeout=LOOK_S):
-                watch.look()
+            if not self._unfinished.acquire(timeout=POLL_INTERVAL_S):
+                watch.check()
         return self._outcome
 
 
@@ -138,4 +138,4 @@ class Background:
         self._closed = True
         self._jobs.put(None)
         if self._thread.is_alive() and self._thread.ident != threading.get_ident():
-            self._thread.join(_PATIENCE_S)
+            self._thread.join(_STOP_TIMEOUT_S)

@@ -5,37 +5,34 @@ from __future__ import annotations
 import contextlib
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from stoker import _core
-from stoker._graph import Inlet
 from stoker._sources.ahead import Background, Outcome
 from stoker._sources.feed import Batch, as_batch
 from stoker._sources.producer import Producer
-from stoker._sources.source import Source
-from stoker._streams import Stream
+from stoker._sources.source import InputQueue, Source, WorkerSettings
+from stoker._tensors.streams import Stream
 from stoker.errors import ArgumentError
-
-if TYPE_CHECKING:
-    from stoker.pipeline._settings import Settings
 
 
 class Feeder:
-    def __init__(self, core: _core.Pipeline, batch_size: int, inlets: Mapping[str, Inlet]) -> None:
+    def __init__(
+        self, core: _core.Pipeline, batch_size: int, queues: Mapping[str, InputQueue]
+    ) -> None:
         self._core = core
         self._batch_size = batch_size
-        self._inlets = inlets
+        self._queues = queues
         self._pulls: list[Callable[[int, int], list[Batch]]] = []  # one for each source
-        self._targets: list[tuple[str, bool]] = []  # each batch's node, and whether it is lent
+        self._targets: list[tuple[str, bool]] = []  # each batch's node, and whether to borrow it
         self._outcomes: list[Outcome] = []  # of this iteration so far; they outlast Ctrl-C
-        self._ending = False  # An exception came first, and the epoch's end is still to be told.
+        self._ending = False  # An error was raised, and StopIteration is due next.
         self._iteration = 0
         self._epoch = 0
         self._fed: deque[tuple[int, int]] = deque()  # iteration and epoch, of all that are pending
         self._end: tuple[int, int] | None = None  # where this epoch ran out
         self._running = contextlib.ExitStack()
 
-    def start(self, settings: Settings) -> None:
+    def start(self, settings: WorkerSettings) -> None:
         """Called once, before the engine has threads."""
         producers = self._make_producers()
         parallel = [producer for producer in producers if producer.source.parallel]
@@ -54,29 +51,29 @@ class Feeder:
                 self._pulls.append(background.attach(producer).pull)
             else:
                 self._pulls.append(producer.pull)
-            lent = source.no_copy or source.parallel or source.run_ahead
-            self._targets += [(name, lent) for name, _ in producer.nodes]
+            borrow = source.no_copy or source.parallel or source.run_ahead
+            self._targets += [(name, borrow) for name, _ in producer.nodes]
 
     def _make_producers(self) -> list[Producer]:
         nodes: dict[Source, list[tuple[str, int]]] = {}
-        for name, inlet in self._inlets.items():
-            if inlet.source:
-                nodes.setdefault(inlet.source, []).append((name, inlet.position))
+        for name, queue in self._queues.items():
+            if queue.source:
+                nodes.setdefault(queue.source, []).append((name, queue.position))
         return [Producer(x, nodes[x], self._batch_size, alone=len(nodes) == 1) for x in nodes]
 
     def feed(
         self, batches: Mapping[str, object], layout: str | None = None, stream: Stream | None = None
     ) -> None:
-        """Feeds nodes by name, for the program. The library refuses names that are no inlet's."""
-        feeds = []
+        """Feeds nodes by name, for the program. The library refuses unknown names."""
+        feeds: list[_core.Feed] = []
         for name, data in batches.items():
-            inlet = self._inlets.get(name)
-            if inlet and inlet.source:
+            queue = self._queues.get(name)
+            if queue and queue.source:
                 raise ArgumentError(f"the node '{name}' has a source, so it cannot be fed as well")
             samples, own_layout, files = as_batch(
-                name, data, stream or (inlet.stream if inlet else None)
+                name, data, stream or (queue.stream if queue else None)
             )
-            feeds.append((name, samples, layout or own_layout, files, bool(inlet and inlet.borrow)))
+            feeds.append((name, samples, layout or own_layout, files, bool(queue and queue.borrow)))
         self._core.feed(feeds)
 
     def pull(self) -> None:
@@ -109,8 +106,8 @@ class Feeder:
                     self._end = position
                 raise self._first_failure(outcomes)
             for samples, layout, files in outcome:
-                name, lent = self._targets[len(feeds)]
-                feeds.append((name, samples, layout, files, lent))
+                name, borrow = self._targets[len(feeds)]
+                feeds.append((name, samples, layout, files, borrow))
         self._core.feed(feeds)
         self._fed.append(position)
 
@@ -135,8 +132,8 @@ class Feeder:
         self._iteration, self._epoch, self._end = iteration, epoch, None
 
     def unresumable(self) -> list[str]:
-        """The nodes whose sources keep their own place."""
-        return [name for name, x in self._inlets.items() if x.source and not x.source.indexed]
+        """The nodes whose sources keep their own position."""
+        return [name for name, x in self._queues.items() if x.source and not x.source.indexed]
 
     def close(self) -> None:
         self._running.close()

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from types import GeneratorType
 from typing import Any
 
-from stoker._sources.feed import Batch, GpuSamples, as_batch, bad_data
+from stoker._sources.feed import Batch, as_batch, bad_data
+from stoker._sources.info import BatchInfo, SampleInfo
 from stoker._sources.source import Source
+from stoker._tensors.gpu import GpuSamples
 from stoker.errors import StateError
-from stoker.types import BatchInfo, SampleInfo
 
 
 class Producer:

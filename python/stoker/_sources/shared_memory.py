@@ -1,4 +1,4 @@
-"""Objects that travel between processes in memory that has no name, so that none is left behind."""
+"""Passing objects between processes in anonymous shared memory, which no crash can leak."""
 
 import mmap
 import os

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from types import GeneratorType
 from typing import Any
 
-from stoker._streams import Stream
+from stoker._base.records import pickled_as
+from stoker._tensors.streams import Stream
 from stoker.errors import ArgumentError
 
 
@@ -14,6 +15,12 @@ def refuse(reason: str) -> ArgumentError:
     return ArgumentError(f"external_source: {reason}")
 
 
+@pickled_as(
+    "source",
+    "origin cycle num_outputs batch batch_info no_copy parallel run_ahead depth stream "
+    "iterated indexed",
+    construct=False,  # The constructor inspects the origin, which may be only half unpickled.
+)
 @dataclass(eq=False, kw_only=True)
 class Source:
     """Only a description: each pipeline that uses it makes a `Producer` of its own."""
@@ -66,6 +73,26 @@ class Source:
             raise refuse("'prefetch_queue_depth' needs parallel=True or run_ahead=True")
         if not hasattr(self.depth, "__index__") or not 0 < self.depth <= 256:
             raise refuse(f"'prefetch_queue_depth' must be 1 to 256, not {self.depth!r}")
+
+
+@pickled_as("input queue", "source position borrow stream")
+@dataclass(frozen=True)
+class InputQueue:
+    """How an external source's node gets its batches."""
+
+    source: Source | None  # With none, the program feeds it.
+    position: int  # among the source's nodes
+    borrow: bool
+    stream: Stream | None  # on which memory on a GPU is ready
+
+
+@dataclass(frozen=True)
+class WorkerSettings:
+    """A pipeline's py_num_workers, py_start_method and py_callback_pickler."""
+
+    count: int
+    start_method: str
+    pickler: Any
 
 
 def _is_iterable(origin: object) -> bool:

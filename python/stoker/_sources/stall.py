@@ -4,18 +4,18 @@ import os
 import time
 import warnings
 
-LOOK_S = 0.2
+POLL_INTERVAL_S = 0.2
 
 
 class StallWatch:
-    """For one wait, in which `look` is called every `LOOK_S`."""
+    """For one wait, in which `check` is called every `POLL_INTERVAL_S`."""
 
     def __init__(self, awaited: str) -> None:
         self._awaited = awaited
         self._since = time.monotonic()
         self._due_s = 0
 
-    def look(self) -> None:
+    def check(self) -> None:
         self._due_s = self._due_s or int(os.environ.get("STOKER_STALL_SECONDS") or 60)
         if time.monotonic() - self._since >= self._due_s:
             text = f"has made no progress for {self._due_s} s: it is waiting for {self._awaited}"

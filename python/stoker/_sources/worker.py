@@ -21,10 +21,12 @@ from stoker._sources.producer import Producer
 MESSAGE_BYTES = 1024
 
 
-def main(channel: socket.socket, lifeline: Connection, producers: list[Producer] | None) -> None:
+def main(
+    channel: socket.socket, parent_sentinel: Connection, producers: list[Producer] | None
+) -> None:
     """With no `producers`, the first message brings them, pickled."""
     _leave_signals_to_parent()
-    _die_with_parent(lifeline)
+    _die_with_parent(parent_sentinel)
     channel.setblocking(True)
     with channel, contextlib.suppress(ConnectionError):
         _serve(channel, _receive_runners(channel) if producers is None else _runners(producers))
@@ -36,12 +38,12 @@ def _leave_signals_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _die_with_parent(lifeline: Connection) -> None:
+def _die_with_parent(parent_sentinel: Connection) -> None:
     """The kernel kills this process when the pipe's other end closes, even if it is stuck."""
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-    if lifeline.poll():
+    fcntl.fcntl(parent_sentinel, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(parent_sentinel, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(parent_sentinel, fcntl.F_SETFL, os.O_ASYNC)
+    if parent_sentinel.poll():
         os._exit(1)
 
 

@@ -11,11 +11,11 @@ from stoker.data_node import DataNode
 from stoker.errors import ArgumentError
 
 Shape = DataNode | Sequence[int] | None
-Reach = float | tuple[float, float] | None  # one for both axes, or (height, width)
+Limit = float | tuple[float, float] | None  # one for both axes, or (height, width)
 
 
 def translations(
-    use_shape: bool, max_abs: Reach, max_rel: Reach, *, default_abs: float, default_rel: float
+    use_shape: bool, max_abs: Limit, max_rel: Limit, *, default_abs: float, default_rel: float
 ) -> list[Augmentation]:
     """translate_x and translate_y: by fractions of a shape, or else by pixels."""
     if use_shape and max_abs is not None:
@@ -23,13 +23,13 @@ def translations(
     if not use_shape and max_rel is not None:
         raise ArgumentError("without a shape, give 'max_translate_abs', not 'max_translate_rel'")
     if use_shape:
-        x, y, reach = a.translate_x, a.translate_y, default_rel if max_rel is None else max_rel
+        x, y, limit = a.translate_x, a.translate_y, default_rel if max_rel is None else max_rel
     else:
         x, y = a.translate_x_no_shape, a.translate_y_no_shape
-        reach = default_abs if max_abs is None else max_abs
-    if np.shape(reach) not in ((), (2,)):
-        raise ArgumentError(f"a translation's limit is a number or a pair, not {reach!r:.60}")
-    height, width = np.broadcast_to(reach, 2).tolist()
+        limit = default_abs if max_abs is None else max_abs
+    if np.shape(limit) not in ((), (2,)):
+        raise ArgumentError(f"a translation's limit is a number or a pair, not {limit!r:.60}")
+    height, width = np.broadcast_to(limit, 2).tolist()
     return [x.augmentation((0, width)), y.augmentation((0, height))]
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from stoker import fn, math, types
-from stoker._arrays import Array
-from stoker._calling import call
+from stoker._operators.calling import call
+from stoker._tensors.arrays import Array
 from stoker.auto_aug.core import augmentation
 from stoker.data_node import DataNode, newaxis
 from stoker.errors import ArgumentError

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from stoker import fn
-from stoker._constant import constant_node
+from stoker._operators.nodes import constant_node
 from stoker.auto_aug import _policy_tables, _suites
 from stoker.auto_aug import augmentations as a
-from stoker.auto_aug._suites import Reach, Shape
+from stoker.auto_aug._suites import Limit, Shape
 from stoker.auto_aug.core import Policy, select, signed_bin
 from stoker.auto_aug.core._augmentation import refuse_unused
 from stoker.auto_aug.core._draws import draw_below, seed_for
@@ -36,8 +36,8 @@ def auto_augment(
     shape: Shape = None,
     fill_value: int | None = 128,
     interp_type: DALIInterpType | None = None,
-    max_translate_abs: Reach = None,
-    max_translate_rel: Reach = None,
+    max_translate_abs: Limit = None,
+    max_translate_rel: Limit = None,
     seed: int | None = None,
 ) -> DataNode:
     """Applies one of a policy's 25 sub-policies to each sample.
@@ -59,8 +59,8 @@ def auto_augment_image_net(
     shape: Shape = None,
     fill_value: int | None = 128,
     interp_type: DALIInterpType | None = None,
-    max_translate_abs: Reach = None,
-    max_translate_rel: Reach = None,
+    max_translate_abs: Limit = None,
+    max_translate_rel: Limit = None,
     seed: int | None = None,
 ) -> DataNode:
     """`auto_augment` with the policy "image_net"."""
@@ -103,7 +103,7 @@ def _look_up(steps: Sequence[Step], choices: list[Any], index: DataNode) -> list
 
 
 def _policy(
-    name: str, table: _policy_tables.Table, use_shape: bool, max_abs: Reach, max_rel: Reach
+    name: str, table: _policy_tables.Table, use_shape: bool, max_abs: Limit, max_rel: Limit
 ) -> Policy:
     suite = [
         *_suites.translations(use_shape, max_abs, max_rel, default_abs=250, default_rel=1),
@@ -115,7 +115,7 @@ def _policy(
 
 
 def get_image_net_policy(
-    use_shape: bool = False, max_translate_abs: Reach = None, max_translate_rel: Reach = None
+    use_shape: bool = False, max_translate_abs: Limit = None, max_translate_rel: Limit = None
 ) -> Policy:
     """The policy that EfficientNet was trained with, also known as "v0"."""
     table = _policy_tables.IMAGE_NET
@@ -128,7 +128,7 @@ def get_reduced_image_net_policy() -> Policy:
 
 
 def get_reduced_cifar10_policy(
-    use_shape: bool = False, max_translate_abs: Reach = None, max_translate_rel: Reach = None
+    use_shape: bool = False, max_translate_abs: Limit = None, max_translate_rel: Limit = None
 ) -> Policy:
     """The paper's policy for CIFAR-10."""
     table = _policy_tables.REDUCED_CIFAR10
@@ -136,14 +136,14 @@ def get_reduced_cifar10_policy(
 
 
 def get_svhn_policy(
-    use_shape: bool = False, max_translate_abs: Reach = None, max_translate_rel: Reach = None
+    use_shape: bool = False, max_translate_abs: Limit = None, max_translate_rel: Limit = None
 ) -> Policy:
     """The paper's policy for SVHN."""
     table = _policy_tables.SVHN
     return _policy("SvhnPolicy", table, use_shape, max_translate_abs, max_translate_rel)
 
 
-def _named_policy(name: str, use_shape: bool, max_abs: Reach, max_rel: Reach) -> Policy:
+def _named_policy(name: str, use_shape: bool, max_abs: Limit, max_rel: Limit) -> Policy:
     getters = {
         "image_net": get_image_net_policy,
         "reduced_cifar10": get_reduced_cifar10_policy,

@@ -5,7 +5,7 @@ from typing import Any
 
 from stoker.auto_aug import _suites
 from stoker.auto_aug import augmentations as a
-from stoker.auto_aug._suites import Reach, Shape
+from stoker.auto_aug._suites import Limit, Shape
 from stoker.auto_aug.core import Augmentation, select, signed_bin
 from stoker.auto_aug.core._augmentation import check_integer, refuse_unused
 from stoker.auto_aug.core._draws import draw_below, seed_for
@@ -29,8 +29,8 @@ def rand_augment(
     shape: Shape = None,
     fill_value: int | None = 128,
     interp_type: DALIInterpType | None = None,
-    max_translate_abs: Reach = None,
-    max_translate_rel: Reach = None,
+    max_translate_abs: Limit = None,
+    max_translate_rel: Limit = None,
     seed: int | None = None,
     monotonic_mag: bool = True,
     excluded: Sequence[str] | None = None,
@@ -81,7 +81,7 @@ def apply_rand_augment(
 
 
 def _suite(
-    colors: list[Augmentation], use_shape: bool, max_abs: Reach, max_rel: Reach
+    colors: list[Augmentation], use_shape: bool, max_abs: Limit, max_rel: Limit
 ) -> list[Augmentation]:
     shifts = _suites.translations(
         use_shape, max_abs, max_rel, default_abs=100, default_rel=100 / 224
@@ -91,7 +91,7 @@ def _suite(
 
 
 def get_rand_augment_suite(
-    use_shape: bool = False, max_translate_abs: Reach = None, max_translate_rel: Reach = None
+    use_shape: bool = False, max_translate_abs: Limit = None, max_translate_rel: Limit = None
 ) -> list[Augmentation]:
     """The 14 operations. With `use_shape`, the translations need the argument `shape`."""
     posterize = a.posterize.augmentation((8, 4))
@@ -100,7 +100,7 @@ def get_rand_augment_suite(
 
 
 def get_rand_augment_non_monotonic_suite(
-    use_shape: bool = False, max_translate_abs: Reach = None, max_translate_rel: Reach = None
+    use_shape: bool = False, max_translate_abs: Limit = None, max_translate_rel: Limit = None
 ) -> list[Augmentation]:
     """The same operations, with AutoAugment's ranges for those of colour."""
     return _suite(_suites.non_monotonic_colors(), use_shape, max_translate_abs, max_translate_rel)

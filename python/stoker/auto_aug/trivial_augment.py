@@ -5,7 +5,7 @@ from typing import Any
 
 from stoker.auto_aug import _suites
 from stoker.auto_aug import augmentations as a
-from stoker.auto_aug._suites import Reach, Shape
+from stoker.auto_aug._suites import Limit, Shape
 from stoker.auto_aug.core import Augmentation, select, signed_bin
 from stoker.auto_aug.core._augmentation import check_integer, refuse_unused
 from stoker.auto_aug.core._draws import draw_below, seed_for
@@ -22,8 +22,8 @@ def trivial_augment_wide(
     shape: Shape = None,
     fill_value: int | None = 128,
     interp_type: DALIInterpType | None = None,
-    max_translate_abs: Reach = None,
-    max_translate_rel: Reach = None,
+    max_translate_abs: Limit = None,
+    max_translate_rel: Limit = None,
     seed: int | None = None,
     excluded: Sequence[str] | None = None,
 ) -> DataNode:
@@ -66,7 +66,7 @@ def apply_trivial_augment(
 
 
 def get_trivial_augment_wide_suite(
-    use_shape: bool = False, max_translate_abs: Reach = None, max_translate_rel: Reach = None
+    use_shape: bool = False, max_translate_abs: Limit = None, max_translate_rel: Limit = None
 ) -> list[Augmentation]:
     """The 14 operations. With `use_shape`, the translations need the argument `shape`."""
     return [

@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from stoker._functions import make_function as _make_function
-from stoker._namespace import Namespace as _Namespace
+from stoker._operators.functions import make_function as _make_function
+from stoker._operators.namespace import Namespace as _Namespace
 
 _Namespace(__name__, str, _make_function)
 

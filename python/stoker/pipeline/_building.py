@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stoker import _core
-from stoker._enums import BACKENDS
-from stoker._progress import ProgressLine
+from stoker._runtime.progress import ProgressLine
+from stoker._tensors.enums import BACKENDS
 from stoker.errors import ArgumentError, CallbackError
 from stoker.pipeline._settings import ProfileSource, Settings
 from stoker.pipeline.stream_passes import Graph, Node, StreamPass, Streams

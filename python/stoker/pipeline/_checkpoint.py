@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from stoker._engine import Engine
-from stoker._formats import bad_field, read_count
+from stoker._base.formats import bad_field, read_count
+from stoker._runtime.engine import Engine
 from stoker.errors import ArgumentError, StateError
 from stoker.pipeline._settings import Settings
 

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from stoker import _core, _graph
-from stoker._calling import as_node
+from stoker import _core
+from stoker._graph.lowering import lower
+from stoker._graph.operation import Operation
+from stoker._graph.scope import check_in_scope
+from stoker._operators.calling import as_node
 from stoker.data_node import DataNode
 from stoker.errors import StateError
 
 
 @dataclass
 class Definition:
-    operations: list[_graph.Operation] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
     outputs: list[DataNode] | None = None
     loaded: _core.Graph | None = None  # instead of the above
     is_built: bool = False
@@ -31,7 +34,7 @@ class Definition:
 
     def set_outputs(self, values: Sequence[object]) -> None:
         self._check_open()
-        _graph.check_reach(values)
+        check_in_scope(values)
         self.outputs = [as_node(x, f"output {i}") for i, x in enumerate(values)]
 
     def set_returned(self, returned: object) -> None:
@@ -50,7 +53,7 @@ class Definition:
     def output_count(self) -> int:
         return self.loaded.output_count() if self.loaded else len(self.outputs or ())
 
-    def lower(self) -> tuple[_core.Graph, list[_graph.Operation]]:
+    def lower(self) -> tuple[_core.Graph, list[Operation]]:
         if self.loaded:
             return self.loaded, []
-        return _graph.lower(self.operations, self.outputs or ())
+        return lower(self.operations, self.outputs or ())

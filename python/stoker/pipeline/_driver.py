@@ -4,45 +4,51 @@ from __future__ import annotations
 
 import time
 import weakref
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Protocol, cast
 
-from stoker import _core, _graph
-from stoker._engine import Engine
-from stoker._streams import Stream
-from stoker._turns import Turns
+from stoker import _core
+from stoker._base.lock import ForkSafeLock
+from stoker._graph.operation import Operation
+from stoker._runtime.engine import Engine
+from stoker._tensors.streams import Stream
 from stoker.errors import StateError
 from stoker.pipeline._building import build_core
 from stoker.pipeline._checkpoint import Checkpoints
 from stoker.pipeline._definition import Definition
 from stoker.pipeline._settings import Settings
 
-if TYPE_CHECKING:
-    from stoker.pipeline import Pipeline
+
+class Owner(Protocol):
+    """The methods of a Pipeline that a subclass may override, and that the driver calls."""
+
+    def __enter__(self) -> Owner: ...
+    def __exit__(self, *exception: object) -> None: ...
+    def define_graph(self) -> Any: ...
+    def iter_setup(self) -> None: ...
 
 
 class Driver:
     built: Engine | None = None
 
-    def __init__(self, owner: Pipeline, settings: Settings, definition: Definition) -> None:
+    def __init__(self, owner: Owner, settings: Settings, definition: Definition) -> None:
         self._owner = weakref.ref(owner)  # A cycle would keep the threads until a collection.
         self.settings = settings
         self.definition = definition
         self.checkpoints = Checkpoints(settings)
         self.checks_style = True
-        self.turns = Turns()  # for building and running; feeding must never wait for one
+        self.lock = ForkSafeLock()  # for building and running; feeding must never wait for it
         self._style: str | None = None  # "run" or "schedule_run", once one has been used
         self._starting = True  # Nothing of this epoch has been scheduled.
         self._exhausted = False
-        self._advance = 0  # iterations that a preview scheduled before they were asked for
+        self._prescheduled = 0  # iterations that a preview scheduled before they were asked for
 
     def __del__(self) -> None:
         if self.built:
             self.built.close()
 
     @property
-    def _pipeline(self) -> Pipeline:
-        """For the methods that a subclass may have written."""
-        return cast("Pipeline", self._owner())
+    def _pipeline(self) -> Owner:
+        return cast(Owner, self._owner())
 
     # Building.
 
@@ -52,11 +58,11 @@ class Driver:
         return self.definition.output_count()
 
     def _define(self) -> None:
-        with self.turns.take(), self._pipeline as pipeline:
+        with self.lock.held(), self._pipeline as pipeline:
             if not self.definition.is_complete:
                 self.definition.set_returned(pipeline.define_graph())
 
-    def lower(self) -> tuple[_core.Graph, list[_graph.Operation]]:
+    def lower(self) -> tuple[_core.Graph, list[Operation]]:
         count = self.output_count()
         graph, operations = self.definition.lower()
         self.settings.expect_outputs(graph, count)
@@ -67,12 +73,12 @@ class Driver:
         return self.built or self._build()
 
     def _build(self) -> Engine:
-        with self.turns.take():
+        with self.lock.held():
             if self.built is None:
                 graph, operations = self.lower()
                 engine = Engine(build_core(graph, self.settings, will_run=True), operations)
                 self.checkpoints.restore(engine)
-                engine.feeder.start(self.settings)
+                engine.feeder.start(self.settings.workers())
                 self.built, self.definition.is_built = engine, True
             return self.built
 
@@ -111,35 +117,35 @@ class Driver:
         self._schedule(engine.depth - engine.core.pending())
 
     def schedule_next(self) -> None:
-        with self.turns.take():
-            advance, self._advance = self._advance, 0
-            self._schedule((self.engine.depth if self._starting else 1) - advance)
-            self._starting &= not advance
+        with self.lock.held():
+            prescheduled, self._prescheduled = self._prescheduled, 0
+            self._schedule((self.engine.depth if self._starting else 1) - prescheduled)
+            self._starting &= not prescheduled
 
     def schedule_in_advance(self) -> None:
         """Has one iteration under way, which counts as the next that is asked for."""
         if self.is_empty():
             starting = self._starting
             self._schedule(1)
-            self._starting, self._advance = starting, self.engine.core.pending()
+            self._starting, self._prescheduled = starting, self.engine.core.pending()
 
     def is_empty(self) -> bool:
         return not self.built or self.built.core.pending() == 0
 
     def fetch(self, stream: Stream | None) -> tuple[Any, ...]:
-        with self.turns.take():
+        with self.lock.held():
             if self.is_empty():
                 raise StopIteration
-            self._advance = 0
+            self._prescheduled = 0
             return self.engine.fetch(stream)
 
     def reset(self) -> None:
-        with self.turns.take():
+        with self.lock.held():
             if self._exhausted:
                 self._exhausted, self._starting = False, True
                 self.engine.feeder.next_epoch()
 
     def position(self) -> dict[str, Any]:
         """What a checkpoint would hold now."""
-        with self.turns.take():
+        with self.lock.held():
             return self.checkpoints.state(self.engine)

@@ -1,48 +1,30 @@
-"""What a pickle or a copy keeps of a pipeline: its graph and settings, not its progress.
+"""What a pickle or a copy keeps of a pipeline: its graph and settings, not its progress."""
 
-Pickles are stored, so the classes in one keep their modules, names and fields. A new field needs a
-default in its class.
-"""
-
-from __future__ import annotations
-
-import copy
 import importlib
 import pickle
+from collections.abc import Callable
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from stoker import _core, _graph
-from stoker._formats import check_version
-from stoker._streams import LEGACY_STREAM
+from stoker import _core
+from stoker._base.records import VersionCheck, pickled_as
+from stoker._graph.operation import Operation, needed_by, number_after
+from stoker._tensors.streams import LEGACY_STREAM
 from stoker.pipeline._building import profile_json
 from stoker.pipeline._definition import Definition
-from stoker.pipeline._driver import Driver
+from stoker.pipeline._driver import Driver, Owner
 from stoker.pipeline._settings import Settings
 
-if TYPE_CHECKING:
-    from stoker.pipeline import Pipeline
 
-_VERSION = 1
-
-
-def _accept_version(version: int) -> int:
-    check_version("cannot unpickle the pipeline", version, _VERSION)
-    return version
-
-
-class _Version:
-    """Is checked as it is unpickled, before a newer pickle can ask for a class that is not here."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _accept_version, (_VERSION,)
-
-
-class _ModuleName(str):
+@pickled_as("module", "name")
+class ModuleName(NamedTuple):
     """Stands for a module, which pickle refuses."""
 
+    name: str
 
-class _ProfileText(NamedTuple):
+
+@pickled_as("profile", "text")
+class ProfileText(NamedTuple):
     """Stands for a profile, or the path of one, which no other machine may have."""
 
     text: str
@@ -51,57 +33,62 @@ class _ProfileText(NamedTuple):
         return self.text
 
 
-def _replace_modules(pickler: Any, kind: type, replace: Any) -> Any:
+def _replace(pickler: Any, kind: type, replacement: Callable[[Any], object]) -> Any:
     """`py_callback_pickler` may be a module, or a tuple that begins with one."""
+    if isinstance(pickler, kind):
+        return replacement(pickler)
     if isinstance(pickler, tuple):
-        return tuple(_replace_modules(item, kind, replace) for item in pickler)
-    return replace(pickler) if isinstance(pickler, kind) else pickler
+        return tuple(_replace(item, kind, replacement) for item in pickler)
+    return pickler
 
 
-def _check_portable(operation: _graph.Operation) -> None:
-    stream = operation.inlet and operation.inlet.stream
+def _check_portable(operation: Operation) -> None:
+    stream = operation.input_queue and operation.input_queue.stream
     if stream and stream.handle != LEGACY_STREAM:
         raise pickle.PicklingError(
             f"{operation.name} at {operation.origin} has a cuda_stream, which no other process has"
         )
 
 
-def _portable(original: Settings) -> Settings:
-    settings = copy.copy(original)
-    settings.py_callback_pickler = _replace_modules(
-        settings.py_callback_pickler, ModuleType, lambda module: _ModuleName(module.__name__)
+def _keywords_of(settings: Settings) -> dict[str, Any]:
+    pickler = _replace(settings.py_callback_pickler, ModuleType, lambda x: ModuleName(x.__name__))
+    profile = None if settings.profile is None else ProfileText(profile_json(settings.profile))
+    return vars(settings) | {"py_callback_pickler": pickler, "profile": profile}
+
+
+def _settings_from(keywords: dict[str, Any]) -> Settings:
+    settings = Settings(**keywords)
+    settings.py_callback_pickler = _replace(
+        settings.py_callback_pickler, ModuleName, lambda x: importlib.import_module(x.name)
     )
-    if settings.profile is not None:
-        settings.profile = _ProfileText(profile_json(settings.profile))
     return settings
 
 
-def state_of(pipeline: Pipeline) -> dict[str, Any]:
-    driver = pipeline._stoker
+def state_of(pipeline: Owner, driver: Driver) -> dict[str, Any]:
     definition = driver.definition
-    needed = _graph.needed_by(definition.operations, definition.outputs or [])
+    needed = needed_by(definition.operations, definition.outputs or [])
     for operation in needed:
         _check_portable(operation)
     return {
-        "version": _Version(),
+        "version": VersionCheck(),
         # Each comes after its inputs, so that pickle does not recurse down a long graph.
         "operations": needed,
         "outputs": definition.outputs,
         "loaded": definition.loaded and definition.loaded.save(driver.settings.options()),
-        "settings": _portable(driver.settings),
+        "settings": _keywords_of(driver.settings),
         "checks_style": driver.checks_style,
         "attributes": {name: x for name, x in vars(pipeline).items() if x is not driver},
     }
 
 
-def restore(pipeline: Pipeline, state: dict[str, Any]) -> None:
-    settings, operations = state["settings"], state["operations"]
-    settings.py_callback_pickler = _replace_modules(
-        settings.py_callback_pickler, _ModuleName, importlib.import_module
-    )
+def restore(pipeline: Owner, state: dict[str, Any]) -> Driver:
+    """Gives the pipeline its attributes, and makes a driver for it."""
+    operations, saved = state["operations"], state["settings"]
+    settings = _settings_from(vars(saved) if state["version"] == 1 else saved)
     loaded = _core.load(state["loaded"])[0] if state["loaded"] else None
     vars(pipeline).update(state["attributes"])
-    pipeline._stoker = Driver(pipeline, settings, Definition(operations, state["outputs"], loaded))
-    pipeline._stoker.checks_style = state["checks_style"]
+    driver = Driver(pipeline, settings, Definition(operations, state["outputs"], loaded))
+    driver.checks_style = state["checks_style"]
     if operations:
-        _graph.number_after(operations[-1])
+        number_after(operations[-1])
+    return driver

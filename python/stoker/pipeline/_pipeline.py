@@ -8,10 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from stoker import _core, _graph
-from stoker._engine import Options, nodes_of
-from stoker._enums import DALIDataType
-from stoker._streams import as_stream
+from stoker import _core
+from stoker._graph.scope import Scope, scopes
+from stoker._runtime.engine import Options, nodes_of
+from stoker._tensors.enums import DALIDataType
+from stoker._tensors.streams import as_stream
 from stoker.data_node import DataNode
 from stoker.errors import ArgumentError, Error, StateError
 from stoker.pipeline._checkpoint import write_checkpoint
@@ -116,10 +117,10 @@ class Pipeline:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle or a copy is not built, and starts where this one did."""
-        return state_of(self)
+        return state_of(self, self._stoker)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        restore(self, state)
+        self._stoker = restore(self, state)
 
     @property
     def num_threads(self) -> int | None:
@@ -147,21 +148,24 @@ class Pipeline:
     @staticmethod
     def current() -> Pipeline | None:
         """The pipeline that this thread is defining."""
-        return _graph.scopes.current
+        return scopes.current.pipeline if scopes.current else None
 
     @staticmethod
     def push_current(pipeline: Pipeline | None) -> Pipeline | None:
         """Makes `pipeline` the one that is being defined, and gives the one that was."""
-        previous = _graph.scopes.current
-        _graph.scopes.stack.append(pipeline)
+        previous = Pipeline.current()
+        scope = (
+            None if pipeline is None else Scope(pipeline, pipeline._stoker.definition.operations)
+        )
+        scopes.stack.append(scope)
         return previous
 
     @staticmethod
     def pop_current() -> None:
         """Undoes `push_current`."""
-        if not _graph.scopes.stack:
+        if not scopes.stack:
             raise StateError("pop_current() has no push_current() before it")
-        _graph.scopes.stack.pop()
+        scopes.stack.pop()
 
     def __enter__(self) -> Self:
         self.push_current(self)
@@ -227,7 +231,7 @@ class Pipeline:
         """
         self._stoker.use_style("run")
         engine = self._stoker.engine
-        with self._stoker.turns.take():
+        with self._stoker.lock.held():
             if inputs:
                 if engine.depth > 1:
                     raise StateError("run() takes inputs only with prefetch_queue_depth=1")
@@ -303,7 +307,7 @@ class Pipeline:
         if output is not None and output < 0:
             raise ArgumentError(f"output must not be negative, but is {output}")
         engine = self._stoker.engine
-        with self._stoker.turns.take():
+        with self._stoker.lock.held():
             self._stoker.schedule_in_advance()
             if self.empty():
                 raise StateError("there is no batch to preview: a source has run out")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from stoker._engine import NodeInfo
-from stoker._enums import BACKENDS
+from stoker._runtime.engine import NodeInfo
+from stoker._tensors.enums import BACKENDS
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol, TypeAlias
 
 from stoker import _core
-from stoker._engine import Options
-from stoker._enums import DALIDataType, to_dali_type
+from stoker._runtime.engine import Options
+from stoker._sources.source import WorkerSettings
+from stoker._tensors.enums import DALIDataType, to_dali_type
 from stoker.errors import ArgumentError
 from stoker.pipeline.stream_passes import StreamPass
 
@@ -157,6 +158,9 @@ class Settings:
             0 if self.max_streams is None else _positive("max_streams", self.max_streams),
             0 if self.max_memory is None else _positive("max_memory", self.max_memory, 63),
         )
+
+    def workers(self) -> WorkerSettings:
+        return WorkerSettings(self.py_num_workers, self.py_start_method, self.py_callback_pickler)
 
     def per_output(self, name: str, count: int) -> list[Any]:
         value = getattr(self, name)

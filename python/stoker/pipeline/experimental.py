@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stoker.errors import ArgumentError
-from stoker.pipeline import _decorator
+from stoker.pipeline._decorator import factory
 from stoker.pipeline._pipeline import Pipeline
 
 __all__ = ["pipeline_def"]
@@ -19,5 +19,5 @@ def _without_debug(*, debug: bool = False, **settings: Any) -> Pipeline:
 
 def pipeline_def(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
     """As `stoker.pipeline_def`. There is no debug mode."""
-    decorate = functools.partial(_decorator.factory, options=options, make=_without_debug)
+    decorate = functools.partial(factory, options=options, make=_without_debug)
     return decorate(fn) if fn else decorate

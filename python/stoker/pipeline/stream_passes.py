@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from stoker import _core
+from stoker._base.records import pickled_as
 from stoker.errors import ArgumentError
 
 __all__ = ["Graph", "Node", "StreamPass", "Streams", "balance_streams"]
@@ -71,6 +72,7 @@ class Streams:
 StreamPass: TypeAlias = Callable[[Graph, Streams], object]
 
 
+@pickled_as("balance streams", "count")
 @dataclass(frozen=True)
 class _Balance:
     """Unlike a closure, it can be pickled with its pipeline."""

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stoker._formats import bad_field, read_list
+from stoker._base.formats import bad_field, read_list
+from stoker._base.records import pickled_as
 from stoker.errors import ArgumentError
 from stoker.pipeline import Pipeline
 from stoker.pipeline._checkpoint import FAILURE, counter
@@ -15,6 +16,7 @@ def common(what: str, values: Sequence[Any]) -> Any:
     return values[0]
 
 
+@pickled_as("shards", "total count padded sticky first epoch rotations ahead", construct=False)
 class Shards:
     """How the pipelines' readers divide their data set, and where they stand in it."""
 
@@ -26,7 +28,7 @@ class Shards:
         )
         self.first = [reader["shard_id"] for reader in readers]
         self.epoch = 0
-        self.turn = 0  # Under FILL, how often the sizes below have moved on.
+        self.rotations = 0  # Under FILL, how often the readers have moved to their next shard.
         self.ahead = [0] * self.count  # Under FILL, what was read before its epoch began.
 
     def size(self, shard: int) -> int:
@@ -38,26 +40,26 @@ class Shards:
         return [self.size(first + (0 if self.sticky else self.epoch)) for first in self.first]
 
     def _due(self) -> list[int]:
-        return [self.size(shard - self.turn) - x for shard, x in enumerate(self.ahead)]
+        return [self.size(shard - self.rotations) - x for shard, x in enumerate(self.ahead)]
 
     def carry_over(self, counted: int) -> int:
         """Credits an epoch's overshoot to the next, and tells the most that a shard then lacks."""
         read = counted - min(self.ahead)
         self.ahead = [read - due for due in self._due()]
-        self.turn += not self.sticky
+        self.rotations += not self.sticky
         return max(self._due())
 
     def skip_epoch(self) -> int:
         """For when the overshoot covers a whole epoch. Tells the size of the largest shard."""
         self.ahead = [0] * self.count
-        self.turn += 1
+        self.rotations += 1
         return max(self._due())
 
     def state(self) -> dict[str, Any]:
-        return {"epoch": self.epoch, "turn": self.turn, "ahead": self.ahead}
+        return {"epoch": self.epoch, "turn": self.rotations, "ahead": self.ahead}
 
     def restore(self, saved: Mapping[str, Any]) -> None:
-        self.epoch, self.turn = counter(saved, "epoch"), counter(saved, "turn")
+        self.epoch, self.rotations = counter(saved, "epoch"), counter(saved, "turn")
         self.ahead = read_list(FAILURE, saved, "ahead", int)
         if len(self.ahead) != self.count:
             raise bad_field(FAILURE, saved, "ahead")

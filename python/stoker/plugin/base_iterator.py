@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
-from stoker._turns import Turns
+from stoker._base.lock import ForkSafeLock
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 from stoker.pipeline._checkpoint import counter, write_checkpoint
@@ -98,13 +98,21 @@ class _DaliBaseIterator:
         self.batch_size: int = common("batch size", [x.max_batch_size for x in self._pipes])
         self._counter = 0  # of one pipeline's samples with a reader, and otherwise of all
         self._ever_consumed = False
-        self.__turns = Turns()
+        self.__lock = ForkSafeLock()
         self.__fetched: list[_Outputs | Exception] = []  # of the next step; they outlast Ctrl-C
-        self.__marks: list[dict[str, Any]] = []  # where the pipelines stood before those
+        self.__positions: list[dict[str, Any]] = []  # where the pipelines stood before those
         self.__shards = Shards(self._pipes, reader_name) if reader_name else None
         self.__size_first_epoch()
         self.__restore()
         self.__start(prepare_first_batch)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_DaliBaseIterator__turns" in state:  # Stoker 0.1.0 had other names for these.
+            self.__lock = vars(self).pop("_DaliBaseIterator__turns")
+            self.__positions = vars(self).pop("_DaliBaseIterator__marks")
+            if self.__shards:
+                self.__shards.rotations = vars(self.__shards).pop("turn")
 
     def __check_arguments(self) -> None:
         if not self._pipes or not all(isinstance(pipe, Pipeline) for pipe in self._pipes):
@@ -141,7 +149,7 @@ class _DaliBaseIterator:
                 return
             raise DataError("the pipeline has no first batch: pass prepare_first_batch=False")
         if all(pipe._stoker.settings.enable_checkpointing for pipe in self._pipes):
-            self.__marks = [pipe._stoker.position() for pipe in self._pipes]
+            self.__positions = [pipe._stoker.position() for pipe in self._pipes]
         self.__fetch()
         if any(isinstance(x, Exception) for x in self.__fetched):
             self.__take()
@@ -185,7 +193,7 @@ class _DaliBaseIterator:
         self.__fetch()
         outputs = [x for x in self.__fetched if not isinstance(x, Exception)]
         failures = [x for x in self.__fetched if isinstance(x, Exception)][:1]
-        self.__fetched, self.__marks = [], []
+        self.__fetched, self.__positions = [], []
         if not (failures and isinstance(failures[0], StopIteration)):
             self._counter += self.__stride
             for pipe in self._pipes:
@@ -203,7 +211,7 @@ class _DaliBaseIterator:
 
     def _next_outputs(self) -> list[tuple[_Outputs, int]]:
         """Each pipeline's outputs, and how many of their samples belong to the epoch."""
-        with self.__turns.take():
+        with self.__lock.held():
             return self.__step()
 
     def __step(self) -> list[tuple[_Outputs, int]]:
@@ -240,7 +248,7 @@ class _DaliBaseIterator:
 
     def reset(self) -> None:
         """Begins the next epoch. Before the end of this one, it only logs a warning."""
-        with self.__turns.take():
+        with self.__lock.held():
             if self.__drops_next() and not self.__is_over():
                 self.__take()
             if self._counter < self._size:
@@ -269,11 +277,11 @@ class _DaliBaseIterator:
     def checkpoints(self) -> list[bytes]:
         """One for each pipeline's `checkpoint=`, counted at what was consumed. An iterator over
         those pipelines goes on from here."""
-        with self.__turns.take():
+        with self.__lock.held():
             own: dict[str, Any] = {"counter": self._counter, "consumed": self._ever_consumed}
             if self.__shards:
                 own |= {"size": self._size, **self.__shards.state()}
-            states = self.__marks or [pipe._stoker.position() for pipe in self._pipes]
+            states = self.__positions or [pipe._stoker.position() for pipe in self._pipes]
             return [write_checkpoint(state, own) for state in states]
 
     def __restore(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from stoker._enums import to_numpy_type
+from stoker._tensors.enums import to_numpy_type
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 from stoker.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stoker._arrays import Array
+from stoker._tensors.arrays import Array
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 
@@ -83,7 +83,7 @@ def _column_names(pipeline: Pipeline, outputs: Sequence[str]) -> list[str]:
 
 def _inputs_of(pipeline: Pipeline) -> list[str]:
     engine = pipeline._stoker.engine
-    sourced = {name for x, name in engine.names.items() if x.inlet and x.inlet.source}
+    sourced = {name for x, name in engine.names.items() if x.input_queue and x.input_queue.source}
     sources = [node.name for node in engine.nodes() if node.operator == "external_source"]
     if inputs := [name for name in sources if name not in sourced]:
         return inputs

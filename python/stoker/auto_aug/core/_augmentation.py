@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from stoker._arrays import Array
 from stoker._conditionals.convert import convert
-from stoker._constant import constant_node
+from stoker._operators.nodes import constant_node
+from stoker._tensors.arrays import Array
 from stoker.auto_aug.core._draws import SignedBin, signed_bin
 from stoker.data_node import DataNode
 from stoker.errors import ArgumentError

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from stoker._conditionals.branches import switch
+from stoker._conditionals.functional import switch
 from stoker.data_node import DataNode
 
 

@@ -15,7 +15,7 @@ from torch.utils.data import ConcatDataset, Subset
 from torchvision import datasets
 
 from stoker import fn
-from stoker._arrays import Array
+from stoker._tensors.arrays import Array
 from stoker.plugin.torchvision._picture import NotNative, Picture
 
 _FILES = datasets.DatasetFolder

@@ -12,14 +12,14 @@ from typing import Any
 import torch
 from torch.utils.data import default_collate
 
-from stoker._turns import Turns
+from stoker._base.lock import ForkSafeLock
 from stoker.errors import ArgumentError, DataError, StateError
 from stoker.loader import LoadError
-from stoker.plugin.torchvision._order import Position, Remainder
+from stoker.plugin.torchvision._order import Position, RemainingBatches
 from stoker.plugin.torchvision._picture import Kind
 from stoker.plugin.torchvision._pinning import pinned
 from stoker.plugin.torchvision._recipe import Recipe, snapshot
-from stoker.plugin.torchvision._runner import Made, Runner
+from stoker.plugin.torchvision._runner import RawBatch, Runner
 from stoker.plugin.torchvision._state import read_state, write_state
 from stoker.plugin.torchvision._workers import Batches, collate_with, draw_seed
 
@@ -34,8 +34,8 @@ class NotNativeWarning(UserWarning):
 
 
 @dataclasses.dataclass
-class _Machinery:
-    """What is made for the data set as it is, and made again if that changes."""
+class _Resources:
+    """The pipelines and workers for the data set. They are made again if that changes."""
 
     snapshot: object
     recipe: Recipe
@@ -60,7 +60,7 @@ class _Epoch:
     ) -> None:
         self._loader, self._position, self._start = loader, position, start
         self._batches: Iterator[Any] | None = start()
-        self._turns = Turns()
+        self._lock = ForkSafeLock()
 
     def __iter__(self) -> "_Epoch":
         return self
@@ -69,7 +69,7 @@ class _Epoch:
         return len(self._loader)
 
     def __next__(self) -> Any:
-        with self._turns.take():
+        with self._lock.held():
             return self._step()
 
     def _step(self) -> Any:
@@ -78,7 +78,7 @@ class _Epoch:
         try:
             batch = next(self._batches)
         except KeyboardInterrupt:
-            if isinstance(self._batches, Generator):  # It is dead, and would seem complete.
+            if isinstance(self._batches, Generator):  # It is finished, and would end the epoch.
                 self._batches = None
             raise
         except StopIteration:
@@ -106,7 +106,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
     on_error
         "replace" puts another sample in the place of one that cannot be read or decoded.
     max_errors
-        How many such samples are borne. By default 1% of the data set, and at least 10.
+        How many such samples are tolerated. By default 1% of the data set, and at least 10.
     """
 
     def __init__(
@@ -118,7 +118,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         if on_error == "replace":
             self._need_indices("on_error")
         self.on_error, self.max_errors = on_error, max_errors
-        self._machinery: _Machinery | None = None
+        self._resources: _Resources | None = None
         self._position = Position()
         self._resumes = False
         self._seed: int | None = None  # the latest epoch's
@@ -126,33 +126,36 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         self._warning = ""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_machinery": None}
+        return {**vars(self), "_resources": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _resources=None)  # Stoker 0.1.0 had another name for it.
 
     def __iter__(self) -> Iterator[Any]:
-        machinery = self._current()
-        self._warn(machinery.recipe)
+        resources = self._current()
+        self._warn(resources.recipe)
         if not self._has_indices:
             return super().__iter__()  # type: ignore[no-any-return]
         if not self._resumes:
             self._position = Position(self._position.epoch + (self._position.batches > 0))
         self._resumes = False
-        remainder = Remainder(self.batch_sampler, self._position)
-        make = self._on_threads if self._suits_threads(machinery.recipe) else self._in_workers
-        return _Epoch(self, self._position, partial(make, machinery, remainder))
+        remaining = RemainingBatches(self.batch_sampler, self._position)
+        make = self._on_threads if self._suits_threads(resources.recipe) else self._in_workers
+        return _Epoch(self, self._position, partial(make, resources, remaining))
 
     def explain(self) -> str:
         """A line for each step, that says whether it is native, and if not why."""
-        story = self._story(self._current().recipe)
-        width = max(len(name) for name, _ in story)
+        steps = self._explain_steps(self._current().recipe)
+        width = max(len(name) for name, _ in steps)
         return "\n".join(
-            f"{x:{width}}  {f'Python: {why}' if why else 'native'}" for x, why in story
+            f"{x:{width}}  {f'Python: {why}' if why else 'native'}" for x, why in steps
         )
 
     @property
     def errors(self) -> list[LoadError]:
         """The samples that have been replaced, each once."""
         self._drop_if_forked()
-        for runner in self._machinery.runners if self._machinery else ():
+        for runner in self._resources.runners if self._resources else ():
             self._errors |= {error.index: error for error in runner.loader.errors}
         return list(self._errors.values())
 
@@ -181,24 +184,24 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
 
     def _drop_if_forked(self) -> None:
         """Threads and workers stay with the parent."""
-        if self._machinery and self._machinery.process != os.getpid():
-            self._machinery = None
+        if self._resources and self._resources.process != os.getpid():
+            self._resources = None
 
-    def _current(self) -> _Machinery:
+    def _current(self) -> _Resources:
         self._drop_if_forked()
         now = snapshot(self.dataset)
-        if not self._machinery or self._machinery.snapshot != now:
+        if not self._resources or self._resources.snapshot != now:
             self._errors = {error.index: error for error in self.errors}
-            self._machinery = _Machinery(now, Recipe(self.dataset))
-        return self._machinery
+            self._resources = _Resources(now, Recipe(self.dataset))
+        return self._resources
 
-    def _story(self, recipe: Recipe) -> list[tuple[str, str]]:
+    def _explain_steps(self, recipe: Recipe) -> list[tuple[str, str]]:
         if not self._has_indices:
             return [(type(self.dataset).__name__, "it is not read in batches of indices")]
-        return recipe.story
+        return recipe.explanation
 
     def _warn(self, recipe: Recipe) -> None:
-        reasons = [(name, why) for name, why in self._story(recipe) if why]
+        reasons = [(name, why) for name, why in self._explain_steps(recipe) if why]
         names = ", ".join(name for name, _ in reasons)
         if reasons and names != self._warning:
             text = f"Stoker runs {names} in Python, because of the first: {reasons[0][1]}"
@@ -212,55 +215,55 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         needs_python = bool(recipe.rest) or self.collate_fn is not default_collate
         return recipe.picture is not None and not (needs_python and self.num_workers > 0)
 
-    def _on_threads(self, machinery: _Machinery, remainder: Remainder) -> Iterator[Any]:
+    def _on_threads(self, resources: _Resources, remaining: RemainingBatches) -> Iterator[Any]:
         """Draws when PyTorch would, so that the sampler gets the same numbers."""
         if self.persistent_workers and self._seed is not None:
             self._seed = draw_seed(torch.Generator().manual_seed(self._seed))
         else:
             self._seed = draw_seed(self.generator)
-        if remainder.position.seed is None:
-            remainder.position.seed = self._seed
-        indices = iter(remainder)
+        if remaining.position.seed is None:
+            remaining.position.seed = self._seed
+        indices = iter(remaining)
         if self.num_workers > 0:
             indices = itertools.chain(list(itertools.islice(indices, 1)), indices)
-        batches = self._collated(machinery, remainder, indices)
+        batches = self._collated(resources, remaining, indices)
         return pinned(batches) if self.pin_memory and torch.cuda.is_available() else batches
 
     def _collated(
-        self, machinery: _Machinery, remainder: Remainder, batches: Iterator[Sequence[int]]
+        self, resources: _Resources, remaining: RemainingBatches, batches: Iterator[Sequence[int]]
     ) -> Iterator[Any]:
         for first in itertools.islice(batches, 1):
-            with self._runner(machinery, self.batch_size or max(len(first), 1)) as runner:
-                seed, done = remainder.position.seed or 0, remainder.skipped_samples
-                for made in runner.run(itertools.chain([first], batches), seed, done):
+            with self._runner(resources, self.batch_size or max(len(first), 1)) as runner:
+                seed, done = remaining.position.seed or 0, remaining.skipped_samples
+                for raw in runner.run(itertools.chain([first], batches), seed, done):
                     try:
-                        batch = self._collate(machinery.recipe, made)
+                        batch = self._collate(resources.recipe, raw)
                     except Exception as error:
                         batch = _Failure(error)
                     yield batch
 
     @contextlib.contextmanager
-    def _runner(self, machinery: _Machinery, batch_size: int) -> Iterator[Runner]:
+    def _runner(self, resources: _Resources, batch_size: int) -> Iterator[Runner]:
         """Each iterator that is alive has a pipeline of its own."""
-        if not machinery.idle:
+        if not resources.idle:
             settings = {
                 "batch_size": batch_size,
                 "num_threads": max(self.num_workers, 1),
                 "prefetch_queue_depth": self.prefetch_factor or 2,
             }
             errors = {"on_error": self.on_error, "max_errors": self.max_errors}
-            machinery.runners.append(Runner(machinery.recipe, settings, errors))
-            machinery.idle.append(machinery.runners[-1])
-        runner = machinery.idle.pop()
+            resources.runners.append(Runner(resources.recipe, settings, errors))
+            resources.idle.append(resources.runners[-1])
+        runner = resources.idle.pop()
         try:
             yield runner
         finally:
-            machinery.idle.append(runner)
+            resources.idle.append(runner)
 
-    def _collate(self, recipe: Recipe, made: Made | Exception) -> Any:
-        if isinstance(made, Exception):
-            raise made
-        images, indices = made
+    def _collate(self, recipe: Recipe, raw: RawBatch | Exception) -> Any:
+        if isinstance(raw, Exception):
+            raise raw
+        images, indices = raw
         assert recipe.picture
         is_final = recipe.picture.kind is not Kind.PIL and not recipe.rest
         if is_final and isinstance(images, torch.Tensor) and self.collate_fn is default_collate:
@@ -269,19 +272,19 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
 
     # Batches from PyTorch's workers.
 
-    def _in_workers(self, machinery: _Machinery, remainder: Remainder) -> Iterator[Any]:
-        is_plain = machinery.recipe.picture is None and self.on_error == "raise"
-        if machinery.persistent is not None:
-            loader = machinery.persistent
-            loader.batch_sampler.position = remainder.position
+    def _in_workers(self, resources: _Resources, remaining: RemainingBatches) -> Iterator[Any]:
+        is_plain = resources.recipe.picture is None and self.on_error == "raise"
+        if resources.persistent is not None:
+            loader = resources.persistent
+            loader.batch_sampler.position = remaining.position
         else:
             loader = torch.utils.data.DataLoader(
-                self.dataset if is_plain else Batches(machinery.recipe, self.on_error),
-                batch_sampler=remainder,
+                self.dataset if is_plain else Batches(resources.recipe, self.on_error),
+                batch_sampler=remaining,
                 collate_fn=self.collate_fn if is_plain else partial(collate_with, self.collate_fn),
                 **{name: getattr(self, name) for name in _WORKER_SETTINGS if hasattr(self, name)},
             )
-            machinery.persistent = loader if self.persistent_workers else None
+            resources.persistent = loader if self.persistent_workers else None
         return iter(loader) if is_plain else itertools.starmap(self._note_errors, loader)
 
     def _note_errors(self, batch: Any, errors: list[LoadError]) -> Any:

@@ -8,7 +8,10 @@ from typing import Any
 
 import torch
 
+from stoker._base.records import pickled_as
 
+
+@pickled_as("torchvision position", "epoch batches seed generators")
 @dataclass
 class Position:
     """How far an epoch has been consumed, and what it takes to begin it again."""
@@ -41,7 +44,7 @@ def is_generator_state(state: str) -> bool:
     return True
 
 
-class Remainder:
+class RemainingBatches:
     """A batch sampler that gives what `position` has not consumed."""
 
     def __init__(self, batch_sampler: Any, position: Position) -> None:

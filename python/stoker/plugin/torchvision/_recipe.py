@@ -52,14 +52,14 @@ class Recipe:
         self.dataset = dataset
         self.picture: Picture | None = None
         self.rest: list[Any] = []
-        self.story: list[tuple[str, str]] = []  # each step, and why it is not native or ""
+        self.explanation: list[tuple[str, str]] = []  # each step, and why it is not native or ""
         try:
             self._parts = parts_of(dataset)
             self._locate()
             self.picture = self._trace()
         except NotNative as reason:
             self.rest = []
-            self.story = [(f"{_name(dataset)} with its transforms", str(reason))]
+            self.explanation = [(f"{_name(dataset)} with its transforms", str(reason))]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.dataset,)
@@ -84,7 +84,9 @@ class Recipe:
 
     def _trace(self) -> Picture:
         def stored_alike(parts: Sequence[Part]) -> Picture:
-            self.story += [(name, "") for name in dict.fromkeys(_name(x.dataset) for x in parts)]
+            self.explanation += [
+                (name, "") for name in dict.fromkeys(_name(x.dataset) for x in parts)
+            ]
             picture = read(parts, len(self.dataset))
             return self._by(lambda x: id(x.dataset.transform), parts, partial(self._apply, picture))
 
@@ -97,14 +99,14 @@ class Recipe:
                 if self.rest:
                     raise NotNative(f"it follows {_name(self.rest[0])}")
                 picture = translate(step, picture)
-                self.story.append((_name(step), ""))
+                self.explanation.append((_name(step), ""))
             except NotNative as reason:
                 if len(parts) < len(self._parts):
                     raise NotNative(f"{_name(step)}, of one of its parts: {reason}") from None
                 self.rest.append(step)
-                self.story.append((_name(step), str(reason)))
+                self.explanation.append((_name(step), str(reason)))
         if self.rest and picture is stored and parts[0].shape:
-            name, why = self.story[-len(self.rest)]
+            name, why = self.explanation[-len(self.rest)]
             raise NotNative(f"nothing is left to do natively before {name}: {why}")
         return picture.finished()
 

@@ -8,21 +8,22 @@ from typing import Any
 
 import numpy as np
 
-import stoker
-from stoker._arrays import Array
+from stoker._tensors.arrays import Array
 from stoker.errors import ArgumentError, DataError, Error, LimitError, OutOfRangeError, ReadError
+from stoker.loader import Loader
+from stoker.pipeline import Pipeline
 from stoker.plugin.torchvision._recipe import Recipe
 
-Made = tuple[Any, Array]  # A tensor or a list of tensors, and their indices.
+RawBatch = tuple[Any, Array]  # A tensor or a list of tensors, and their indices.
 
 
-def _cut(step: Made | Error, start: int, end: int) -> Made | Error:
+def _cut(step: RawBatch | Error, start: int, end: int) -> RawBatch | Error:
     if isinstance(step, Error) or (start, end) == (0, len(step[1])):
         return step
     return step[0][start:end], step[1][start:end]
 
 
-def _joined(pieces: list[Made | Error]) -> Made | Error:
+def _joined(pieces: list[RawBatch | Error]) -> RawBatch | Error:
     made = [x for x in pieces if not isinstance(x, Error)]
     if len(pieces) == 1 or len(made) < len(pieces):
         return next((x for x in pieces if isinstance(x, Error)), pieces[0])
@@ -53,13 +54,13 @@ class Runner:
 
     def __init__(self, recipe: Recipe, settings: dict[str, Any], errors: dict[str, Any]) -> None:
         assert recipe.picture
-        pipe = stoker.Pipeline(**settings)
+        pipe = Pipeline(**settings)
         pipe.set_outputs(recipe.picture.node)
         self._length, self._batch_size = len(recipe.dataset), settings["batch_size"]
-        self.loader = stoker.Loader(pipe, sampler=(), world_size=1, output="torch", **errors)
+        self.loader = Loader(pipe, sampler=(), world_size=1, output="torch", **errors)
         self._start = self.loader.state_dict()
 
-    def _steps(self) -> Iterator[Made | Error]:
+    def _steps(self) -> Iterator[RawBatch | Error]:
         steps = iter(self.loader)
         while True:
             try:
@@ -73,12 +74,12 @@ class Runner:
 
     def run(
         self, batches: Iterator[Sequence[int]], seed: int, done: int = 0
-    ) -> Iterator[Made | Error]:
+    ) -> Iterator[RawBatch | Error]:
         """The draws depend on the seed and on each sample's place, which starts at `done`."""
         self.loader.sampler = indices = _Indices(batches, done, self._length)
         self.loader.load_state_dict({**self._start, "seed": seed, "place": done})
         sizes = indices.sizes  # The first counts down as its pieces come.
-        pieces: list[Made | Error] = []
+        pieces: list[RawBatch | Error] = []
         for step in self._steps():
             start, count = 0, min(self._batch_size, sum(sizes))
             while sizes and (start < count or sizes[0] == 0):

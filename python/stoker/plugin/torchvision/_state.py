@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from stoker._formats import bad_field, check_version, read_count, read_list
+from stoker._base.formats import bad_field, check_version, read_count, read_list
 from stoker.errors import DataError
 from stoker.plugin.torchvision._order import Position, is_generator_state
 

@@ -37,11 +37,11 @@ def _is_method(value: object) -> bool:
 
 def find_translator(transform: object) -> Translator:
     """A subclass counts as its parent only if it leaves all behaviour alone."""
-    lineage = type(transform).__mro__
-    known = next((x for x in lineage if x in translators), None)
+    mro = type(transform).__mro__
+    known = next((x for x in mro if x in translators), None)
     if known is None:
         raise NotNative("it is not one that Stoker knows")
-    added = [x for x in lineage if x not in known.__mro__]
+    added = [x for x in mro if x not in known.__mro__]
     names = [name for x in added for name, value in vars(x).items() if _is_method(value)]
     names += [name for name in vars(transform) if callable(getattr(known, name, None))]
     if overridden := [x for x in names if hasattr(known, x) and x not in _HARMLESS_METHODS]:

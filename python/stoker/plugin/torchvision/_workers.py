@@ -8,14 +8,14 @@ from typing import Any
 
 import torch
 
-from stoker._indexed import is_shortage
+from stoker._operators.indexed import is_resource_error
 from stoker.loader import LoadError
 from stoker.plugin.torchvision._recipe import Recipe
 from stoker.plugin.torchvision._runner import Runner
 
 Fetched = tuple[list[Any], list[LoadError]]
 
-_MOST_SUBSTITUTES = 100
+_MAX_SUBSTITUTES = 100
 
 
 def draw_seed(generator: torch.Generator | None = None) -> int:
@@ -23,7 +23,7 @@ def draw_seed(generator: torch.Generator | None = None) -> int:
 
 
 class Batches:
-    """A data set that makes a batch at a time, natively as far as it can, and tells its errors."""
+    """A data set that makes a batch at a time, natively where it can, and reports its errors."""
 
     def __init__(self, recipe: Recipe, on_error: str) -> None:
         self._recipe = recipe
@@ -61,11 +61,11 @@ class Batches:
 
     def _item_or_substitute(self, index: int, errors: list[LoadError]) -> Any:
         substitutes = random.Random(int(index))
-        for _ in range(_MOST_SUBSTITUTES):
+        for _ in range(_MAX_SUBSTITUTES):
             try:
                 return self._recipe.dataset[index]
             except Exception as error:
-                if is_shortage(error):
+                if is_resource_error(error):
                     raise
                 message = f"{type(error).__name__}: {error}"
                 errors.append(LoadError(f"index {index}", int(index), message))

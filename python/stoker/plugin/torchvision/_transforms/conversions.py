@@ -1,4 +1,4 @@
-"""From PIL images to tensors, and from bytes to normalised floats. These only take notes."""
+"""From PIL images to tensors, and from bytes to normalised floats. These add no nodes."""
 
 from dataclasses import replace
 from typing import Any

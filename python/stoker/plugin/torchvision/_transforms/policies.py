@@ -21,7 +21,7 @@ from stoker.plugin.torchvision._picture import NotNative, Picture, choose
 from stoker.plugin.torchvision._transforms import color, warps
 from stoker.plugin.torchvision._translation import is_v2, translates
 
-_REACH = 150 / 331  # of the longest shift, as a share of the picture's extent
+_MAX_SHIFT = 150 / 331  # as a share of the picture's extent
 _SOME_SIZE = (300, 500)
 
 _ENHANCERS = {
@@ -80,7 +80,7 @@ class _Space:
         other = self.tables if picture.size else _tables(transform, bins, _SOME_SIZE[::-1])
         self._by_size = {name for name, table in self.tables.items() if table != other[name]}
         for name in self._by_size:
-            usual = torch.linspace(0, _REACH * _SOME_SIZE[name.endswith("X")], bins).tolist()
+            usual = torch.linspace(0, _MAX_SHIFT * _SOME_SIZE[name.endswith("X")], bins).tolist()
             if not name.startswith("Translate") or self.tables[name][0] != usual:
                 raise NotNative(f"it has magnitudes of its own for {name}")
 
@@ -121,7 +121,7 @@ class _Space:
     def _shift_by_size(self, picture: Picture, terms: Any) -> Any:
         """Rounds as torch.linspace does, which decides the shifts that are almost whole."""
         extent = fn.cast(warps.width_and_height(picture), dtype=types.FLOAT64)
-        end = fn.cast(extent * types.Constant(_REACH, types.FLOAT64), dtype=types.FLOAT)
+        end = fn.cast(extent * types.Constant(_MAX_SHIFT, types.FLOAT64), dtype=types.FLOAT)
         shift = fn.cast(end * terms[0] + end / (self._bins - 1) * terms[1], dtype=types.FLOAT)
         return stoker.math.floor(shift) * terms[2]
 

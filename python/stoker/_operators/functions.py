@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from stoker._calling import call
-from stoker._constant import constant_node
-from stoker._indexed import indexed
-from stoker._python_function import python_function
-from stoker._schema import schema_of
-from stoker._sources.external_source import external_source
-from stoker._tfrecord_reader import tfrecord
+from stoker._graph.schema import schema_of
+from stoker._operators.calling import call
+from stoker._operators.external_source import external_source
+from stoker._operators.indexed import indexed
+from stoker._operators.nodes import constant_node
+from stoker._operators.python_function import python_function
+from stoker._operators.tfrecord_reader import tfrecord
 from stoker.errors import ArgumentError
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from stoker import _graph
-from stoker._enums import to_dali_type
+from stoker._operators.nodes import add_node
+from stoker._tensors.enums import to_dali_type
 from stoker.data_node import DataNode
 from stoker.errors import ArgumentError
 from stoker.tfrecord import Feature
@@ -45,4 +45,4 @@ def tfrecord(
         "defaults": [byte for x in wanted for byte in x.default or b""] or None,
     }
     arguments = dict(path=path, index_path=index_path, **lists, **arguments)
-    return dict(zip(features, _graph.add_node("readers.tfrecord", [], arguments), strict=True))
+    return dict(zip(features, add_node("readers.tfrecord", [], arguments), strict=True))

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
-from stoker._functions import make_function
+from stoker._operators.functions import make_function
 from stoker.errors import ArgumentError
 
 _CAPITALS = {

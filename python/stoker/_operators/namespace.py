@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import ModuleType
 
 from stoker import _core
-from stoker._functions import HAND_WRITTEN
+from stoker._operators.functions import HAND_WRITTEN
 
 _namespaces: list["Namespace"] = []
 

@@ -3,12 +3,15 @@
 import ctypes
 from typing import Any, NamedTuple
 
+from stoker._base.records import pickled_as
+
 LEGACY_STREAM = 1
 
 
+@pickled_as("stream", "handle owner")
 class Stream(NamedTuple):
     handle: int  # never 0, which may mean either default stream
-    owner: object  # may destroy the stream when it goes
+    owner: object  # kept alive, since its destructor may destroy the stream
 
 
 def _handle_of(stream: Any) -> object:

@@ -7,18 +7,29 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
 from stoker import _core
-from stoker._arrays import Array
-from stoker._cpu_tensors import TensorCPU, TensorListCPU
-from stoker._enums import DTYPES, DALIDataType
-from stoker._gpu_arrays import DLPACK_CODES, DLPACK_CUDA, GpuArray, as_gpu_array
-from stoker._streams import LEGACY_STREAM, Stream, as_stream
-from stoker._tensor_base import Tensor, TensorList, address_of, checked_layout, reinterpreted
+from stoker._tensors.arrays import Array
+from stoker._tensors.base import Tensor, TensorList, address_of, checked_layout, reinterpreted
+from stoker._tensors.cpu import TensorCPU, TensorListCPU
+from stoker._tensors.enums import DTYPES, DALIDataType, to_dali_type
+from stoker._tensors.gpu_arrays import DLPACK_CODES, DLPACK_CUDA, GpuArray, as_gpu_array
+from stoker._tensors.streams import LEGACY_STREAM, Stream, as_stream
 from stoker.errors import DataError
+
+
+class GpuSamples(NamedTuple):
+    """As the binding reads them. While it holds this, their memory stays."""
+
+    places: list[tuple[int, tuple[int, ...], tuple[int, ...]]]  # address, shape and strides
+    dtype: int
+    device: int
+    stream: int
+    waits: bool  # for a copy, because the owner's later work may be on any stream
+    arrays: list[GpuArray]
 
 
 def _array_of(data: object, stream: Stream | None) -> GpuArray:
@@ -157,7 +168,7 @@ class TensorGPU(_OnGPU, Tensor):
         return f"TensorGPU(dtype={self.dtype}, layout={self._layout!r}, shape={self.shape()})"
 
 
-class TensorListGPU(_OnGPU, TensorList):
+class TensorListGPU(_OnGPU, TensorList, device="gpu"):
     """A batch. Its samples have one type, rank and layout, and each has its own shape."""
 
     _stacked: GpuArray | None
@@ -169,7 +180,7 @@ class TensorListGPU(_OnGPU, TensorList):
         super().__init__(data, layout)
 
     @classmethod
-    def _of(cls, batch: _core.Batch, stream: Stream | None) -> TensorListGPU:
+    def _of(cls, batch: _core.Batch, stream: Stream | None) -> Self:
         self = cls.__new__(cls)
         count, number, self._layout, shape = batch.describe()
         dtype = np.dtype(DTYPES[number])
@@ -182,6 +193,25 @@ class TensorListGPU(_OnGPU, TensorList):
             batch.keep(stream)
         return self
 
+    def _as_feed(self, stream: Stream | None) -> GpuSamples | list[Array]:
+        arrays: list[GpuArray] = self._samples
+        if not arrays:
+            return []
+        streams = {stream.handle if stream else x.ready_on for x in arrays}
+        if len(streams - {None}) > 1 or len({x.device for x in arrays}) > 1:
+            raise DataError("the samples of a batch must agree in GPU and stream")
+        handle = next(iter(streams - {None}), None) or LEGACY_STREAM
+        for array in {id(x.owner): x for x in arrays}.values():
+            array.note_stream(handle)
+        return GpuSamples(
+            places=[(x.address, x.shape, x.strides) for x in arrays],
+            dtype=to_dali_type(arrays[0].dtype).value,
+            device=arrays[0].device,
+            stream=handle,
+            waits=None in streams and not all(x.is_ours for x in arrays),
+            arrays=arrays,
+        )
+
     def _as_array(self, data: object) -> GpuArray:
         return _array_of(data, self._stream)
 
@@ -192,8 +222,8 @@ class TensorListGPU(_OnGPU, TensorList):
         return self._elements.cut(start, shape)
 
     def _own(self) -> TensorListGPU:
-        """The same samples, as a pipeline's output."""
-        own: TensorListGPU = self if self._batch else self._copied_to_gpu(self.device_id())
+        """The same samples, in memory that the library allocated."""
+        own: TensorListGPU = self if self._batch else self._copied_to_gpu()
         return own
 
     def _first(self) -> GpuArray:

@@ -5,31 +5,33 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from stoker import _graph
-from stoker._arrays import Array, as_array
-from stoker._callback import Callback
-from stoker._calling import call
-from stoker._enums import DTYPES
+from stoker._base.records import pickled_as
+from stoker._graph.callback import Callback
+from stoker._graph.scope import scopes
+from stoker._operators.calling import call
+from stoker._tensors.arrays import Array, as_array
+from stoker._tensors.enums import DTYPES
 from stoker.errors import CallbackError
 
 RawSample: TypeAlias = tuple[bytearray, int, tuple[int, ...]]
 
 
-class Adapter(Callback):
+@pickled_as("function", "function output_count batched")
+class FunctionCallback(Callback):
     """What the engine calls: it takes and gives a list of samples for each input and output."""
 
     def __init__(self, function: Callable[..., Any], output_count: int, batched: bool) -> None:
         super().__init__()
-        self._function = function
-        self._output_count = output_count
-        self._batched = batched
+        self.function = function
+        self.output_count = output_count
+        self.batched = batched
 
     def __call__(self, iteration: int, size: int, raw: list[list[RawSample]]) -> list[list[Array]]:
         inputs = [
             [np.frombuffer(data, DTYPES[dtype]).reshape(shape) for data, dtype, shape in column]
             for column in raw
         ]
-        run = self._run_batch if self._batched else self._run_samples
+        run = self._run_batch if self.batched else self._run_samples
         return run(iteration, size, inputs)
 
     def _run_batch(self, iteration: int, size: int, inputs: list[list[Array]]) -> list[list[Array]]:
@@ -54,16 +56,16 @@ class Adapter(Callback):
 
     def _call(self, iteration: int, inputs: Sequence[object]) -> Sequence[Any]:
         try:
-            result = self._function(*inputs)
+            result = self.function(*inputs)
         except BaseException as error:
             message = f"the function raised {type(error).__name__} in iteration {iteration}."
             self.hold(message, error)
             raise CallbackError(message) from None
-        several = isinstance(result, tuple) or (isinstance(result, list) and self._output_count > 1)
+        several = isinstance(result, tuple) or (isinstance(result, list) and self.output_count > 1)
         results = result if several else () if result is None else (result,)
-        if len(results) != self._output_count:
+        if len(results) != self.output_count:
             raise CallbackError(
-                f"the function gave {len(results)} results, but num_outputs={self._output_count}"
+                f"the function gave {len(results)} results, but num_outputs={self.output_count}"
             )
         return results
 
@@ -93,10 +95,10 @@ def python_function(
     """
     if not callable(function):
         raise TypeError(f"python_function: 'function' must be callable, not {function!r:.60}")
-    if num_outputs == 0 and _graph.scopes.current is None:
+    if num_outputs == 0 and scopes.current is None:
         raise CallbackError("python_function: with no outputs, it must be called inside a pipeline")
     arguments = {
-        "function": Adapter(function, num_outputs, batch_processing),
+        "function": FunctionCallback(function, num_outputs, batch_processing),
         "num_outputs": num_outputs,
         "output_layouts": (
             [output_layouts] * num_outputs if isinstance(output_layouts, str) else output_layouts

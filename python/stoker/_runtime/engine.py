@@ -10,18 +10,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from stoker import _core
-from stoker._callback import Callback, on_engine_thread
-from stoker._gpu_tensors import TensorListGPU
-from stoker._graph import Operation
+from stoker._graph.callback import Callback, on_engine_thread
+from stoker._graph.operation import Operation
 from stoker._sources.feeder import Feeder
-from stoker._streams import Stream
+from stoker._tensors.base import wrap_batch
+from stoker._tensors.streams import Stream
 from stoker.errors import CallbackError, Error, OutOfMemoryError, StateError
-from stoker.tensors import TensorListCPU
 
 T = TypeVar("T")
 
 _SPARE_FETCHES = 8  # beyond the queues: for a loader's own steps, and the ends of epochs
-_PATIENCE_MS = 2000  # for a callback that is under way when its pipeline is dropped
+_STOP_TIMEOUT_MS = 2000  # for a callback that is under way when its pipeline is dropped
 
 
 class Options(NamedTuple):
@@ -72,9 +71,9 @@ class Engine:
         self.options = Options(*self.core.options())
         self.names = {operations[n.id]: n.name for n in self.nodes() if operations and n.id >= 0}
         self.depth = self.core.depth()
-        inlets = {name: x.inlet for x, name in self.names.items() if x.inlet}
-        self.feeder = Feeder(self.core, self.options.batch_size, inlets)
-        self._adapters = [
+        queues = {name: x.input_queue for x, name in self.names.items() if x.input_queue}
+        self.feeder = Feeder(self.core, self.options.batch_size, queues)
+        self._callbacks = [
             (name, value)
             for x, name in self.names.items()
             for value in x.arguments.values()
@@ -93,15 +92,12 @@ class Engine:
 
     @staticmethod
     def wrap(batches: list[_core.Batch], stream: Stream | None = None) -> tuple[Any, ...]:
-        return tuple(
-            TensorListCPU._of(x) if x.device() < 0 else TensorListGPU._of(x, stream)
-            for x in batches
-        )
+        return tuple(wrap_batch(x, stream) for x in batches)
 
     def wait_for(self, result_of: Callable[[], T]) -> T:
         """Calls the library, and passes on its warnings and the exceptions of callbacks."""
-        for _, adapter in self._adapters:
-            adapter.age(self.depth * len(self.names) + _SPARE_FETCHES)
+        for _, callback in self._callbacks:
+            callback.age(self.depth * len(self.names) + _SPARE_FETCHES)
         try:
             result = result_of()
         except (CallbackError, OutOfMemoryError) as error:
@@ -109,13 +105,13 @@ class Engine:
         else:
             self.core.issue_warnings()
             return result
-        # Raised here, it keeps its own context. Held by this frame, it would keep the pipeline.
+        # Raised outside `except` to keep its context, and popped so that this frame makes no cycle.
         raise self._cause_of(failure.pop())
 
     def _cause_of(self, error: Error) -> BaseException:
         """The exception that a function raised, if `error` stands for one."""
-        for name, adapter in self._adapters:
-            if f"in node '{name}'" not in str(error) or (cause := adapter.claim(error)) is None:
+        for name, callback in self._callbacks:
+            if f"in node '{name}'" not in str(error) or (cause := callback.claim(error)) is None:
                 continue
             if isinstance(cause, StopIteration):
                 error.__cause__ = cause
@@ -128,22 +124,22 @@ class Engine:
         """Stops the threads. Until that works, what they use is kept alive."""
         if self._process != os.getpid():
             return
-        _lingering.add(self)
-        if self.core.stop(0 if on_engine_thread() else _PATIENCE_MS):
-            _lingering.discard(self)
+        _stopping.add(self)
+        if self.core.stop(0 if on_engine_thread() else _STOP_TIMEOUT_MS):
+            _stopping.discard(self)
         self.feeder.close()
-        for engine in list(_lingering):
+        for engine in list(_stopping):
             if engine.core.stop(0):
-                _lingering.discard(engine)
+                _stopping.discard(engine)
 
 
 # Unlike a WeakSet, this can be listed while other threads add to it.
 _engines: weakref.WeakValueDictionary[int, Engine] = weakref.WeakValueDictionary()
-_lingering: set[Engine] = set()
+_stopping: set[Engine] = set()
 _exiting = False
 
 
-def _let_daemons_end_quietly() -> None:
+def _silence_daemon_threads() -> None:
     """They are about to find their pipelines stopped. A traceback would be noise, and Python aborts
     if one is being written as it finishes."""
     report = threading.excepthook
@@ -157,11 +153,11 @@ def _let_daemons_end_quietly() -> None:
 
 @atexit.register
 def _close_all() -> None:
-    """No callback may start once the interpreter is being taken apart."""
+    """No callback may start once the interpreter is shutting down."""
     global _exiting
     _exiting = True
-    _let_daemons_end_quietly()
-    engines = {engine for each in _engines.valuerefs() if (engine := each())} | _lingering
+    _silence_daemon_threads()
+    engines = {engine for each in _engines.valuerefs() if (engine := each())} | _stopping
     for engine in engines:
         engine.core.stop(0)
     for engine in engines:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from stoker import _graph
-from stoker._sources.source import Source, refuse
-from stoker._streams import as_stream
+from stoker._operators.nodes import add_node
+from stoker._sources.source import InputQueue, Source, refuse
+from stoker._tensors.streams import as_stream
 
 
 def external_source(
@@ -95,8 +95,8 @@ def external_source(
     common.update(name=name, blocking=blocking, repeat_last=repeat_last)
     nodes = []
     for position, own in enumerate(_per_output(num_outputs, name, layout, dtype, ndim)):
-        nodes += _graph.add_node("external_source", (), {**common, **own})
-        nodes[-1].source.inlet = _graph.Inlet(source, position, bool(no_copy), stream)
+        nodes += add_node("external_source", (), {**common, **own})
+        nodes[-1].source.input_queue = InputQueue(source, position, bool(no_copy), stream)
     return nodes[0] if num_outputs is None else nodes
 
 

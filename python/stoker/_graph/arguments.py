@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from stoker._arrays import as_array
-from stoker._callback import Callback
-from stoker._enums import Member, to_dali_type
-from stoker._schema import ENUMS, Kind, Param, schema_of
-from stoker.data_node import DataNode
+from stoker._graph.callback import Callback
+from stoker._graph.operation import Output
+from stoker._graph.schema import ENUMS, Kind, Param, schema_of
+from stoker._tensors.arrays import as_array
+from stoker._tensors.enums import Member, to_dali_type
 from stoker.errors import ArgumentError
 
 _TEXT = (str, bytes, os.PathLike)
@@ -18,7 +18,7 @@ _TEXT = (str, bytes, os.PathLike)
 
 def _convert(value: Any, param: Param | None) -> Any:
     kind = param.kind if param else Kind.TENSOR
-    if isinstance(value, DataNode) or (kind == Kind.POINTER and isinstance(value, Callback)):
+    if isinstance(value, Output) or (kind == Kind.POINTER and isinstance(value, Callback)):
         return value
     if isinstance(value, Member) and not isinstance(value, ENUMS.get(kind, Member)):
         raise TypeError(f"expected a {ENUMS[kind].__name__}, but got {value}")
@@ -28,7 +28,7 @@ def _convert(value: Any, param: Param | None) -> Any:
         return [os.fsencode(value)]
     if isinstance(value, Iterable) and not hasattr(value, "shape"):
         value = list(value)
-        if any(isinstance(item, DataNode) for item in value):
+        if any(isinstance(item, Output) for item in value):
             raise TypeError("got a list of nodes; join them into one with fn.stack")
     if isinstance(value, list | np.ndarray) and isinstance(_first(value), _TEXT):
         return [os.fsencode(item) for item in value]

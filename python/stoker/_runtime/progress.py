@@ -1,10 +1,10 @@
-"""Shows how a slow step of a build is getting on, if someone is watching."""
+"""Shows the progress of a slow step of a build, if stderr is a terminal."""
 
 import contextlib
 import sys
 import time
 
-_PATIENCE_SECONDS = 1.0
+_DELAY_SECONDS = 1.0
 _BAR_WIDTH = 20
 
 
@@ -19,7 +19,7 @@ class ProgressLine:
         elapsed = time.monotonic() - self._started
         if done >= 1:
             self.close()
-        elif elapsed >= _PATIENCE_SECONDS:
+        elif elapsed >= _DELAY_SECONDS:
             bar = "#" * int(done * _BAR_WIDTH)
             self._show(f"{task} [{bar:{_BAR_WIDTH}}] {done:4.0%} {elapsed:.0f} s")
 

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stoker import _graph
-from stoker._constant import constant_node
+from stoker._operators.nodes import add_node, constant_node
 from stoker.data_node import DataNode
 from stoker.errors import ArgumentError
 
@@ -51,5 +50,5 @@ def call(operator: str, inputs: Sequence[Any], arguments: Mapping[str, object]) 
             own_arguments = {**arguments, "name": f"{arguments['name']}#{len(clones)}"}
         else:
             own_arguments = dict(arguments)
-        clones.append(_graph.add_node(operator, input_set, own_arguments, original))
+        clones.append(add_node(operator, input_set, own_arguments, original))
     return _unwrap([_unwrap(list(by_set)) for by_set in zip(*clones, strict=True)])

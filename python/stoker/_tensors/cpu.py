@@ -6,14 +6,15 @@ import ctypes
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from stoker import _core
-from stoker._arrays import Array, as_array
-from stoker._enums import DTYPES, DALIDataType
-from stoker._tensor_base import Tensor, TensorList, address_of, checked_layout, reinterpreted
+from stoker._tensors.arrays import Array, as_array
+from stoker._tensors.base import Tensor, TensorList, address_of, checked_layout, reinterpreted
+from stoker._tensors.enums import DTYPES, DALIDataType
+from stoker._tensors.streams import Stream
 
 
 def _copy_out(arrays: Sequence[Array], pointer: int | ctypes.c_void_p) -> None:
@@ -75,7 +76,7 @@ class TensorCPU(_OnCPU, Tensor):
         return f"TensorCPU({self._array!r}, layout={self._layout!r})"
 
 
-class TensorListCPU(_OnCPU, TensorList):
+class TensorListCPU(_OnCPU, TensorList, device="cpu"):
     """A batch. Its samples have one type, rank and layout, and each has its own shape."""
 
     _stacked: Array | None
@@ -85,6 +86,9 @@ class TensorListCPU(_OnCPU, TensorList):
     ) -> None:
         """Takes an array whose first axis is the samples, or a list. `is_pinned` has no effect."""
         super().__init__(data, layout)
+
+    def _as_feed(self, stream: Stream | None) -> list[Array]:
+        return self._samples
 
     def _as_array(self, data: object) -> Array:
         return as_array(data)
@@ -96,7 +100,7 @@ class TensorListCPU(_OnCPU, TensorList):
         return self._elements[start : start + math.prod(shape)].reshape(shape)
 
     @classmethod
-    def _of(cls, batch: _core.Batch) -> TensorListCPU:
+    def _of(cls, batch: _core.Batch, stream: Stream | None) -> Self:
         self = cls.__new__(cls)
         count, dtype, self._layout, shape = batch.describe()
         self._batch = batch
@@ -135,7 +139,7 @@ class TensorListCPU(_OnCPU, TensorList):
         return self
 
     def _as_gpu(self) -> Any:
-        return self._copied_to_gpu(None)
+        return self._copied_to_gpu()
 
     def data_ptr(self) -> int:
         return int(self._elements.ctypes.data)

@@ -7,7 +7,7 @@ import textwrap
 from typing import Any, NamedTuple
 
 from stoker import _core
-from stoker._enums import DALIDataType, DALIImageType, DALIInterpType, Member
+from stoker._tensors.enums import DALIDataType, DALIImageType, DALIInterpType, Member
 
 
 class Kind(enum.IntEnum):

@@ -8,70 +8,68 @@ from typing import Any
 import numpy as np
 
 from stoker import _core
-from stoker._arrays import Array, as_array, is_readable
-from stoker._callback import Callback
-from stoker._calling import call
+from stoker._base.records import pickled_as
+from stoker._graph.callback import Callback
+from stoker._operators.calling import call
+from stoker._tensors.arrays import Array, as_array, is_readable
 from stoker.errors import ArgumentError, CallbackError, OutOfMemoryError
 
-_MOST_OUTPUTS = 256
+_MAX_OUTPUTS = 256
 
 
-class _Arrays(Callback):
+@pickled_as("arrays", "arrays")
+class ArrayDataSet(Callback):
     def __init__(self, arrays: Sequence[Array]) -> None:
         super().__init__()
-        self._arrays = [np.asarray(x).view() for x in arrays]  # A view keeps resize() away.
-        self.capsule = _core.array_data_set(self._arrays, len(arrays[0]))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._arrays,)
+        self.arrays = [np.asarray(x).view() for x in arrays]  # A view keeps resize() away.
+        self.capsule = _core.array_data_set(self.arrays, len(arrays[0]))
 
 
-def is_shortage(error: BaseException) -> bool:
-    """Whether the process lacks memory or descriptors, for which no sample is to be replaced."""
+def is_resource_error(error: BaseException) -> bool:
+    """Whether the process ran out of memory or descriptors, which is not the sample's fault."""
     if isinstance(error, OSError):
         return error.errno in (errno.ENOMEM, errno.EMFILE, errno.ENFILE)
     return isinstance(error, MemoryError)
 
 
-class _Items(Callback):
+@pickled_as("items", "source output_count")
+class ItemDataSet(Callback):
     def __init__(self, source: Any, output_count: int) -> None:
         super().__init__()
-        self._source = source
-        self._output_count = output_count
+        self.source = source
+        self.output_count = output_count
         self.capsule = _core.item_data_set(self, len(source), output_count)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._source, self._output_count)
 
     def read(self, index: int) -> list[Array]:
         try:
-            return self._arrays_of(self._source[index])
+            return self._arrays_of(self.source[index])
         except BaseException as error:
             mark = f"source[{index}] raised {type(error).__name__}"
             self.hold(mark, error)
             text = f"{error!s:.1000}".encode(errors="backslashreplace").decode()
-            messenger = OutOfMemoryError if is_shortage(error) else CallbackError
-            raise messenger(f"{mark}: {text}") from None
+            kind = OutOfMemoryError if is_resource_error(error) else CallbackError
+            raise kind(f"{mark}: {text}") from None
 
     def _arrays_of(self, item: Any) -> list[Array]:
-        several = isinstance(item, tuple) or (isinstance(item, list) and self._output_count > 1)
+        several = isinstance(item, tuple) or (isinstance(item, list) and self.output_count > 1)
         parts = item if several else (item,)
-        if len(parts) != self._output_count:
-            raise ValueError(f"the item has {len(parts)} parts, not {self._output_count}")
+        if len(parts) != self.output_count:
+            raise ValueError(f"the item has {len(parts)} parts, not {self.output_count}")
         return [as_array(part) for part in parts]
 
 
-class _Zipped:
+@pickled_as("columns", "columns")
+class ZippedColumns:
     """Columns of which some cannot be read in place."""
 
     def __init__(self, columns: Sequence[Any]) -> None:
-        self._columns = columns
+        self.columns = columns
 
     def __len__(self) -> int:
-        return len(self._columns[0])
+        return len(self.columns[0])
 
     def __getitem__(self, index: int) -> tuple[Any, ...]:
-        return tuple(column[index] for column in self._columns)
+        return tuple(column[index] for column in self.columns)
 
 
 def _check_indexable(source: object) -> None:
@@ -91,9 +89,9 @@ def _columns_of(source: Any, num_outputs: int | None) -> Sequence[Any]:
     for column in source:
         _check_indexable(column)
     lengths = {len(column) for column in source}
-    if len(lengths) > 1 or len(source) > _MOST_OUTPUTS:
+    if len(lengths) > 1 or len(source) > _MAX_OUTPUTS:
         raise ArgumentError(
-            f"readers.indexed: there may be {_MOST_OUTPUTS} equally long arrays, but "
+            f"readers.indexed: there may be {_MAX_OUTPUTS} equally long arrays, but "
             f"{len(source)} have {min(lengths)} to {max(lengths)} rows; "
             "if each is a sample, pass num_outputs=1"
         )
@@ -148,6 +146,6 @@ def indexed(
         )
     arguments |= {"num_outputs": num_outputs, "layouts": layouts}
     if columns and all(map(_is_plain, columns)):
-        return call("readers.indexed", [], {"source": _Arrays(columns), **arguments})
-    items = _Items(_Zipped(columns) if columns else source, operator.index(num_outputs))
+        return call("readers.indexed", [], {"source": ArrayDataSet(columns), **arguments})
+    items = ItemDataSet(ZippedColumns(columns) if columns else source, operator.index(num_outputs))
     return call("readers.indexed_items", [], {"source": items, **arguments})

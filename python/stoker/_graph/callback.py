@@ -1,4 +1,4 @@
-"""What the program's objects share that the engine's threads use."""
+"""The base of the Python objects that the engine's threads call."""
 
 import threading
 
@@ -8,14 +8,14 @@ _thread = threading.local()
 
 
 def on_engine_thread() -> bool:
-    return hasattr(_thread, "is_engines")
+    return hasattr(_thread, "is_engine_thread")
 
 
 class Callback:
-    """The engine carries only a message to the caller, so an exception itself waits to be claimed.
+    """The engine carries only a message to the caller, so the exception is kept here until claimed.
 
-    That never happens if its sample is replaced, or its iteration is given up or fails elsewhere
-    first. It is then dropped, with all that its frames hold, once it is too old to be told of.
+    It is never claimed if its sample is replaced, or its iteration is abandoned or fails elsewhere
+    first. It is then dropped, with its frames, once no pending iteration can report it.
     """
 
     capsule: object = None  # What the C library is to point at, if not at this object.
@@ -24,19 +24,16 @@ class Callback:
         self._raised: list[tuple[int, str, BaseException]] = []  # oldest first
         self._fetches = 0
 
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_raised": []}
-
     def enter(self) -> None:
         """Comes before anything that could start the collector, which may drop the pipeline."""
-        _thread.is_engines = True
+        _thread.is_engine_thread = True
 
     def hold(self, mark: str, error: BaseException) -> None:
         """`mark` is a part of the message that stands for `error`."""
         self._raised.append((self._fetches, mark, error))
 
     def claim(self, error: Error) -> BaseException | None:
-        """What was raised, if that is what `error` tells of."""
+        """What was raised, if that is what `error` reports."""
         for at, (_, mark, _) in enumerate(list(self._raised)):
             if mark in str(error):
                 return self._raised.pop(at)[2]

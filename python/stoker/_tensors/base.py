@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import os
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from stoker import _core
-from stoker._enums import DALIDataType, to_dali_type, to_numpy_type
+from stoker._tensors.enums import DALIDataType, to_dali_type, to_numpy_type
+from stoker._tensors.streams import Stream
 from stoker.errors import DataError
 
 
@@ -79,6 +81,8 @@ class Tensor:
 class TensorList:
     """A batch. Its samples have one type, rank and layout, and each has its own shape."""
 
+    _by_device: ClassVar[dict[str, type[TensorList]]] = {}
+
     _stacked: Any = None  # All the samples, if they are known to be one array.
     _batch: _core.Batch | None = None
     _layout = ""
@@ -96,6 +100,19 @@ class TensorList:
             if self._stacked.ndim == 0:
                 raise DataError("a batch needs a first axis, with its samples along it")
         self.set_layout(layout)
+
+    def __init_subclass__(cls, device: str | None = None, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if device:
+            cls._by_device[device] = cls
+
+    @classmethod
+    def _of(cls, batch: _core.Batch, stream: Stream | None) -> Self:
+        raise NotImplementedError
+
+    def _as_feed(self, stream: Stream | None) -> Any:
+        """The samples as the binding reads them. Memory on a GPU is ready on `stream`."""
+        raise NotImplementedError
 
     def _as_array(self, data: object) -> Any:
         raise NotImplementedError
@@ -125,13 +142,12 @@ class TensorList:
             raise IndexError(f"there is no sample {index} in a batch of {len(self)}")
         return self._samples[index]
 
-    def _copied_to_gpu(self, device_id: int | None) -> Any:
-        from stoker._sources.external_source import external_source  # These import this module.
-        from stoker.pipeline import Pipeline
+    def _source_paths(self) -> list[bytes]:
+        return list(map(os.fsencode, self._sources))
 
-        with Pipeline(len(self), 1, device_id, prefetch_queue_depth=1) as pipe:
-            pipe.set_outputs(external_source(name="data", device="gpu", no_copy=True))
-        return pipe.run(data=self)[0]
+    def _copied_to_gpu(self) -> Any:
+        feed = "", self._as_feed(None), self._layout, self._source_paths(), False
+        return wrap_batch(_core.copy_to_gpu(feed))
 
     def _check_dense(self) -> None:
         if not self.is_dense_tensor():
@@ -198,3 +214,8 @@ class TensorList:
             f"{type(self).__name__}(num_samples={len(self)}, dtype={self.dtype}, "
             f"layout={self._layout!r}, shape=[{shapes}])"
         )
+
+
+def wrap_batch(batch: _core.Batch, stream: Stream | None = None) -> Any:
+    """The tensor list for the batch's device. `stream` will use the batch if it is on a GPU."""
+    return TensorList._by_device["cpu" if batch.device() < 0 else "gpu"]._of(batch, stream)

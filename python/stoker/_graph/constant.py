@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from stoker import _graph
-from stoker._arrays import Array, as_array
-from stoker._enums import DALIDataType, Member, to_dali_type, to_numpy_type
-from stoker.data_node import DataNode
+from stoker._graph.builder import add_operation
+from stoker._graph.operation import Operation, Output
+from stoker._tensors.arrays import Array, as_array
+from stoker._tensors.enums import DALIDataType, to_dali_type, to_numpy_type
 
 
 def _narrowed(array: Array) -> Array:
@@ -61,7 +61,7 @@ class ScalarConstant:
         return float(self.value)
 
     def __eq__(self, other: object) -> Any:
-        if isinstance(other, DataNode):
+        if isinstance(other, Output):
             return NotImplemented
         return self.value == getattr(other, "value", other)
 
@@ -83,35 +83,15 @@ _CONVERTERS = {"bool", "float16", "float32", "float64"} | {
 }
 
 
-def constant_node(
+def add_constant(
     value: object,
     dtype: DALIDataType | None = None,
     shape: int | Sequence[int] | None = None,
     layout: str | None = None,
     **arguments: Any,
-) -> DataNode:
+) -> Operation:
     array = constant_array(value, dtype and to_dali_type(dtype))
     if shape is not None:
         array = np.full(shape, array.item(), array.dtype) if array.size == 1 else array
         array = array.reshape(shape)
-    return _graph.add_node("constant", (), {"value": array, "layout": layout, **arguments})[0]
-
-
-def Constant(
-    value: object,
-    dtype: DALIDataType | None = None,
-    shape: int | Sequence[int] | None = None,
-    layout: str | None = None,
-    device: str | None = None,
-    **arguments: Any,
-) -> Any:
-    """A ScalarConstant for a plain number, and otherwise a node that gives `value` as each sample.
-
-    Without a `dtype`, 64-bit numbers become 32-bit ones, except for a lone NumPy scalar.
-    One number with a `shape` fills it.
-    """
-    is_plain = isinstance(value, int | float) and not isinstance(value, Member)
-    is_number = is_plain or numpy_scalar_type(value) is not None
-    if is_number and shape in (None, (), []) and not (layout or device or arguments):
-        return ScalarConstant(value, dtype)
-    return constant_node(value, dtype, shape, layout, device=device, **arguments)
+    return add_operation("constant", (), {"value": array, "layout": layout, **arguments})

@@ -1,4 +1,4 @@
-"""Arrays in a GPU's memory: where they lie, and who keeps them there."""
+"""Arrays in a GPU's memory: their address, shape and owner."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from stoker import _core
-from stoker._arrays import is_capsule, is_readable
-from stoker._streams import LEGACY_STREAM, Stream
+from stoker._tensors.arrays import is_capsule, is_readable
+from stoker._tensors.streams import LEGACY_STREAM, Stream
 
 DLPACK_CUDA = 2
 _DLPACK_DEVICES = (DLPACK_CUDA, 13)  # The second is managed memory.

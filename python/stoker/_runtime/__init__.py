@@ -1,0 +1,1 @@
+"""A built pipeline: the C object, and what Python keeps for it."""

@@ -1,0 +1,1 @@
+"""Element types, streams, and samples and batches on either device."""
