@@ -36,7 +36,8 @@ class Driver:
         self.definition = definition
         self.checkpoints = Checkpoints(settings)
         self.checks_style = True
-        self.lock = ForkSafeLock()  # for building and running; feeding must never wait for it
+        self.lock = ForkSafeLock()  # for running; feeding must never wait for it
+        self._build_lock = ForkSafeLock()
         self._style: str | None = None  # "run" or "schedule_run", once one has been used
         self._starting = True  # Nothing of this epoch has been scheduled.
         self._exhausted = False
@@ -58,7 +59,7 @@ class Driver:
         return self.definition.output_count()
 
     def _define(self) -> None:
-        with self.lock.held(), self._pipeline as pipeline:
+        with self._build_lock.held(), self._pipeline as pipeline:
             if not self.definition.is_complete:
                 self.definition.set_returned(pipeline.define_graph())
 
@@ -73,7 +74,7 @@ class Driver:
         return self.built or self._build()
 
     def _build(self) -> Engine:
-        with self.lock.held():
+        with self._build_lock.held():
             if self.built is None:
                 graph, operations = self.lower()
                 engine = Engine(build_core(graph, self.settings, will_run=True), operations)
