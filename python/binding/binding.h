@@ -56,7 +56,7 @@ PyObject *load_graph(PyObject *module, PyObject *json);
 PyObject *check_node(PyObject *module, PyObject *args);
 
 /* options.c */
-int read_options(PyObject *tuple, stk_options *options); /* for "O&" */
+int read_options(PyObject *tuple, stk_options *options); /* for "O&"; it borrows the texts */
 PyObject *options_tuple(const stk_options *options);
 
 /* pipeline.c */
@@ -80,6 +80,7 @@ bool read_stream_passes(PyObject *tuple, stk_options *options);
 
 /* feed.c */
 PyObject *feed_pipeline(stk_pipeline *pipeline, PyObject *feeds);
+PyObject *copy_to_gpu(PyObject *module, PyObject *feed);
 void return_loans(void); /* releases the arrays that the engine is done with */
 
 /* profile.c */

@@ -1,23 +1,29 @@
 #include "plan/options.h"
 
 #include "base/arith.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "graph/json/json.h"
-#include "os/clock.h"
-#include "os/cores.h"
+#include "os/cpu_share.h"
+#include "os/entropy.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <stoker/pass.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/random.h>
 
 enum {
     DEFAULT_DEPTH = 2,
     DEFAULT_STREAMS = 8,
+    DEFAULT_RETRY_SECONDS = 60,
+    DEFAULT_READ_AHEAD_BYTES = 256 << 20,
+    DEFAULT_STALL_SECONDS = 60,
+    MAX_STALL_SECONDS = 1000000,
+    MAX_RETRY_SECONDS = INT32_MAX, /* so that a deadline fits in 64 bits of nanoseconds */
     MAX_BATCH_SIZE = 1 << 24,
     MAX_THREADS = 4096,
     MAX_PASSES = 4096,
@@ -26,33 +32,30 @@ enum {
 
 typedef struct {
     const char *variable;
+    size_t offset;
     const char *const *words; /* NULL for a number of threads */
     const char *allowed;
-    size_t offset;
 } override;
 
 static const override overrides[] = {
-    {"STOKER_NUM_THREADS", NULL, "a number from 1 to 4096", offsetof(stk_options, num_threads)},
-    {"STOKER_CONCURRENCY", stk_concurrency_words, "full, backend or none",
-     offsetof(stk_options, concurrency)},
-    {"STOKER_QUEUE_POLICY", stk_queue_policy_words, "fully_buffered, backend_change or output_only",
-     offsetof(stk_options, queue_policy)},
-    {"STOKER_STREAM_POLICY", stk_stream_policy_words, "per_backend, single or per_operator",
-     offsetof(stk_options, stream_policy)},
+    {"STOKER_NUM_THREADS", offsetof(stk_options, num_threads), NULL, NULL},
+    {"STOKER_CONCURRENCY", offsetof(stk_options, concurrency), stk_concurrency_words,
+     "full, backend or none"},
+    {"STOKER_QUEUE_POLICY", offsetof(stk_options, queue_policy), stk_queue_policy_words,
+     "fully_buffered, backend_change or output_only"},
+    {"STOKER_STREAM_POLICY", offsetof(stk_options, stream_policy), stk_stream_policy_words,
+     "per_backend, single or per_operator"},
 };
 
-static int parse(const override *entry, const char *text)
+static stk_status read_override(const override *entry, const char *text, int64_t *value)
 {
-    char *end = NULL;
-
-    if (!entry->words) {
-        const long number = strtol(text, &end, 10);
-        return !*end && number >= 1 && number <= MAX_THREADS ? (int)number : -1;
-    }
-    for (int i = 0; entry->words[i]; i++)
-        if (!strcasecmp(entry->words[i], text))
-            return i;
-    return -1;
+    if (!entry->words)
+        return stk_env_int(entry->variable, 1, MAX_THREADS, value);
+    for (*value = 0; entry->words[*value]; ++*value)
+        if (!strcasecmp(entry->words[*value], text))
+            return STK_OK;
+    return stk_fail(STK_ERROR_ARGUMENT, "%s must be %s, not '%s'", entry->variable, entry->allowed,
+                    text);
 }
 
 /* The one thing that the library prints. Whoever set the variable may not be who wrote the
@@ -63,14 +66,12 @@ static stk_status apply_overrides(stk_options *options)
 
     for (size_t i = 0; i < STK_COUNT(overrides); i++) {
         const override *entry = &overrides[i];
-        const char *text = getenv(entry->variable);
-        if (!text || !*text)
+        const char *text = stk_env_text(entry->variable);
+        int64_t value = 0;
+        if (!text)
             continue;
-        const int value = parse(entry, text);
-        if (value < 0)
-            return stk_fail(STK_ERROR_ARGUMENT, "%s must be %s, not '%s'", entry->variable,
-                            entry->allowed, text);
-        memcpy((char *)options + entry->offset, &value, sizeof value);
+        STK_TRY(read_override(entry, text, &value));
+        *(int *)((char *)options + entry->offset) = (int)value;
         if (!atomic_exchange(&announced[i], true))
             fprintf(stderr, "stoker: %s=%s overrides the program's setting\n", entry->variable,
                     text);
@@ -78,11 +79,12 @@ static stk_status apply_overrides(stk_options *options)
     return STK_OK;
 }
 
-static stk_status check(const char *name, int value, int least, int greatest)
+static stk_status check(const char *name, int64_t value, int64_t least, int64_t greatest)
 {
     if (value >= least && value <= greatest)
         return STK_OK;
-    return stk_fail(STK_ERROR_ARGUMENT, "%s must be between %d and %d, not %d", name, least,
+    return stk_fail(STK_ERROR_ARGUMENT,
+                    "%s must be between %" PRId64 " and %" PRId64 ", not %" PRId64, name, least,
                     greatest, value);
 }
 
@@ -110,13 +112,41 @@ static stk_status check_stream_passes(const stk_options *options)
     return STK_OK;
 }
 
-static int64_t fresh_seed(void)
+/* Leaves a positive number, or -1 for no retries. In the variable, 0 stands for none. */
+static stk_status resolve_retry_seconds(double *seconds)
 {
-    uint64_t bits = 0;
+    int64_t usual = DEFAULT_RETRY_SECONDS;
 
-    if (getrandom(&bits, sizeof bits, GRND_NONBLOCK) != sizeof bits)
-        bits = (uint64_t)stk_now_ns();
-    return (int64_t)(bits >> 1);
+    if (isnan(*seconds))
+        return stk_fail(STK_ERROR_ARGUMENT, "retry_seconds must be a number, not NaN");
+    if (*seconds == 0) {
+        STK_TRY(stk_env_int("STOKER_RETRY_SECONDS", 0, MAX_RETRY_SECONDS, &usual));
+        *seconds = (double)usual;
+    }
+    *seconds = *seconds > 0 ? fmin(*seconds, MAX_RETRY_SECONDS) : -1;
+    return STK_OK;
+}
+
+/* A positive number. In place of 0 comes the variable's, or else `usual`. */
+static stk_status resolve_amount(const char *name, const char *variable, int64_t usual,
+                                 int64_t greatest, int64_t *value)
+{
+    if (*value != 0)
+        return check(name, *value, 1, greatest);
+    *value = usual;
+    return stk_env_int(variable, 1, greatest, value);
+}
+
+static stk_status read_defaults_from_environment(stk_options *options)
+{
+    STK_TRY(resolve_retry_seconds(&options->retry_seconds));
+    STK_TRY(resolve_amount("read_ahead_bytes", "STOKER_READ_AHEAD_BYTES", DEFAULT_READ_AHEAD_BYTES,
+                           INT64_MAX, &options->read_ahead_bytes));
+    STK_TRY(resolve_amount("stall_seconds", "STOKER_STALL_SECONDS", DEFAULT_STALL_SECONDS,
+                           MAX_STALL_SECONDS, &options->stall_seconds));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_PIXELS, &options->max_pixels));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_SAMPLE_BYTES, &options->max_sample_bytes));
+    return stk_resolve_limit(STK_LIMIT_JPEG_SCANS, &options->max_jpeg_scans);
 }
 
 stk_status stk_resolve_options(const stk_options *given, stk_options *options)
@@ -124,8 +154,10 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
     STK_TRY(STK_CHECK_SIZE(stk_options, given));
     stk_widen(options, sizeof *options, given);
     options->size = sizeof *options;
-    if (options->num_threads == 0)
-        options->num_threads = stk_core_count();
+    if (options->num_threads == 0) {
+        const stk_cpu_limits cpus = stk_read_cpu_limits();
+        options->num_threads = stk_thread_share(&cpus);
+    }
     if (options->cpu_queue_depth == 0)
         options->cpu_queue_depth = DEFAULT_DEPTH;
     if (options->gpu_queue_depth == 0)
@@ -133,7 +165,7 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
     if (options->max_streams == 0)
         options->max_streams = DEFAULT_STREAMS;
     if (options->seed < 0)
-        options->seed = fresh_seed();
+        options->seed = (int64_t)(stk_entropy() >> 1);
     STK_TRY(check("batch_size", options->batch_size, 1, MAX_BATCH_SIZE));
     STK_TRY(check("num_threads", options->num_threads, 1, MAX_THREADS));
     STK_TRY(check("the CPU queue depth", options->cpu_queue_depth, 1, MAX_DEPTH));
@@ -145,17 +177,32 @@ stk_status stk_resolve_options(const stk_options *given, stk_options *options)
     STK_TRY(check_stream_passes(options));
     if (options->max_memory < 0)
         return stk_fail(STK_ERROR_ARGUMENT, "max_memory must not be negative");
+    STK_TRY(read_defaults_from_environment(options));
     return apply_overrides(options);
 }
 
 bool stk_should_optimize(void)
 {
-    const char *text = getenv("STOKER_OPTIMIZE");
+    const char *text = stk_env_text("STOKER_OPTIMIZE");
     return !text || strcmp(text, "0") != 0;
 }
 
-void stk_configure_thread(const stk_options *options, int worker)
+stk_limits stk_limits_of(const stk_options *options)
 {
-    if (options->set_affinity && worker >= 0)
-        stk_pin_thread(worker);
+    return (stk_limits){{[STK_LIMIT_PIXELS] = options->max_pixels,
+                         [STK_LIMIT_SAMPLE_BYTES] = options->max_sample_bytes,
+                         [STK_LIMIT_JPEG_SCANS] = options->max_jpeg_scans}};
+}
+
+void stk_configure_thread(const stk_plan *plan, int worker)
+{
+    const stk_cpu_list *cpus = &plan->cpus;
+
+    stk_swap_thread_limits(stk_limits_of(&plan->options));
+    if (cpus->count == 0)
+        return;
+    if (worker >= 0)
+        stk_pin_thread(&cpus->at[worker % cpus->count], 1);
+    else
+        stk_pin_thread(cpus->at, cpus->count);
 }

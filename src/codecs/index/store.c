@@ -1,16 +1,16 @@
-/* Opens the store that the environment asks for. */
+/* Opens the store that a pipeline asks for. */
 #include "base/alloc.h"
 #include "base/arith.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "codecs/index/internal.h"
 #include "kernels/checksum/content_hash.h"
-#include "os/available_memory.h"
+#include "os/quota.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
-enum { SHARE_OF_MEMORY = 8 };
+enum { SHARE_OF_MEMORY = 8, SHARE_OF_ADDRESS_SPACE = 16 };
 
 stk_index_key stk_index_key_of(const void *content, size_t size)
 {
@@ -20,9 +20,9 @@ stk_index_key stk_index_key_of(const void *content, size_t size)
     return (stk_index_key){hash[0], hash[1]};
 }
 
-static const char *setting(const char *variable)
+static const char *given_or(const char *given, const char *variable)
 {
-    const char *text = getenv(variable);
+    const char *text = given ? given : stk_env_text(variable);
 
     return text ? text : "";
 }
@@ -35,40 +35,45 @@ static bool is_one_of(const char *text, const char *const *words)
 }
 
 /* Gives 0 if the user has set none. */
-static stk_status read_budget(size_t *budget)
+static stk_status read_budget(int64_t bytes, size_t *budget)
 {
-    const char *text = setting("STOKER_JPEG_INDEX_BYTES");
-    char *end = NULL;
-    const long long bytes = strtoll(text, &end, 10);
-
-    if (*text && (*end || bytes <= 0))
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "STOKER_JPEG_INDEX_BYTES must be a positive whole number, but got '%s'",
-                        text);
+    if (bytes < 0)
+        return stk_fail(STK_ERROR_ARGUMENT, "jpeg_index_bytes must not be negative");
+    if (bytes == 0)
+        STK_TRY(stk_env_int("STOKER_JPEG_INDEX_BYTES", 1, INT64_MAX, &bytes));
     *budget = STK_MIN((size_t)bytes, STK_INDEX_MAX_BYTES);
     return STK_OK;
 }
 
-static size_t default_budget(void)
+/* All of the budget is mapped at once, which counts against `ulimit -v` however little is used.
+ * Ranks differ somewhat in the address space that they have left, and must still be able to share.
+ */
+static void set_budget(stk_index_store *store, size_t asked)
 {
-    const size_t share = (size_t)stk_available_memory("") / SHARE_OF_MEMORY;
+    const size_t addresses = (size_t)stk_free_address_space() / SHARE_OF_ADDRESS_SPACE;
 
-    return STK_MIN(share, STK_INDEX_MAX_BYTES);
+    store->budget = asked;
+    if (!asked) {
+        const size_t memory = (size_t)stk_available_memory("") / SHARE_OF_MEMORY;
+        store->budget = STK_MIN(STK_MIN(memory, addresses), STK_INDEX_MAX_BYTES);
+    }
+    store->max_size = STK_MAX(asked, 2 * addresses);
 }
 
-stk_status stk_index_open(stk_index_store **store)
+stk_status stk_index_open(const stk_options *options, stk_index_store **store)
 {
-    const char *where = setting("STOKER_JPEG_INDEX");
+    const char *where = given_or(options->jpeg_index, "STOKER_JPEG_INDEX");
+    const char *group = given_or(options->jpeg_index_group, "STOKER_JPEG_INDEX_GROUP");
     size_t asked = 0;
 
     *store = NULL;
     if (is_one_of(where, STK_WORDS("off", "0", "false", "no")))
         return STK_OK;
-    STK_TRY(read_budget(&asked));
+    STK_TRY(read_budget(options->jpeg_index_bytes, &asked));
     STK_TRY(STK_NEW(*store, 1));
-    (*store)->budget = asked ? asked : default_budget();
+    set_budget(*store, asked);
     if (is_one_of(where, STK_WORDS("", "on", "1", "true", "yes"))) {
-        stk_index_open_memory(*store, setting("STOKER_JPEG_INDEX_GROUP"), asked);
+        stk_index_open_memory(*store, group, asked);
         return STK_OK;
     }
 
@@ -77,7 +82,8 @@ stk_status stk_index_open(stk_index_store **store)
         stk_index_close(*store);
         *store = NULL;
     }
-    return stk_error_prefix(status, "STOKER_JPEG_INDEX: ");
+    return stk_error_prefix(status,
+                            "%s: ", options->jpeg_index ? "jpeg_index" : "STOKER_JPEG_INDEX");
 }
 
 stk_status stk_index_open_block(stk_index_store **store, void *block, size_t size)
@@ -89,7 +95,7 @@ stk_status stk_index_open_block(stk_index_store **store, void *block, size_t siz
     (*store)->budget = STK_MIN(size, STK_INDEX_MAX_BYTES);
     (*store)->mark = STK_INDEX_MARK;
     (*store)->writable = true;
-    stk_index_adopt(*store);
+    stk_index_init_header(*store);
     return STK_OK;
 }
 
@@ -102,11 +108,11 @@ void stk_index_close(stk_index_store *store)
 
 const char *stk_index_take_warning(stk_index_store *store)
 {
-    const char *trouble = store ? atomic_load(&store->trouble) : NULL;
+    const char *problem = store ? atomic_load(&store->problem) : NULL;
 
-    if (!trouble || atomic_load(&store->warned) || atomic_exchange(&store->warned, true))
+    if (!problem || atomic_load(&store->warned) || atomic_exchange(&store->warned, true))
         return NULL;
     snprintf(store->warning, sizeof store->warning, "the JPEG index in %.400s %s",
-             store->path ? store->path : "memory", trouble);
+             store->path ? store->path : "memory", problem);
     return store->warning;
 }

@@ -1,14 +1,14 @@
 #include "base/arith.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "device/sim/internal.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_CONTEXT = 16, FIRST_HANDLE = 70 /* so that none passes for a device's number */ };
+enum { MAX_CONTEXT_DEPTH = 16, FIRST_HANDLE = 70 /* so that none passes for a device's number */ };
 
 sim_state sim = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
@@ -21,7 +21,7 @@ static struct {
 } fault;
 
 static _Thread_local struct {
-    int devices[DEEPEST_CONTEXT];
+    int devices[MAX_CONTEXT_DEPTH];
     int depth;
     unsigned capture_mode;
     char reason[sizeof sim.contexts[0].reason];
@@ -33,19 +33,19 @@ int sim_current_device(void)
 }
 
 /* The simulator acts as if some other thread were always capturing a graph. */
-static bool would_ruin_a_capture(const char *name)
+static bool would_invalidate_capture(const char *name)
 {
     return thread.capture_mode != STK_CU_CAPTURE_RELAXED &&
            (strstr(name, "Alloc") || strstr(name, "Free") || strstr(name, "Synchronize"));
 }
 
-static cu_result refusal_of(const char *name, bool needs_context)
+static cu_result error_for_call(const char *name, bool needs_context)
 {
     if (forked_after_start)
         return STK_CU_NOT_INITIALIZED;
     if (needs_context && thread.depth == 0)
         return STK_CU_INVALID_CONTEXT;
-    return would_ruin_a_capture(name) ? STK_CU_CAPTURE_UNSUPPORTED : 0;
+    return would_invalidate_capture(name) ? STK_CU_CAPTURE_UNSUPPORTED : 0;
 }
 
 bool sim_begin_call(const char *name, bool needs_context, cu_result *result)
@@ -55,7 +55,7 @@ bool sim_begin_call(const char *name, bool needs_context, cu_result *result)
         *result = fault.result;
         return false;
     }
-    *result = refusal_of(name, needs_context);
+    *result = error_for_call(name, needs_context);
     return *result == 0;
 }
 
@@ -90,7 +90,7 @@ static const char *explain(void)
 }
 
 /* A child has none of the threads, and like NVIDIA's driver this one then refuses all calls. */
-static void start_anew(void)
+static void reset_after_fork(void)
 {
     forked_after_start = started;
     pthread_mutex_init(&sim.lock, NULL);
@@ -110,18 +110,7 @@ static void unlock_after_fork(void)
 
 static void watch_forks(void)
 {
-    pthread_atfork(lock_for_fork, unlock_after_fork, start_anew);
-}
-
-static stk_status read_number(const char *variable, int64_t fallback, int64_t *number)
-{
-    const char *text = getenv(variable);
-    char *end = NULL;
-
-    *number = text && *text ? strtoll(text, &end, 10) : fallback;
-    if (end && *end)
-        return stk_fail(STK_ERROR_ARGUMENT, "%s must be a whole number, not '%s'", variable, text);
-    return STK_OK;
+    pthread_atfork(lock_for_fork, unlock_after_fork, reset_after_fork);
 }
 
 static stk_status read_fault(const char *text)
@@ -131,7 +120,7 @@ static stk_status read_fault(const char *text)
     int length = 0;
 
     fault.function[0] = '\0';
-    if (!text || !*text)
+    if (!text)
         return STK_OK;
     /* NOLINTNEXTLINE(cert-err34-c) */
     sscanf(text, "%63[A-Za-z]:%9ld:%9u%n", fault.function, &fault.calls_left, &fault.result,
@@ -148,17 +137,17 @@ static stk_status read_fault(const char *text)
 stk_status stk_configure_simulator(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int64_t seed = 0, capacity = 0, wanted_version = 0;
+    int64_t seed = 0, capacity = INT64_C(16) << 30, wanted_version = 13000;
 
     pthread_once(&once, watch_forks);
-    STK_TRY(read_number("STOKER_SIM_SEED", 0, &seed));
-    STK_TRY(read_number("STOKER_SIM_MEMORY", INT64_C(16) << 30, &capacity));
-    STK_TRY(read_number("STOKER_SIM_VERSION", 13000, &wanted_version));
+    STK_TRY(stk_env_int("STOKER_SIM_SEED", INT64_MIN, INT64_MAX, &seed));
+    STK_TRY(stk_env_int("STOKER_SIM_MEMORY", 0, INT64_MAX, &capacity));
+    STK_TRY(stk_env_int("STOKER_SIM_VERSION", 0, INT32_MAX, &wanted_version));
     pthread_mutex_lock(&sim.lock);
     sim.seed = (uint64_t)seed;
     sim.capacity = capacity;
     version = (int)wanted_version;
-    const stk_status status = read_fault(getenv("STOKER_SIM_FAIL"));
+    const stk_status status = read_fault(stk_env_text("STOKER_SIM_FAIL"));
     pthread_mutex_unlock(&sim.lock);
     return status;
 }
@@ -242,7 +231,7 @@ cu_result sim_cuDevicePrimaryCtxRelease(int handle)
 cu_result sim_cuCtxPushCurrent(cu_context context)
 {
     SIM_CALL(false);
-    if (!context->retains || thread.depth == DEEPEST_CONTEXT)
+    if (!context->retains || thread.depth == MAX_CONTEXT_DEPTH)
         return STK_CU_INVALID_CONTEXT;
     thread.devices[thread.depth++] = (int)(context - sim.contexts);
     return 0;

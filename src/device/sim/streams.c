@@ -3,10 +3,11 @@
 #include "base/random.h"
 #include "device/sim/internal.h"
 #include "os/clock.h"
+#include "os/thread.h"
 
 #include <unistd.h>
 
-enum { LONGEST_DELAY_US = 400 };
+enum { MAX_DELAY_US = 400 };
 
 /* The first few are the devices' default streams. A slot that is reused goes on counting. */
 struct CUstream_st {
@@ -57,7 +58,7 @@ static void delay(uint64_t seed, const sim_operation *operation)
                                           operation->clock.ticks[operation->stream]);
 
     if (stk_random_below(&random, 4) == 0)
-        usleep((useconds_t)stk_random_below(&random, LONGEST_DELAY_US));
+        usleep((useconds_t)stk_random_below(&random, MAX_DELAY_US));
 }
 
 static void release_event(cu_event event)
@@ -135,7 +136,7 @@ static bool start_thread(cu_stream stream)
 {
     pthread_t thread;
 
-    if (!stream->has_thread && pthread_create(&thread, NULL, run_stream, stream) == 0) {
+    if (!stream->has_thread && stk_thread_start(&thread, run_stream, stream) == 0) {
         pthread_detach(thread);
         stream->has_thread = true;
     }
@@ -189,7 +190,7 @@ void sim_drain(int device)
             synchronize(i, streams[i]->clock);
 }
 
-/* It also sees the threads of closed streams out, whose memory a leak check would stumble on. */
+/* It also waits for the threads of closed streams, whose memory a leak check would report. */
 void sim_finish_all(void)
 {
     for (int i = 0; i < SIM_STREAMS; i++) {

@@ -1,0 +1,164 @@
+"""A built pipeline: the C object, and all the Python objects that its threads may touch."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from stoker import _core
+from stoker._graph.callback import Callback, on_engine_thread
+from stoker._graph.operation import Operation
+from stoker._sources.feeder import Feeder
+from stoker._tensors.base import wrap_batch
+from stoker._tensors.streams import Stream
+from stoker.errors import CallbackError, Error, OutOfMemoryError, StateError
+
+T = TypeVar("T")
+
+_SPARE_FETCHES = 8  # beyond the queues: for a loader's own steps, and the ends of epochs
+_STOP_TIMEOUT_MS = 2000  # for a callback that is under way when its pipeline is dropped
+
+
+class Options(NamedTuple):
+    """stk_options."""
+
+    batch_size: int
+    num_threads: int
+    seed: int
+    cpu_queue_depth: int
+    gpu_queue_depth: int
+    concurrency: int
+    queue_policy: int
+    set_affinity: bool
+    device_id: int
+    stream_policy: int
+    max_streams: int
+    max_memory: int
+
+
+class NodeInfo(NamedTuple):
+    """stk_node_info."""
+
+    name: str
+    operator: str
+    id: int
+    unit: int
+    is_reader: bool
+    samples: int
+    bytes: int
+    seconds: float
+    number: int
+    backend: int
+    falls_back: bool
+    stream: int
+    sends: bool
+    waits: list[int]
+    extra_streams: int
+
+
+def nodes_of(core: _core.Pipeline) -> list[NodeInfo]:
+    return [NodeInfo(*row) for row in core.nodes()]
+
+
+class Engine:
+    def __init__(self, core: _core.Pipeline, operations: Sequence[Operation]) -> None:
+        """`operations` are the graph's nodes, or empty if it was not defined in Python."""
+        self.core = core
+        self.options = Options(*self.core.options())
+        self.names = {operations[n.id]: n.name for n in self.nodes() if operations and n.id >= 0}
+        self.depth = self.core.depth()
+        queues = {name: x.input_queue for x, name in self.names.items() if x.input_queue}
+        self.feeder = Feeder(self.core, self.options.batch_size, queues)
+        self._callbacks = [
+            (name, value)
+            for x, name in self.names.items()
+            for value in x.arguments.values()
+            if isinstance(value, Callback)
+        ]
+        self._process = os.getpid()
+        _engines[id(self)] = self
+        if _exiting and threading.current_thread().daemon:
+            raise StateError("a daemon thread cannot build a pipeline while the program exits")
+
+    def nodes(self) -> list[NodeInfo]:
+        return nodes_of(self.core)
+
+    def fetch(self, stream: Stream | None = None) -> tuple[Any, ...]:
+        return self.wrap(self.wait_for(self.core.fetch), stream)
+
+    @staticmethod
+    def wrap(batches: list[_core.Batch], stream: Stream | None = None) -> tuple[Any, ...]:
+        return tuple(wrap_batch(x, stream) for x in batches)
+
+    def wait_for(self, result_of: Callable[[], T]) -> T:
+        """Calls the library, and passes on its warnings and the exceptions of callbacks."""
+        for _, callback in self._callbacks:
+            callback.age(self.depth * len(self.names) + _SPARE_FETCHES)
+        try:
+            result = result_of()
+        except (CallbackError, OutOfMemoryError) as error:
+            failure = [error]
+        else:
+            self.core.issue_warnings()
+            return result
+        # Raised outside `except` to keep its context, and popped so that this frame makes no cycle.
+        raise self._cause_of(failure.pop())
+
+    def _cause_of(self, error: Error) -> BaseException:
+        """The exception that a function raised, if `error` stands for one."""
+        for name, callback in self._callbacks:
+            if f"in node '{name}'" not in str(error) or (cause := callback.claim(error)) is None:
+                continue
+            if isinstance(cause, StopIteration):
+                error.__cause__ = cause
+                break
+            cause.add_note(str(error))
+            return cause
+        return error
+
+    def close(self) -> None:
+        """Stops the threads. Until that works, what they use is kept alive."""
+        if self._process != os.getpid():
+            return
+        _stopping.add(self)
+        if self.core.stop(0 if on_engine_thread() else _STOP_TIMEOUT_MS):
+            _stopping.discard(self)
+        self.feeder.close()
+        for engine in list(_stopping):
+            if engine.core.stop(0):
+                _stopping.discard(engine)
+
+
+# Unlike a WeakSet, this can be listed while other threads add to it.
+_engines: weakref.WeakValueDictionary[int, Engine] = weakref.WeakValueDictionary()
+_stopping: set[Engine] = set()
+_exiting = False
+
+
+def _silence_daemon_threads() -> None:
+    """They are about to find their pipelines stopped. A traceback would be noise, and Python aborts
+    if one is being written as it finishes."""
+    report = threading.excepthook
+
+    def report_others(failure: threading.ExceptHookArgs) -> None:
+        if not (issubclass(failure.exc_type, Error) and failure.thread and failure.thread.daemon):
+            report(failure)
+
+    threading.excepthook = report_others
+
+
+@atexit.register
+def _close_all() -> None:
+    """No callback may start once the interpreter is shutting down."""
+    global _exiting
+    _exiting = True
+    _silence_daemon_threads()
+    engines = {engine for each in _engines.valuerefs() if (engine := each())} | _stopping
+    for engine in engines:
+        engine.core.stop(0)
+    for engine in engines:
+        engine.close()
