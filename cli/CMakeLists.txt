@@ -14,7 +14,7 @@ foreach(recipe IN LISTS recipes)
   string(APPEND entries "{\"${name}\", ${gpu},\n\"${json}\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT recipes.c @ONLY
-  CONTENT "#include \"recipes/recipes.h\"\nconst cli_recipe cli_recipes[] = {\n@entries@{0}};\n")
+  CONTENT "#include \"recipes.h\"\nconst cli_recipe cli_recipes[] = {\n@entries@{0}};\n")
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS *.c)
 add_executable(stoker_program ${program_sources} ${CMAKE_CURRENT_BINARY_DIR}/recipes.c)

@@ -1,7 +1,7 @@
 #include "pipeline.h"
 
 #include "data/folder.h"
-#include "recipes/recipes.h"
+#include "recipes.h"
 #include "terminal/output.h"
 #include "terminal/suggest.h"
 #include "terminal/waiting.h"

@@ -5,7 +5,8 @@
 #include "base/arith.h"
 #include "codecs/jpeg/painter.h"
 #include "codecs/jpeg/scan.h"
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,9 @@
 /* Exact epochs: a loader tells a pipeline's readers which samples to read, all of them in step.
  *
- * An epoch is a row of places, with an index of the data set at each. A step takes the next
- * world_size * batch_size places, and the ranks take consecutive runs of them. A sample's random
- * draws depend on its epoch and place alone, so they survive a change of world or batch size.
+ * An epoch is a list of sample indices, and a sample's *place* is its position in that list. A step
+ * takes the next world_size * batch_size places, and the ranks take consecutive runs of them. A
+ * sample's random draws depend on its epoch and place alone, so they survive a change of world or
+ * batch size.
  *
  * One thread at a time may use a loader and its pipeline. Whoever else runs the pipeline in between
  * only costs the loader what it had prefetched. */
@@ -40,6 +41,13 @@ typedef struct stk_loader_options {
      * than `most` only at its end. It is called within stk_loader_next(). */
     stk_status (*sampler)(void *context, int64_t *indices, int most, int *count);
     void *sampler_context;
+    /* Or this, for steps of any size up to `most`: gives this rank's step that begins after `place`
+     * indices of the epoch, or none at its end. */
+    stk_status (*batch_sampler)(void *context, int64_t epoch, int64_t place, int64_t *indices,
+                                int most, int *count);
+    /* Says that the user did not choose `seed`. If they gave one to the pipeline or to a reader,
+     * they are then warned that it does not set the order. */
+    bool seed_is_default;
 } stk_loader_options;
 
 /* The pipeline must outlive the loader. */
@@ -48,7 +56,12 @@ STK_API stk_status stk_loader_create(stk_pipeline *pipeline, const stk_loader_op
 STK_API void stk_loader_destroy(stk_loader *loader);
 
 STK_API int64_t stk_loader_epoch(const stk_loader *loader); /* of the next step */
-/* Of the epoch, or of its rest if it was resumed. `sampler_length` is read only with a sampler. */
+/* The next step is then the first of this epoch, unless a restored state is of that very epoch. */
+STK_API stk_status stk_loader_set_epoch(stk_loader *loader, int64_t epoch);
+/* Goes on as from a saved state that has this seed and position. */
+STK_API stk_status stk_loader_seek(stk_loader *loader, int64_t seed, int64_t epoch, int64_t place);
+/* Of the epoch, or of its rest if it was resumed. `sampler_length` is read only with a sampler, and
+ * a batch sampler's steps are the caller's to count. */
 STK_API int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length);
 
 /* Begins a whole epoch, giving up one that is part done; but after stk_loader_restore(), the rest
@@ -68,12 +81,22 @@ typedef struct stk_step {
 STK_API stk_status stk_loader_next(stk_loader *loader, int timeout_ms, stk_batch **outputs,
                                    stk_step *step);
 
+/* The same in two calls, for a caller that can be interrupted. The first may be repeated. The second
+ * consumes the step that it gave, takes no time, and fails only if there is none. */
+STK_API stk_status stk_loader_peek(stk_loader *loader, int timeout_ms, stk_batch **outputs,
+                                   stk_step *step);
+STK_API stk_status stk_loader_consume(stk_loader *loader);
+
 /* JSON, counted at what was consumed. */
 STK_API stk_status stk_loader_save(const stk_loader *loader, char **json);
 /* Takes the saved seed and shuffling too. Refuses the state of another data set or pipeline. */
 STK_API stk_status stk_loader_restore(stk_loader *loader, const void *json, size_t bytes);
 
-/* A sample that was replaced. Its text lasts as long as the loader. */
+/* The same, but it warns of what has changed and keeps what it can: the epoch and the position if
+ * only the pipeline is another, and the epoch if the data set or the sampler's world size is. */
+STK_API stk_status stk_loader_restore_leniently(stk_loader *loader, const void *json, size_t bytes);
+
+/* A sample that was replaced, and has not loaded since. Its text lasts as long as the loader. */
 typedef struct stk_load_error {
     int64_t index;
     const char *source, *message;
@@ -81,10 +104,10 @@ typedef struct stk_load_error {
 
 STK_API const stk_load_error *stk_loader_errors(const stk_loader *loader, int64_t *count);
 
-/* Runs one sample again, alone. `story` is JSON: its source, and what each split and each random
+/* Runs one sample again, alone. `report` is JSON: its source, and what each split and each random
  * node did. After STK_TIMED_OUT, the same call goes on waiting. */
 STK_API stk_status stk_loader_replay(stk_loader *loader, int64_t epoch, int64_t index,
-                                     int timeout_ms, stk_batch **outputs, char **story);
+                                     int timeout_ms, stk_batch **outputs, char **report);
 
 #ifdef __cplusplus
 }

@@ -64,6 +64,8 @@ typedef struct stk_param {
     int min_count, max_count;   /* the length of a list that is given; 0 is no limit */
     const char *const *choices; /* STK_WORDS("round", "truncate") */
     const struct stk_param *group;
+
+    bool keeps_results; /* cannot change a result, as a time limit; saved states leave it out */
 } stk_param;
 
 /* Entries are as far apart as their size says, so that a table from an older header can be read. */
@@ -198,6 +200,23 @@ typedef struct stk_op {
      * copy of what `pack` left in stk_job(). It has no arguments, state or random key. */
     stk_status (*pack)(stk_workspace *ws);
     stk_status (*unpack)(stk_workspace *ws, const void *job);
+
+    /* Instead of `setup` and `run`, for a reader; see <stoker/reader.h>. */
+    stk_status (*read)(stk_workspace *ws, int64_t index);
+    /* One past the last index of the block that holds `index`. A block is a run of samples that lie
+     * together in storage, such as a shard. Without this, each sample is its own. */
+    int64_t (*block_end)(const void *state, int64_t index);
+
+    /* Makes what one thread keeps between samples, such as a decoder's context, before its first.
+     * `close_thread` gets whatever was stored, even if that then failed. It may be called on
+     * another thread, and comes before `close`. */
+    stk_status (*open_thread)(stk_workspace *ws, void **thread_state);
+    void (*close_thread)(void *thread_state);
+
+    /* For a serial operator that is no join: around the samples that a thread takes in a row, such
+     * as for a lock. No sample is in hand. */
+    void (*enter)(stk_workspace *ws);
+    void (*leave)(stk_workspace *ws);
 } stk_op;
 
 enum { STK_MAX_EXTRA_STREAMS = 8 };
@@ -233,6 +252,7 @@ STK_API bool stk_varies(const stk_workspace *ws, const void *field);
 STK_API bool stk_is_known(const stk_workspace *ws, const void *field);
 STK_API void *stk_job(const stk_workspace *ws);
 STK_API void *stk_state(const stk_workspace *ws);
+STK_API void *stk_thread_state(const stk_workspace *ws); /* of `open_thread` */
 
 /* Inputs and outputs. Inputs are read-only, their elements too. */
 

@@ -6,6 +6,7 @@
 #include "base/sized.h"
 #include "graph/field.h"
 #include "tensor/type.h"
+#include "workspace/workspace.h"
 
 #include <math.h>
 #include <stoker/stoker.h>
@@ -166,6 +167,7 @@ static stk_status check_params(const stk_op *op, stk_fields *all)
 {
     STK_TRY(check_table(op->params, 0, op->args_size, 0));
     STK_TRY(stk_fields_append(all, op->params, 0));
+    STK_TRY(REQUIRE(!op->read || stk_find_reader_args(all), "read needs STK_READER_PARAMS"));
     STK_TRY(stk_fields_append(all, stk_common_params(), op->args_size));
     for (int i = 0; i < all->count; i++)
         for (int j = i + 1; j < all->count; j++)
@@ -175,10 +177,10 @@ static stk_status check_params(const stk_op *op, stk_fields *all)
 
 static stk_status check_callbacks(const stk_op *op)
 {
-    const bool on_cpu = op->run || op->run_batch, on_gpu = op->launch || op->launch_batch;
+    const bool on_cpu = op->run || op->run_batch || op->read, on_gpu = op->launch || op->launch_batch;
     const bool both_ways = (op->run || op->launch) && (op->run_batch || op->launch_batch);
 
-    STK_TRY(REQUIRE(on_cpu || on_gpu, "a descriptor needs run, run_batch, launch or launch_batch"));
+    STK_TRY(REQUIRE(on_cpu || on_gpu, "a descriptor needs run, run_batch, read, launch or launch_batch"));
     STK_TRY(REQUIRE(!on_cpu || !on_gpu ||
                         (!op->launch == !op->run && !op->launch_batch == !op->run_batch),
                     "a descriptor's launch callbacks must match its run callbacks"));
@@ -193,6 +195,26 @@ static stk_status check_callbacks(const stk_op *op)
                     "extra_streams must be between 0 and %d, not %d", STK_MAX_EXTRA_STREAMS,
                     op->extra_streams));
     return REQUIRE(on_gpu || !op->extra_streams, "extra_streams needs launch or launch_batch");
+}
+
+static stk_status check_reader(const stk_op *op)
+{
+    const unsigned needed = STK_OP_IMPURE | STK_OP_RANDOM;
+
+    if (!op->read)
+        return REQUIRE(!op->block_end, "block_end needs read");
+    STK_TRY(REQUIRE(!op->setup && !op->run && !op->run_batch && !op->launch && !op->launch_batch,
+                    "read takes the place of setup, run and launch"));
+    STK_TRY(REQUIRE(op->describe_reader, "read needs describe_reader"));
+    return REQUIRE((op->traits & needed) == needed, "read needs STK_READER_TRAITS");
+}
+
+static stk_status check_thread_callbacks(const stk_op *op)
+{
+    STK_TRY(REQUIRE(op->open_thread || !op->close_thread, "close_thread needs open_thread"));
+    STK_TRY(REQUIRE(!op->enter == !op->leave, "enter and leave go together"));
+    return REQUIRE(!op->enter || ((op->traits & STK_OP_SERIAL) && !op->run_batch && !op->launch),
+                   "enter needs a serial operator on the CPU that is no join");
 }
 
 static stk_status check_numbers(const stk_op *op)
@@ -217,7 +239,11 @@ stk_status stk_check_descriptor(const stk_op *given)
     STK_TRY(STK_CHECK_SIZE(stk_op, given));
     stk_widen(&op, sizeof op, given);
     STK_TRY(REQUIRE(op.name, "a descriptor needs a name"));
-    stk_status status = check_callbacks(&op);
+    stk_status status = check_reader(&op);
+    if (status == STK_OK)
+        status = check_callbacks(&op);
+    if (status == STK_OK)
+        status = check_thread_callbacks(&op);
     if (status == STK_OK)
         status = check_numbers(&op);
     if (status == STK_OK)

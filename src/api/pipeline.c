@@ -4,10 +4,12 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "loader/fingerprint.h"
+#include "loader/readers.h"
 #include "os/fork.h"
 #include "plan/dot.h"
 #include "plan/options.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -26,7 +28,7 @@ static stk_status make_plan(const stk_graph *graph, stk_options options, stk_pla
         passes[i] = i < registered ? stk_plugin_pass(i) : options.stream_passes[i - registered];
     options.stream_passes = passes;
     options.stream_pass_count = count;
-    const stk_status status = stk_plan_create(graph, &options, stk_should_optimize(), plan);
+    const stk_status status = stk_plan_create(graph, &options, stk_should_optimize(), stk_plugin_storage, plan);
     stk_free(passes);
     return status;
 }
@@ -129,6 +131,7 @@ stk_status stk_pipeline_feed(stk_pipeline *pipeline, const stk_feed *feeds, int 
 stk_status stk_pipeline_schedule(stk_pipeline *pipeline)
 {
     STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
+    stk_check_readers_in_step(pipeline);
     return stk_executor_schedule(pipeline->executor, NULL);
 }
 
@@ -153,10 +156,17 @@ stk_status stk_pipeline_fetch(stk_pipeline *pipeline, int timeout_ms, stk_batch 
     failed_source[0] = '\0';
     STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
     const stk_status status = stk_executor_fetch(pipeline->executor, timeout_ms, outputs, &outcome);
-    if (outcome.failures.first.source)
-        snprintf(failed_source, sizeof failed_source, "%s", outcome.failures.first.source);
+    const stk_error *error = outcome.failures.first.error;
+    if (error && error->source)
+        snprintf(failed_source, sizeof failed_source, "%s", error->source);
     stk_free_failures(&outcome.failures);
     return status;
+}
+
+stk_status stk_pipeline_peek(stk_pipeline *pipeline, int timeout_ms, stk_batch **outputs)
+{
+    STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
+    return stk_executor_peek(pipeline->executor, timeout_ms, outputs);
 }
 
 stk_status stk_pipeline_run(stk_pipeline *pipeline, stk_batch **outputs)
@@ -167,6 +177,7 @@ stk_status stk_pipeline_run(stk_pipeline *pipeline, stk_batch **outputs)
     /* Other threads may have fetched all that was scheduled. */
     while (!outcome.fetched) {
         STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
+        stk_check_readers_in_step(pipeline);
         STK_TRY(stk_executor_fill(pipeline->executor));
         status = stk_executor_fetch(pipeline->executor, STK_FOREVER, outputs, &outcome);
     }
@@ -228,6 +239,19 @@ stk_status stk_pipeline_reader(const stk_pipeline *pipeline, const char *name,
         return stk_fail(STK_ERROR_ARGUMENT, "the node '%s' is no reader: its operator is %s", name,
                         node->instance.call->op->name);
     stk_narrow(info, &full);
+    return STK_OK;
+}
+
+stk_status stk_pipeline_block_end(const stk_pipeline *pipeline, const char *reader, int64_t index,
+                                  int64_t *end)
+{
+    stk_reader_info info = {.size = sizeof info};
+
+    STK_TRY(stk_pipeline_reader(pipeline, reader, &info));
+    if (index < 0 || index >= info.epoch_size)
+        return stk_fail(STK_ERROR_INDEX, "'%s' has no sample %" PRId64, reader, index);
+    const stk_instance *node = &stk_plan_find(pipeline->plan, reader)->instance;
+    *end = node->call->op->block_end ? node->call->op->block_end(node->state, index) : index + 1;
     return STK_OK;
 }
 

@@ -7,10 +7,12 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "plan/options.h"
+#include "storage/router.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <stoker/pass.h>
 #include <string.h>
@@ -21,6 +23,7 @@ typedef struct {
     union {
         stk_op op;
         struct stk_stream_pass pass;
+        stk_storage storage;
     };
 } item;
 
@@ -55,6 +58,12 @@ const struct stk_stream_pass *stk_plugin_pass(int index)
     return found ? &found->pass : NULL;
 }
 
+const stk_storage *stk_plugin_storage(int index)
+{
+    const item *found = item_at(STK_PLUGIN_STORAGE, index);
+    return found ? &found->storage : NULL;
+}
+
 /* An operator's name and then its old names; NULL after them. */
 static const char *name_at(const stk_op *op, int index)
 {
@@ -86,7 +95,10 @@ static stk_status check_apart(const item *mine, const library *lib, int count)
             continue;
         if (mine->entry.kind == STK_PLUGIN_OPERATOR)
             STK_TRY(check_operators_apart(&mine->op, &other->op, lib->path));
-        else if (!strcmp(mine->pass.name, other->pass.name))
+        if (mine->entry.kind == STK_PLUGIN_STORAGE && !strcmp(mine->storage.scheme, other->storage.scheme))
+            return stk_fail(STK_ERROR_NAME, "the scheme '%s' is in use: %s has such a storage",
+                            mine->storage.scheme, lib->path);
+        if (mine->entry.kind == STK_PLUGIN_STREAM_PASS && !strcmp(mine->pass.name, other->pass.name))
             return stk_fail(STK_ERROR_NAME, "the name '%s' is in use: %s has such a pass",
                             mine->pass.name, lib->path);
     }
@@ -108,10 +120,27 @@ static stk_status read_operator(const stk_op *given, stk_op *op)
     return check_operators_apart(op, &reserved, "Stoker");
 }
 
+static stk_status read_storage(const stk_storage *given, stk_storage *storage)
+{
+    char prefix[64];
+
+    STK_TRY(STK_CHECK_SIZE(stk_storage, given));
+    stk_widen(storage, sizeof *storage, given);
+    if (!storage->scheme || !storage->stat || !storage->open || !storage->read || !storage->close)
+        return stk_fail(STK_ERROR_ARGUMENT, "a storage needs a scheme, stat, open, read and close");
+    if (snprintf(prefix, sizeof prefix, "%s://", storage->scheme) != (int)stk_scheme_length(prefix))
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "'%s' cannot be a scheme: it must be a word in lower case, such as 's3'",
+                        storage->scheme);
+    return STK_OK;
+}
+
 static stk_status read_item(item *it)
 {
     if (it->entry.kind == STK_PLUGIN_OPERATOR)
         return read_operator(it->entry.descriptor, &it->op);
+    if (it->entry.kind == STK_PLUGIN_STORAGE)
+        return read_storage(it->entry.descriptor, &it->storage);
     if (it->entry.kind == STK_PLUGIN_STREAM_PASS)
         return stk_read_pass(it->entry.descriptor, &it->pass);
     return stk_fail(STK_ERROR_ARGUMENT,

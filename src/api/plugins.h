@@ -12,6 +12,7 @@ struct stk_stream_pass;
 /* NULL past the last. The descriptors are checked, of the present size, and last for good. */
 const stk_op *stk_plugin_operator(int index);
 const struct stk_stream_pass *stk_plugin_pass(int index);
+const struct stk_storage *stk_plugin_storage(int index);
 
 /* stk_load_plugin(), without a look at STOKER_PLUGIN_PATH. */
 stk_status stk_register_library(const char *path);

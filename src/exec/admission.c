@@ -122,12 +122,12 @@ static void take_inputs(stk_executor *executor, stk_iter *iter)
             take_batch(&executor->inputs[i]);
         if (i == 0)
             iter->size = batch->count;
-        if (batch->count == iter->size || iter->failures.first.status != STK_OK)
+        if (batch->count == iter->size || iter->failures.first.error)
             continue;
         stk_fail(STK_ERROR_DATA, "got a batch of %d samples, but '%s' got one of %d", batch->count,
                  executor->inputs[0].node->instance.name, iter->size);
         iter->failures.first =
-            stk_failure_at(stk_error_in_node(STK_ERROR_DATA, &node->instance, NULL), STK_NONE, 0);
+            stk_save_failure(stk_error_in_node(STK_ERROR_DATA, &node->instance), STK_NONE, 0);
     }
 }
 
@@ -171,12 +171,12 @@ static stk_status assign(const stk_plan *plan, stk_iter *iter, const stk_assignm
 {
     iter->size = samples->count;
     iter->seed = samples->seed;
-    iter->finds_bad_samples = samples->finds_bad_samples;
-    STK_TRY(STK_NEW(iter->indices, iter->size));
-    STK_TRY(STK_NEW(iter->tickets, iter->size));
-    memcpy(iter->indices, samples->indices, (size_t)iter->size * sizeof *iter->indices);
-    memcpy(iter->tickets, samples->tickets, (size_t)iter->size * sizeof *iter->tickets);
-    return samples->watched ? STK_NEW(iter->replay_records, plan->node_count) : STK_OK;
+    iter->order_seed = samples->order_seed;
+    STK_TRY(STK_NEW(iter->picks, iter->size));
+    memcpy(iter->picks, samples->picks, (size_t)iter->size * sizeof *iter->picks);
+    if (samples->replaces)
+        STK_TRY(STK_NEW(iter->substitutions, iter->size));
+    return samples->is_replay ? STK_NEW(iter->replay_records, plan->node_count) : STK_OK;
 }
 
 static stk_status admit_assigned(stk_executor *executor, const stk_assignment *samples)
@@ -204,7 +204,7 @@ static stk_status request(stk_executor *executor, const stk_assignment *samples)
             return stk_error_in_node(stk_fail(STK_ERROR_INDEX,
                                               "no batch was fed for this iteration; an "
                                               "input needs one for each that is prefetched"),
-                                     &input->node->instance, NULL);
+                                     &input->node->instance);
     }
     STK_TRY(samples ? admit_assigned(executor, samples) : admit_when_fed(executor, count));
     pthread_mutex_lock(&executor->lock);
@@ -237,12 +237,20 @@ stk_status stk_executor_fill(stk_executor *executor)
     return status;
 }
 
+static void abandon(const stk_executor *executor, stk_iter *iter)
+{
+    iter->abandoned = true;
+    for (int unit = 0; unit < executor->plan->unit_count; unit++)
+        if (iter->progress[unit].reads)
+            stk_io_cancel(executor->io, iter->progress[unit].reads);
+}
+
 void stk_executor_abandon(stk_executor *executor)
 {
     pthread_mutex_lock(&executor->admission_lock);
     pthread_mutex_lock(&executor->lock);
     for (stk_iter *iter = executor->oldest; iter; iter = iter->newer)
-        iter->abandoned = true;
+        abandon(executor, iter);
     executor->fetched = executor->admitted = executor->requested;
     executor->next = executor->consumed;
     pthread_mutex_unlock(&executor->lock);

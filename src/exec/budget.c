@@ -1,5 +1,9 @@
 /* Keeping within max_memory. Each iteration has an account, which pays for the buffers that are
- * taken for it until they are released or the caller has it. */
+ * taken for it until they are released or the caller has it.
+ *
+ * The number of threads must not decide whether an iteration fits. So its units run one after the
+ * other, and a segment that is refused memory starts over with fewer threads. Only a refusal with
+ * one thread, and nothing read ahead, is an error. */
 #include "base/error.h"
 #include "exec/internal.h"
 
@@ -7,6 +11,8 @@
 
 /* An unusually large batch should not hold prefetching back for ever. */
 enum { FORGETTING_ITERATIONS = 256 };
+/* Nor the threads: a unit that has fitted this often tries twice as many. */
+enum { FITS_BEFORE_WIDENING = 32 };
 
 static bool is_finished(const stk_executor *executor, const stk_iter *iter)
 {
@@ -14,8 +20,10 @@ static bool is_finished(const stk_executor *executor, const stk_iter *iter)
 }
 
 /* The oldest always may, so that each iteration either runs or is refused on its own merits. */
-bool stk_budget_admits(const stk_executor *executor, const stk_iter *iter)
+bool stk_budget_admits(const stk_executor *executor, const stk_iter *iter, int unit)
 {
+    if (iter->account && unit != iter->first_unfinished)
+        return false;
     if (!iter->account || iter->begun || !iter->older)
         return true;
     if (executor->iteration_bytes == 0)
@@ -32,11 +40,48 @@ void stk_budget_learn(stk_executor *executor, const stk_iter *iter)
 {
     const int64_t known = executor->iteration_bytes;
 
-    if (!iter->account || iter->failures.first.status != STK_OK || iter->abandoned ||
+    if (!iter->account || iter->failures.first.error || iter->abandoned ||
         iter->replay_records)
         return; /* It has not needed what a whole one does. */
     const int64_t peak = iter->account->peak;
     executor->iteration_bytes = STK_MAX(STK_MAX(peak, 1), known - known / FORGETTING_ITERATIONS);
+}
+
+/* A `max_running` of 0 stands for one thread with no reading ahead. */
+
+void stk_budget_open_unit(const stk_executor *executor, stk_iter *iter, int unit)
+{
+    iter->progress[unit].max_running = executor->unit_states[unit].max_running;
+}
+
+bool stk_budget_narrow(const stk_executor *executor, const stk_task *task)
+{
+    stk_progress *progress = &task->iter->progress[task->unit];
+    const int least = progress->reads ? 0 : 1;
+
+    if (task->phase != STK_WORKING || executor->plan->units[task->unit].kind != STK_UNIT_SEGMENT)
+        return false;
+    if (!progress->starts_over && progress->max_running > least) {
+        progress->max_running = progress->max_running > 1 ? STK_MAX(progress->running / 2, 1) : 0;
+        progress->starts_over = true;
+    }
+    return progress->starts_over;
+}
+
+void stk_budget_close_unit(stk_executor *executor, const stk_iter *iter, int unit)
+{
+    const stk_progress *progress = &iter->progress[unit];
+    stk_unit_state *state = &executor->unit_states[unit];
+
+    if (!iter->account || progress->failed)
+        return;
+    if (progress->max_running < state->max_running) {
+        state->max_running = progress->max_running;
+        state->times_within_budget = 0;
+    } else if (++state->times_within_budget == FITS_BEFORE_WIDENING) {
+        state->max_running = STK_CLAMP(2 * state->max_running, 1, executor->plan->options.num_threads);
+        state->times_within_budget = 0;
+    }
 }
 
 void stk_budget_trim(stk_executor *executor)
@@ -68,7 +113,7 @@ static stk_status refuse(stk_worker *worker, const stk_task *task, int64_t neede
     const stk_unit_kind kind = worker->executor->plan->units[task->unit].kind;
     const int64_t limit = task->iter->account->limit;
 
-    worker->context.failed_to_load = false; /* The sample is not to blame. */
+    stk_error_clear_flags(STK_ERROR_LIMIT, STK_BAD_SAMPLE);
     if (task->phase == STK_WORKING && kind != STK_UNIT_GPU)
         return stk_error_prefix(STK_ERROR_LIMIT,
                                 "max_memory is %" PRId64 ", and a batch needs at least %" PRId64
@@ -79,15 +124,16 @@ static stk_status refuse(stk_worker *worker, const stk_task *task, int64_t neede
         "max_memory is %" PRId64 ", and a batch needs at least %" PRId64 " bytes: ", limit, needed);
 }
 
-stk_status stk_within_budget(stk_worker *worker, stk_task *task,
-                             stk_status (*perform)(stk_worker *worker, stk_task *task))
+void stk_begin_charging(stk_worker *worker, const stk_iter *iter)
 {
-    if (!task->iter->account)
-        return perform(worker, task);
-    stk_payer payer = {task->iter->account, make_room, worker->executor, 0};
+    worker->payer = (stk_payer){iter->account, make_room, worker->executor, 0};
+    stk_set_payer(iter->account ? &worker->payer : NULL);
+}
 
-    stk_set_payer(&payer);
-    const stk_status status = perform(worker, task);
+stk_status stk_end_charging(stk_worker *worker, const stk_task *task, stk_status status)
+{
     stk_set_payer(NULL);
-    return status != STK_OK && payer.refused ? refuse(worker, task, payer.refused) : status;
+    if (status == STK_OK)
+        worker->payer.refused = 0;
+    return worker->payer.refused ? refuse(worker, task, worker->payer.refused) : status;
 }

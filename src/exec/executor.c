@@ -1,8 +1,9 @@
 #include "base/error.h"
 #include "exec/internal.h"
+#include "os/clock.h"
+#include "os/thread.h"
 
 #include <errno.h>
-#include <signal.h>
 
 /* The only place where `state` changes. It goes forwards, and may skip only running. */
 static bool move_to(stk_executor *executor, stk_run_state next)
@@ -14,8 +15,7 @@ static bool move_to(stk_executor *executor, stk_run_state next)
     pthread_mutex_lock(&executor->lock);
     executor->state = next;
     pthread_cond_broadcast(&executor->work);
-    pthread_cond_broadcast(&executor->flight);
-    pthread_cond_broadcast(&executor->reads);
+    pthread_cond_broadcast(&executor->gpu_work);
     pthread_cond_broadcast(&executor->changed);
     pthread_mutex_unlock(&executor->lock);
     return true;
@@ -29,18 +29,12 @@ stk_status stk_check_alive(const stk_executor *executor)
 
 static void init_locks(stk_executor *executor)
 {
-    pthread_condattr_t monotonic;
-
     pthread_mutex_init(&executor->admission_lock, NULL);
     pthread_mutex_init(&executor->lock, NULL);
     pthread_mutex_init(&executor->forecast_lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&executor->work, NULL);
-    pthread_cond_init(&executor->flight, NULL);
-    pthread_cond_init(&executor->reads, NULL);
-    pthread_cond_init(&executor->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    stk_cond_init(&executor->work);
+    stk_cond_init(&executor->gpu_work);
+    stk_cond_init(&executor->changed);
 }
 
 static stk_status open_device(stk_executor *executor)
@@ -52,7 +46,7 @@ static stk_status open_device(stk_executor *executor)
         first++;
     STK_TRY(stk_error_in_node(
         stk_device_open(plan->options.device_id, plan->stream_count, &executor->device),
-        &plan->nodes[first->nodes.at[0]].instance, NULL));
+        &plan->nodes[first->nodes.at[0]].instance));
     return stk_pinned_pool_create(executor->device, &executor->pinned);
 }
 
@@ -69,7 +63,7 @@ static stk_status create_workers(stk_executor *executor)
                          .role = i < count ? STK_COMPUTE_THREAD : STK_GPU_WAIT_THREAD};
     for (int i = 0; i < count; i++)
         STK_TRY(stk_worker_init(&executor->workers[i]));
-    return stk_read_ahead_init(executor);
+    return stk_io_stage_create(executor, &executor->io);
 }
 
 static stk_status build(stk_executor *executor, bool will_run)
@@ -78,7 +72,9 @@ static stk_status build(stk_executor *executor, bool will_run)
 
     stk_stall_watch_init(&executor->stall, executor->plan->options.stall_seconds);
     STK_TRY(stk_pool_create(&executor->pool));
-    STK_TRY(STK_NEW(executor->ns_per_item, plan->unit_count));
+    STK_TRY(STK_NEW(executor->unit_states, plan->unit_count));
+    for (int i = 0; i < plan->unit_count; i++)
+        executor->unit_states[i] = (stk_unit_state){PTHREAD_MUTEX_INITIALIZER, .max_running = plan->options.num_threads};
     STK_TRY(STK_NEW(executor->stats, plan->node_count));
     STK_TRY(STK_NEW(executor->forecasts, plan->value_count));
     for (int i = 0; i < plan->value_count; i++)
@@ -95,12 +91,13 @@ static stk_status build(stk_executor *executor, bool will_run)
     return stk_begin_trace_file(executor);
 }
 
-stk_status stk_executor_create(const stk_plan *plan, bool will_run, stk_executor **made)
+stk_status stk_executor_create(stk_plan *plan, bool will_run, stk_executor **made)
 {
     stk_executor *executor = NULL;
 
     STK_TRY(STK_NEW(executor, 1));
     executor->plan = plan;
+    executor->backoff = &plan->storage.backoff;
     executor->next.seed = executor->consumed.seed = plan->options.seed;
     init_locks(executor);
     const stk_status status = build(executor, will_run);
@@ -112,28 +109,14 @@ stk_status stk_executor_create(const stk_plan *plan, bool will_run, stk_executor
     return STK_OK;
 }
 
-/* Signals that are sent to the process are for the program's own threads. */
-int stk_start_thread(stk_worker *worker)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
-    sigset_t blocked, before;
-
-    sigfillset(&blocked);
-    for (size_t i = 0; i < STK_COUNT(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const int error = pthread_create(&worker->thread, NULL, stk_work, worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
-}
-
 stk_status stk_start_workers(stk_executor *executor)
 {
     const int count = executor->worker_count;
 
     STK_TRY(stk_check_alive(executor));
     for (; executor->started_threads < count; executor->started_threads++) {
-        const int error = stk_start_thread(&executor->workers[executor->started_threads]);
+        stk_worker *worker = &executor->workers[executor->started_threads];
+        const int error = stk_thread_start(&worker->thread, stk_work, worker);
         if (error) {
             errno = error;
             return stk_fail_errno("cannot start thread %d of %d", executor->started_threads + 1,
@@ -159,26 +142,38 @@ static void drop_iterations(stk_executor *executor)
 
 static bool no_worker_is_busy(const stk_executor *executor)
 {
-    return executor->busy_workers == 0 && executor->read_ahead.busy == 0;
+    return executor->busy_workers == 0;
+}
+
+static void begin_stopping(stk_executor *executor)
+{
+    stk_backoff_cancel(executor->backoff);
+    if (executor->io)
+        stk_io_stage_stop(executor->io);
+    stk_end_trace_file(executor); /* now, since a worker may never come back */
 }
 
 stk_status stk_executor_stop(stk_executor *executor, int timeout_ms)
 {
+    const int64_t deadline = stk_deadline_in(timeout_ms);
+
     pthread_mutex_lock(&executor->admission_lock);
     if (move_to(executor, STK_STOPPING))
-        stk_end_trace_file(executor); /* now, since a worker may never come back */
+        begin_stopping(executor);
     pthread_mutex_unlock(&executor->admission_lock);
 
     pthread_mutex_lock(&executor->lock);
     const stk_status status = stk_wait_for(executor, no_worker_is_busy, timeout_ms);
     pthread_mutex_unlock(&executor->lock);
     STK_TRY(status);
+    STK_TRY(stk_await_io(executor, deadline, timeout_ms));
 
     pthread_mutex_lock(&executor->admission_lock);
     if (move_to(executor, STK_STOPPED)) {
         for (int i = 0; i < executor->started_threads; i++)
             pthread_join(executor->workers[i].thread, NULL);
-        stk_read_ahead_stop(&executor->read_ahead);
+        if (executor->io)
+            stk_io_stage_join(executor->io);
         stk_keep_error(true);
         if (executor->device)
             stk_device_synchronize(executor->device);
@@ -197,21 +192,20 @@ void stk_executor_destroy(stk_executor *executor)
     stk_executor_stop(executor, STK_FOREVER);
     for (int i = 0; i < executor->worker_count; i++)
         stk_worker_destroy(&executor->workers[i]);
+    stk_io_stage_destroy(executor->io);
     stk_pool_destroy(executor->pool);
     stk_pool_destroy(executor->pinned);
     stk_gpu_clock_destroy(&executor->gpu_clock, executor->device);
     stk_device_release(executor->device);
     stk_free(executor->heap_forecasts);
     stk_free(executor->workers);
-    stk_free(executor->read_ahead.fetchers);
     stk_free(executor->inputs);
     stk_free(executor->inputs_by_name);
-    stk_free(executor->ns_per_item);
+    stk_free(executor->unit_states);
     stk_free(executor->stats);
     stk_free(executor->forecasts);
     pthread_cond_destroy(&executor->work);
-    pthread_cond_destroy(&executor->flight);
-    pthread_cond_destroy(&executor->reads);
+    pthread_cond_destroy(&executor->gpu_work);
     pthread_cond_destroy(&executor->changed);
     pthread_mutex_destroy(&executor->admission_lock);
     pthread_mutex_destroy(&executor->lock);

@@ -1,20 +1,21 @@
 /* The executor: runs a plan's units over iterations, ahead of the caller, on one pool of workers.
  *
- * executor.c   its state, from threads starting to stopping
- * feed.c       queueing batches for external sources
- * admission.c     making iterations, once they have their inputs
- * queue.c      the queue of iterations, as the caller sees it
- * scheduler.c  which task a worker does next
- * ready_set.c     which units may have one
- * read_ahead.c reading from slow storage on threads of its own
- * stall.c      warning when nothing gets on
- * budget.c     keeping within max_memory
- * iteration.c  an iteration's batches, from a unit's opening to its closing
- * failures.c   what went wrong in it
- * worker.c     taking samples through a unit
- * gpu.c        putting a unit's work on a stream, and waiting for it
- * outputs.c    making the outputs contiguous
- * profile.h    recording where the time goes */
+ * executor.c     starting and stopping its threads
+ * feed.c         queueing batches for external sources
+ * admission.c    making iterations, once they have their inputs
+ * queue.c        the queue of iterations, as the caller sees it
+ * scheduler.c    which task a worker does next
+ * ready_set.c    which units may have one
+ * io_stage.h     reading from slow storage on threads of its own
+ * stall.c        warning when there is no progress
+ * budget.c       keeping within max_memory
+ * iteration.c    an iteration's batches, from a unit's opening to its closing
+ * failures.c     what went wrong in it
+ * worker.c       taking samples through a unit
+ * substitutes.c  replacing the bad ones among them
+ * gpu.c          putting a unit's work on a stream, and waiting for it
+ * outputs.c      making the outputs contiguous
+ * profile.h      recording where the time goes */
 #ifndef STK_EXEC_EXECUTOR_H
 #define STK_EXEC_EXECUTOR_H
 
@@ -30,28 +31,42 @@ typedef struct stk_node_stats {
 /* An iteration whose samples a loader has chosen. It is copied. */
 typedef struct stk_assignment {
     int count;
-    const int64_t *indices;
-    const uint64_t *tickets;
+    const stk_pick *picks;
     int64_t seed; /* in place of the pipeline's */
-    bool watched;
-    bool finds_bad_samples; /* all that a segment cannot load, and not only the first */
+    bool is_replay;
+    /* Bad samples get substitutes where the plan allows it. Elsewhere, a segment reports all of its
+     * bad samples and not only the first. */
+    bool replaces;
+    int64_t order_seed; /* for stk_substitute_for() */
 } stk_assignment;
 
+enum { STK_MAX_SUBSTITUTES = 8 }; /* in a row, for one position of one iteration */
+
 typedef struct stk_failure {
-    stk_status status;
+    const stk_error *error; /* NULL if there is none */
     int unit, item;
-    char *message; /* NULL if memory ran out */
-    bool loading;  /* The sample could not be read or decoded, and another might be. */
-    char *source;
+    int attempt; /* how many substitutes came before */
 } stk_failure;
 
-/* An iteration's, by unit and then by item. Of those after the first, only failures to load. */
+typedef struct stk_failure_list {
+    stk_failure *at;
+    size_t count, capacity;
+} stk_failure_list;
+
+/* An iteration's, each in the order of unit, item and attempt. */
 typedef struct stk_failures {
-    stk_failure first;
-    stk_failure *others;
-    size_t other_count, capacity;
+    stk_failure first;         /* which fails the iteration */
+    stk_failure_list others;   /* the bad samples after that one */
+    stk_failure_list replaced; /* those that got substitutes */
 } stk_failures;
 
+static inline bool stk_is_bad_sample(const stk_error *error)
+{
+    return error && (error->flags & STK_BAD_SAMPLE);
+}
+
+stk_status stk_add_failure(stk_failure_list *list, stk_failure failure); /* takes it over */
+void stk_free_failure_list(const stk_failure_list *list);
 void stk_free_failures(const stk_failures *failures);
 
 /* More about an iteration than its status. The caller frees its last two parts. */
@@ -67,7 +82,7 @@ typedef struct stk_counters {
 } stk_counters;
 
 /* The plan must outlive it. The rest are as their namesakes in <stoker/stoker.h>. */
-stk_status stk_executor_create(const stk_plan *plan, bool will_run, stk_executor **executor);
+stk_status stk_executor_create(stk_plan *plan, bool will_run, stk_executor **executor);
 stk_status stk_executor_stop(stk_executor *executor, int timeout_ms);
 void stk_executor_destroy(stk_executor *executor);
 
@@ -85,6 +100,8 @@ void stk_executor_abandon(stk_executor *executor);
 stk_counters stk_executor_counters(stk_executor *executor);
 stk_status stk_executor_restore(stk_executor *executor, stk_counters counters);
 
+/* How many iterations to keep scheduled: more than the queue's depth while storage is slow. */
+int stk_executor_lookahead(stk_executor *executor);
 int64_t stk_executor_pending(stk_executor *executor); /* asked for, and not yet fetched */
 stk_node_stats stk_executor_node_stats(stk_executor *executor, int node);
 

@@ -147,7 +147,7 @@ static stk_status prepare(const stk_executor *executor, const stk_feed *feed, de
     made->input = stk_find_input_queue(executor, feed->name);
     if (!made->input)
         return refuse_name(executor->plan, feed->name);
-    return stk_error_in_node(make_batch(executor, feed, made), &made->input->node->instance, NULL);
+    return stk_error_in_node(make_batch(executor, feed, made), &made->input->node->instance);
 }
 
 static stk_status queue_all(stk_executor *executor, const delivery *deliveries, int count)
@@ -157,7 +157,7 @@ static stk_status queue_all(stk_executor *executor, const delivery *deliveries, 
         stk_input_queue *input = deliveries[i].input;
         STK_TRY(stk_error_in_node(
             stk_tensor_expect(stk_batch_sample(deliveries[i].batch, 0), &input->expected),
-            &input->node->instance, NULL));
+            &input->node->instance));
         STK_TRY(STK_RESERVE(input->queue, input->capacity, input->queued + (size_t)count));
     }
     for (int i = 0; i < count; i++) {

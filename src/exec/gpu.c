@@ -25,7 +25,7 @@ static stk_status launch(const gpu_task *t)
 
 static stk_status blame(const gpu_task *t, stk_status status)
 {
-    return stk_error_in_node(status, &t->node->instance, NULL);
+    return stk_error_in_node(status, &t->node->instance);
 }
 
 /* Puts the samples of `from` in `to`, each `shift` bytes further on. */
@@ -174,7 +174,7 @@ static stk_status await_unit(const stk_executor *executor, const stk_iter *iter,
 
     return stk_error_in_node(
         stk_error_prefix(status, "this, or other work on the GPU, went wrong: "),
-        &plan->nodes[plan->units[unit].nodes.at[0]].instance, NULL);
+        &plan->nodes[plan->units[unit].nodes.at[0]].instance);
 }
 
 stk_status stk_await_gpu(stk_executor *executor, const stk_task *task)

@@ -5,6 +5,7 @@
 #include "device/memory.h"
 #include "device/timer.h"
 #include "exec/executor.h"
+#include "exec/io_stage.h"
 
 #include <pthread.h>
 
@@ -16,27 +17,41 @@ typedef enum stk_phase {
     STK_AWAITED,   /* the waiter waits for that */
     STK_CLOSING,   /* one worker checks its batches, and lets go of its inputs */
     STK_FINISHED,
-    STK_READING, /* only of a task: a sample is read ahead, while its unit is at most working */
 } stk_phase;
 
-/* One unit in one iteration. An item is a sample, or all of them for a unit that is not parallel.
- */
+/* One unit in one iteration. An item is a sample, or all of them if the unit is not parallel. */
 typedef struct stk_progress {
     stk_phase phase;
     int items, handed_out, done;
-    bool is_open; /* counts against the concurrency policy */
-    bool failed;  /* itself, or a unit before it */
-    bool spoiled; /* will have failed when it closes, but tries all its items first */
+    bool is_open;   /* counts against the concurrency policy */
+    bool failed;    /* itself, or a unit before it */
+    bool will_fail; /* when it closes, but tries all its items first */
 
-    /* The ready_set's. */
+    /* Under max_memory; see budget.c. */
+    int running, max_running; /* tasks */
+    bool starts_over;         /* with fewer threads, once those that are running have ended */
+
+    /* The ready set's. */
     int producers_seen, consumers_seen; /* to have finished */
     int first_parked, next_parked;      /* a list of the units that wait for this one */
 
-    /* For a segment that reads. The arrays are per sample, and otherwise NULL. */
-    int reads_out, reading;
-    bool *is_read;    /* or was tried */
-    stk_batch **read; /* the outputs of its nodes that are read ahead, in a row; or NULL */
+    stk_read_job *reads; /* for a segment that can be read ahead; the pointer is constant */
 } stk_progress;
+
+/* What a unit keeps from one iteration to the next. */
+typedef struct stk_unit_state {
+    pthread_mutex_t serial_lock; /* held while a serial unit runs: a later unit may run it too */
+
+    /* Under the main lock. */
+    int64_t ns_per_item;
+    int max_running, times_within_budget;
+} stk_unit_state;
+
+/* What has become of one position of a batch, under a loader that replaces bad samples. */
+typedef struct stk_substitution {
+    uint8_t count;
+    bool is_stale; /* The sources still have the sample before. */
+} stk_substitution;
 
 /* What a unit leaves with the GPU. The memory is the host's or the program's, and must last until
  * the iteration is done. */
@@ -52,10 +67,10 @@ typedef struct stk_iter {
     uint64_t first_ticket;
     int size;
     int64_t seed;
-    int64_t *indices; /* a loader's, or NULL; likewise the next two */
-    uint64_t *tickets;
+    stk_pick *picks; /* a loader's, or NULL. The worker that has a sample may replace it. */
+    stk_substitution *substitutions; /* likewise, if it replaces bad samples */
+    int64_t order_seed;
     stk_replay_record *replay_records;
-    bool finds_bad_samples;
     stk_account *account; /* NULL without max_memory */
 
     /* A batch is written by the unit that makes it, and released by the last that reads it. */
@@ -79,12 +94,13 @@ typedef struct stk_task {
     stk_phase phase;
     int begin, end; /* items; after opening, `end` is how many there are */
     bool skip;      /* because a unit before it failed */
+    bool starts_over; /* opens the unit a second time */
 } stk_task;
 
 typedef enum stk_role {
     STK_COMPUTE_THREAD,
-    STK_GPU_WAIT_THREAD, /* the waiter sleeps until the GPU is done, so that no worker has to */
-    STK_FETCHES,         /* a fetcher sleeps until storage answers, likewise */
+    STK_GPU_WAIT_THREAD, /* sleeps until the GPU is done, so that no worker has to */
+    STK_IO_THREAD,       /* belongs to the I/O stage, and takes no tasks */
 } stk_role;
 
 typedef struct stk_worker {
@@ -93,19 +109,13 @@ typedef struct stk_worker {
     int number;
     stk_role role;
     stk_thread_context context;
+    stk_payer payer;           /* for the task in hand, under max_memory */
     stk_workspace *workspaces; /* per node */
     stk_workspace **order;     /* those of the unit in hand */
     int64_t *elapsed_ns;       /* along `order`, for the task in hand */
     stk_node_stats *stats;     /* likewise */
-    int64_t waited_ns; /* for storage, by the task's first sample; negative if it read none */
+    bool is_reloading;         /* runs a source again, for a substitute */
 } stk_worker;
-
-typedef struct stk_read_ahead {
-    bool is_on;
-    int64_t mean_wait_ns;
-    stk_worker **fetchers;
-    int count, busy, limit;
-} stk_read_ahead;
 
 typedef struct stk_stall_watch {
     int64_t timeout_ns, look_ns; /* constant: until the first warning, and between looks */
@@ -133,6 +143,9 @@ typedef enum stk_run_state {
 
 struct stk_executor {
     const stk_plan *plan;
+    stk_backoff *backoff; /* the plan's */
+    stk_io_stage *io;
+    stk_unit_state *unit_states;
     stk_pool *pool; /* for whole batches */
     stk_worker *workers;
     int worker_count; /* the waiter too, if there is a GPU */
@@ -155,18 +168,16 @@ struct stk_executor {
 
     /* The main lock guards the next block. No callback is ever made under it. */
     pthread_mutex_t lock;
-    pthread_cond_t work, flight, reads, changed; /* for workers, the waiter, fetchers and callers */
+    pthread_cond_t work, gpu_work, changed; /* for workers, the GPU's waiter, and callers */
     stk_run_state state;                         /* written under both locks */
     int64_t requested;                           /* likewise */
     int64_t fetched;                             /* or abandoned */
     stk_counters consumed;
     stk_iter *oldest, *newest;
     int open_units[STK_GPU + 1], busy_workers;
-    stk_read_ahead read_ahead;
     stk_stall_watch stall;
     int settling;             /* callers that wait for the workers to go idle */
     int64_t iteration_bytes;  /* what one needs, or 0 until that is known */
-    int64_t *ns_per_item;     /* per unit */
     stk_node_stats *stats;    /* per node */
     stk_profile *profiles;    /* those that are recording */
     atomic_int profile_count; /* may be read without the lock */
@@ -179,7 +190,6 @@ struct stk_executor {
 /* executor.c */
 stk_status stk_check_alive(const stk_executor *executor); /* under either lock */
 stk_status stk_start_workers(stk_executor *executor);     /* under the admission lock */
-int stk_start_thread(stk_worker *worker);                 /* gives an errno */
 
 /* admission.c */
 stk_status stk_input_queues_init(stk_executor *executor);
@@ -189,6 +199,7 @@ void stk_admit(stk_executor *executor, int64_t iterations); /* under the admissi
 
 /* scheduler.c */
 void *stk_work(void *worker);
+void stk_offer_reads(stk_executor *executor, stk_iter *iter, int unit); /* under the main lock */
 bool stk_is_idle(const stk_executor *executor); /* under the main lock */
 
 /* ready_set.c. Once the iteration is queued, these are under the main lock. */
@@ -203,6 +214,7 @@ int stk_next_ready(const stk_executor *executor, const stk_iter *iter, stk_role 
 /* queue.c */
 stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_executor *),
                         int timeout_ms); /* under the main lock, which it may let go of */
+stk_status stk_await_io(const stk_executor *executor, int64_t deadline_ns, int timeout_ms);
 void stk_queue_iter(stk_executor *executor, stk_iter *iter);
 
 /* iteration.c */
@@ -213,41 +225,38 @@ stk_status stk_open_unit(stk_executor *executor, stk_task *task);
 stk_status stk_close_unit(stk_executor *executor, const stk_task *task);
 
 /* failures.c */
-stk_failure stk_failure_at(stk_status status, int unit, int item); /* with the thread's message */
-stk_failure stk_take_failure(stk_thread_context *context, const stk_task *task, stk_status status);
-void stk_keep_failure(stk_failures *failures, stk_failure failure); /* frees it, or takes it over */
+stk_failure stk_save_failure(stk_status status, int unit, int item); /* takes the thread's error */
+void stk_keep_failure(stk_failures *failures, stk_failure failure);  /* frees it, or takes it over */
 void stk_sort_failures(stk_failures *failures);
 
 /* worker.c. After a failure, the context's sample is the one that failed. */
 stk_status stk_worker_init(stk_worker *worker);
 void stk_worker_destroy(stk_worker *worker);
-void stk_read_item(stk_worker *fetcher, const stk_task *task);
 stk_status stk_run_items(stk_worker *worker, const stk_task *task);
+stk_status stk_run_samples(stk_worker *worker, stk_iter *iter, int unit, int begin, int end);
+/* Gives the outputs of the nodes that are read ahead, in a row; or NULL after any failure. */
+stk_batch *stk_read_sample(stk_worker *io_thread, stk_iter *iter, int unit, int sample);
 
-/* read_ahead.c */
-stk_status stk_read_ahead_init(stk_executor *executor);
-void stk_read_ahead_stop(stk_read_ahead *ahead); /* once the fetchers have been told to */
-stk_status stk_prepare_reads(const stk_plan *plan, stk_iter *iter);
-void stk_drop_reads(const stk_plan *plan, stk_iter *iter);
-long stk_count_sleeps(void); /* of this thread, of its own accord */
-/* The rest are under the main lock. */
-void stk_note_wait(stk_worker *worker);
-bool stk_has_read(const stk_executor *executor, const stk_iter *iter, int unit);
-void stk_claim_read(stk_task *task);
-int stk_items_to_hand_out(const stk_executor *executor, const stk_iter *iter, int unit, int most);
-void stk_wake_fetcher(stk_executor *executor);
+/* substitutes.c. The first is stk_run_samples() for an iteration that replaces bad samples. */
+stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit, int begin, int end);
+stk_status stk_reseal_sources(const stk_plan *plan, const stk_iter *iter, int unit);
 
 /* stall.c */
 void stk_stall_watch_init(stk_stall_watch *watch, int64_t seconds);
 void stk_look_for_stall(
     stk_executor *executor); /* under the main lock, which it lets go of to warn */
 
-/* budget.c. The first two are under the main lock. */
-bool stk_budget_admits(const stk_executor *executor, const stk_iter *iter);
-void stk_budget_learn(stk_executor *executor, const stk_iter *finished);
+/* budget.c */
 void stk_budget_trim(stk_executor *executor); /* frees the idle buffers that do not fit */
-stk_status stk_within_budget(stk_worker *worker, stk_task *task,
-                             stk_status (*perform)(stk_worker *worker, stk_task *task));
+void stk_begin_charging(stk_worker *worker, const stk_iter *iter);
+stk_status stk_end_charging(stk_worker *worker, const stk_task *task, stk_status status);
+/* The rest are under the main lock. */
+bool stk_budget_admits(const stk_executor *executor, const stk_iter *iter, int unit);
+void stk_budget_learn(stk_executor *executor, const stk_iter *finished);
+void stk_budget_open_unit(const stk_executor *executor, stk_iter *iter, int unit);
+void stk_budget_close_unit(stk_executor *executor, const stk_iter *iter, int unit);
+/* After a refusal: gives true if the unit is to start over with fewer threads. */
+bool stk_budget_narrow(const stk_executor *executor, const stk_task *task);
 
 /* gpu.c */
 stk_status stk_run_on_gpu(stk_worker *worker, const stk_task *task);

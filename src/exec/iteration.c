@@ -11,7 +11,9 @@ static stk_status allocate_parts(const stk_plan *plan, stk_iter *iter)
         STK_TRY(stk_account_create(plan->options.max_memory, &iter->account));
     STK_TRY(STK_NEW(iter->progress, plan->unit_count));
     STK_TRY(stk_ready_set_init(plan, iter));
-    STK_TRY(stk_prepare_reads(plan, iter));
+    for (int unit = 0; unit < plan->unit_count; unit++)
+        if (plan->units[unit].reads.count > 0)
+            STK_TRY(stk_read_job_create(iter, unit, plan->options.batch_size, &iter->progress[unit].reads));
     STK_TRY(STK_NEW(iter->gpu_work, plan->stream_count ? plan->unit_count : 0));
     STK_TRY(STK_NEW(iter->readers_left, plan->value_count));
     STK_TRY(STK_NEW(iter->batches, plan->value_count));
@@ -46,7 +48,8 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
         stk_batch_release(iter->batches[i]);
     for (int i = 0; iter->outputs && i < plan->output_count; i++)
         stk_batch_release(iter->outputs[i]);
-    stk_drop_reads(plan, iter);
+    for (int unit = 0; iter->progress && unit < plan->unit_count; unit++)
+        stk_read_job_destroy(iter->progress[unit].reads);
     stk_account_release(iter->account);
     stk_free(iter->gpu_work);
     stk_free(iter->progress);
@@ -55,8 +58,8 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
     stk_free(iter->batches);
     stk_free(iter->outputs);
     stk_free_failures(&iter->failures);
-    stk_free(iter->indices);
-    stk_free(iter->tickets);
+    stk_free(iter->picks);
+    stk_free(iter->substitutions);
     stk_free_replay_records(iter->replay_records, plan->node_count);
     stk_free(iter);
 }
@@ -118,6 +121,24 @@ static stk_status seal_export(stk_executor *executor, const stk_iter *iter, int 
     return STK_OK;
 }
 
+static void retire_reads(stk_executor *executor, const stk_task *task)
+{
+    if (task->iter->progress[task->unit].reads)
+        stk_io_retire(executor->io, task->iter->progress[task->unit].reads);
+}
+
+/* What a unit has made before it starts over. */
+static void drop_exports(stk_executor *executor, const stk_task *task)
+{
+    const stk_list *exports = &executor->plan->units[task->unit].exports;
+
+    retire_reads(executor, task);
+    for (int i = 0; i < exports->count; i++) {
+        stk_batch_release(task->iter->batches[exports->at[i]]);
+        task->iter->batches[exports->at[i]] = NULL;
+    }
+}
+
 stk_status stk_open_unit(stk_executor *executor, stk_task *task)
 {
     const stk_plan *plan = executor->plan;
@@ -125,10 +146,12 @@ stk_status stk_open_unit(stk_executor *executor, stk_task *task)
 
     if (unit->kind == STK_UNIT_OUTPUTS)
         return stk_open_outputs(executor, task->iter, &task->end);
+    if (task->starts_over)
+        drop_exports(executor, task);
     for (int i = 0; i < unit->exports.count; i++) {
         const int value = unit->exports.at[i];
         STK_TRY(stk_error_in_node(make_export(executor, task->iter, value),
-                                  &stk_producer(plan, value)->instance, NULL));
+                                  &stk_producer(plan, value)->instance));
     }
     task->end = unit->kind == STK_UNIT_SEGMENT ? task->iter->size : 1;
     return STK_OK;
@@ -140,6 +163,9 @@ stk_status stk_close_unit(stk_executor *executor, const stk_task *task)
     const stk_plan_unit *unit = &plan->units[task->unit];
     stk_iter *iter = task->iter;
 
+    retire_reads(executor, task);
+    if (iter->substitutions && !task->skip)
+        STK_TRY(stk_reseal_sources(plan, iter, task->unit));
     for (int i = 0; i < unit->imports.count; i++) {
         const int value = unit->imports.at[i];
         if (atomic_fetch_sub_explicit(&iter->readers_left[value], 1, memory_order_acq_rel) == 1) {
@@ -150,7 +176,7 @@ stk_status stk_close_unit(stk_executor *executor, const stk_task *task)
     for (int i = 0; i < unit->exports.count && !task->skip; i++) {
         const int value = unit->exports.at[i];
         STK_TRY(stk_error_in_node(seal_export(executor, iter, value),
-                                  &stk_producer(plan, value)->instance, NULL));
+                                  &stk_producer(plan, value)->instance));
     }
     return STK_OK;
 }

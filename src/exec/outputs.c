@@ -116,7 +116,7 @@ stk_status stk_open_outputs(stk_executor *executor, stk_iter *iter, int *items)
     for (int i = 0; i < plan->output_count; i++) {
         const stk_status status = make_output(executor, iter, i);
         STK_TRY(stk_error_in_node(stk_error_prefix(status, "output %d of the pipeline: ", i),
-                                  &stk_producer(plan, plan->outputs[i].value)->instance, NULL));
+                                  &stk_producer(plan, plan->outputs[i].value)->instance));
         if (needs_gathering(plan, iter, i))
             *items = iter->size;
     }

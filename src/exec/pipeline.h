@@ -12,6 +12,7 @@ struct stk_pipeline {
     stk_executor *executor;
     stk_list live_nodes;
     unsigned generation;
+    atomic_bool has_run;        /* without a loader */
     bool has_seed;              /* that the program gave */
     json_t *node_fingerprints;  /* see loader/fingerprint.h */
     _Atomic(const void *) user; /* the loader whose iterations are queued, or NULL */

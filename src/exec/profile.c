@@ -98,18 +98,6 @@ static void share_time(stk_profile *profile, const stk_worker *worker, const stk
     }
 }
 
-/* Reads that overlap share their time, so together they count as if each worker had waited for as
- * long as any was under way. */
-static void share_wait(stk_profile *profile, const stk_worker *fetcher, const stk_task *task)
-{
-    const stk_executor *executor = fetcher->executor;
-    const stk_list *nodes = &executor->plan->units[task->unit].reads;
-    const double share = (double)executor->plan->options.num_threads / executor->read_ahead.busy;
-
-    for (int i = 0; i < nodes->count; i++)
-        profile->nodes[nodes->at[i]].cpu_ns += (double)fetcher->elapsed_ns[i] * share;
-}
-
 static void add_intervals(stk_profile *profile, const stk_iter *iter, int unit)
 {
     const stk_gpu_timer *timer = &iter->gpu_work[unit].timer;
@@ -147,8 +135,6 @@ void stk_profile_task(const stk_worker *worker, const stk_task *task, int64_t st
     for (stk_profile *profile = worker->executor->profiles; profile; profile = profile->next) {
         if (task->phase == STK_WORKING)
             share_time(profile, worker, task, ns);
-        if (task->phase == STK_READING)
-            share_wait(profile, worker, task);
         if (worker->role == STK_COMPUTE_THREAD)
             add_span(profile, span);
         else if (task->phase == STK_AWAITED && kind == STK_UNIT_OUTPUTS)

@@ -1,9 +1,10 @@
 #include "base/error.h"
 #include "exec/internal.h"
 #include "os/clock.h"
+#include "os/thread.h"
 
-#include <errno.h>
-#include <time.h>
+enum { MAX_LOOKAHEAD = 64 }; /* iterations */
+
 
 void stk_queue_iter(stk_executor *executor, stk_iter *iter)
 {
@@ -11,32 +12,33 @@ void stk_queue_iter(stk_executor *executor, stk_iter *iter)
     iter->older = executor->newest;
     *(iter->older ? &iter->older->newer : &executor->oldest) = iter;
     executor->newest = iter;
+    for (int unit = 0; unit < executor->plan->unit_count; unit++)
+        stk_offer_reads(executor, iter, unit);
     pthread_cond_signal(&executor->work);
     pthread_mutex_unlock(&executor->lock);
-}
-
-/* Gives false if `time` came first. */
-static bool await_change(stk_executor *executor, int64_t time)
-{
-    const struct timespec deadline = {time / 1000000000, time % 1000000000};
-
-    return pthread_cond_timedwait(&executor->changed, &executor->lock, &deadline) != ETIMEDOUT;
 }
 
 stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_executor *),
                         int timeout_ms)
 {
-    const int64_t end = timeout_ms < 0 ? INT64_MAX : stk_now_ns() + (int64_t)timeout_ms * 1000000;
+    const int64_t end = stk_deadline_in(timeout_ms);
 
     while (!condition(executor)) {
         const int64_t next_look = stk_now_ns() + executor->stall.look_ns;
-        if (await_change(executor, STK_MIN(next_look, end)) || condition(executor))
+        if (stk_cond_wait_until(&executor->changed, &executor->lock, STK_MIN(next_look, end)) || condition(executor))
             continue;
         stk_look_for_stall(executor);
         if (end <= next_look)
             return stk_fail(STK_TIMED_OUT, "the pipeline was not ready within %d ms", timeout_ms);
     }
     return STK_OK;
+}
+
+stk_status stk_await_io(const stk_executor *executor, int64_t deadline_ns, int timeout_ms)
+{
+    if (!executor->io || stk_io_stage_await_idle(executor->io, deadline_ns))
+        return STK_OK;
+    return stk_fail(STK_TIMED_OUT, "the pipeline was not ready within %d ms", timeout_ms);
 }
 
 static bool nothing_to_wait_for(const stk_executor *executor)
@@ -62,7 +64,7 @@ static void take_oldest(stk_executor *executor, stk_iter **taken)
     executor->oldest = (*taken)->newer;
     *(executor->oldest ? &executor->oldest->older : &executor->newest) = NULL;
     executor->fetched += !(*taken)->abandoned;
-    if (!(*taken)->abandoned && !(*taken)->tickets) {
+    if (!(*taken)->abandoned && !(*taken)->picks) {
         executor->consumed.iterations++;
         executor->consumed.tickets += (*taken)->size;
     }
@@ -75,11 +77,8 @@ static void take_oldest(stk_executor *executor, stk_iter **taken)
 
 static stk_status hand_over(const stk_plan *plan, stk_iter *iter, stk_batch **outputs)
 {
-    const stk_failure *failure = &iter->failures.first;
-
-    if (failure->status != STK_OK)
-        return stk_fail(failure->status, "%s",
-                        failure->message ? failure->message : "out of memory");
+    if (iter->failures.first.error)
+        return stk_error_raise(iter->failures.first.error);
     for (int i = 0; i < plan->output_count; i++)
         outputs[i] = stk_batch_retain(iter->outputs[i]);
     return STK_OK;
@@ -146,12 +145,22 @@ stk_status stk_executor_fetch(stk_executor *executor, int timeout_ms, stk_batch 
 
 stk_status stk_executor_settle(stk_executor *executor, int timeout_ms)
 {
+    const int64_t deadline = stk_deadline_in(timeout_ms);
+
     pthread_mutex_lock(&executor->lock);
     executor->settling++;
     const stk_status status = stk_consumer_wait(executor, stk_is_idle, timeout_ms);
     executor->settling--;
     pthread_mutex_unlock(&executor->lock);
-    return status;
+    return status == STK_OK ? stk_await_io(executor, deadline, timeout_ms) : status;
+}
+
+int stk_executor_lookahead(stk_executor *executor)
+{
+    const stk_options *options = &executor->plan->options;
+    const int64_t window = executor->io && !options->max_memory ? stk_io_window(executor->io) : 0;
+
+    return stk_plan_depth(executor->plan) + (int)STK_MIN(window / options->batch_size, MAX_LOOKAHEAD);
 }
 
 int64_t stk_executor_pending(stk_executor *executor)

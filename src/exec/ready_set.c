@@ -8,7 +8,6 @@ enum { PAGE_UNITS = 64, LANES = STK_GPU + 1 };
 typedef struct stk_ready_page {
     uint64_t ready[LANES]; /* has its inputs, and is not yet open */
     uint64_t working, in_flight;
-    uint64_t reading; /* has its inputs, and nodes that may be read ahead */
 } page;
 
 static uint64_t bit_of(int unit)
@@ -28,12 +27,10 @@ static void list_unit(const stk_plan *plan, const stk_iter *iter, int unit)
     const stk_phase phase = iter->progress[unit].phase;
     const uint64_t bit = bit_of(unit);
     uint64_t *ready = &own->ready[stk_lane_of(plan, unit)];
-    const bool reads = phase <= STK_WORKING && plan->units[unit].reads.count > 0;
 
     *ready = (*ready & ~bit) | (phase == STK_WAITING ? bit : 0);
     own->working = (own->working & ~bit) | (phase == STK_WORKING ? bit : 0);
     own->in_flight = (own->in_flight & ~bit) | (phase == STK_IN_FLIGHT ? bit : 0);
-    own->reading = (own->reading & ~bit) | (reads ? bit : 0);
 }
 
 /* `*seen` of them are known to have finished. */
@@ -93,7 +90,7 @@ bool stk_consumers_finished(const stk_plan *plan, const stk_iter *iter, int unit
 static uint64_t listed_for(const stk_executor *executor, const page *units, stk_role role)
 {
     if (role != STK_COMPUTE_THREAD)
-        return role == STK_FETCHES ? units->reading : units->in_flight;
+        return units->in_flight;
     uint64_t listed = units->working;
     for (int lane = 0; lane < LANES; lane++)
         if (executor->plan->options.concurrency == STK_CONCURRENCY_FULL ||

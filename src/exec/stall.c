@@ -17,16 +17,13 @@ void stk_stall_watch_init(stk_stall_watch *watch, int64_t seconds)
                                .steps = -1};
 }
 
-/* The workers, then the fetchers, and NULL after those. */
+/* The workers, then the I/O stage's threads, and NULL after those. */
 static stk_thread_status *thread_status_at(const stk_executor *executor, int index)
 {
-    const int fetcher = index - executor->plan->options.num_threads;
+    const int workers = executor->plan->options.num_threads;
 
-    if (fetcher < 0)
-        return &executor->workers[index].context.status;
-    return fetcher < executor->read_ahead.count
-               ? &executor->read_ahead.fetchers[fetcher]->context.status
-               : NULL;
+    return index < workers ? &executor->workers[index].context.status
+                           : stk_io_thread_status(executor->io, index - workers);
 }
 
 static int64_t count_steps(const stk_executor *executor)

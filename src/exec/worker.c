@@ -1,5 +1,7 @@
+#include "base/error.h"
 #include "exec/internal.h"
 #include "os/clock.h"
+#include "os/thread.h"
 
 static stk_sample *local_value(const stk_worker *worker, int value)
 {
@@ -13,7 +15,7 @@ stk_status stk_worker_init(stk_worker *worker)
 {
     const stk_plan *plan = worker->executor->plan;
 
-    if (worker->role == STK_FETCHES) /* They are many, so a pool each would hold much. */
+    if (worker->role == STK_IO_THREAD) /* They are many, so a pool each would hold much. */
         stk_context_init_on_pool(&worker->context, &plan->options, worker->executor->pool);
     else
         STK_TRY(stk_context_init(&worker->context, &plan->options));
@@ -22,7 +24,7 @@ stk_status stk_worker_init(stk_worker *worker)
     STK_TRY(STK_NEW(worker->elapsed_ns, plan->node_count));
     STK_TRY(STK_NEW(worker->stats, plan->node_count));
     for (const stk_plan_unit *unit = plan->units; unit < plan->units + plan->unit_count; unit++) {
-        const stk_list *nodes = worker->role == STK_FETCHES ? &unit->reads : &unit->nodes;
+        const stk_list *nodes = worker->role == STK_IO_THREAD ? &unit->reads : &unit->nodes;
         for (int i = 0; i < nodes->count; i++)
             STK_TRY(stk_workspace_init(&worker->workspaces[nodes->at[i]],
                                        &plan->nodes[nodes->at[i]].instance, &worker->context));
@@ -41,6 +43,14 @@ void stk_worker_destroy(stk_worker *worker)
     stk_context_destroy(&worker->context);
 }
 
+static stk_batch *destination(const stk_worker *worker, const stk_iter *iter, int value)
+{
+    const bool is_made_already =
+        worker->is_reloading && !worker->executor->plan->values[value].follows_index;
+
+    return worker->role == STK_IO_THREAD || is_made_already ? NULL : iter->batches[value];
+}
+
 static stk_workspace *wire(const stk_worker *worker, const stk_iter *iter, int id)
 {
     const stk_plan *plan = worker->executor->plan;
@@ -54,8 +64,7 @@ static stk_workspace *wire(const stk_worker *worker, const stk_iter *iter, int i
                              : stk_iter_column(plan, iter, value);
     }
     for (int i = 0; i < node->instance.call->output_count; i++)
-        ws->destinations[i] =
-            worker->role == STK_FETCHES ? NULL : iter->batches[node->first_output + i];
+        ws->destinations[i] = destination(worker, iter, node->first_output + i);
     if (ws->seed != iter->seed)
         stk_workspace_seed(ws, iter->seed);
     return ws;
@@ -65,14 +74,10 @@ static void prepare(stk_worker *worker, const stk_iter *iter, const stk_list *no
 {
     worker->context.iteration = iter->number;
     worker->context.first_ticket = iter->first_ticket;
-    worker->context.indices = iter->indices;
-    worker->context.tickets = iter->tickets;
+    worker->context.picks = iter->picks;
     worker->context.replay_records = iter->replay_records;
-    for (int i = 0; i < nodes->count; i++) {
+    for (int i = 0; i < nodes->count; i++)
         worker->order[i] = wire(worker, iter, nodes->at[i]);
-        worker->stats[i] = (stk_node_stats){0};
-        worker->elapsed_ns[i] = 0;
-    }
 }
 
 /* Counts what a node made, and puts it where other units will look for it. */
@@ -88,9 +93,8 @@ static stk_status deliver(stk_workspace *ws, stk_node_stats *stats, bool timed)
         ran = true;
         stats->bytes += (int64_t)stk_tensor_bytes(&output->tensor);
         if (ws->destinations[i])
-            STK_TRY(stk_error_in_node(
-                stk_batch_put(ws->destinations[i], ws->context->sample, output, ws->context->pool),
-                ws->node, ws->source));
+            STK_TRY(stk_error_in_sample(
+                stk_batch_put(ws->destinations[i], ws->context->sample, output, ws->context->pool), ws));
     }
     stats->samples += ran;
     stats->timed_samples += ran && timed;
@@ -123,11 +127,13 @@ static bool take_over(stk_workspace *ws, stk_sample **next)
 /* Time in which the thread was only preempted is no wait. */
 static stk_status time_read(stk_worker *worker, int place)
 {
-    const long sleeps = stk_count_sleeps();
-    const stk_status status = stk_run_chain(worker->order + place, 1, worker->elapsed_ns + place);
+    const long sleeps = stk_thread_sleep_count();
+    const int64_t start = stk_now_ns();
+    const stk_status status = stk_run_chain(worker->order + place, 1, NULL);
+    const int64_t ns = stk_now_ns() - start;
 
-    worker->waited_ns = STK_MAX(worker->waited_ns, 0) +
-                        (stk_count_sleeps() > sleeps ? worker->elapsed_ns[place] : 0);
+    worker->elapsed_ns[place] += ns;
+    stk_io_note_wait(worker->executor->io, stk_thread_sleep_count() > sleeps ? ns : 0);
     return status;
 }
 
@@ -146,23 +152,24 @@ static stk_status take_through(stk_worker *worker, const stk_list *nodes, stk_ba
                                    : stk_run_chain(worker->order + begin, end - begin,
                                                    timed ? worker->elapsed_ns + begin : NULL));
         for (int i = begin; i < end && worker->role == STK_COMPUTE_THREAD; i++) {
-            STK_TRY(deliver(worker->order[i], &worker->stats[i], timed));
+            stk_node_stats uncounted = {0};
+            STK_TRY(deliver(worker->order[i], worker->is_reloading ? &uncounted : &worker->stats[i], timed));
             expire(worker, nodes->at[i]);
         }
     }
     return STK_OK;
 }
 
-static stk_status keep_outputs(const stk_worker *fetcher, const stk_list *nodes, stk_batch **kept)
+static stk_status keep_outputs(const stk_worker *thread, const stk_list *nodes, stk_batch **kept)
 {
-    const stk_plan_node *all = fetcher->executor->plan->nodes;
+    const stk_plan_node *all = thread->executor->plan->nodes;
     int count = 0;
 
     for (int i = 0; i < nodes->count; i++)
-        count += all[nodes->at[i]].is_read_ahead ? stk_output_count(fetcher->order[i]) : 0;
+        count += all[nodes->at[i]].is_read_ahead ? stk_output_count(thread->order[i]) : 0;
     STK_TRY(stk_batch_create(count, kept));
     for (int i = 0, place = 0; i < nodes->count; i++) {
-        const stk_workspace *ws = fetcher->order[i];
+        const stk_workspace *ws = thread->order[i];
         for (int k = 0; all[nodes->at[i]].is_read_ahead && k < stk_output_count(ws); k++, place++)
             if (ws->outputs[k].present)
                 STK_TRY(stk_batch_put(*kept, place, &ws->outputs[k], ws->context->pool));
@@ -170,40 +177,79 @@ static stk_status keep_outputs(const stk_worker *fetcher, const stk_list *nodes,
     return STK_OK;
 }
 
-void stk_read_item(stk_worker *fetcher, const stk_task *task)
+stk_batch *stk_read_sample(stk_worker *thread, stk_iter *iter, int unit, int sample)
 {
-    const stk_list *nodes = &fetcher->executor->plan->units[task->unit].reads;
+    const stk_list *nodes = &thread->executor->plan->units[unit].reads;
     stk_batch *kept = NULL;
 
-    prepare(fetcher, task->iter, nodes);
-    fetcher->context.sample = task->begin;
-    if (!task->iter->replay_records && take_through(fetcher, nodes, NULL, true) == STK_OK &&
-        keep_outputs(fetcher, nodes, &kept) == STK_OK)
-        task->iter->progress[task->unit].read[task->begin] = kept;
-    else
+    stk_begin_charging(thread, iter);
+    prepare(thread, iter, nodes);
+    thread->context.sample = sample;
+    if (take_through(thread, nodes, NULL, true) != STK_OK || keep_outputs(thread, nodes, &kept) != STK_OK) {
         stk_batch_release(kept);
+        kept = NULL;
+        stk_clear_error();
+    }
     for (int i = 0; i < nodes->count; i++)
-        for (int k = 0; k < stk_output_count(fetcher->order[i]); k++)
-            stk_sample_clear(&fetcher->order[i]->outputs[k]);
-    stk_context_clear(&fetcher->context);
+        for (int k = 0; k < stk_output_count(thread->order[i]); k++)
+            stk_sample_clear(&thread->order[i]->outputs[k]);
+    stk_context_clear(&thread->context);
+    stk_set_payer(NULL);
+    return kept;
+}
+
+/* A wait for the I/O stage counts as the time of the unit's first reader. */
+static stk_batch *take_read(stk_worker *worker, stk_read_job *job, const stk_list *nodes, bool timed)
+{
+    const int64_t start = timed ? stk_now_ns() : 0;
+    stk_batch *read = stk_io_take(worker->executor->io, job, worker->context.sample);
+    int reader = 0;
+
+    while (!worker->executor->plan->nodes[nodes->at[reader]].is_read_ahead)
+        reader++;
+    if (timed)
+        worker->elapsed_ns[reader] += stk_now_ns() - start;
+    return read;
 }
 
 /* Reading the clock would cost tiny samples as much as their work, so only the first is timed. */
-static stk_status run_samples(stk_worker *worker, const stk_task *task, int begin, int end)
+static stk_status run_each(stk_worker *worker, const stk_iter *iter, int unit, int begin, int end)
 {
-    const stk_list *nodes = &worker->executor->plan->units[task->unit].nodes;
-    stk_batch *const *read = task->iter->progress[task->unit].read;
+    const stk_list *nodes = &worker->executor->plan->units[unit].nodes;
+    stk_read_job *job = worker->is_reloading ? NULL : iter->progress[unit].reads;
     stk_thread_context *context = &worker->context;
 
     for (context->sample = begin; context->sample < end; context->sample++) {
-        const stk_status status = take_through(worker, nodes, read ? read[context->sample] : NULL,
-                                               context->sample == begin);
+        const bool timed = context->sample == begin && !worker->is_reloading;
+        stk_batch *read = job ? take_read(worker, job, nodes, timed) : NULL;
+        const stk_status status = take_through(worker, nodes, read, timed);
         for (int i = 0; status != STK_OK && i < nodes->count; i++)
             expire(worker, nodes->at[i]);
         stk_context_clear(context);
+        stk_batch_release(read);
         STK_TRY(status);
     }
     return STK_OK;
+}
+
+stk_status stk_run_samples(stk_worker *worker, stk_iter *iter, int unit, int begin, int end)
+{
+    const stk_plan_unit *planned = &worker->executor->plan->units[unit];
+    pthread_mutex_t *lock = &worker->executor->unit_states[unit].serial_lock;
+
+    prepare(worker, iter, &planned->nodes);
+    if (planned->kind == STK_UNIT_SEGMENT)
+        return run_each(worker, iter, unit, begin, end);
+
+    stk_workspace *ws = worker->order[0];
+    pthread_mutex_lock(lock);
+    if (ws->op->enter)
+        ws->op->enter(ws);
+    const stk_status status = run_each(worker, iter, unit, begin, end);
+    if (ws->op->leave)
+        ws->op->leave(ws);
+    pthread_mutex_unlock(lock);
+    return status;
 }
 
 static stk_status run_whole_batch(stk_worker *worker, const stk_task *task)
@@ -222,12 +268,22 @@ static stk_status run_whole_batch(stk_worker *worker, const stk_task *task)
     return status;
 }
 
+static stk_status run_samples(stk_worker *worker, const stk_task *task, int begin, int end)
+{
+    return task->iter->substitutions
+               ? stk_run_with_substitutes(worker, task->iter, task->unit, begin, end)
+               : stk_run_samples(worker, task->iter, task->unit, begin, end);
+}
+
 stk_status stk_run_items(stk_worker *worker, const stk_task *task)
 {
     const stk_plan *plan = worker->executor->plan;
     const stk_plan_unit *unit = &plan->units[task->unit];
 
-    prepare(worker, task->iter, &unit->nodes);
+    for (int i = 0; i < unit->nodes.count; i++) {
+        worker->stats[i] = (stk_node_stats){0};
+        worker->elapsed_ns[i] = 0;
+    }
     switch (unit->kind) {
     case STK_UNIT_SEGMENT:
         return run_samples(worker, task, task->begin, task->end);
@@ -235,6 +291,7 @@ stk_status stk_run_items(stk_worker *worker, const stk_task *task)
         return run_samples(worker, task, 0, task->iter->size);
     case STK_UNIT_JOIN:
     case STK_UNIT_GPU:
+        prepare(worker, task->iter, &unit->nodes);
         return run_whole_batch(worker, task);
     default:
         for (int sample = task->begin; sample < task->end; sample++)

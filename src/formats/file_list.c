@@ -14,7 +14,7 @@
 #define DELIMITERS ",;"
 #define DIGITS "0123456789"
 
-/* Ends the text before any of `characters` that it ends with, and skips its leading spare_iters. */
+/* Ends the text before any of `characters` that it ends with, and skips its leading blanks. */
 static char *trim(char *text, const char *characters)
 {
     char *end = strchr(text, '\0');
@@ -259,13 +259,13 @@ static stk_status add_paths(stk_path_table *table, char *text, const char *list_
     return STK_OK;
 }
 
-static stk_status read_list(stk_path_table *table, const char *list_path,
+static stk_status read_list(stk_path_table *table, const stk_storage *storage, const char *list_path,
                             stk_status (*add)(stk_path_table *, char *, const char *))
 {
     const size_t before = table->count;
     char *text = NULL;
 
-    STK_TRY(stk_read_text(list_path, &text));
+    STK_TRY(stk_read_text(storage, list_path, &text));
     const stk_status status = add(table, text, list_path);
     stk_free(text);
     if (status == STK_OK && table->count == before)
@@ -273,12 +273,12 @@ static stk_status read_list(stk_path_table *table, const char *list_path,
     return status;
 }
 
-stk_status stk_read_file_list(stk_path_table *table, const char *list_path)
+stk_status stk_read_file_list(stk_path_table *table, const stk_storage *storage, const char *list_path)
 {
-    return read_list(table, list_path, add_rows);
+    return read_list(table, storage, list_path, add_rows);
 }
 
-stk_status stk_read_path_list(stk_path_table *table, const char *list_path)
+stk_status stk_read_path_list(stk_path_table *table, const stk_storage *storage, const char *list_path)
 {
-    return read_list(table, list_path, add_paths);
+    return read_list(table, storage, list_path, add_paths);
 }

@@ -223,7 +223,7 @@ static stk_status take_dictionary(cursor *c, stk_npy *npy)
         if (!seen[i])
             return expected(c, entries[i].key);
     skip_blanks(c);
-    return c->at == c->end ? STK_OK : expected(c, "only spare_iters");
+    return c->at == c->end ? STK_OK : expected(c, "only blanks");
 }
 
 static stk_status lay_out(stk_npy *npy, int64_t file_size)

@@ -3,7 +3,8 @@
 #define STK_FORMATS_NPY_FILE_H
 
 #include "formats/npy.h"
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 stk_status stk_npy_read_header(const stk_file *file, stk_npy *npy);
 

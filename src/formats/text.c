@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "base/limit.h"
 #include "formats/compression.h"
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 #include <string.h>
 
@@ -138,12 +139,12 @@ static stk_status hand_over(stk_status status, bytes content, char **text)
     return status;
 }
 
-stk_status stk_read_text(const char *path, char **text)
+stk_status stk_read_text(const stk_storage *storage, const char *path, char **text)
 {
     stk_file file;
     bytes content = {0};
 
-    STK_TRY(stk_file_open(&file, path));
+    STK_TRY(stk_file_open(&file, storage, path));
     stk_status status = read_all(&file, &content);
     stk_file_close(&file);
     if (status == STK_OK)

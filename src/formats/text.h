@@ -2,7 +2,8 @@
 #ifndef STK_FORMATS_TEXT_H
 #define STK_FORMATS_TEXT_H
 
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 #define STK_UTF8_MARK "\xEF\xBB\xBF"
 
@@ -14,7 +15,7 @@ stk_status stk_check_text_start(const stk_file *file);
 
 /* Reads a file as one string, for the caller to free. UTF-16 becomes UTF-8 and a byte order mark
  * is dropped; other bytes are kept as they are. */
-stk_status stk_read_text(const char *path, char **text);
+stk_status stk_read_text(const stk_storage *storage, const char *path, char **text);
 /* The same for a file's content. */
 stk_status stk_decode_text(const void *data, size_t size, char **text);
 

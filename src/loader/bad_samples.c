@@ -1,23 +1,36 @@
+/* The loader's count of bad samples. The executor replaces most of them by itself and reports that;
+ * for the others, the step is run again. Either way the substitute is the same. */
 #include "base/error.h"
 #include "loader/loader.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 const stk_load_error *stk_loader_errors(const stk_loader *loader, int64_t *count)
 {
-    *count = (int64_t)loader->error_count;
-    return loader->errors;
+    *count = (int64_t)loader->bad_samples.present_count;
+    return loader->bad_samples.present;
 }
 
-/* Where `index` is among the bad ones, or would be. */
-static size_t place_of(const stk_loader *loader, int64_t index)
+void stk_free_bad_samples(const stk_bad_samples *bad)
 {
-    size_t low = 0, high = loader->error_count;
+    for (size_t i = 0; i < bad->count; i++) {
+        stk_free(bad->all[i].error.source);
+        stk_free(bad->all[i].error.message);
+    }
+    stk_free(bad->all);
+    stk_free(bad->present);
+}
+
+/* Where `index` is among them all, or would be. */
+static size_t lower_bound(const stk_bad_samples *bad, int64_t index)
+{
+    size_t low = 0, high = bad->count;
 
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (loader->bad_indices[middle] < index)
+        if (bad->all[middle].error.index < index)
             low = middle + 1;
         else
             high = middle;
@@ -25,77 +38,129 @@ static size_t place_of(const stk_loader *loader, int64_t index)
     return low;
 }
 
-static bool is_known_bad(const stk_loader *loader, int64_t index)
+static stk_bad_sample *find(const stk_bad_samples *bad, int64_t index)
 {
-    const size_t place = place_of(loader, index);
+    const size_t at = lower_bound(bad, index);
 
-    return place < loader->error_count && loader->bad_indices[place] == index;
+    return at < bad->count && bad->all[at].error.index == index ? &bad->all[at] : NULL;
 }
 
-static stk_status add_error(stk_loader *loader, size_t place, int64_t index,
-                            const stk_failure *failure)
+static stk_status insert(stk_bad_samples *bad, int64_t index, const stk_error *cause)
 {
-    STK_TRY(STK_RESERVE(loader->errors, loader->error_capacity, loader->error_count + 1));
-    STK_TRY(STK_RESERVE(loader->bad_indices, loader->index_capacity, loader->error_count + 1));
-    const stk_load_error error = {index, stk_strdup(failure->source ? failure->source : ""),
-                                  stk_strdup(failure->message)};
+    char message[STK_MESSAGE_SIZE];
+
+    STK_TRY(STK_RESERVE(bad->all, bad->capacity, bad->count + 1));
+    stk_error_format(cause, message);
+    const stk_load_error error = {index, stk_strdup(cause->source ? cause->source : ""), stk_strdup(message)};
     if (!error.source || !error.message) {
         stk_free(error.source);
         stk_free(error.message);
         return STK_ERROR_MEMORY;
     }
-    int64_t *at = loader->bad_indices + place;
-    memmove(at + 1, at, (loader->error_count - place) * sizeof *at);
-    *at = index;
-    loader->errors[loader->error_count++] = error;
+    stk_bad_sample *at = bad->all + lower_bound(bad, index);
+    memmove(at + 1, at, (size_t)(bad->all + bad->count++ - at) * sizeof *at);
+    *at = (stk_bad_sample){.error = error};
     return STK_OK;
 }
 
-static stk_status note_error(stk_loader *loader, int64_t index, const stk_failure *failure)
+static void warn(const stk_loader *loader, const stk_error *cause)
 {
-    const stk_options *options = &loader->pipeline->plan->options;
+    stk_error warning = *cause;
+    char context[64];
 
-    if (is_known_bad(loader, index))
+    snprintf(context, sizeof context, "sample %" PRId64 " is replaced by another: ", cause->index);
+    warning.context = context;
+    stk_send_warning(&loader->pipeline->plan->options, &warning);
+}
+
+/* A sample is warned of once, however often it is forgiven and fails again. */
+static stk_status count_as_bad(stk_loader *loader, const stk_error *cause)
+{
+    stk_bad_samples *bad = &loader->bad_samples;
+    stk_bad_sample *known = find(bad, cause->index);
+
+    if (known && !known->is_forgiven)
         return STK_OK;
-    if ((int64_t)loader->error_count >= loader->options.max_errors)
-        return stk_fail(failure->status,
-                        "more than max_errors=%" PRId64 " samples have failed to load: %s",
-                        loader->options.max_errors, failure->message);
-    STK_TRY(add_error(loader, place_of(loader, index), index, failure));
-    stk_fail(failure->status, "sample %" PRId64 " is replaced by another: %s", index,
-             failure->message);
-    if (options->warn)
-        options->warn(options->warn_context, stk_last_error());
+    if ((int64_t)bad->present_count >= loader->options.max_errors)
+        return stk_error_prefix(stk_error_raise(cause),
+                                "more than max_errors=%" PRId64 " samples have failed to load: ",
+                                loader->options.max_errors);
+    STK_TRY(STK_RESERVE(bad->present, bad->present_capacity, bad->present_count + 1));
+    if (!known) {
+        STK_TRY(insert(bad, cause->index, cause));
+        warn(loader, cause);
+    }
+    known = find(bad, cause->index);
+    known->is_forgiven = false;
+    bad->present[bad->present_count++] = known->error;
     return STK_OK;
 }
 
-static stk_status replace(stk_loader *loader, stk_slot *slot, const stk_failure *failure)
+static void forgive(stk_bad_samples *bad, int64_t index)
 {
-    int64_t *index = &slot->indices[failure->item];
-    bool *was_unreadable = &slot->was_unreadable[failure->item];
+    stk_bad_sample *known = find(bad, index);
+    stk_load_error *at = bad->present;
 
-    /* Storage may fail for a moment, so such a sample gets a second chance. */
-    *was_unreadable =
-        !*was_unreadable && failure->status == STK_ERROR_IO && !is_known_bad(loader, *index);
-    if (*was_unreadable)
-        return STK_OK;
-    STK_TRY(note_error(loader, *index, failure));
-    if ((int64_t)loader->error_count == loader->size)
-        return stk_fail(failure->status, "no sample can be loaded: %s", loader->errors[0].message);
-    *index = stk_substitute_for(loader, slot->tickets[failure->item], *index);
-    slot->valid[failure->item] = false;
+    if (!known || known->is_forgiven)
+        return;
+    known->is_forgiven = true;
+    while (at->index != index)
+        at++;
+    memmove(at, at + 1, (size_t)(bad->present + --bad->present_count - at) * sizeof *at);
+}
+
+/* If one substitute after another is out of reach too, it is storage that fails and not a sample. */
+static stk_status hold_unreachable(const stk_loader *loader, stk_planned_step *step, stk_failure *failure)
+{
+    const stk_failure held = *failure;
+    int64_t in_a_row = 1;
+
+    for (size_t i = 0; i < step->unreachable.count; i++)
+        in_a_row += step->unreachable.at[i].item == failure->item;
+    if (in_a_row >= STK_MIN(loader->length, STK_MAX_SUBSTITUTES))
+        return stk_error_prefix(stk_error_raise(failure->error), "storage is down: ");
+    failure->error = NULL;
+    return stk_add_failure(&step->unreachable, held);
+}
+
+static stk_status replace(stk_loader *loader, stk_planned_step *step, stk_failure *failure)
+{
+    const stk_bad_samples *bad = &loader->bad_samples;
+    stk_pick *pick = &step->picks[failure->item];
+
+    if (failure->error->flags & STK_RETRYABLE) {
+        STK_TRY(hold_unreachable(loader, step, failure));
+    } else {
+        STK_TRY(count_as_bad(loader, failure->error));
+        if ((int64_t)bad->present_count == loader->length)
+            return stk_error_prefix(stk_error_raise(failure->error), "no sample can be loaded: ");
+    }
+    *pick = stk_substitute_for(loader->order.seed, *pick);
     return STK_OK;
 }
 
-stk_status stk_replace_samples(stk_loader *loader, stk_slot *slot, const stk_failures *failures)
+static stk_status accept_step(stk_loader *loader, const stk_planned_step *step)
 {
-    const stk_failure *first = &failures->first;
+    for (int i = 0; i < step->count && loader->bad_samples.present_count > 0; i++)
+        forgive(&loader->bad_samples, step->picks[i].index);
+    for (size_t i = 0; i < step->unreachable.count; i++)
+        STK_TRY(count_as_bad(loader, step->unreachable.at[i].error));
+    return STK_OK;
+}
 
-    if (!first->loading || loader->options.max_errors == 0)
-        return first->status;
-    STK_TRY(replace(loader, slot, first));
+stk_status stk_review_failures(stk_loader *loader, stk_planned_step *step, stk_failures *failures)
+{
+    stk_failure *first = &failures->first;
+
+    for (size_t i = 0; i < failures->replaced.count; i++)
+        STK_TRY(replace(loader, step, &failures->replaced.at[i]));
+    if (!first->error)
+        return accept_step(loader, step);
+    if (!stk_is_bad_sample(first->error) || loader->options.max_errors == 0)
+        return stk_error_raise(first->error);
+    STK_TRY(replace(loader, step, first));
     /* Another unit may have failed on the same samples. */
-    for (size_t i = 0; i < failures->other_count && failures->others[i].unit == first->unit; i++)
-        STK_TRY(replace(loader, slot, &failures->others[i]));
+    for (size_t i = 0; i < failures->others.count && failures->others.at[i].unit == first->unit; i++)
+        STK_TRY(replace(loader, step, &failures->others.at[i]));
     return STK_OK;
 }

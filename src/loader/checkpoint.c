@@ -22,7 +22,9 @@ static stk_status restore(stk_pipeline *pipeline, json_t *state)
     stk_counters at = {-1, -1, -1};
     json_t *any = NULL;
 
-    STK_TRY(stk_unpack(state, "{so so so s?o}", "seed", &any, "iterations", &any, "samples", &any,
+    STK_TRY(stk_check_state_nodes(pipeline, state));
+    STK_TRY(stk_check_state_data(pipeline, state));
+    STK_TRY(stk_unpack(state, "{" STK_STATE_HEADER " so so so s?o}", STK_STATE_KEYS(&any), "seed", &any, "iterations", &any, "samples", &any,
                        "front", &any));
     STK_TRY(stk_read_int64_at(state, "seed", &at.seed));
     STK_TRY(stk_read_int64_at(state, "iterations", &at.iterations));
@@ -38,7 +40,7 @@ stk_status stk_pipeline_restore(stk_pipeline *pipeline, const void *json, size_t
     json_t *state = NULL;
 
     STK_TRY(stk_pipeline_take_over(pipeline, NULL, NULL));
-    stk_status status = stk_read_state(pipeline, FORMAT, json, bytes, &state);
+    stk_status status = stk_read_state(FORMAT, json, bytes, &state);
     if (status == STK_OK)
         status = restore(pipeline, state);
     json_decref(state);

@@ -52,6 +52,8 @@ static bool counts(const stk_call *call, const stk_setting *setting)
     const char *name = setting->value.name;
     const stk_param_kind kind = setting->field->param->kind;
 
+    if (setting->field->param->keeps_results)
+        return false;
     /* What a reader's text and lists say shows in its data. */
     if (call->op->describe_reader && kind != STK_PARAM_BOOL && kind != STK_PARAM_INT &&
         kind != STK_PARAM_FLOAT)
@@ -172,26 +174,18 @@ static stk_status check_data(const json_t *saved, const stk_plan *plan)
     return status;
 }
 
-static stk_status check_state(const stk_pipeline *pipeline, const char *format, json_t *state)
+stk_status stk_check_state_nodes(const stk_pipeline *pipeline, const json_t *state)
 {
-    static const char *const checked[] = {"format", "version", "data", "nodes"};
-
-    STK_TRY(stk_check_format(state, format, STATE_VERSION));
-    STK_TRY(check_nodes(json_object_get(state, "nodes"), pipeline->node_fingerprints));
-    STK_TRY(check_data(json_object_get(state, "data"), pipeline->plan));
-    for (size_t i = 0; i < STK_COUNT(checked); i++)
-        json_object_del(state, checked[i]);
-    return STK_OK;
+    return check_nodes(json_object_get(state, "nodes"), pipeline->node_fingerprints);
 }
 
-stk_status stk_read_state(const stk_pipeline *pipeline, const char *format, const void *json,
-                          size_t bytes, json_t **state)
+stk_status stk_check_state_data(const stk_pipeline *pipeline, const json_t *state)
+{
+    return check_data(json_object_get(state, "data"), pipeline->plan);
+}
+
+stk_status stk_read_state(const char *format, const void *json, size_t bytes, json_t **state)
 {
     STK_TRY(stk_parse_json(json, bytes, state));
-    const stk_status status = check_state(pipeline, format, *state);
-    if (status != STK_OK) {
-        json_decref(*state);
-        *state = NULL;
-    }
-    return status;
+    return stk_check_format(*state, format, STATE_VERSION);
 }

@@ -1,77 +1,78 @@
-/* What the loader's files share.
+/* What the loader's files share. Which samples a step has is up to src/order.
  *
- * loader.c       its state, and the queue of steps
- * order.c        which samples a step has
- * bad_samples.c  replacing those that fail to load
+ * loader.c       creating it, and its position
+ * steps.c        the queue of steps
+ * readers.c      what it needs of a pipeline's readers
+ * bad_samples.c  keeping count of the samples that fail to load
  * state.c        saving and restoring
  * replay.c       running one sample again */
 #ifndef STK_LOADER_LOADER_H
 #define STK_LOADER_LOADER_H
 
 #include "exec/pipeline.h"
-
-#include <stoker/loader.h>
-
-/* With a sampler, `place` counts this rank's indices only. */
-typedef struct stk_cursor {
-    int64_t epoch, place;
-} stk_cursor;
+#include "order/sampler.h"
 
 /* A step that has been planned, and not yet consumed. */
-typedef struct stk_slot {
-    stk_cursor start;
+typedef struct stk_planned_step {
+    struct stk_planned_step *next;
+    stk_position start;
     int64_t end_place;
     int count;
-    int64_t *indices;
-    uint64_t *tickets;
-    bool *valid;
-    bool *was_unreadable; /* once, which may pass */
+    stk_pick *picks;
+    /* Reads that storage has given up on. They count as bad samples only if the step succeeds. */
+    stk_failure_list unreachable;
 
     int64_t request; /* among the loader's, or -1; under way until that has a reply */
     bool done;
-    stk_status status;
-    char *message;
+    const stk_error *error;
     stk_batch **outputs;
-} stk_slot;
+} stk_planned_step;
+
+typedef struct stk_bad_sample {
+    stk_load_error error;
+    bool is_forgiven; /* It has loaded since. */
+} stk_bad_sample;
+
+typedef struct stk_bad_samples {
+    stk_bad_sample *all; /* by index */
+    stk_load_error *present; /* those that are not forgiven, in the order in which they failed */
+    size_t count, capacity, present_count, present_capacity;
+} stk_bad_samples;
 
 struct stk_loader {
     stk_pipeline *pipeline;
-    stk_loader_options options; /* with its defaults filled in */
-    int64_t size;               /* of the data set */
+    stk_loader_options options; /* with its defaults filled in; `order` has the present seed */
+    int64_t length;             /* of its one source */
+    stk_order order;
+    stk_sampler sampler;
 
-    stk_cursor consumed;
+    stk_position consumed;
     int64_t first_place; /* of this epoch: not 0 if it was resumed */
     bool resuming;       /* Nothing has been consumed since. */
     bool ended;          /* until the next epoch is begun */
 
-    stk_cursor planned;
-    bool planned_all; /* that can be, for now */
-    int64_t sampled;  /* indices taken from the sampler in this epoch */
-    stk_slot *slots;  /* a ring. The one before `first` was consumed last. */
-    int slot_count, first, queued;
+    stk_position planned;
+    stk_planned_step *first, *last, *spare;
+    int queued;
     int64_t requests, replies;
+    int64_t *indices; /* these two are what an stk_step points to */
+    bool *valid;
 
-    stk_cursor replaying; /* its epoch is -1 if none is under way */
-
-    stk_load_error *errors;
-    int64_t *bad_indices; /* theirs, in rising order */
-    size_t error_count, error_capacity, index_capacity;
+    stk_position replaying; /* its epoch is -1 if none is under way */
+    stk_bad_samples bad_samples;
 };
 
 /* loader.c */
-void stk_forget_steps(stk_loader *loader); /* planning starts again from what was consumed */
+void stk_end_epoch(stk_loader *loader);
 int64_t stk_loader_draw_seed(const stk_loader *loader);
 
-/* bad_samples.c. Gives STK_OK if the step is to be run again, with substitutes. */
-stk_status stk_replace_samples(stk_loader *loader, stk_slot *slot, const stk_failures *failures);
+/* steps.c */
+void stk_forget_steps(stk_loader *loader); /* planning starts again from what was consumed */
+void stk_free_steps(stk_loader *loader);
 
-/* order.c */
-stk_status stk_plan_step(stk_loader *loader,
-                         stk_slot *slot); /* leaves `count` 0 if there is none */
-int64_t stk_place_of(const stk_loader *loader, int64_t epoch, int64_t index);
-uint64_t stk_ticket_at(int64_t epoch, int64_t place);
-int64_t stk_substitute_for(const stk_loader *loader, uint64_t ticket, int64_t index);
-
-enum { STK_PLACE_BITS = 40, STK_MOST_EPOCHS = 1 << (64 - STK_PLACE_BITS) };
+/* bad_samples.c. Takes what a run of the step reported, and may take its errors over. Gives STK_OK
+ * if the step is whole, or is to be run again with the substitutes that it now has. */
+stk_status stk_review_failures(stk_loader *loader, stk_planned_step *step, stk_failures *failures);
+void stk_free_bad_samples(const stk_bad_samples *bad);
 
 #endif

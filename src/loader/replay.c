@@ -14,7 +14,7 @@ static json_t *draws_of(const stk_replay_record *seen)
     return draws;
 }
 
-/* NULL for a node that has nothing to tell. */
+/* NULL for a node that has nothing to write_report. */
 static const char *finding(const stk_plan_node *node, const stk_replay_record *seen, json_t **value)
 {
     const stk_call *call = node->instance.call;
@@ -35,7 +35,7 @@ static const char *finding(const stk_plan_node *node, const stk_replay_record *s
     return "draws";
 }
 
-static stk_status tell(const stk_plan *plan, const stk_replay_record *replay_records, char **report)
+static stk_status write_report(const stk_plan *plan, const stk_replay_record *replay_records, char **report)
 {
     json_t *events = json_array();
 
@@ -55,8 +55,8 @@ static stk_status tell(const stk_plan *plan, const stk_replay_record *replay_rec
 
 static stk_status request(stk_loader *loader, int64_t epoch, int64_t index)
 {
-    const stk_cursor wanted = {epoch, stk_place_of(loader, epoch, index)};
-    const uint64_t ticket = stk_ticket_at(epoch, wanted.place);
+    const stk_position wanted = {epoch, stk_place_of(&loader->order, epoch, index)};
+    const stk_pick pick = stk_pick_index(&loader->order, index, wanted);
 
     if (loader->pipeline->user == &loader->replaying && loader->replaying.epoch == epoch &&
         loader->replaying.place == wanted.place)
@@ -66,7 +66,7 @@ static stk_status request(stk_loader *loader, int64_t epoch, int64_t index)
     loader->replaying.epoch = -1;
     STK_TRY(stk_executor_schedule(
         loader->pipeline->executor,
-        &(stk_assignment){1, &index, &ticket, stk_loader_draw_seed(loader), .watched = true}));
+        &(stk_assignment){1, &pick, stk_loader_draw_seed(loader), .is_replay = true}));
     loader->replaying = wanted;
     return STK_OK;
 }
@@ -77,20 +77,20 @@ stk_status stk_loader_replay(stk_loader *loader, int64_t epoch, int64_t index, i
     const stk_plan *plan = loader->pipeline->plan;
     stk_outcome outcome = {0};
 
-    if (loader->options.sampler)
+    if (stk_has_sampler(&loader->options))
         return stk_fail(STK_ERROR_STATE,
                         "with a sampler, the loader does not know where in an epoch a sample was");
-    if (epoch < 0 || epoch >= STK_MOST_EPOCHS || index < 0 || index >= loader->size)
+    if (epoch < 0 || epoch >= STK_MAX_EPOCHS || index < 0 || index >= loader->length)
         return stk_fail(STK_ERROR_INDEX,
                         "there is no sample %" PRId64 " of epoch %" PRId64
                         " in a data set of %" PRId64,
-                        index, epoch, loader->size);
+                        index, epoch, loader->length);
     STK_TRY(request(loader, epoch, index));
     stk_status status =
         stk_executor_fetch(loader->pipeline->executor, timeout_ms, outputs, &outcome);
     if (outcome.fetched)
         loader->replaying.epoch = -1;
-    if (status == STK_OK && (status = tell(plan, outcome.replay_records, report)) != STK_OK)
+    if (status == STK_OK && (status = write_report(plan, outcome.replay_records, report)) != STK_OK)
         for (int i = 0; i < plan->output_count; i++)
             stk_batch_release(outputs[i]);
     stk_free_replay_records(outcome.replay_records, plan->node_count);

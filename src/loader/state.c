@@ -11,15 +11,16 @@ typedef struct {
     int64_t epoch, place, seed;
     int64_t pipeline_seed; /* -1 if it takes the loader's */
     int64_t sampler_world; /* 0 without a sampler */
+    int shuffles;
 } saved_state;
 
 static saved_state state_of(const stk_loader *loader)
 {
     const stk_pipeline *pipeline = loader->pipeline;
 
-    return (saved_state){loader->consumed.epoch, loader->consumed.place, loader->options.seed,
+    return (saved_state){loader->consumed.epoch, loader->consumed.place, loader->order.seed,
                          pipeline->has_seed ? pipeline->plan->options.seed : -1,
-                         loader->options.sampler ? loader->options.world_size : 0};
+                         stk_has_sampler(&loader->options) ? loader->order.world_size : 0, loader->order.shuffles};
 }
 
 stk_status stk_loader_save(const stk_loader *loader, char **json)
@@ -29,63 +30,102 @@ stk_status stk_loader_save(const stk_loader *loader, char **json)
     return stk_write_state(loader->pipeline, FORMAT,
                            json_pack("{sIsIsIsbsIsI}", "epoch", (json_int_t)state.epoch, "place",
                                      (json_int_t)state.place, "seed", (json_int_t)state.seed,
-                                     "shuffle", loader->options.shuffle == STK_SHUFFLE,
+                                     "shuffle", state.shuffles,
                                      "pipeline_seed", (json_int_t)state.pipeline_seed,
                                      "sampler_world_size", (json_int_t)state.sampler_world),
                            json);
 }
 
-static stk_status check(const saved_state *saved, const saved_state *own)
+static stk_status read_fields(json_t *json, saved_state *saved)
 {
-    if (saved->epoch < 0 || saved->epoch >= STK_MOST_EPOCHS || saved->place < 0 ||
+    json_t *any = NULL;
+
+    STK_TRY(stk_unpack(json, "{" STK_STATE_HEADER " so so so so so sb}", STK_STATE_KEYS(&any), "epoch", &any, "place", &any, "seed", &any,
+                       "pipeline_seed", &any, "sampler_world_size", &any, "shuffle", &saved->shuffles));
+    STK_TRY(stk_read_int64_at(json, "epoch", &saved->epoch));
+    STK_TRY(stk_read_int64_at(json, "place", &saved->place));
+    STK_TRY(stk_read_int64_at(json, "seed", &saved->seed));
+    STK_TRY(stk_read_int64_at(json, "pipeline_seed", &saved->pipeline_seed));
+    STK_TRY(stk_read_int64_at(json, "sampler_world_size", &saved->sampler_world));
+    if (saved->epoch < 0 || saved->epoch >= STK_MAX_EPOCHS || saved->place < 0 ||
         saved->place >> STK_PLACE_BITS || saved->seed < 0)
         return stk_fail(STK_ERROR_DATA, "its counters are impossible");
-    if (saved->pipeline_seed != own->pipeline_seed)
-        return stk_fail(STK_ERROR_DATA,
-                        "it is of another pipeline: its seed was %" PRId64 " and is now %" PRId64
-                        " (-1 is none). Under a loader, all ranks can have one seed",
-                        saved->pipeline_seed, own->pipeline_seed);
-    if (!saved->sampler_world != !own->sampler_world)
-        return stk_fail(STK_ERROR_DATA, "it was saved %s a sampler",
-                        saved->sampler_world ? "with" : "without");
-    if (saved->sampler_world != own->sampler_world)
-        return stk_fail(STK_ERROR_DATA,
-                        "with a sampler, the world size must stay %" PRId64 ", and it is %" PRId64,
-                        saved->sampler_world, own->sampler_world);
     return STK_OK;
 }
 
-static stk_status restore(stk_loader *loader, json_t *json)
+/* What gives a sample other draws or another result. */
+static stk_status check_pipeline(const stk_loader *loader, const json_t *json, const saved_state *saved)
 {
-    const saved_state own = state_of(loader);
-    saved_state saved = {-1, -1, -1, -1, 0};
-    json_t *any = NULL;
-    int shuffle = false;
+    const int64_t own_seed = state_of(loader).pipeline_seed;
 
-    STK_TRY(stk_unpack(json, "{so so so so so sb}", "epoch", &any, "place", &any, "seed", &any,
-                       "pipeline_seed", &any, "sampler_world_size", &any, "shuffle", &shuffle));
-    STK_TRY(stk_read_int64_at(json, "epoch", &saved.epoch));
-    STK_TRY(stk_read_int64_at(json, "place", &saved.place));
-    STK_TRY(stk_read_int64_at(json, "seed", &saved.seed));
-    STK_TRY(stk_read_int64_at(json, "pipeline_seed", &saved.pipeline_seed));
-    STK_TRY(stk_read_int64_at(json, "sampler_world_size", &saved.sampler_world));
-    STK_TRY(check(&saved, &own));
-    loader->options.seed = saved.seed;
-    loader->options.shuffle = shuffle ? STK_SHUFFLE : STK_IN_ORDER;
-    loader->consumed = (stk_cursor){saved.epoch, saved.place};
-    loader->first_place = saved.place;
-    loader->resuming = loader->ended = true;
-    stk_forget_steps(loader);
+    STK_TRY(stk_check_state_nodes(loader->pipeline, json));
+    if (saved->pipeline_seed == own_seed)
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA,
+                    "it is of another pipeline: its seed was %" PRId64 " and is now %" PRId64
+                    " (-1 is none). Under a loader, all ranks can have one seed",
+                    saved->pipeline_seed, own_seed);
+}
+
+/* What makes a position mean other samples. */
+static stk_status check_order(const stk_loader *loader, const json_t *json, const saved_state *saved)
+{
+    const int64_t own_world = state_of(loader).sampler_world;
+
+    STK_TRY(stk_check_state_data(loader->pipeline, json));
+    if (!saved->sampler_world != !own_world)
+        return stk_fail(STK_ERROR_DATA, "it was saved %s a sampler",
+                        saved->sampler_world ? "with" : "without");
+    if (saved->sampler_world != own_world)
+        return stk_fail(STK_ERROR_DATA,
+                        "with a sampler, the world size must stay %" PRId64 ", and it is %" PRId64,
+                        saved->sampler_world, own_world);
     return STK_OK;
+}
+
+/* Makes a warning of a difference, if the caller has said that there may be one. */
+static stk_status tolerate(const stk_loader *loader, stk_status status, bool strict, const char *kept)
+{
+    if (status != STK_ERROR_DATA)
+        return status;
+    if (strict)
+        return stk_error_suffix(status, "; strict=False accepts that, and %s", kept);
+    stk_warn_pipeline(&loader->pipeline->plan->options, "the state does not match, and the loader %s: %s",
+                      kept, stk_last_error_info()->cause);
+    return STK_OK;
+}
+
+static stk_status restore(stk_loader *loader, json_t *json, bool strict)
+{
+    saved_state saved = {0};
+
+    STK_TRY(read_fields(json, &saved));
+    const stk_status order = check_order(loader, json, &saved);
+    const char *kept = order == STK_OK ? "goes on from its position" : "starts its epoch again";
+    STK_TRY(tolerate(loader, order, strict, kept));
+    STK_TRY(tolerate(loader, check_pipeline(loader, json, &saved), strict, kept));
+    STK_TRY(stk_loader_seek(loader, saved.seed, saved.epoch, order == STK_OK ? saved.place : 0));
+    loader->order.shuffles = saved.shuffles;
+    return STK_OK;
+}
+
+static stk_status read_and_restore(stk_loader *loader, const void *text, size_t bytes, bool strict)
+{
+    json_t *json = NULL;
+    stk_status status = stk_read_state(FORMAT, text, bytes, &json);
+
+    if (status == STK_OK)
+        status = restore(loader, json, strict);
+    json_decref(json);
+    return stk_error_prefix(status, "cannot resume from this state: ");
 }
 
 stk_status stk_loader_restore(stk_loader *loader, const void *json, size_t bytes)
 {
-    json_t *state = NULL;
-    stk_status status = stk_read_state(loader->pipeline, FORMAT, json, bytes, &state);
+    return read_and_restore(loader, json, bytes, true);
+}
 
-    if (status == STK_OK)
-        status = restore(loader, state);
-    json_decref(state);
-    return stk_error_prefix(status, "cannot resume from this state: ");
+stk_status stk_loader_restore_leniently(stk_loader *loader, const void *json, size_t bytes)
+{
+    return read_and_restore(loader, json, bytes, false);
 }

@@ -5,4 +5,10 @@
 
 int64_t stk_now_ns(void); /* monotonic */
 
+/* A negative timeout is for ever. */
+static inline int64_t stk_deadline_in(int timeout_ms)
+{
+    return timeout_ms < 0 ? INT64_MAX : stk_now_ns() + (int64_t)timeout_ms * 1000000;
+}
+
 #endif

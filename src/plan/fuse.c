@@ -73,7 +73,7 @@ static stk_status make_call(stk_plan *plan, const stk_instance *node, int input,
     stk_workspace_destroy(&ws);
     stk_workspace_destroy(&producers_ws);
     stk_arena_reset(&plan->context.scratch);
-    return stk_error_in_node(status, node, NULL);
+    return stk_error_in_node(status, node);
 }
 
 static stk_status splice_inputs(stk_plan_node *node, int input, const stk_plan_node *producer)

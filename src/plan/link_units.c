@@ -77,5 +77,5 @@ stk_status stk_link_units(stk_plan *plan)
     STK_TRY(STK_NEW(expired, plan->value_count));
     const stk_status status = link_all(plan, expired);
     stk_free(expired);
-    return status;
+    return status == STK_OK ? stk_plan_substitutes(plan) : status;
 }

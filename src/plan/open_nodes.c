@@ -4,13 +4,19 @@
 static stk_status open_node(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
 {
     (void)plan;
-    node->opened = true;
-    return stk_workspace_open(ws, &node->instance.state);
+    node->opened = ws->op->open != NULL;
+    STK_TRY(stk_workspace_open(ws, &node->instance.state));
+    node->instance.storage->retrying.reads_samples = stk_node_has(node, STK_OP_WAITS);
+    return stk_error_in_node(stk_open_reader(&node->instance), &node->instance);
 }
 
 stk_status stk_open_node(stk_plan *plan, stk_plan_node *node)
 {
-    return node->instance.call->op->open ? stk_at_build(plan, node, open_node) : STK_OK;
+    const stk_op *op = node->instance.call->op;
+
+    if (!op->open && !op->read && !stk_node_has(node, STK_OP_WAITS))
+        return STK_OK;
+    return stk_at_build(plan, node, open_node);
 }
 
 void stk_close_node(stk_plan_node *node)

@@ -17,6 +17,7 @@ stk_status stk_push_regions(stk_plan *plan);
 stk_status stk_form_units(stk_plan *plan);
 stk_status stk_find_reads(stk_plan *plan); /* a part of that */
 stk_status stk_link_units(stk_plan *plan);
+stk_status stk_plan_substitutes(stk_plan *plan); /* part of that */
 stk_status stk_assign_streams(stk_plan *plan);
 stk_status stk_run_stream_passes(stk_plan *plan);
 stk_status stk_place_events(stk_plan *plan);

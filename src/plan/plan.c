@@ -28,6 +28,18 @@ static const struct {
     {"verify", stk_verify, false},
 };
 
+/* A reader has a stack of its own, since its storage may be away while another's is not. */
+static stk_status give_storage(stk_plan *plan)
+{
+    STK_TRY(stk_storage_stack_create(&plan->storage, &plan->shared_storage));
+    for (stk_plan_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
+        node->instance.storage = plan->shared_storage;
+        if (stk_node_has(node, STK_OP_WAITS))
+            STK_TRY(stk_storage_stack_create(&plan->storage, &node->instance.storage));
+    }
+    return STK_OK;
+}
+
 static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
 {
     stk_device_mode mode = STK_REAL_GPU;
@@ -37,6 +49,7 @@ static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
     plan->has_gpu = mode != STK_NO_GPU;
     STK_TRY(stk_context_init(&plan->context, &plan->options));
     STK_TRY(stk_copy_graph(plan, graph));
+    STK_TRY(give_storage(plan));
     STK_TRY(stk_dump_plan(plan, "copy_graph"));
     for (size_t i = 0; i < STK_COUNT(passes); i++) {
         if (!optimize && passes[i].optional)
@@ -47,7 +60,7 @@ static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
     return STK_OK;
 }
 
-stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize,
+stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize, stk_storage_registry *storages,
                            stk_plan **made)
 {
     stk_plan *plan = NULL;
@@ -58,7 +71,10 @@ stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, b
         const stk_cpu_limits limits = stk_read_cpu_limits();
         stk_cpu_share("", &limits, &plan->cpus);
     }
+    stk_router_init(&plan->storage.router, storages);
+    stk_backoff_init(&plan->storage.backoff, &plan->options);
     const stk_status status = build(plan, graph, optimize);
+    stk_backoff_end_build(&plan->storage.backoff);
     if (status != STK_OK) {
         stk_plan_destroy(plan);
         return status;
@@ -67,11 +83,13 @@ stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, b
     return STK_OK;
 }
 
-static void free_node(stk_plan_node *node)
+static void free_node(const stk_plan *plan, stk_plan_node *node)
 {
     const stk_instance *instance = &node->instance;
 
     stk_close_node(node);
+    if (instance->storage != plan->shared_storage)
+        stk_storage_stack_destroy(instance->storage);
     stk_call_release(instance->call);
     stk_free(instance->name);
     stk_free(node->inputs);
@@ -87,6 +105,7 @@ static void free_unit(const stk_plan_unit *unit)
     stk_free(unit->exports.at);
     stk_free(unit->producers.at);
     stk_free(unit->consumers.at);
+    stk_free(unit->sources.at);
 }
 
 void stk_plan_destroy(stk_plan *plan)
@@ -94,7 +113,7 @@ void stk_plan_destroy(stk_plan *plan)
     if (!plan)
         return;
     for (int i = 0; i < plan->node_count; i++)
-        free_node(&plan->nodes[i]);
+        free_node(plan, &plan->nodes[i]);
     for (int i = 0; i < plan->value_count; i++)
         stk_sample_clear(&plan->values[i].known);
     for (int i = 0; i < plan->unit_count; i++)
@@ -105,6 +124,8 @@ void stk_plan_destroy(stk_plan *plan)
     stk_free(plan->outputs);
     stk_free(plan->dump_folder);
     stk_free_option_texts(&plan->option_texts);
+    stk_storage_stack_destroy(plan->shared_storage);
+    stk_backoff_destroy(&plan->storage.backoff);
     stk_context_destroy(&plan->context);
     stk_free(plan);
 }
@@ -131,8 +152,7 @@ bool stk_describe_reader(const stk_plan_node *node, stk_reader_info *info)
 
     if (!node->live || !op->describe_reader)
         return false;
-    *info = (stk_reader_info){.size = sizeof *info};
-    op->describe_reader(node->instance.state, info);
+    stk_describe_instance(&node->instance, info);
     return true;
 }
 

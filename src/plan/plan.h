@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "graph/graph.h"
 #include "os/cpu_share.h"
+#include "storage/stack.h"
 #include "workspace/workspace.h"
 
 enum { STK_NONE = -1 };
@@ -19,6 +20,7 @@ typedef struct stk_plan_value {
     int uses; /* by live nodes, and as an output of the pipeline */
     bool is_output;
     bool leaves_branch; /* is read by more than the nodes with its own node's guard */
+    bool follows_index; /* may change if a loader's sample is replaced by another */
     int reader_units;   /* how many read it from a batch; if none do, it never leaves its worker */
     int last_reader;    /* of those units */
 } stk_plan_value;
@@ -67,6 +69,11 @@ typedef struct stk_plan_unit {
     stk_list reads;       /* of those, the ones that are read ahead, and all that they need */
     stk_list imports, exports;     /* values */
     stk_list producers, consumers; /* units; the last one is nobody's consumer */
+
+    /* Under a loader that replaces bad samples; see plan_substitutes.c. */
+    bool substitutes; /* puts another sample in a bad one's place, and goes on */
+    stk_list sources; /* the earlier units that it then runs again, for that sample */
+    int waits_for;    /* a unit that may still replace samples, or STK_NONE */
 } stk_plan_unit;
 
 typedef struct stk_plan_output {
@@ -89,12 +96,14 @@ typedef struct stk_plan {
     int stream_count;
     int last_units[STK_MAX_STREAMS];
     stk_thread_context context; /* for the callbacks that run at build */
+    stk_pipeline_storage storage;
+    stk_storage_stack *shared_storage; /* of the nodes that are not said to read */
     char *dump_folder;
     int dump_count;
 } stk_plan;
 
 /* `options` has its defaults filled in. */
-stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize,
+stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize, stk_storage_registry *storages,
                            stk_plan **plan);
 void stk_plan_destroy(stk_plan *plan);
 

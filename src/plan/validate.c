@@ -26,7 +26,9 @@ static void describe_packet(stk_plan *plan, const stk_plan_node *first)
 
 static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
 {
-    if (node->instance.backend == STK_CPU && !ws->op->run && !ws->op->run_batch &&
+    const bool runs_samples = ws->op->run || ws->op->read;
+
+    if (node->instance.backend == STK_CPU && !runs_samples && !ws->op->run_batch &&
         !stk_node_has(node, STK_OP_FED))
         return stk_fail(STK_ERROR_ARGUMENT, "it cannot run on the CPU: it needs %s",
                         plan->has_gpu ? "device=\"gpu\"" : "a GPU, and the pipeline has none");
@@ -34,7 +36,7 @@ static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
     if (is_first_to_fall_back(plan, node))
         stk_warn(ws, "it has no GPU kernel, so it runs on the CPU, between copies");
     node->instance.is_join =
-        ws->op->needs_batch ? ws->op->needs_batch(ws) : !ws->op->run && !ws->op->launch;
+        ws->op->needs_batch ? ws->op->needs_batch(ws) : !runs_samples && !ws->op->launch;
     for (int i = 0; i < stk_output_count(ws); i++) {
         stk_tensor *known = &plan->values[node->first_output + i].known.tensor;
         *known = *stk_output(ws, i);
@@ -74,7 +76,7 @@ static stk_status check_names(const stk_plan *plan)
         if (!strcmp(named[i - 1].name, named[i].name))
             status = stk_error_in_node(
                 stk_fail(STK_ERROR_ARGUMENT, "another node is named '%s' too", named[i].name),
-                &plan->nodes[named[i].id].instance, NULL);
+                &plan->nodes[named[i].id].instance);
     stk_free(named);
     return status;
 }

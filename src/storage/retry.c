@@ -26,8 +26,6 @@ static bool try_again(stk_retrying *wrapper, tries *t, stk_status *status)
 {
     const double seconds = wrapper->backoff->options->retry_seconds;
 
-    if (*status == STK_OK && wrapper->gave_up)
-        wrapper->gave_up = false;
     if (*status == STK_OK || !(stk_last_error_info()->flags & STK_RETRYABLE) || seconds < 0)
         return false;
     const int64_t now = stk_now_ns();
@@ -152,6 +150,8 @@ static stk_status retry_read(void *handle, int64_t offset, void *to, int64_t byt
         if (status != STK_OK)
             close_inner(file);
     } while (try_again(file->wrapper, &t, &status));
+    if (status == STK_OK && file->wrapper->gave_up)
+        file->wrapper->gave_up = false;
     return status;
 }
 

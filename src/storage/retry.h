@@ -15,7 +15,7 @@ typedef struct stk_retrying {
     stk_outage_detector outages;
     /* What is opened at build, such as a file list, may lie far from the samples. */
     atomic_bool reads_samples;
-    /* A call has used up its time. Until one succeeds, the others do not wait as long again. */
+    /* A call has used up its time. Until a read succeeds, the others do not wait as long again. */
     atomic_bool gave_up;
 } stk_retrying;
 

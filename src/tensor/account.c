@@ -19,9 +19,12 @@ void stk_account_release(stk_account *account)
         stk_free(account);
 }
 
-void stk_set_payer(stk_payer *or_null)
+stk_payer *stk_set_payer(stk_payer *or_null)
 {
+    stk_payer *before = payer;
+
     payer = or_null;
+    return before;
 }
 
 stk_status stk_charge_payer(size_t bytes, stk_charge *charge)

@@ -28,7 +28,7 @@ typedef struct stk_charge {
 stk_status stk_account_create(int64_t limit, stk_account **account);
 void stk_account_release(stk_account *account);
 
-void stk_set_payer(stk_payer *or_null); /* of this thread */
+stk_payer *stk_set_payer(stk_payer *or_null); /* of this thread; gives the one before */
 /* Fails with STK_ERROR_LIMIT, and no charge, if the payer's account would pass its limit. */
 stk_status stk_charge_payer(size_t bytes, stk_charge *charge);
 void stk_make_room(void);

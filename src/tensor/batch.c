@@ -167,6 +167,15 @@ stk_status stk_batch_seal(stk_batch *batch, const stk_tensor **first)
     return STK_OK;
 }
 
+void stk_batch_remove(stk_batch *batch, int index)
+{
+    stk_sample *stored = &batch->samples[index];
+
+    stk_free(stored->tensor.source);
+    stored->tensor.source = NULL;
+    stk_sample_clear(stored);
+}
+
 bool stk_batch_is_in_place(const stk_batch *batch)
 {
     if (!batch->has_slots)

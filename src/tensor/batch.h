@@ -58,6 +58,7 @@ void *stk_batch_claim(stk_batch *batch, const stk_tensor *tensor);
 /* Stores a sample: in its slot if that suits it, else by sharing its memory, else as a copy. On
  * the GPU it is always shared, strides and all. */
 stk_status stk_batch_put(stk_batch *batch, int index, const stk_sample *sample, stk_pool *pool);
+void stk_batch_remove(stk_batch *batch, int index); /* makes it absent again */
 /* Stores a dense sample that lies in `storage`. */
 stk_status stk_batch_place(stk_batch *batch, int index, const stk_tensor *tensor, void *data);
 

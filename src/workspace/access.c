@@ -1,6 +1,7 @@
 /* What <stoker/op.h> offers to an operator's callbacks. */
 #include "base/error.h"
 #include "base/random.h"
+#include "storage/stack.h"
 #include "tensor/tensor.h"
 #include "workspace/launcher.h"
 
@@ -15,19 +16,18 @@ static const int64_t zeros[STK_MAX_RANK];
 
 void stk_warn(stk_workspace *ws, const char *format, ...)
 {
-    const stk_options *options = ws->context->options;
-    char text[STK_MESSAGE_SIZE / 2], message[STK_MESSAGE_SIZE];
+    char text[STK_MESSAGE_SIZE / 2];
     va_list args;
 
-    if (!options->warn)
-        return;
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    const bool add_source = ws->source && !strstr(text, ws->source);
-    snprintf(message, sizeof message, "%s: %s%s%s", ws->op->name, add_source ? ws->source : "",
-             add_source ? ": " : "", text);
-    options->warn(options->warn_context, message);
+    stk_send_warning(ws->context->options,
+                     &(stk_error){.cause = text,
+                                  .op = ws->op->name,
+                                  .sample = ws->describing ? -1 : ws->context->sample,
+                                  .index = stk_assigned_index(ws),
+                                  .source = ws->source});
 }
 
 stk_status stk_report_progress(stk_workspace *ws, const char *task, double done)
@@ -36,6 +36,7 @@ stk_status stk_report_progress(stk_workspace *ws, const char *task, double done)
 
     if (!options->progress || options->progress(options->progress_context, task, done))
         return STK_OK;
+    stk_backoff_cancel(ws->node->storage->retrying.backoff); /* Its threads may be waiting. */
     return stk_fail(STK_ERROR_CALLBACK, "the build was cancelled");
 }
 
@@ -72,6 +73,11 @@ void *stk_job(const stk_workspace *ws)
 void *stk_state(const stk_workspace *ws)
 {
     return ws->node->state;
+}
+
+void *stk_thread_state(const stk_workspace *ws)
+{
+    return ws->thread_state;
 }
 
 int stk_input_count(const stk_workspace *ws)
@@ -218,13 +224,13 @@ void *stk_scratch(stk_workspace *ws, size_t bytes)
 uint64_t stk_ticket(const stk_workspace *ws)
 {
     const stk_thread_context *context = ws->context;
-    return context->tickets ? context->tickets[context->sample]
-                            : context->first_ticket + (uint64_t)context->sample;
+    return context->picks ? context->picks[context->sample].ticket
+                          : context->first_ticket + (uint64_t)context->sample;
 }
 
 int64_t stk_assigned_index(const stk_workspace *ws)
 {
-    return ws->context->indices ? ws->context->indices[ws->context->sample] : -1;
+    return ws->context->picks ? ws->context->picks[ws->context->sample].index : -1;
 }
 
 int64_t stk_iteration(const stk_workspace *ws)

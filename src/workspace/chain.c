@@ -75,7 +75,7 @@ static stk_status compute(stk_workspace *ws, const stk_workspace *producer)
         STK_TRY(stk_workspace_pack(ws));
     } else {
         STK_TRY(stk_workspace_allocate(ws));
-        STK_TRY(ws->op->run(ws));
+        STK_TRY(ws->op->read ? stk_workspace_read(ws) : ws->op->run(ws));
     }
     return stk_workspace_leave(ws);
 }

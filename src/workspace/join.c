@@ -43,9 +43,11 @@ static stk_status find_members(stk_workspace *ws, int count)
     if (!members || !(ws->member_outputs = stk_scratch(ws, output_bytes)))
         return STK_ERROR_MEMORY;
     memset(ws->member_outputs, 0, output_bytes);
-    for (ws->context->sample = 0; ws->context->sample < count; ws->context->sample++)
+    for (int sample = 0; sample < count; sample++) {
+        ws->context->sample = sample;
         if (stk_workspace_has_sample(ws))
-            members[ws->member_count++] = ws->context->sample;
+            members[ws->member_count++] = sample;
+    }
     return STK_OK;
 }
 
@@ -76,8 +78,9 @@ stk_status stk_run_members(stk_workspace *ws, int count, stk_status (*work)(stk_
                            int64_t *bytes)
 {
     stk_sample *own_outputs = ws->outputs;
-    stk_status status = find_members(ws, count);
 
+    ws->context->sample = 0;
+    stk_status status = find_members(ws, count);
     ws->source = NULL;
     if (status == STK_OK)
         status = work(ws);

@@ -50,6 +50,21 @@ static stk_status bind_argument(stk_workspace *ws, const stk_field *field, const
     return stk_field_set_numbers(field, ws->args, value, room);
 }
 
+static stk_status open_thread(stk_workspace *ws)
+{
+    const stk_status status = ws->op->open_thread(ws, &ws->thread_state);
+
+    ws->has_thread_state = status == STK_OK;
+    if (status == STK_OK)
+        return STK_OK;
+    stk_keep_error(true);
+    if (ws->op->close_thread)
+        ws->op->close_thread(ws->thread_state);
+    stk_keep_error(false);
+    ws->thread_state = NULL;
+    return status;
+}
+
 stk_status stk_workspace_enter(stk_workspace *ws, int first_with_data)
 {
     const stk_call *call = ws->node->call;
@@ -68,6 +83,8 @@ stk_status stk_workspace_enter(stk_workspace *ws, int first_with_data)
         }
     }
     stk_workspace_report(ws);
+    if (ws->op->open_thread && !ws->has_thread_state)
+        STK_TRY(open_thread(ws));
     for (int i = first_with_data; i < count; i++)
         STK_TRY(stk_workspace_densify(ws, i));
     for (int i = call->positional_count; i < count; i++)

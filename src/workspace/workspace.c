@@ -43,17 +43,20 @@ void stk_context_destroy(stk_thread_context *context)
     stk_arena_destroy(&context->scratch);
     if (context->owns_pool)
         stk_pool_destroy(context->pool);
-    stk_free(context->failed_source);
+}
+
+uint64_t stk_node_key(const stk_instance *node, int64_t seed)
+{
+    const int64_t own = node->call->common->seed;
+
+    /* The last number keeps a node with seed 1 apart from a pipeline with seed 1. */
+    return own >= 0 ? stk_derive_key((uint64_t)own, UINT64_MAX)
+                    : stk_derive_key((uint64_t)seed, node->random_place);
 }
 
 void stk_workspace_seed(stk_workspace *ws, int64_t seed)
 {
-    const int64_t own = ws->node->call->common->seed;
-
-    /* The last number keeps the draws of a node with seed 1 apart from those of a pipeline with it.
-     */
-    ws->key = own >= 0 ? stk_derive_key((uint64_t)own, UINT64_MAX)
-                       : stk_derive_key((uint64_t)seed, ws->node->random_place);
+    ws->key = stk_node_key(ws->node, seed);
     ws->seed = seed;
 }
 
@@ -84,6 +87,8 @@ void stk_workspace_destroy(stk_workspace *ws)
 {
     for (int i = 0; ws->outputs && i < ws->node->call->output_count; i++)
         stk_sample_clear(&ws->outputs[i]);
+    if (ws->has_thread_state && ws->op->close_thread)
+        ws->op->close_thread(ws->thread_state);
     stk_launcher_destroy(ws->launcher);
     stk_free(ws->columns);
     stk_free(ws->inputs);
@@ -94,31 +99,21 @@ void stk_workspace_destroy(stk_workspace *ws)
     stk_free(ws->job);
 }
 
-stk_status stk_error_in_node(stk_status status, const stk_instance *node, const char *source)
+stk_status stk_error_in_node(stk_status status, const stk_instance *node)
 {
-    const stk_call *call = node->call;
-
-    if (status == STK_OK)
-        return status;
-    if (source && !strstr(stk_last_error(), source))
-        stk_error_prefix(status, "%s: ", source);
-    stk_error_prefix(status, "%s: ", call->op->name);
-    if (call->origin)
-        return stk_error_suffix(status, "\n  in node '%s', defined at %s", node->name,
-                                call->origin);
-    return stk_error_suffix(status, "\n  in node '%s'", node->name);
+    return stk_error_set_node(status, node->call->op->name, node->name, node->call->origin);
 }
 
 stk_status stk_error_in_sample(stk_status status, stk_workspace *ws)
 {
+    const int sample = ws->context->sample;
+
     if (status == STK_OK)
         return status;
-    stk_free(ws->context->failed_source);
-    ws->context->failed_source = NULL;
-    if (ws->source && !(ws->context->failed_source = stk_strdup(ws->source)))
-        status = STK_ERROR_MEMORY;
-    ws->context->failed_to_load = ws->op->traits & STK_OP_LOADS;
-    return stk_error_in_node(status, ws->node, ws->source);
+    if ((ws->op->traits & STK_OP_LOADS) && !stk_is_shortage(status))
+        stk_flag_error(status, STK_BAD_SAMPLE);
+    stk_error_in_node(status, ws->node);
+    return stk_error_set_sample(status, sample, stk_assigned_index(ws), ws->source);
 }
 
 static void show_descriptions(stk_workspace *ws)
@@ -145,13 +140,15 @@ stk_status stk_workspace_infer(stk_workspace *ws)
     for (int i = 0; i < count; i++)
         ws->outputs[i].tensor = stk_unknown_tensor();
     stk_status status = ws->op->infer ? ws->op->infer(ws) : STK_OK;
+    if (status == STK_OK)
+        status = stk_check_reader(ws->node);
     for (int i = 0; i < count && status == STK_OK; i++)
         status = check_description(ws->outputs[i].tensor);
-    return stk_error_in_node(status, ws->node, NULL);
+    return stk_error_in_node(status, ws->node);
 }
 
 stk_status stk_workspace_open(stk_workspace *ws, void **state)
 {
     show_descriptions(ws);
-    return stk_error_in_node(ws->op->open ? ws->op->open(ws, state) : STK_OK, ws->node, NULL);
+    return stk_error_in_node(ws->op->open ? ws->op->open(ws, state) : STK_OK, ws->node);
 }

@@ -4,6 +4,8 @@
 #define STK_WORKSPACE_WORKSPACE_H
 
 #include "graph/call.h"
+#include "order/epochs.h"
+#include "order/shards.h"
 #include "tensor/arena.h"
 #include "tensor/batch.h"
 #include "workspace/thread_status.h"
@@ -19,6 +21,8 @@ typedef struct stk_instance {
     int number;            /* in the plan */
     uint64_t random_place; /* among the random nodes */
     void *state;
+    struct stk_storage_stack *storage;
+    stk_shard_order order; /* of a reader that has `read` */
 } stk_instance;
 
 enum { STK_MAX_RECORDED_DRAWS = 16 };
@@ -45,13 +49,9 @@ typedef struct stk_thread_context {
 
     int64_t iteration;
     uint64_t first_ticket;
-    const int64_t *indices; /* these two, per sample, are a loader's, or NULL */
-    const uint64_t *tickets;
+    const stk_pick *picks;             /* a loader's, per sample; or NULL */
     stk_replay_record *replay_records; /* per node, or NULL */
     int sample;                        /* its place in the iteration */
-
-    bool failed_to_load; /* of the last failure, as is the next, which the caller takes over */
-    char *failed_source;
 } stk_thread_context;
 
 stk_status stk_context_init(stk_thread_context *context, const stk_options *options);
@@ -91,6 +91,8 @@ struct stk_workspace {
     stk_sample *dense_copies;
     stk_sample *outputs;
     void *args, *job;
+    void *thread_state;
+    bool has_thread_state;
     const char *source;
     int source_root;
     bool sources_differ; /* some outputs have their own */
@@ -108,16 +110,23 @@ stk_status stk_workspace_init(stk_workspace *ws, const stk_instance *node,
                               stk_thread_context *context);
 void stk_workspace_destroy(stk_workspace *ws);
 
+uint64_t stk_node_key(const stk_instance *node, int64_t seed); /* from the pipeline's seed */
 void stk_workspace_seed(stk_workspace *ws, int64_t seed);
 
-/* stk_error_in_node() for the sample in hand. It also leaves the facts on the context. */
+/* These add the node to the thread's error. The first adds the sample in hand too. */
 stk_status stk_error_in_sample(stk_status status, stk_workspace *ws);
-/* Adds the operator, the sample's file if there is one, and the user's line to the message. */
-stk_status stk_error_in_node(stk_status status, const stk_instance *node, const char *source);
+stk_status stk_error_in_node(stk_status status, const stk_instance *node);
 
 /* At build. The columns hold what is known of the inputs, and the outputs get the same. */
 stk_status stk_workspace_infer(stk_workspace *ws);
 stk_status stk_workspace_open(stk_workspace *ws, void **state);
+
+/* Readers. The first two do nothing for other nodes, and follow `infer` and `open`. */
+stk_status stk_check_reader(const stk_instance *node);
+stk_status stk_open_reader(stk_instance *node);
+void stk_describe_instance(const stk_instance *node, stk_reader_info *info);
+stk_status stk_workspace_read(stk_workspace *ws);
+const stk_field *stk_find_reader_args(const stk_fields *fields); /* the first of them, or NULL */
 
 /* Takes the context's sample through nodes of which each makes input 0 of the next, and only the
  * window of it that the next needs. Most chains are one node. With `elapsed_ns`, adds the time

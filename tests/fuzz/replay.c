@@ -1,7 +1,8 @@
 /* Stands in for libFuzzer, so that any compiler can replay cases: runs the target on each file that
  * is named, and on a few seeded mutations of it. */
 #include "fuzz.h"
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 #include <stoker/op.h>
 #include <string.h>

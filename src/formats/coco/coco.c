@@ -280,13 +280,13 @@ static stk_status join(joiner *j, stk_strings names)
     return choose_samples(j, names);
 }
 
-stk_status stk_coco_read(stk_coco *coco, const char *path, stk_strings images,
+stk_status stk_coco_read(stk_coco *coco, const stk_storage *storage, const char *path, stk_strings images,
                          stk_coco_findings *found)
 {
     joiner j = {.coco = coco, .found = found};
 
     *found = (stk_coco_findings){0};
-    STK_TRY(stk_json_stream_open(&j.stream, path));
+    STK_TRY(stk_json_stream_open(&j.stream, storage, path));
     const stk_status status = join(&j, images);
     stk_free(j.entries.images.at);
     stk_free(j.entries.annotations.at);

@@ -5,7 +5,8 @@
 #include "formats/coco/coco.h"
 #include "kernels/checksum/content_hash.h"
 #include "os/entropy.h"
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -173,13 +174,13 @@ static stk_status read_lists(stk_coco *coco, const stk_file *file)
     return STK_OK;
 }
 
-stk_status stk_coco_load(stk_coco *coco, const char *folder)
+stk_status stk_coco_load(stk_coco *coco, const stk_storage *storage, const char *folder)
 {
     char path[PATH_MAX];
     stk_file file;
 
     STK_TRY(path_in(folder, "", path));
-    STK_TRY(stk_error_suffix(stk_file_open(&file, path),
+    STK_TRY(stk_error_suffix(stk_file_open(&file, storage, path),
                              "; `save_preprocessed_annotations` writes it, and the files that "
                              "DALI saves cannot take its place"));
     const stk_status status = read_lists(coco, &file);

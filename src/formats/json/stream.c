@@ -38,7 +38,7 @@ static stk_status find_encoding(stk_json_stream *stream)
     STK_TRY(stk_check_text_start(&stream->file));
     STK_TRY(stk_file_read(&stream->file, 0, head, bytes));
     if (stk_is_utf16(head, (size_t)bytes)) {
-        STK_TRY(stk_read_text(stream->file.path, &stream->converted));
+        STK_TRY(stk_read_text(stream->file.storage, stream->file.path, &stream->converted));
         stream->size = (int64_t)strlen(stream->converted);
     } else if (memcmp(head, STK_UTF8_MARK, sizeof head) == 0) {
         stream->start = sizeof head;
@@ -48,10 +48,10 @@ static stk_status find_encoding(stk_json_stream *stream)
     return STK_OK;
 }
 
-stk_status stk_json_stream_open(stk_json_stream *stream, const char *path)
+stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage, const char *path)
 {
     *stream = (stk_json_stream){0};
-    STK_TRY(stk_file_open(&stream->file, path));
+    STK_TRY(stk_file_open(&stream->file, storage, path));
     stream->size = stream->file.size;
     const stk_status status = find_encoding(stream);
     if (status != STK_OK)

@@ -3,7 +3,8 @@
 #ifndef STK_FORMATS_JSON_STREAM_H
 #define STK_FORMATS_JSON_STREAM_H
 
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 typedef enum stk_token_kind {
     STK_TOKEN_NULL,
@@ -32,7 +33,7 @@ typedef struct stk_json_stream {
 } stk_json_stream;
 
 /* After a failure there is nothing to close. */
-stk_status stk_json_stream_open(stk_json_stream *stream, const char *path);
+stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage, const char *path);
 void stk_json_stream_close(stk_json_stream *stream);
 
 /* Errors, those of `visit` too, begin with the file, line and column. */

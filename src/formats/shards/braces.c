@@ -3,15 +3,12 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
-#include "storage/file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define DIGITS "0123456789"
 
@@ -122,7 +119,7 @@ static stk_status expand(stk_paths *paths, char *path, char *to, piece text)
     return STK_OK;
 }
 
-static stk_status add_pattern(stk_paths *paths, const char *text)
+static stk_status add_pattern(stk_paths *paths, const stk_storage *storage, const char *text)
 {
     const piece whole = {text, strchr(text, '\0'), NULL};
     char path[PATH_MAX];
@@ -130,9 +127,12 @@ static stk_status add_pattern(stk_paths *paths, const char *text)
 
     for (const char *at = text; *at; at++)
         braces += *at == '{';
-    const bool is_plain = braces == 0 || strlen(text) >= PATH_MAX || access(text, F_OK) == 0;
-    if (!is_plain && !stk_leads_nowhere(errno))
-        return stk_fail_errno("cannot tell whether a file has that very name");
+    stk_status looked = STK_OK; /* A file may have that very name. */
+    if (braces > 0 && strlen(text) < PATH_MAX)
+        looked = storage->stat(storage->context, text, &(stk_file_info){0});
+    const bool is_plain = looked == STK_OK;
+    if (!is_plain && !stk_is_out_of_reach())
+        return looked;
     if (!is_plain && braces > MAX_BRACES)
         return stk_fail(STK_ERROR_ARGUMENT, "it has more than %d pairs of braces", MAX_BRACES);
     if ((int64_t)paths->count + (is_plain ? 1 : count_paths(whole)) > STK_MAX_PATHS)
@@ -140,10 +140,10 @@ static stk_status add_pattern(stk_paths *paths, const char *text)
     return is_plain ? append(paths, text) : expand(paths, path, path, whole);
 }
 
-stk_status stk_expand_braces(stk_paths *paths, stk_strings patterns)
+stk_status stk_expand_braces(stk_paths *paths, const stk_storage *storage, stk_strings patterns)
 {
     for (int64_t i = 0; i < patterns.count; i++)
-        STK_TRY(stk_error_prefix(add_pattern(paths, patterns.at[i]),
+        STK_TRY(stk_error_prefix(add_pattern(paths, storage, patterns.at[i]),
                                  "cannot expand \"%s\": ", patterns.at[i]));
     return STK_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef STK_FORMATS_SHARDS_BRACES_H
 #define STK_FORMATS_SHARDS_BRACES_H
 
-#include <stoker/types.h>
+#include <stoker/storage.h>
 
 enum { STK_MAX_PATHS = 1000000 };
 
@@ -12,7 +12,7 @@ typedef struct stk_paths {
 } stk_paths;
 
 /* Appends what each pattern stands for. One that is itself the path of a file stays as it is. */
-stk_status stk_expand_braces(stk_paths *paths, stk_strings patterns);
+stk_status stk_expand_braces(stk_paths *paths, const stk_storage *storage, stk_strings patterns);
 void stk_paths_free(stk_paths *paths);
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef STK_FORMATS_SHARDS_SCAN_H
 #define STK_FORMATS_SHARDS_SCAN_H
 
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 #include <stdatomic.h>
 

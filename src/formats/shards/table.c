@@ -4,10 +4,10 @@
 
 #include <stoker/op.h>
 
-stk_status stk_shard_table_init(stk_shard_table *table, stk_strings paths, stk_strings index_paths)
+stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage, stk_strings paths, stk_strings index_paths)
 {
-    STK_TRY(stk_expand_braces(&table->paths, paths));
-    STK_TRY(stk_expand_braces(&table->index_paths, index_paths));
+    STK_TRY(stk_expand_braces(&table->paths, storage, paths));
+    STK_TRY(stk_expand_braces(&table->index_paths, storage, index_paths));
     const size_t count = table->paths.count, indexes = table->index_paths.count;
     if (indexes > 0 && indexes != count)
         return stk_fail(STK_ERROR_ARGUMENT,
@@ -20,13 +20,12 @@ stk_status stk_shard_table_init(stk_shard_table *table, stk_strings paths, stk_s
         table->shards[i].path = table->paths.at[i];
         table->shards[i].index_path = indexes > 0 ? table->index_paths.at[i] : NULL;
     }
-    table->descriptors.count = stk_descriptor_budget();
+    table->storage = storage;
     return STK_OK;
 }
 
 void stk_shard_table_free(stk_shard_table *table)
 {
-    stk_descriptors_close(&table->descriptors);
     for (size_t i = 0; i < table->count; i++)
         stk_shard_free(&table->shards[i]);
     stk_free(table->shards);
@@ -43,11 +42,4 @@ const stk_shard *stk_shard_holding(const stk_shard_table *table, int64_t sample)
         if (shard[left / 2].first <= sample)
             shard += left / 2;
     return shard;
-}
-
-stk_status stk_shard_read(stk_shard_table *table, const stk_shard *shard, int64_t offset, void *to,
-                          int64_t bytes)
-{
-    return stk_descriptors_read(&table->descriptors, (size_t)(shard - table->shards), shard->path,
-                                shard->size, offset, to, bytes);
 }

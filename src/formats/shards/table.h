@@ -4,19 +4,18 @@
 
 #include "formats/shards/braces.h"
 #include "formats/shards/scan.h"
-#include "storage/open_files.h"
 
 typedef struct stk_shard_table {
+    const stk_storage *storage;
     stk_paths paths, index_paths;
     stk_shard *shards;
     size_t count;
     int64_t samples;
     uint64_t fingerprint;
-    stk_descriptors descriptors;
 } stk_shard_table;
 
 /* Lists the shards in a table of zeros. There is an index file for each, or for none. */
-stk_status stk_shard_table_init(stk_shard_table *table, stk_strings paths, stk_strings index_paths);
+stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage, stk_strings paths, stk_strings index_paths);
 void stk_shard_table_free(stk_shard_table *table);
 
 /* Hears, on the calling thread, what fraction is done. If it fails, so does the scan. */
@@ -26,10 +25,6 @@ typedef stk_status stk_scan_listener(void *context, double done);
 stk_status stk_shard_table_scan(stk_shard_table *table, stk_scanner *scanner, const void *settings,
                                 stk_scan_listener *listener, void *context);
 
-/* The rest is for any number of threads at once. */
-
 const stk_shard *stk_shard_holding(const stk_shard_table *table, int64_t sample);
-stk_status stk_shard_read(stk_shard_table *table, const stk_shard *shard, int64_t offset, void *to,
-                          int64_t bytes);
 
 #endif

@@ -5,45 +5,44 @@
 #include "base/hash.h"
 #include "formats/shards/table.h"
 #include "formats/text.h"
+#include "os/clock.h"
+#include "os/thread.h"
+#include "storage/open_files.h"
 #include "os/thread.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <time.h>
 
 /* A scan mostly waits for storage, so the number of cores does not matter. */
-enum { MAX_THREADS = 16, REPORT_NS = 100000000, SECOND_NS = 1000000000 };
+enum { MAX_THREADS = 16, REPORT_NS = 100000000 };
 
 typedef struct {
-    struct survey *survey;
+    struct table_scan *all;
     pthread_t thread;
     stk_scan scan; /* `shard` is set under the lock, and is NULL between shards */
 } scan_thread;
 
-typedef struct survey {
+typedef struct table_scan {
     stk_shard_table *table;
     stk_scanner *scanner;
-    scan_thread surveyors[MAX_THREADS];
+    scan_thread threads[MAX_THREADS];
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t ended;
     int running;
     stk_shard *next, *end; /* a failure brings the end forward to its shard */
     size_t finished;
-    stk_status status;
-    char message[STK_MESSAGE_SIZE];
-} survey;
+    const stk_error *error;
+} table_scan;
 
-static stk_status scan_shard(stk_scan *scan, stk_scanner *scanner)
+static stk_status scan_shard(stk_scan *scan, const stk_storage *storage, stk_scanner *scanner)
 {
     stk_shard *shard = scan->shard;
 
     scan->index = NULL;
     scan->window_start = scan->window_size = 0;
     if (shard->index_path)
-        STK_TRY(stk_read_text(shard->index_path, &scan->index));
-    stk_status status = stk_file_open(&scan->file, shard->path);
+        STK_TRY(stk_read_text(storage, shard->index_path, &scan->index));
+    stk_status status = stk_file_open(&scan->file, storage, shard->path);
     if (status == STK_OK) {
         shard->size = scan->file.size;
         status = scanner(scan);
@@ -54,12 +53,12 @@ static stk_status scan_shard(stk_scan *scan, stk_scanner *scanner)
 }
 
 /* Keeps this thread's error, and gives up `shard` and all after it. Needs the lock. */
-static void fail_from(survey *s, stk_shard *shard, stk_status status)
+static void fail_from(table_scan *s, stk_shard *shard, stk_status status)
 {
     s->end = shard;
-    s->status = status;
-    snprintf(s->message, sizeof s->message, "%s", stk_last_error());
-    for (scan_thread *other = s->surveyors; other < s->surveyors + MAX_THREADS; other++)
+    stk_error_free(s->error);
+    s->error = stk_error_save(status);
+    for (scan_thread *other = s->threads; other < s->threads + MAX_THREADS; other++)
         if (other->scan.shard && other->scan.shard >= shard)
             atomic_store(&other->scan.cancelled, true);
 }
@@ -67,13 +66,13 @@ static void fail_from(survey *s, stk_shard *shard, stk_status status)
 static void *work(void *context)
 {
     scan_thread *self = context;
-    survey *s = self->survey;
+    table_scan *s = self->all;
 
     pthread_mutex_lock(&s->lock);
     while (s->next < s->end) {
         stk_shard *shard = self->scan.shard = s->next++;
         pthread_mutex_unlock(&s->lock);
-        const stk_status status = scan_shard(&self->scan, s->scanner);
+        const stk_status status = scan_shard(&self->scan, s->table->storage, s->scanner);
         pthread_mutex_lock(&s->lock);
         self->scan.shard = NULL;
         atomic_store(&self->scan.permille, 0);
@@ -89,13 +88,13 @@ static void *work(void *context)
 }
 
 /* Makes do with fewer threads than it wants, but not with none. Needs the lock. */
-static void start_threads(survey *s, const void *settings)
+static void start_threads(table_scan *s, const void *settings)
 {
     const size_t wanted =
-        STK_MIN(STK_MIN(s->table->count, s->table->descriptors.count), MAX_THREADS);
+        STK_MIN(STK_MIN(s->table->count, (size_t)stk_open_file_budget()), MAX_THREADS);
 
-    for (scan_thread *one = s->surveyors; one < s->surveyors + wanted; one++, s->running++) {
-        one->survey = s;
+    for (scan_thread *one = s->threads; one < s->threads + wanted; one++, s->running++) {
+        one->all = s;
         one->scan.settings = settings;
         errno = stk_thread_start(&one->thread, work, one);
         if (errno != 0) {
@@ -107,28 +106,25 @@ static void start_threads(survey *s, const void *settings)
 }
 
 /* Whether threads are still at work after a little while. Needs the lock. */
-static bool is_still_running(survey *s)
+static bool is_still_running(table_scan *s)
 {
-    struct timespec until;
+    const int64_t until = stk_now_ns() + REPORT_NS;
 
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + REPORT_NS) / SECOND_NS;
-    until.tv_nsec = (until.tv_nsec + REPORT_NS) % SECOND_NS;
-    while (s->running > 0 && pthread_cond_timedwait(&s->ended, &s->lock, &until) == 0) {
-    }
+    while (s->running > 0 && stk_cond_wait_until(&s->ended, &s->lock, until))
+        continue;
     return s->running > 0;
 }
 
-static double fraction_done(survey *s)
+static double fraction_done(table_scan *s)
 {
     double shards = (double)s->finished;
 
     for (int i = 0; i < MAX_THREADS; i++)
-        shards += atomic_load(&s->surveyors[i].scan.permille) / 1000.0;
+        shards += atomic_load(&s->threads[i].scan.permille) / 1000.0;
     return shards / (double)s->table->count;
 }
 
-static void supervise(survey *s, const void *settings, stk_scan_listener *listener, void *context)
+static void supervise(table_scan *s, const void *settings, stk_scan_listener *listener, void *context)
 {
     stk_status heard = STK_OK;
 
@@ -145,7 +141,7 @@ static void supervise(survey *s, const void *settings, stk_scan_listener *listen
         fail_from(s, s->table->shards, heard);
     pthread_mutex_unlock(&s->lock);
     for (int i = 0; i < started; i++)
-        pthread_join(s->surveyors[i].thread, NULL);
+        pthread_join(s->threads[i].thread, NULL);
 }
 
 static void number_samples(stk_shard_table *table)
@@ -161,19 +157,20 @@ static void number_samples(stk_shard_table *table)
 stk_status stk_shard_table_scan(stk_shard_table *table, stk_scanner *scanner, const void *settings,
                                 stk_scan_listener *listener, void *context)
 {
-    survey s = {.table = table,
+    table_scan s = {.table = table,
                 .scanner = scanner,
                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                .ended = PTHREAD_COND_INITIALIZER,
                 .next = table->shards,
                 .end = table->shards + table->count};
 
     STK_TRY(listener(context, 0));
+    stk_cond_init(&s.ended);
     supervise(&s, settings, listener, context);
     pthread_cond_destroy(&s.ended);
     pthread_mutex_destroy(&s.lock);
-    if (s.status != STK_OK)
-        return stk_fail(s.status, "%s", s.message);
+    const stk_status status = s.error ? stk_error_raise(s.error) : STK_OK;
+    stk_error_free(s.error);
+    STK_TRY(status);
     number_samples(table);
     return listener(context, 1);
 }

@@ -35,7 +35,7 @@ static stk_status read_heading(index_reader *r, int64_t *samples)
                     "it must start with \"v1.2\" or \"v1.1\" and the number of samples");
 }
 
-/* A name may hold spare_iters, so it goes on until it ends in its extension. */
+/* A name may hold blanks, so it goes on until it ends in its extension. */
 static bool take_name(stk_index_text *text, const char *extension, size_t length, char *name)
 {
     for (const char *start = text->at; *text->at;) {

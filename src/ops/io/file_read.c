@@ -1,5 +1,6 @@
 #include "ops/common/describe.h"
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 #include "tensor/tensor.h"
 
 #include <stoker/op.h>
@@ -55,7 +56,7 @@ static stk_status run(stk_workspace *ws)
         return STK_ERROR_MEMORY;
     STK_TRY(copy_path(path, in->data, stk_tensor_bytes(in)));
     STK_TRY(stk_set_source(ws, path, 0));
-    STK_TRY(stk_file_open(&file, path));
+    STK_TRY(stk_file_open(&file, stk_node_storage(ws), path));
     const stk_status status = read_content(ws, &file);
     stk_file_close(&file);
     return status;

@@ -3,7 +3,6 @@
 #include "ops/common/arguments.h"
 #include "ops/readers/coco_outputs.h"
 #include "ops/readers/listing.h"
-#include "ops/readers/reader.h"
 
 #include <math.h>
 
@@ -17,13 +16,12 @@ typedef struct {
     bool save_preprocessed_annotations;
     const char *save_preprocessed_annotations_dir;
     stk_coco_request request;
-    stk_order_args order;
+    stk_reader_args reader;
 } coco_args;
 
 typedef struct {
-    stk_reader base;
+    stk_listing listing; /* of the samples; first, for stk_listing_describe() */
     stk_coco coco;
-    stk_path_table paths; /* of the samples */
     stk_type id_type;
 } coco_reader;
 
@@ -73,7 +71,7 @@ static const stk_param params[] = {
               .doc = "Saves the annotations, at build, in a form that loads faster."),
     STK_PARAM(STRING, coco_args, save_preprocessed_annotations_dir, .text = "",
               .old_name = "dump_meta_files_path", .doc = "The folder to save them in."),
-    STK_GROUP(coco_args, order, stk_order_params),
+    STK_READER_PARAMS(coco_args, reader),
     {0},
 };
 
@@ -113,7 +111,7 @@ static stk_status infer(stk_workspace *ws)
                     "avoid_class_remapping"));
     stk_shape_output(ws, 0, STK_UINT8, 1, NULL);
     stk_coco_infer_outputs(ws, request);
-    return stk_order_check(&args->order);
+    return STK_OK;
 }
 
 static bool wants_masks(const stk_coco_request *request)
@@ -143,7 +141,7 @@ static stk_status read_annotations(stk_workspace *ws, const coco_args *args, stk
         .ratio = args->ratio,
         .masks = wants_masks(&args->request),
     };
-    STK_TRY(stk_coco_read(coco, args->annotations_file, args->images, &found));
+    STK_TRY(stk_coco_read(coco, stk_node_storage(ws), args->annotations_file, args->images, &found));
     warn_of(ws, found.unknown_images, "annotations",
             "annotations of images that it does not list are skipped");
     warn_of(ws, found.repeated_images, "images", "images that are listed again are read once");
@@ -170,7 +168,7 @@ static stk_status load_annotations(stk_workspace *ws, const coco_args *args, stk
 {
     const stk_coco_settings *saved = &coco->settings;
 
-    STK_TRY(stk_coco_load(coco, args->preprocessed_annotations));
+    STK_TRY(stk_coco_load(coco, stk_node_storage(ws), args->preprocessed_annotations));
 #define KEEP(name)                                                                                 \
     refuse_change(args, stk_given(ws, &args->name) && args->name != saved->name, #name)
     STK_TRY(KEEP(ltrb));
@@ -233,11 +231,11 @@ static stk_status list_samples(const coco_args *args, coco_reader *reader)
 {
     const stk_coco *coco = &reader->coco;
 
-    STK_TRY(stk_listing_start(&reader->paths, args->file_root, NULL));
+    STK_TRY(stk_listing_start(&reader->listing.paths, args->file_root, NULL));
     reader->id_type = STK_INT32;
     for (size_t i = 0; i < coco->samples.count; i++) {
         const stk_coco_sample *sample = &coco->samples.at[i];
-        STK_TRY(stk_path_table_add(&reader->paths, coco->text.at + sample->name, 0));
+        STK_TRY(stk_path_table_add(&reader->listing.paths, coco->text.at + sample->name, 0));
         if (sample->id < INT32_MIN || sample->id > INT32_MAX)
             reader->id_type = STK_INT64;
     }
@@ -262,8 +260,8 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     if (args->save_preprocessed_annotations)
         STK_TRY(stk_coco_save(coco, args->save_preprocessed_annotations_dir));
     STK_TRY(list_samples(args, reader));
-    reader->base.fingerprint = stk_coco_fingerprint(coco);
-    return stk_order_init(&reader->base.order, &args->order, (int64_t)coco->samples.count);
+    stk_listing_finish(ws, &reader->listing, stk_coco_fingerprint(coco));
+    return STK_OK;
 }
 
 static void close_reader(void *state)
@@ -272,18 +270,17 @@ static void close_reader(void *state)
 
     if (reader) {
         stk_coco_free(&reader->coco);
-        stk_path_table_free(&reader->paths);
+        stk_path_table_free(&reader->listing.paths);
     }
     stk_free(reader);
 }
 
-static stk_status run(stk_workspace *ws)
+static stk_status read_sample(stk_workspace *ws, int64_t index)
 {
     const coco_args *args = stk_args(ws);
     const coco_reader *reader = stk_state(ws);
-    const size_t index = (size_t)stk_reader_index(ws);
 
-    STK_TRY(stk_listing_read(ws, &reader->paths, index, stk_give_file_bytes));
+    STK_TRY(stk_listing_read(ws, &reader->listing.paths, index, stk_give_file_bytes));
     return stk_coco_fill_outputs(ws, &args->request, &reader->coco, &reader->coco.samples.at[index],
                                  reader->id_type);
 }
@@ -299,10 +296,10 @@ const stk_op stk_op_readers_coco = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(coco_args),
-    .traits = STK_STORAGE_READER_TRAITS,
+    .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = close_reader,
-    .describe_reader = stk_reader_describe,
-    .run = run,
+    .describe_reader = stk_listing_describe,
+    .read = read_sample,
 };

@@ -3,7 +3,6 @@
 #include "formats/file_list.h"
 #include "ops/common/arguments.h"
 #include "ops/readers/listing.h"
-#include "ops/readers/reader.h"
 
 #include <inttypes.h>
 
@@ -16,7 +15,7 @@ typedef struct {
     stk_strings dir_filters;
     bool case_sensitive_filter;
     bool flat;
-    stk_order_args order;
+    stk_reader_args reader;
 } file_args;
 
 enum { CONTENT, LABEL };
@@ -33,7 +32,7 @@ static const stk_param params[] = {
     STK_PARAM(STRING, file_args, file_list, .optional = true,
               .doc =
                   "A text file with a path and an integer label on each line, parted by "
-                  "spare_iters, or a CSV file that has those columns. Without `file_root`, paths "
+                  "blanks, or a CSV file that has those columns. Without `file_root`, paths "
                   "start from its folder."),
     STK_PARAM(STRINGS, file_args, files, .optional = true, .doc = "The paths to read."),
     STK_PARAM(INTS, file_args, labels, .optional = true, .min = INT32_MIN, .max = INT32_MAX,
@@ -51,7 +50,7 @@ static const stk_param params[] = {
     STK_PARAM(BOOL, file_args, flat,
               .doc =
                   "For a `file_root` without classes: takes its own files too, and labels all 0."),
-    STK_GROUP(file_args, order, stk_order_params),
+    STK_READER_PARAMS(file_args, reader),
     {0},
 };
 
@@ -87,7 +86,7 @@ static stk_status infer(stk_workspace *ws)
     STK_TRY(check_sources(ws, args));
     stk_shape_output(ws, CONTENT, STK_UINT8, 1, NULL);
     shape_label(ws);
-    return stk_order_check(&args->order);
+    return STK_OK;
 }
 
 static stk_status explain_no_files(const file_args *args, const stk_folder_findings *found)
@@ -123,8 +122,8 @@ static stk_status list_folder(stk_workspace *ws, const file_args *args, stk_path
 
     if (files.patterns.count == 0)
         files.patterns = (stk_strings){default_filters, STK_COUNT(default_filters)};
-    STK_TRY(args->flat ? stk_list_files(paths, files, &found)
-                       : stk_list_classes(paths, classes, files, &found));
+    STK_TRY(args->flat ? stk_list_files(paths, stk_node_storage(ws), files, &found)
+                       : stk_list_classes(paths, stk_node_storage(ws), classes, files, &found));
     stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count == 0)
         return explain_no_files(args, &found);
@@ -148,16 +147,16 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     if (args->files.count)
         STK_TRY(stk_listing_add(&listing->paths, args->files, args->labels));
     else if (args->file_list)
-        STK_TRY(stk_read_file_list(&listing->paths, args->file_list));
+        STK_TRY(stk_read_file_list(&listing->paths, stk_node_storage(ws), args->file_list));
     else
         STK_TRY(list_folder(ws, args, &listing->paths));
-    return stk_listing_finish(listing, &args->order);
+    stk_listing_finish(ws, listing, stk_path_table_fingerprint(&listing->paths));
+    return STK_OK;
 }
 
-static stk_status run(stk_workspace *ws)
+static stk_status read_sample(stk_workspace *ws, int64_t index)
 {
     const stk_listing *listing = stk_state(ws);
-    const size_t index = (size_t)stk_reader_index(ws);
 
     STK_TRY(stk_listing_read(ws, &listing->paths, index, stk_give_file_bytes));
     shape_label(ws);
@@ -178,10 +177,10 @@ const stk_op stk_op_readers_file = {
     .outputs = 2,
     .params = params,
     .args_size = sizeof(file_args),
-    .traits = STK_STORAGE_READER_TRAITS,
+    .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = stk_listing_close,
-    .describe_reader = stk_reader_describe,
-    .run = run,
+    .describe_reader = stk_listing_describe,
+    .read = read_sample,
 };

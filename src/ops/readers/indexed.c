@@ -4,12 +4,12 @@
 #include "base/hash.h"
 #include "base/limit.h"
 #include "base/sized.h"
-#include "ops/readers/reader.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stoker/data_set.h>
+#include <stoker/reader.h>
 
 enum { MOST_OUTPUTS = 256 };
 
@@ -17,13 +17,8 @@ typedef struct {
     void *source;
     int64_t num_outputs;
     stk_strings layouts;
-    stk_order_args order;
+    stk_reader_args reader;
 } indexed_args;
-
-typedef struct {
-    stk_reader base;
-    stk_data_set data; /* of the present size */
-} indexed_reader;
 
 static const stk_param params[] = {
     STK_PARAM(POINTER, indexed_args, source, .required = true, .doc = "An stk_data_set."),
@@ -31,7 +26,7 @@ static const stk_param params[] = {
               .doc = "How many parts a sample has."),
     STK_PARAM(STRINGS, indexed_args, layouts, .optional = true,
               .doc = "A layout for each of the first outputs."),
-    STK_GROUP(indexed_args, order, stk_order_params),
+    STK_READER_PARAMS(indexed_args, reader),
     {0},
 };
 
@@ -42,7 +37,7 @@ static int count_outputs(const void *args)
 
 static const stk_data_set *data_of(const stk_workspace *ws)
 {
-    return &((const indexed_reader *)stk_state(ws))->data;
+    return stk_state(ws);
 }
 
 static stk_tensor *shape_like(stk_workspace *ws, int index, const stk_tensor *item)
@@ -72,7 +67,7 @@ static stk_status read_source(const indexed_args *args, stk_data_set *data)
         STK_TRY(
             stk_error_prefix(stk_check_limit(STK_LIMIT_RANK, (int64_t)strlen(args->layouts.at[i])),
                              "the layout '%s': ", args->layouts.at[i]));
-    return stk_order_check(&args->order);
+    return STK_OK;
 }
 
 static stk_status infer_arrays(stk_workspace *ws)
@@ -109,16 +104,21 @@ static uint64_t fingerprint_of(const stk_data_set *data)
     return hash;
 }
 
+static void describe(const void *state, stk_reader_info *info)
+{
+    const stk_data_set *data = state;
+
+    info->epoch_size = data->length;
+    info->fingerprint = fingerprint_of(data);
+}
+
 static stk_status open_reader(stk_workspace *ws, void **state)
 {
-    const indexed_args *args = stk_args(ws);
-    indexed_reader *reader;
+    stk_data_set *data = NULL;
 
-    STK_TRY(STK_NEW(reader, 1));
-    *state = reader;
-    STK_TRY(read_source(args, &reader->data));
-    reader->base.fingerprint = fingerprint_of(&reader->data);
-    return stk_order_init(&reader->base.order, &args->order, reader->data.length);
+    STK_TRY(STK_NEW(data, 1));
+    *state = data;
+    return read_source(stk_args(ws), data);
 }
 
 static void close_reader(void *state)
@@ -126,12 +126,11 @@ static void close_reader(void *state)
     stk_free(state);
 }
 
-static stk_status choose_sample(stk_workspace *ws, int64_t *index)
+static stk_status name_sample(stk_workspace *ws, int64_t index)
 {
     char source[32];
 
-    *index = stk_reader_index(ws);
-    snprintf(source, sizeof source, "index %" PRId64, *index);
+    snprintf(source, sizeof source, "index %" PRId64, index);
     return stk_set_source(ws, source, 0);
 }
 
@@ -166,37 +165,37 @@ static stk_status give_row(stk_workspace *ws, int output, const stk_rows *rows, 
     return STK_OK;
 }
 
-static stk_status read_rows(stk_workspace *ws)
+static stk_status read_rows(stk_workspace *ws, int64_t index)
 {
     const stk_data_set *data = data_of(ws);
-    int64_t index = 0;
 
-    STK_TRY(choose_sample(ws, &index));
+    STK_TRY(name_sample(ws, index));
     for (int i = 0; i < data->output_count; i++)
         STK_TRY(give_row(ws, i, &data->arrays[i], index));
     return STK_OK;
 }
 
-static stk_status read_each_item(stk_workspace *ws, const stk_data_set *data)
-{
-    for (int sample = 0; sample < stk_sample_count(ws); sample++) {
-        int64_t index = 0;
-        STK_TRY(stk_select_sample(ws, sample));
-        STK_TRY(choose_sample(ws, &index));
-        STK_TRY(data->read(data->context, index, ws));
-    }
-    return STK_OK;
-}
-
-static stk_status read_items(stk_workspace *ws)
+static stk_status read_item(stk_workspace *ws, int64_t index)
 {
     const stk_data_set *data = data_of(ws);
-    const int entered = data->enter ? data->enter(data->context) : 0;
-    const stk_status status = read_each_item(ws, data);
+
+    STK_TRY(name_sample(ws, index));
+    return data->read(data->context, index, ws);
+}
+
+static void enter(stk_workspace *ws)
+{
+    const stk_data_set *data = data_of(ws);
+
+    *(int *)stk_job(ws) = data->enter ? data->enter(data->context) : 0;
+}
+
+static void leave(stk_workspace *ws)
+{
+    const stk_data_set *data = data_of(ws);
 
     if (data->leave)
-        data->leave(data->context, entered);
-    return status;
+        data->leave(data->context, *(int *)stk_job(ws));
 }
 
 const stk_op stk_op_readers_indexed = {
@@ -206,12 +205,12 @@ const stk_op stk_op_readers_indexed = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(indexed_args),
-    .traits = STK_OP_LOADS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_OWN_MEMORY,
+    .traits = STK_READER_TRAITS & ~STK_OP_WAITS,
     .infer = infer_arrays,
     .open = open_reader,
     .close = close_reader,
-    .describe_reader = stk_reader_describe,
-    .run = read_rows,
+    .describe_reader = describe,
+    .read = read_rows,
 };
 
 const stk_op stk_op_readers_indexed_items = {
@@ -221,10 +220,13 @@ const stk_op stk_op_readers_indexed_items = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(indexed_args),
-    .traits = STK_OP_LOADS | STK_OP_IMPURE | STK_OP_RANDOM | STK_OP_SERIAL | STK_OP_HIDDEN,
+    .job_size = sizeof(int),
+    .traits = (STK_READER_TRAITS & ~STK_OP_WAITS) | STK_OP_SERIAL | STK_OP_HIDDEN,
     .infer = infer_items,
     .open = open_reader,
     .close = close_reader,
-    .describe_reader = stk_reader_describe,
-    .run_batch = read_items,
+    .describe_reader = describe,
+    .read = read_item,
+    .enter = enter,
+    .leave = leave,
 };

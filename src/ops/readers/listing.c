@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "ops/common/arguments.h"
-#include "storage/file.h"
+#include "storage/stack.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -40,10 +40,23 @@ stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints la
     return STK_OK;
 }
 
-stk_status stk_listing_finish(stk_listing *listing, const stk_order_args *order)
+void stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t fingerprint)
 {
-    listing->reader.fingerprint = stk_path_table_fingerprint(&listing->paths);
-    return stk_order_init(&listing->reader.order, order, (int64_t)listing->paths.count);
+    stk_path first;
+
+    listing->fingerprint = fingerprint;
+    if (listing->paths.count == 0)
+        return;
+    stk_path_table_get(&listing->paths, 0, &first);
+    stk_expect_data_file(stk_node_storage(ws), first.full);
+}
+
+void stk_listing_describe(const void *state, stk_reader_info *info)
+{
+    const stk_listing *listing = state;
+
+    info->epoch_size = (int64_t)listing->paths.count;
+    info->fingerprint = listing->fingerprint;
 }
 
 void stk_listing_close(void *state)
@@ -64,15 +77,15 @@ stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file)
     return stk_file_read(file, 0, stk_output(ws, 0)->data, file->size);
 }
 
-stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, size_t index,
+stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, int64_t index,
                             stk_file_consumer *consume)
 {
     stk_path path;
     stk_file file;
 
-    stk_path_table_get(paths, index, &path);
+    stk_path_table_get(paths, (size_t)index, &path);
     STK_TRY(stk_set_source(ws, path.full, (int)(path.listed - path.full)));
-    STK_TRY(stk_file_open(&file, path.full));
+    STK_TRY(stk_file_open(&file, stk_node_storage(ws), path.full));
     const stk_status status = consume(ws, &file);
     stk_file_close(&file);
     return status;

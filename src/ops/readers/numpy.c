@@ -7,7 +7,6 @@
 #include "ops/geometry/bounds.h"
 #include "ops/geometry/slice_window.h"
 #include "ops/readers/listing.h"
-#include "ops/readers/reader.h"
 #include "tensor/tensor.h"
 
 #include <math.h>
@@ -21,7 +20,7 @@ typedef struct {
     stk_floats rel_roi_start, rel_roi_end, rel_roi_shape;
     int out_of_bounds_policy;
     float fill_value;
-    stk_order_args order;
+    stk_reader_args reader;
 } numpy_args;
 
 #define PER_AXIS .optional = true, .per_sample = true, .max_count = STK_MAX_RANK
@@ -57,7 +56,7 @@ static const stk_param params[] = {
               .doc = "What to do with a region that reaches outside the array: fail, pad with "
                      "`fill_value`, or keep the part that is inside."),
     STK_PARAM(FLOAT, numpy_args, fill_value, .doc = "What padding holds."),
-    STK_GROUP(numpy_args, order, stk_order_params),
+    STK_READER_PARAMS(numpy_args, reader),
     STK_HINT(BOOL, cache_header_information),
     STK_HINT(BOOL, register_buffers),
     STK_HINT(BOOL, use_o_direct),
@@ -76,7 +75,7 @@ static stk_status infer(stk_workspace *ws)
         return stk_fail(STK_ERROR_ARGUMENT, "give only one of `roi_end`, `rel_roi_end`, "
                                             "`roi_shape` and `rel_roi_shape`");
     stk_tensor_set_layout(stk_output(ws, 0), "");
-    return stk_order_check(&args->order);
+    return STK_OK;
 }
 
 static stk_status list_folder(stk_workspace *ws, const numpy_args *args, stk_path_table *paths)
@@ -84,7 +83,7 @@ static stk_status list_folder(stk_workspace *ws, const numpy_args *args, stk_pat
     const stk_name_filter filter = {{&args->file_filter, 1}, .case_sensitive = true};
     stk_folder_findings found;
 
-    STK_TRY(stk_list_files(paths, filter, &found));
+    STK_TRY(stk_list_files(paths, stk_node_storage(ws), filter, &found));
     stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count)
         return STK_OK;
@@ -107,10 +106,11 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     if (args->files.count)
         STK_TRY(stk_listing_add(&listing->paths, args->files, (stk_ints){0}));
     else if (args->file_list)
-        STK_TRY(stk_read_path_list(&listing->paths, args->file_list));
+        STK_TRY(stk_read_path_list(&listing->paths, stk_node_storage(ws), args->file_list));
     else
         STK_TRY(list_folder(ws, args, &listing->paths));
-    return stk_listing_finish(listing, &args->order);
+    stk_listing_finish(ws, listing, stk_path_table_fingerprint(&listing->paths));
+    return STK_OK;
 }
 
 static stk_bounds_args bounds_of(const numpy_args *args)
@@ -177,11 +177,11 @@ static stk_status read_array(stk_workspace *ws, const stk_file *file)
                   : STK_ERROR_MEMORY;
 }
 
-static stk_status run(stk_workspace *ws)
+static stk_status read_sample(stk_workspace *ws, int64_t index)
 {
     const stk_listing *listing = stk_state(ws);
 
-    return stk_listing_read(ws, &listing->paths, (size_t)stk_reader_index(ws), read_array);
+    return stk_listing_read(ws, &listing->paths, index, read_array);
 }
 
 const stk_op stk_op_readers_numpy = {
@@ -195,10 +195,10 @@ const stk_op stk_op_readers_numpy = {
     .outputs = 1,
     .params = params,
     .args_size = sizeof(numpy_args),
-    .traits = STK_STORAGE_READER_TRAITS,
+    .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = stk_listing_close,
-    .describe_reader = stk_reader_describe,
-    .run = run,
+    .describe_reader = stk_listing_describe,
+    .read = read_sample,
 };

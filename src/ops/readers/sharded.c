@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/limit.h"
+#include "storage/stack.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -67,15 +68,15 @@ stk_status stk_sharded_open(stk_workspace *ws, const stk_sharded_source *source,
     STK_TRY(STK_NEW(reader, 1));
     *state = reader;
     stk_shard_table *table = &reader->table;
-    STK_TRY(stk_shard_table_init(table, source->paths, source->index_paths));
+    STK_TRY(stk_shard_table_init(table, stk_node_storage(ws), source->paths, source->index_paths));
     snprintf(p.task, sizeof p.task, "Scanning %zu shard%s", table->count,
              table->count == 1 ? "" : "s");
     STK_TRY(stk_shard_table_scan(table, source->scanner, source->settings, report, &p));
     if (table->samples == 0)
         return explain_no_samples(table, source->advice);
     pass_on_warnings(ws, table);
-    reader->base.fingerprint = table->fingerprint;
-    return stk_order_init(&reader->base.order, source->order, table->samples);
+    stk_expect_data_file(stk_node_storage(ws), table->shards[0].path);
+    return STK_OK;
 }
 
 void stk_sharded_close(void *state)
@@ -87,25 +88,38 @@ void stk_sharded_close(void *state)
     stk_free(reader);
 }
 
-const stk_shard *stk_sharded_locate(const stk_workspace *ws, size_t *place)
+void stk_sharded_describe(const void *state, stk_reader_info *info)
+{
+    const stk_sharded_reader *reader = state;
+
+    info->epoch_size = reader->table.samples;
+    info->fingerprint = reader->table.fingerprint;
+}
+
+int64_t stk_sharded_block_end(const void *state, int64_t index)
+{
+    const stk_sharded_reader *reader = state;
+    const stk_shard *shard = stk_shard_holding(&reader->table, index);
+
+    return shard->first + (int64_t)shard->count;
+}
+
+const stk_shard *stk_sharded_locate(const stk_workspace *ws, int64_t index, size_t *place)
 {
     const stk_sharded_reader *reader = stk_state(ws);
-    const int64_t sample = stk_reader_index(ws);
-    const stk_shard *shard = stk_shard_holding(&reader->table, sample);
+    const stk_shard *shard = stk_shard_holding(&reader->table, index);
 
-    *place = (size_t)(sample - shard->first);
+    *place = (size_t)(index - shard->first);
     return shard;
 }
 
 stk_status stk_sharded_read(stk_workspace *ws, const stk_shard *shard, int64_t offset,
                             int64_t bytes, const uint8_t **data)
 {
-    stk_sharded_reader *reader = stk_state(ws);
-
     STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, bytes));
     uint8_t *memory = stk_scratch(ws, (size_t)bytes);
     *data = memory;
-    return memory ? stk_shard_read(&reader->table, shard, offset, memory, bytes) : STK_ERROR_MEMORY;
+    return memory ? stk_read_range(ws, shard->path, shard->size, offset, memory, bytes) : STK_ERROR_MEMORY;
 }
 
 stk_status stk_sharded_fill(stk_workspace *ws, int output, const void *data)

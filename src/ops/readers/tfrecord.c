@@ -17,7 +17,7 @@ typedef struct {
     stk_ints dtypes;
     stk_ints ranks, shapes;
     stk_ints default_sizes, defaults;
-    stk_order_args order;
+    stk_reader_args reader;
 } tfrecord_args;
 
 /* What is asked of one feature. */
@@ -49,7 +49,7 @@ static const stk_param params[] = {
     STK_PARAM(INTS, tfrecord_args, defaults, .optional = true, .max = UINT8_MAX,
               .doc = "The bytes of all features' defaults: a string, one number, or all numbers."),
     STK_HINT(BOOL, use_o_direct),
-    STK_GROUP(tfrecord_args, order, stk_order_params),
+    STK_READER_PARAMS(tfrecord_args, reader),
     {0},
 };
 
@@ -149,7 +149,7 @@ static stk_status infer(stk_workspace *ws)
         else
             stk_shape_output(ws, i, r.type, (int)r.shape.count, r.shape.at);
     }
-    return stk_order_check(&args->order);
+    return STK_OK;
 }
 
 static stk_status open_reader(stk_workspace *ws, void **state)
@@ -157,7 +157,6 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     const tfrecord_args *args = stk_args(ws);
     const stk_sharded_source source = {.paths = args->path,
                                        .index_paths = args->index_path,
-                                       .order = &args->order,
                                        .scanner = stk_tfrecord_scan};
 
     return stk_sharded_open(ws, &source, state);
@@ -247,10 +246,10 @@ static stk_status give_features(stk_workspace *ws, stk_span example)
     return STK_OK;
 }
 
-static stk_status run(stk_workspace *ws)
+static stk_status read_sample(stk_workspace *ws, int64_t index)
 {
     size_t record = 0;
-    const stk_shard *shard = stk_sharded_locate(ws, &record);
+    const stk_shard *shard = stk_sharded_locate(ws, index, &record);
     const int64_t offset = shard->marks[record];
     const uint8_t *bytes = NULL;
     char source[PATH_MAX + 32];
@@ -274,10 +273,11 @@ const stk_op stk_op_readers_tfrecord = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(tfrecord_args),
-    .traits = STK_STORAGE_READER_TRAITS,
+    .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = stk_sharded_close,
-    .describe_reader = stk_reader_describe,
-    .run = run,
+    .describe_reader = stk_sharded_describe,
+    .block_end = stk_sharded_block_end,
+    .read = read_sample,
 };

@@ -14,7 +14,7 @@ typedef struct {
     bool case_sensitive_extensions;
     const char *missing_component_behavior;
     stk_ints dtypes;
-    stk_order_args order;
+    stk_reader_args reader;
 } webdataset_args;
 
 /* If more than this lies unwanted between a sample's parts, they are read one by one. */
@@ -38,7 +38,7 @@ static const stk_param params[] = {
                      "\"skip\" leaves the sample out, and \"error\" fails at build."),
     STK_PARAM(INTS, webdataset_args, dtypes, .optional = true, .min = STK_UINT8, .max = STK_BOOL,
               .doc = "For each output, the type that its bytes are taken as. By default uint8."),
-    STK_GROUP(webdataset_args, order, stk_order_params),
+    STK_READER_PARAMS(webdataset_args, reader),
     {0},
 };
 
@@ -82,7 +82,7 @@ static stk_status infer(stk_workspace *ws)
                         args->ext.count, args->dtypes.count);
     for (int i = 0; i < stk_output_count(ws); i++)
         stk_shape_output(ws, i, type_of(args, i), 1, NULL);
-    return stk_order_check(&args->order);
+    return STK_OK;
 }
 
 /* An output that is always empty is most likely a slip in `ext`. */
@@ -116,7 +116,6 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     const stk_sharded_source source = {
         .paths = args->paths,
         .index_paths = args->index_paths,
-        .order = &args->order,
         .scanner = stk_wds_scan,
         .settings = &settings,
         .advice = settings.if_missing == STK_MISSING_IS_SKIPPED
@@ -184,11 +183,11 @@ static stk_status give_part(stk_workspace *ws, int output, const stk_shard *shar
     return STK_OK;
 }
 
-static stk_status run(stk_workspace *ws)
+static stk_status read_sample(stk_workspace *ws, int64_t index)
 {
     const int count = stk_output_count(ws);
     size_t place = 0;
-    const stk_shard *shard = stk_sharded_locate(ws, &place);
+    const stk_shard *shard = stk_sharded_locate(ws, index, &place);
     stk_wds_part *parts = stk_scratch(ws, (size_t)count * sizeof *parts);
     char name[NAME_SIZE];
 
@@ -216,10 +215,11 @@ const stk_op stk_op_readers_webdataset = {
     .count_outputs = count_outputs,
     .params = params,
     .args_size = sizeof(webdataset_args),
-    .traits = STK_STORAGE_READER_TRAITS,
+    .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
     .close = stk_sharded_close,
-    .describe_reader = stk_reader_describe,
-    .run = run,
+    .describe_reader = stk_sharded_describe,
+    .block_end = stk_sharded_block_end,
+    .read = read_sample,
 };

@@ -3,7 +3,8 @@
 #include "base/arith.h"
 #include "formats/file_list.h"
 #include "formats/folder.h"
-#include "storage/file.h"
+
+#include <stoker/storage.h>
 
 #include <fnmatch.h>
 #include <ftw.h>

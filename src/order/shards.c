@@ -1,43 +1,16 @@
-#include "ops/readers/reader.h"
+#include "order/shards.h"
 
 #include "base/arith.h"
 #include "base/random.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* The key of the permutations that all ranks and paired readers must agree on, whatever their
  * seeds. Any number would do. */
 enum { COMMON_KEY = 524287 };
 
-const stk_param stk_order_params[] = {
-    STK_PARAM(INT, stk_order_args, shard_id, .max = INT32_MAX,
-              .doc = "The shard to start with, from 0 to `num_shards` - 1."),
-    STK_PARAM(INT, stk_order_args, num_shards, .value = 1, .min = 1, .max = INT32_MAX,
-              .doc = "Number of parts that the data set is cut into, one for each rank. Their "
-                     "sizes differ by one sample at most."),
-    STK_PARAM(BOOL, stk_order_args, random_shuffle,
-              .doc = "Reads each shard in a new order each epoch, chosen by the seed. The data "
-                     "set is mixed once before it is cut, in the same way for every seed."),
-    STK_PARAM(BOOL, stk_order_args, shuffle_after_epoch,
-              .doc = "Mixes the whole data set before each epoch and then cuts it. Ignores the "
-                     "seed, so that all readers agree. Excludes `random_shuffle` and "
-                     "`stick_to_shard`."),
-    STK_PARAM(BOOL, stk_order_args, stick_to_shard,
-              .doc = "Reads the same shard in every epoch, instead of moving on to the next."),
-    STK_PARAM(BOOL, stk_order_args, pad_last_batch,
-              .doc = "Repeats an epoch's last sample until the shard is as long as the longest "
-                     "and the batch is full. That can add a whole batch."),
-    STK_HINT(INT, initial_fill),
-    STK_HINT(INT, prefetch_queue_depth),
-    STK_HINT(INT, tensor_init_bytes),
-    STK_HINT(BOOL, read_ahead),
-    STK_HINT(BOOL, lazy_init),
-    STK_HINT(BOOL, dont_use_mmap),
-    STK_HINT(BOOL, skip_cached_images),
-    {0},
-};
-
-stk_status stk_order_check(const stk_order_args *args)
+stk_status stk_check_shard_args(const stk_shard_args *args)
 {
     if (args->shard_id >= args->num_shards)
         return stk_fail(STK_ERROR_ARGUMENT,
@@ -50,26 +23,26 @@ stk_status stk_order_check(const stk_order_args *args)
     return STK_OK;
 }
 
-stk_status stk_order_init(stk_order *order, const stk_order_args *args, int64_t count)
+stk_status stk_shard_order_init(stk_shard_order *order, const stk_shard_args *args, int64_t count)
 {
     if (count < args->num_shards)
         return stk_fail(STK_ERROR_ARGUMENT,
                         "`num_shards` is %" PRId64 ", which is more than the number of samples, "
                         "%" PRId64,
                         args->num_shards, count);
-    *order = (stk_order){.args = *args, .count = count};
+    *order = (stk_shard_order){.args = *args, .count = count};
     order->args.stick_to_shard |= args->shuffle_after_epoch;
     return STK_OK;
 }
 
-static int64_t longest_shard(const stk_order *order)
+static int64_t longest_shard(const stk_shard_order *order)
 {
     return stk_ceil_div(order->count, order->args.num_shards);
 }
 
-static void describe_order(const stk_order *order, stk_reader_info *info)
+void stk_shard_order_describe(const stk_shard_order *order, stk_reader_info *info)
 {
-    const stk_order_args *args = &order->args;
+    const stk_shard_args *args = &order->args;
 
     info->epoch_size = order->count;
     info->epoch_size_padded =
@@ -83,18 +56,18 @@ static void describe_order(const stk_order *order, stk_reader_info *info)
 
 __extension__ typedef unsigned __int128 uint128;
 
-static uint64_t shard_start(const stk_order *order, uint64_t shard)
+static uint64_t shard_start(const stk_shard_order *order, uint64_t shard)
 {
     return (uint64_t)((uint128)shard * (uint64_t)order->count / (uint64_t)order->args.num_shards);
 }
 
-static uint64_t shard_size(const stk_order *order, uint64_t shard)
+static uint64_t shard_size(const stk_shard_order *order, uint64_t shard)
 {
     return shard_start(order, shard + 1) - shard_start(order, shard);
 }
 
 /* The last shard that starts at or before `index`. */
-static uint64_t shard_holding(const stk_order *order, uint64_t index)
+static uint64_t shard_holding(const stk_shard_order *order, uint64_t index)
 {
     return (uint64_t)(((uint128)(index + 1) * (uint64_t)order->args.num_shards - 1) /
                       (uint64_t)order->count);
@@ -105,9 +78,9 @@ typedef struct {
     uint64_t epoch, shard, place;
 } position;
 
-static position locate_padded(const stk_order *order, int batch_size, uint64_t ticket)
+static position locate_padded(const stk_shard_order *order, int batch_size, uint64_t ticket)
 {
-    const stk_order_args *args = &order->args;
+    const stk_shard_args *args = &order->args;
     const uint64_t length = stk_align_up((size_t)longest_shard(order), (size_t)batch_size);
     const uint64_t epoch = ticket / length, moves = args->stick_to_shard ? 0 : epoch;
     const uint64_t shard = ((uint64_t)args->shard_id + moves) % (uint64_t)args->num_shards;
@@ -116,7 +89,7 @@ static position locate_padded(const stk_order *order, int batch_size, uint64_t t
     return (position){epoch, shard, STK_MIN(ticket % length, last)};
 }
 
-static position locate_in_own_shard(const stk_order *order, uint64_t ticket)
+static position locate_in_own_shard(const stk_shard_order *order, uint64_t ticket)
 {
     const uint64_t shard = (uint64_t)order->args.shard_id, size = shard_size(order, shard);
 
@@ -124,7 +97,7 @@ static position locate_in_own_shard(const stk_order *order, uint64_t ticket)
 }
 
 /* Going from shard to shard is going round the whole data set. */
-static position locate_rotating(const stk_order *order, uint64_t ticket)
+static position locate_rotating(const stk_shard_order *order, uint64_t ticket)
 {
     const uint64_t first = (uint64_t)order->args.shard_id, count = (uint64_t)order->count;
     const uint64_t distance = shard_start(order, first) + ticket, index = distance % count;
@@ -134,7 +107,7 @@ static position locate_rotating(const stk_order *order, uint64_t ticket)
     return (position){epoch, shard, index - shard_start(order, shard)};
 }
 
-static uint64_t index_at(const stk_order *order, uint64_t key, position at)
+static uint64_t index_at(const stk_shard_order *order, uint64_t key, position at)
 {
     const uint64_t start = shard_start(order, at.shard), count = (uint64_t)order->count;
 
@@ -149,7 +122,7 @@ static uint64_t index_at(const stk_order *order, uint64_t key, position at)
     return order->args.num_shards > 1 ? stk_permute(COMMON_KEY, count, index) : index;
 }
 
-static position locate(const stk_order *order, int batch_size, uint64_t ticket)
+static position locate(const stk_shard_order *order, int batch_size, uint64_t ticket)
 {
     if (order->args.pad_last_batch)
         return locate_padded(order, batch_size, ticket);
@@ -158,24 +131,43 @@ static position locate(const stk_order *order, int batch_size, uint64_t ticket)
     return locate_rotating(order, ticket);
 }
 
-int64_t stk_order_index(const stk_order *order, uint64_t key, int batch_size, uint64_t ticket)
+int64_t stk_shard_order_index(const stk_shard_order *order, uint64_t key, int batch_size, uint64_t ticket)
 {
     return (int64_t)index_at(order, key, locate(order, batch_size, ticket));
 }
 
-void stk_reader_describe(const void *state, stk_reader_info *info)
-{
-    const stk_reader *reader = state;
+/* DALI's iterators. */
 
-    describe_order(&reader->order, info);
-    info->fingerprint = reader->fingerprint;
+int64_t stk_shard_size(const stk_reader_info *reader, int64_t shard)
+{
+    const stk_shard_order order = {{.num_shards = reader->num_shards}, reader->epoch_size};
+    const int64_t count = reader->num_shards;
+
+    return (int64_t)shard_size(&order, (uint64_t)((shard % count + count) % count));
 }
 
-int64_t stk_reader_index(const stk_workspace *ws)
+static int64_t samples_due(const stk_reader_info *reader, int64_t turn, const int64_t *ahead, int64_t shard)
 {
-    const stk_reader *reader = stk_state(ws);
+    return stk_shard_size(reader, shard - turn) - ahead[shard];
+}
 
-    if (stk_assigned_index(ws) >= 0)
-        return stk_assigned_index(ws);
-    return stk_order_index(&reader->order, stk_key(ws), stk_max_batch_size(ws), stk_ticket(ws));
+static int64_t most_due(const stk_reader_info *reader, int64_t turn, const int64_t *ahead)
+{
+    int64_t most = INT64_MIN;
+
+    for (int64_t shard = 0; shard < reader->num_shards; shard++)
+        most = STK_MAX(most, samples_due(reader, turn, ahead, shard));
+    return most;
+}
+
+int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *turn, int64_t *ahead)
+{
+    for (int64_t shard = 0; shard < reader->num_shards; shard++)
+        ahead[shard] = read - samples_due(reader, *turn, ahead, shard);
+    *turn += !reader->stick_to_shard;
+    if (most_due(reader, *turn, ahead) <= 0) { /* They have read the whole next epoch too. */
+        memset(ahead, 0, (size_t)reader->num_shards * sizeof *ahead);
+        ++*turn;
+    }
+    return most_due(reader, *turn, ahead);
 }

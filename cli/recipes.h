@@ -1,6 +1,6 @@
 /* The built-in pipelines. scripts/recipes.py defines them, and writes recipes/. */
-#ifndef CLI_RECIPES_RECIPES_H
-#define CLI_RECIPES_RECIPES_H
+#ifndef CLI_RECIPES_H
+#define CLI_RECIPES_H
 
 #include <stdbool.h>
 
