@@ -75,12 +75,13 @@ static PyObject *simulator_report(PyObject *Py_UNUSED(module), PyObject *Py_UNUS
                          (long long)report.device_bytes);
 }
 
-static PyObject *jpeg_index_info(PyObject *Py_UNUSED(module), PyObject *tuple)
+static PyObject *jpeg_index_info(PyObject *Py_UNUSED(module), PyObject *args)
 {
     stk_jpeg_index_info info = {.size = sizeof info};
-    stk_options options;
+    stk_options options = {.size = sizeof options};
 
-    if (!read_options(tuple, &options) || !succeeded(stk_describe_jpeg_index_for(&options, &info)))
+    if (!PyArg_ParseTuple(args, "|O&", read_options, &options) ||
+        !succeeded(stk_describe_jpeg_index_for(&options, &info)))
         return NULL;
     return Py_BuildValue("(iLLL)", (int)info.place, (long long)info.entries, (long long)info.bytes,
                          (long long)info.budget);
@@ -92,7 +93,7 @@ static PyMethodDef functions[] = {
     {"load_plugin_path", load_plugin_path, METH_NOARGS, NULL},
     {"describe", describe_operator, METH_VARARGS, NULL},
     {"simulator_report", simulator_report, METH_NOARGS, NULL},
-    {"jpeg_index_info", jpeg_index_info, METH_O, NULL},
+    {"jpeg_index_info", jpeg_index_info, METH_VARARGS, NULL},
     {"make_capsule", make_capsule, METH_VARARGS, NULL},
     {"read_capsule", read_capsule, METH_O, NULL},
     {"copy_to_gpu", copy_to_gpu, METH_O, NULL},

@@ -81,7 +81,7 @@ static stk_status refuse(stk_limit limit, int64_t amount, int64_t most)
         return stk_error_suffix(status, "; %s cannot be raised above %" PRId64, variable,
                                 rules[limit].ceiling);
     if (thread_limits.of[limit])
-        return stk_error_suffix(status, "; set %s to raise it (%s is its default)",
+        return stk_error_suffix(status, "; set %s to raise it, or %s to raise its default",
                                 rules[limit].option, variable);
     return stk_error_suffix(status, "; set %s to raise it", variable);
 }

@@ -123,7 +123,7 @@ def test_pipelines_of_one_process_have_different_indexes(data, tmp_path, monkeyp
     for pipe in pipes:
         check_epochs(pipe, data)
 
-    off, small, grouped, stored = map(jpeg_index.info, pipes)
+    off, small, grouped, stored = (pipe.jpeg_index_info() for pipe in pipes)
     assert off == ("off", 0, 0, 0)
     assert (small.place, small.budget, 0 < small.entries < FILES) == ("shared", 20000, True)
     assert (grouped.place, stored.place) == ("shared", "folder")

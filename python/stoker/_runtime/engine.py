@@ -38,6 +38,15 @@ class Options(NamedTuple):
     stream_policy: int
     max_streams: int
     max_memory: int
+    retry_seconds: float
+    read_ahead_bytes: int
+    stall_seconds: int
+    max_pixels: int
+    max_sample_bytes: int
+    max_jpeg_scans: int
+    jpeg_index: bytes | None
+    jpeg_index_group: bytes | None
+    jpeg_index_bytes: int
 
 
 class NodeInfo(NamedTuple):
@@ -72,7 +81,7 @@ class Engine:
         self.names = {operations[n.id]: n.name for n in self.nodes() if operations and n.id >= 0}
         self.depth = self.core.depth()
         queues = {name: x.input_queue for x, name in self.names.items() if x.input_queue}
-        self.feeder = Feeder(self.core, self.options.batch_size, queues)
+        self.feeder = Feeder(self.core, self.options.batch_size, self.options.stall_seconds, queues)
         self._callbacks = [
             (name, value)
             for x, name in self.names.items()

@@ -1,5 +1,6 @@
 """Sources that work ahead of the pipeline, on a thread or in other processes."""
 
+import functools
 import queue
 import threading
 from collections import deque
@@ -102,8 +103,8 @@ class _Job:
         self._unfinished.release()
         del self, outcome  # An exception's traceback leads to this frame.
 
-    def wait(self) -> Outcome:
-        watch = StallWatch(self._runner.producer.title)
+    def wait(self, stall_seconds: int) -> Outcome:
+        watch = StallWatch(self._runner.producer.title, stall_seconds)
         while self._outcome is None:
             if not self._unfinished.acquire(timeout=POLL_INTERVAL_S):
                 watch.check()
@@ -113,7 +114,8 @@ class _Job:
 class Background:
     """A thread for one source. While idle, it holds nothing that could keep a pipeline alive."""
 
-    def __init__(self) -> None:
+    def __init__(self, stall_seconds: int) -> None:
+        self._stall_seconds = stall_seconds
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="stoker source", daemon=True)
         self._closed = False
@@ -125,7 +127,7 @@ class Background:
             if self._thread.ident is None:
                 self._thread.start()
             self._jobs.put(job := _Job(runner, request))
-            return job.wait
+            return functools.partial(job.wait, self._stall_seconds)
 
         return Lookahead(submit, producer.source.indexed, producer.source.depth or 1)
 

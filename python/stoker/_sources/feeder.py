@@ -17,10 +17,15 @@ from stoker.errors import ArgumentError
 
 class Feeder:
     def __init__(
-        self, core: _core.Pipeline, batch_size: int, queues: Mapping[str, InputQueue]
+        self,
+        core: _core.Pipeline,
+        batch_size: int,
+        stall_seconds: int,
+        queues: Mapping[str, InputQueue],
     ) -> None:
         self._core = core
         self._batch_size = batch_size
+        self._stall_seconds = stall_seconds
         self._queues = queues
         self._pulls: list[Callable[[int, int], list[Batch]]] = []  # one for each source
         self._targets: list[tuple[str, bool]] = []  # each batch's node, and whether to borrow it
@@ -39,14 +44,14 @@ class Feeder:
         if parallel:
             from stoker._sources.pool import Pool  # multiprocessing is slow to import
 
-            pool = Pool(parallel, settings)
+            pool = Pool(parallel, settings, self._stall_seconds)
             self._running.callback(pool.close)
         for producer in producers:
             source = producer.source
             if source.parallel:
                 self._pulls.append(pool.attach(producer).pull)
             elif source.run_ahead:
-                background = Background()
+                background = Background(self._stall_seconds)
                 self._running.callback(background.close)
                 self._pulls.append(background.attach(producer).pull)
             else:

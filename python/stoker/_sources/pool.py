@@ -46,7 +46,8 @@ class _Task:
 class Worker:
     """One process. It answers in order."""
 
-    def __init__(self, context: Any, producers: list[Producer] | None) -> None:
+    def __init__(self, context: Any, producers: list[Producer] | None, stall_seconds: int) -> None:
+        self._stall_seconds = stall_seconds
         self._channel, channel = socket.socketpair(type=socket.SOCK_SEQPACKET)
         parent_sentinel, self._sentinel = context.Pipe(duplex=False)
         self._channel.setblocking(True)  # whatever default timeout the program has set
@@ -88,7 +89,7 @@ class Worker:
         return shared_memory.Block()
 
     def wait_for(self, number: int, title: str) -> None:
-        watch = StallWatch(f"{title}, in worker {self._process.pid}")
+        watch = StallWatch(f"{title}, in worker {self._process.pid}", self._stall_seconds)
         while self._answered < number:
             self.check_alive()
             if self._replies.poll(POLL_INTERVAL_S * 1000):
@@ -177,18 +178,20 @@ def _check(settings: WorkerSettings) -> None:
 class Pool:
     """The processes that all parallel sources of a pipeline share."""
 
-    def __init__(self, producers: list[Producer], settings: WorkerSettings) -> None:
+    def __init__(
+        self, producers: list[Producer], settings: WorkerSettings, stall_seconds: int
+    ) -> None:
         _check(settings)
         self._producers = producers
         self._workers: list[Worker] = []
         self._next_worker = itertools.count()
         try:
-            self._start(settings)
+            self._start(settings, stall_seconds)
         except BaseException:
             self.close()
             raise
 
-    def _start(self, settings: WorkerSettings) -> None:
+    def _start(self, settings: WorkerSettings, stall_seconds: int) -> None:
         context = multiprocessing.get_context(settings.start_method)
         forks = settings.start_method == "fork"
         if not forks:
@@ -201,7 +204,7 @@ class Pool:
         if not any(producer.source.indexed for producer in self._producers):
             count = min(count, len(self._producers))
         for _ in range(count):
-            self._workers.append(Worker(context, self._producers if forks else None))
+            self._workers.append(Worker(context, self._producers if forks else None, stall_seconds))
             if not forks:
                 self._workers[-1].send(None, pickled)
 

@@ -15,6 +15,21 @@ from stoker.pipeline._definition import Definition
 from stoker.pipeline._driver import Driver, Owner
 from stoker.pipeline._settings import Settings
 
+# Left out unless they were given, so that a version that lacks them can read the pickle.
+_OPTIONAL_SETTINGS = frozenset(
+    [
+        "retry_seconds",
+        "read_ahead_bytes",
+        "stall_seconds",
+        "max_pixels",
+        "max_sample_bytes",
+        "max_jpeg_scans",
+        "jpeg_index",
+        "jpeg_index_group",
+        "jpeg_index_bytes",
+    ]
+)
+
 
 @pickled_as("module", "name")
 class ModuleName(NamedTuple):
@@ -53,7 +68,12 @@ def _check_portable(operation: Operation) -> None:
 def _keywords_of(settings: Settings) -> dict[str, Any]:
     pickler = _replace(settings.py_callback_pickler, ModuleType, lambda x: ModuleName(x.__name__))
     profile = None if settings.profile is None else ProfileText(profile_json(settings.profile))
-    return vars(settings) | {"py_callback_pickler": pickler, "profile": profile}
+    kept = {
+        name: x
+        for name, x in vars(settings).items()
+        if x is not None or name not in _OPTIONAL_SETTINGS
+    }
+    return kept | {"py_callback_pickler": pickler, "profile": profile}
 
 
 def _settings_from(keywords: dict[str, Any]) -> Settings:

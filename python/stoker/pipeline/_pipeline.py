@@ -15,6 +15,7 @@ from stoker._tensors.enums import DALIDataType
 from stoker._tensors.streams import as_stream
 from stoker.data_node import DataNode
 from stoker.errors import ArgumentError, Error, StateError
+from stoker.jpeg_index import Info, info_from
 from stoker.pipeline._checkpoint import write_checkpoint
 from stoker.pipeline._definition import Definition
 from stoker.pipeline._driver import Driver
@@ -55,7 +56,7 @@ class Pipeline:
     batch_size
         Samples per batch. An external source may give fewer.
     num_threads
-        By default, one per core.
+        By default, one for each CPU of this process's share among the ranks on the machine.
     seed
         The same seed gives the same samples. By default, another one each time.
     prefetch_queue_depth
@@ -76,7 +77,19 @@ class Pipeline:
     max_memory
         Bytes for the pools and queues, on all devices together. Less is then prefetched.
     set_affinity
-        Ties each thread to a core.
+        Ties each thread to a CPU of that share.
+    retry_seconds
+        For how long a failing read of storage is retried; 0 for not at all. Like the next eight,
+        it has an environment variable for its default: STOKER_RETRY_SECONDS, and so on.
+    read_ahead_bytes
+        The most that is read ahead of the workers when storage is slow.
+    stall_seconds
+        How long the pipeline may make no progress before it warns.
+    max_pixels, max_sample_bytes, max_jpeg_scans
+        Limits on the data. Going past one raises `LimitError` before the memory is taken.
+    jpeg_index, jpeg_index_bytes, jpeg_index_group
+        Where the JPEG index is: True for shared memory, False for nowhere, or a folder. Its
+        budget. And a name that keeps it apart from the index of the user's other jobs.
     output_dtype, output_ndim, output_layout
         What each output must have: one value for all, or a list in which None allows anything.
     enable_checkpointing, checkpoint
@@ -100,6 +113,15 @@ class Pipeline:
     set_affinity = _Setting[bool]()
     max_streams = _Setting[int | None]()
     max_memory = _Setting[int | None]()
+    retry_seconds = _Setting[float | None]()
+    read_ahead_bytes = _Setting[int | None]()
+    stall_seconds = _Setting[int | None]()
+    max_pixels = _Setting[int | None]()
+    max_sample_bytes = _Setting[int | None]()
+    max_jpeg_scans = _Setting[int | None]()
+    jpeg_index = _Setting[bool | str | os.PathLike[str] | None]()
+    jpeg_index_group = _Setting[str | None]()
+    jpeg_index_bytes = _Setting[int | None]()
     default_cuda_stream_priority = _Setting[int | None]()
     enable_memory_stats = _Setting[bool]()
     py_num_workers = _Setting[int]()
@@ -193,6 +215,10 @@ class Pipeline:
     def plan(self) -> Plan:
         """The nodes that will run, with their units, streams and events. It needs no GPU."""
         return plan_of(nodes_of(self._stoker.planned()))
+
+    def jpeg_index_info(self) -> Info:
+        """Describes the JPEG index that this pipeline would open if it were built now."""
+        return info_from(_core.jpeg_index_info(self._stoker.settings.options()))
 
     def start_py_workers(self) -> None:
         """Starts the processes of parallel sources. It builds, which starts no threads."""

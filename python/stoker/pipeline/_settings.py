@@ -1,6 +1,7 @@
 """A pipeline's settings, and what the engine makes of them."""
 
 import enum
+import numbers
 import operator
 import os
 import warnings
@@ -53,6 +54,40 @@ def _positive(name: str, value: Any, bits: int = 31) -> int:
     return operator.index(value)
 
 
+def _amount(name: str, value: object) -> int:
+    return 0 if value is None else _positive(name, value, 63)
+
+
+def _retry_seconds(value: object) -> float:
+    if value is None:
+        return 0
+    if not isinstance(value, numbers.Real) or not float(value) >= 0:
+        raise ArgumentError(f"retry_seconds must be a number, 0 or more, not {value!r}")
+    return float(value) or -1
+
+
+def _text(name: str, value: object) -> bytes | None:
+    if value is None:
+        return None
+    if not isinstance(value, str) or "\0" in value:
+        raise ArgumentError(f"{name} must be a string with no null character, not {value!r}")
+    return os.fsencode(value)
+
+
+def _index_place(value: object) -> bytes | None:
+    if isinstance(value, bool):
+        value = "on" if value else "off"
+    elif isinstance(value, os.PathLike):
+        value = os.path.join(os.curdir, os.fsdecode(value))  # A folder may be named "off".
+    elif not isinstance(value, str | None):
+        raise ArgumentError(f"jpeg_index must be True, False or a folder, not {value!r}")
+    return _text("jpeg_index", value)
+
+
+def _decoded(text: bytes | None) -> str | None:
+    return None if text is None else os.fsdecode(text)
+
+
 def _policy(name: str, value: object, members: type[enum.Enum]) -> int:
     if value is not None and not isinstance(value, members):
         raise ArgumentError(f"{name} must be a member of {members.__name__}, not {value!r}")
@@ -74,6 +109,15 @@ def keywords_for(options: Options) -> dict[str, Any]:
         "stream_policy": StreamPolicy(options.stream_policy),
         "max_streams": options.max_streams or None,
         "max_memory": options.max_memory or None,
+        "retry_seconds": max(options.retry_seconds, 0) if options.retry_seconds else None,
+        "read_ahead_bytes": options.read_ahead_bytes or None,
+        "stall_seconds": options.stall_seconds or None,
+        "max_pixels": options.max_pixels or None,
+        "max_sample_bytes": options.max_sample_bytes or None,
+        "max_jpeg_scans": options.max_jpeg_scans or None,
+        "jpeg_index": _decoded(options.jpeg_index),
+        "jpeg_index_group": _decoded(options.jpeg_index_group),
+        "jpeg_index_bytes": options.jpeg_index_bytes or None,
     }
 
 
@@ -110,6 +154,15 @@ class Settings:
     stream_passes: Sequence[StreamPass] | None = None
     profile: ProfileSource | None = None
     max_memory: int | None = None
+    retry_seconds: float | None = None
+    read_ahead_bytes: int | None = None
+    stall_seconds: int | None = None
+    max_pixels: int | None = None
+    max_sample_bytes: int | None = None
+    max_jpeg_scans: int | None = None
+    jpeg_index: bool | str | os.PathLike[str] | None = None
+    jpeg_index_group: str | None = None
+    jpeg_index_bytes: int | None = None
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seed < 0:
@@ -156,7 +209,16 @@ class Settings:
             -1 if self.device_id is None else operator.index(self.device_id),
             _policy("stream_policy", self.stream_policy, StreamPolicy),
             0 if self.max_streams is None else _positive("max_streams", self.max_streams),
-            0 if self.max_memory is None else _positive("max_memory", self.max_memory, 63),
+            _amount("max_memory", self.max_memory),
+            _retry_seconds(self.retry_seconds),
+            _amount("read_ahead_bytes", self.read_ahead_bytes),
+            _amount("stall_seconds", self.stall_seconds),
+            _amount("max_pixels", self.max_pixels),
+            _amount("max_sample_bytes", self.max_sample_bytes),
+            _amount("max_jpeg_scans", self.max_jpeg_scans),
+            _index_place(self.jpeg_index),
+            _text("jpeg_index_group", self.jpeg_index_group),
+            _amount("jpeg_index_bytes", self.jpeg_index_bytes),
         )
 
     def workers(self) -> WorkerSettings:
