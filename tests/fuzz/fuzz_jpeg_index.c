@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     uint8_t *block = calloc(BYTES, 1);
 
     visit(block, BYTES, ENTRIES / 2, false);
-    REQUIRE(((stk_index_header *)block)->stats != 0);
+    REQUIRE(((stk_index_header *)block)->counters != 0);
     for (size_t i = 0; i + 3 <= size; i += 3)
         block[(bytes[i] << 8 | bytes[i + 1]) % BYTES] ^= bytes[i + 2];
     const size_t kept = size % 3 == 2 ? 1 + (size_t)(bytes[0] << 8 | bytes[1]) % BYTES : BYTES;
