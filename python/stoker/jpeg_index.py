@@ -20,9 +20,9 @@ class Info(NamedTuple):
 
 def info() -> Info:
     """Opens the index as a pipeline built now with no options for it would, and describes it."""
-    return info_from(_core.jpeg_index_info())
+    return _info_from(_core.jpeg_index_info())
 
 
-def info_from(row: tuple[int, int, int, int]) -> Info:
+def _info_from(row: tuple[int, int, int, int]) -> Info:
     place, *counts = row
     return Info(_PLACES[place], *counts)

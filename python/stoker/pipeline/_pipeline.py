@@ -15,7 +15,7 @@ from stoker._tensors.enums import DALIDataType
 from stoker._tensors.streams import as_stream
 from stoker.data_node import DataNode
 from stoker.errors import ArgumentError, Error, StateError
-from stoker.jpeg_index import Info, info_from
+from stoker.jpeg_index import Info, _info_from
 from stoker.pipeline._checkpoint import write_checkpoint
 from stoker.pipeline._definition import Definition
 from stoker.pipeline._driver import Driver
@@ -218,7 +218,7 @@ class Pipeline:
 
     def jpeg_index_info(self) -> Info:
         """Describes the JPEG index that this pipeline would open if it were built now."""
-        return info_from(_core.jpeg_index_info(self._stoker.settings.options()))
+        return _info_from(_core.jpeg_index_info(self._stoker.settings.options()))
 
     def start_py_workers(self) -> None:
         """Starts the processes of parallel sources. It builds, which starts no threads."""
