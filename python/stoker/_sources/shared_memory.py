@@ -1,5 +1,6 @@
 """Passing objects between processes in anonymous shared memory, which no crash can leak."""
 
+import ctypes
 import mmap
 import os
 import pickle
@@ -11,6 +12,16 @@ import numpy as np
 
 _WORD = struct.Struct("q")
 _ALIGNMENT = 64
+_MFD_CLOEXEC = 1
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _create_memfd() -> int:
+    """From the C library, since a Python built for an old one has no os.memfd_create."""
+    descriptor: int = _libc.memfd_create(b"stoker", _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def write(descriptor: int, value: object) -> None:
@@ -32,7 +43,7 @@ class Block:
     """Memory that grows to fit what is written. Using it again spares the page faults."""
 
     def __init__(self, descriptor: int | None = None) -> None:
-        self.descriptor = os.memfd_create("stoker") if descriptor is None else descriptor
+        self.descriptor = _create_memfd() if descriptor is None else descriptor
         weakref.finalize(self, os.close, self.descriptor).atexit = False
         self._map: mmap.mmap | None = None
         self._readers: list[weakref.ref[Any]] = []
