@@ -19,6 +19,7 @@ from stoker import (
 )
 from stoker._base.exports import set_module as _set_module
 from stoker._conditionals.functional import cond, switch
+from stoker._conditionals.snapshots import watch_imports as _watch_imports
 from stoker.data_node import newaxis
 from stoker.errors import Error
 from stoker.loader import Loader
@@ -34,6 +35,7 @@ from stoker.pipeline.stream_passes import balance_streams
 __version__ = _core.version
 
 _set_module(__name__, cond, switch)
+_watch_imports()
 
 __all__ = [
     "Error",

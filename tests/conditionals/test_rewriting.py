@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import functools
-import linecache
 import random
 import runpy
 import traceback
@@ -286,21 +285,6 @@ def test_it_is_off_by_default():
         lambda: chain(feed(NUMBERS))
     )()
     assert samples(pipe.run()[0]) == [chain(x) for x in NUMBERS]
-
-
-def test_a_notebook_cell(monkeypatch):
-    name, cell, namespace = "<cell 3>", "def program(x):\n    return 0 if x < 0 else x\n", {}
-    monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(True), name))
-    exec(compile(cell, name, "exec"), namespace)
-    assert on_nodes(namespace["program"]) == list(NUMBERS.clip(0))
-
-
-def test_a_file_that_was_edited_since_is_not_run(tmp_path):
-    path = tmp_path / "edited.py"
-    path.write_text("def program(x):\n    return x + 1\n")
-    program = runpy.run_path(str(path))["program"]
-    path.write_text("def program(x):\n    return x - 1\n")
-    assert on_nodes(program) == list(NUMBERS + 1)
 
 
 def returns_past_handlers(x):

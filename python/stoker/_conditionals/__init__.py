@@ -2,7 +2,8 @@
 
 branches.py    choices and merges in the graph
 runtime.py     `if`, `return`, `and`, `or` and `not`, for nodes and plain values alike
-source.py      finding a function's syntax tree
+snapshots.py   copies of source files, as they were imported
+source.py      finding a function's syntax tree in them
 rewrite.py     changing it to call runtime.py
 convert.py     which functions are rewritten, and making the new ones
 functional.py  `stoker.cond` and `stoker.switch`

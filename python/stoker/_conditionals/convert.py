@@ -1,25 +1,24 @@
 """Converts a function into one in which `if`, `and`, `or` and `not` work on nodes."""
 
 from __future__ import annotations
-import __future__
 
 import contextlib
 import functools
 import inspect
 import itertools
-import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, MethodType
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from stoker._conditionals import rewrite, runtime, source
+from stoker._conditionals import rewrite, runtime, snapshots, source
+from stoker.data_node import DataNode
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_Key: TypeAlias = tuple[CodeType, str]
 
-# These never branch on nodes, and converting them would only take time.
-_LIBRARIES = sys.stdlib_module_names | {"stoker", "numpy", "scipy", "torch", "jax", "PIL", "cv2"}
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _TAKE_A_FUNCTION = (map, functools.reduce, itertools.starmap)
 
@@ -29,7 +28,25 @@ class _State(threading.local):
 
 
 _state = _State()
-_converted_codes: dict[tuple[CodeType, str], CodeType | None] = {}
+_converted_codes: dict[_Key, CodeType | None] = {}  # None if the source could not be found
+_enclosing: dict[_Key, source.Definition] = {}  # for each function in a converted one
+
+
+def _key(code: CodeType) -> _Key:
+    return code, code.co_filename  # Equal code may come from two files.
+
+
+def _note_missing_sources(error: TypeError) -> None:
+    """If a node was used as a bool, says which of the callers could not be converted."""
+    *callers, innermost = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
+    if innermost is not DataNode.__bool__.__code__:
+        return
+    for code in callers:
+        if _converted_codes.get(_key(code), code) is None:
+            error.add_note(
+                f"{code.co_qualname} at {code.co_filename}:{code.co_firstlineno} runs without "
+                "conditionals: its source is missing, or has changed since it was imported"
+            )
 
 
 @contextlib.contextmanager
@@ -37,6 +54,9 @@ def converting(enabled: bool) -> Iterator[None]:
     before, _state.converting = _state.converting, enabled
     try:
         yield
+    except TypeError as error:
+        _note_missing_sources(error)
+        raise
     finally:
         _state.converting = before
 
@@ -47,29 +67,45 @@ def do_not_convert(func: Function) -> Function:
     return func
 
 
+def keep_source(callee: Callable[..., Any]) -> None:
+    """Takes a snapshot of its file, which may not have come through an import."""
+    function: Any = inspect.unwrap(callee)
+    if hasattr(function, "__code__"):
+        snapshots.take(function.__code__.co_filename, function.__globals__)
+
+
 def _enclosing_class(code: CodeType) -> str:
     parts = code.co_qualname.split(".")
     classes = [a for a, b in itertools.pairwise(parts) if a.isidentifier() and b != "<locals>"]
     return classes[-1] if classes else "_"  # A name of only underscores mangles nothing.
 
 
+def _definition_of(function: FunctionType) -> source.Definition | None:
+    code = function.__code__
+    if enclosing := _enclosing.get(_key(code)):  # We compiled it, so no file has its bytecode.
+        return source.locate(code, enclosing)
+    return source.find_definition(code, function.__globals__)
+
+
 def _compile_converted(function: FunctionType) -> CodeType | None:
     code = function.__code__
-    definition = source.find_definition(code, function.__globals__)
+    definition = _definition_of(function)
     if definition is None:
         return None
     tree = rewrite.rewrite(definition, code.co_freevars, _enclosing_class(code))
-    flags = code.co_flags & __future__.annotations.compiler_flag
     with warnings.catch_warnings(action="ignore"):
-        module = compile(tree, code.co_filename, "exec", flags, dont_inherit=True)
+        module = compile(
+            tree, code.co_filename, "exec", source.future_flags(code), dont_inherit=True
+        )
     converted = next(x for x in source.nested_codes(module) if x.co_name == rewrite.NAME)
+    for inner in source.nested_codes(converted):
+        _enclosing[_key(inner)] = definition
     return converted.replace(co_name=code.co_name, co_qualname=code.co_qualname)
 
 
 def _is_convertible(function: FunctionType) -> bool:
-    package = str(function.__globals__.get("__name__")).partition(".")[0]
     return not (
-        package in _LIBRARIES
+        snapshots.is_library(str(function.__globals__.get("__name__")))
         or getattr(function, "_stoker_keep", False)
         or function.__code__.co_flags & _RESUMABLE
         or rewrite.RUNTIME in function.__code__.co_freevars
@@ -78,8 +114,7 @@ def _is_convertible(function: FunctionType) -> bool:
 
 def _convert_function(function: FunctionType) -> FunctionType:
     code = function.__code__
-    key = (code, code.co_filename)  # Equal code may come from two files.
-    if key not in _converted_codes:
+    if (key := _key(code)) not in _converted_codes:
         _converted_codes[key] = _compile_converted(function)
     if not (new_code := _converted_codes[key]):
         return function

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias, overload
 
-from stoker._conditionals.convert import convert, converting
+from stoker._conditionals.convert import convert, converting, keep_source
 from stoker.pipeline._pipeline import Pipeline
 
 Factory: TypeAlias = Callable[..., Pipeline]
@@ -25,6 +25,8 @@ def _parameter_names(function: Callable[..., Any]) -> set[str]:
 def factory(
     function: Callable[..., Any], options: dict[str, Any], make: Factory = Pipeline
 ) -> Factory:
+    keep_source(function)
+
     @functools.wraps(function)
     def create(*positional: Any, **keywords: Any) -> Pipeline:
         own = _parameter_names(function)
