@@ -91,6 +91,19 @@ def test_views_of_a_batch():
     assert TensorCPU(DENSE, "FHWC")._as_gpu().as_cpu().layout() == "FHWC"
 
 
+def test_copying_to_the_gpu_takes_strides_and_empty_samples():
+    before = device_bytes()
+    arrays = [RAGGED[2][::-2], RAGGED[2][:0], RAGGED[2].T]
+    batch = TensorListCPU(arrays, "HWC")._as_gpu()
+    assert (type(batch), batch.layout()) == (TensorListGPU, "HWC")
+    assert same(TensorListGPU([batch[2], batch[1], batch[0]]), arrays[::-1])
+    assert same(TensorListGPU([batch[1]]), arrays[1:2])
+    del batch
+    assert device_bytes() == before
+    with pytest.raises(RuntimeError, match="needs a sample"):
+        TensorListCPU()._as_gpu()
+
+
 @pytest.mark.parametrize(
     ("misuse", "error", "words"),
     [
