@@ -1,6 +1,7 @@
 """Writes a file of each stored format into a new folder of stored/, named for this version.
 
-Beside each, expected.json has what the run that saved it went on to give. It needs torchvision:
+Beside each, expected.json has what the run that saved it went on to give. A file in pickles/ gets
+an object of each kind that can be pickled. It needs torchvision:
 
     PYTHONPATH=python:tests/support $TORCH_PYTHON tests/compatibility/store.py
 """
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import stored_drop_in
+import stored_pickles
 import stored_programs as programs
 from coco_files import random_annotations
 from containers import example, write_records, write_tar
@@ -148,6 +150,8 @@ def main():
     users_line = builder.users_line
     builder.users_line = lambda: os.path.basename(users_line())  # No local path is stored.
     Path("expected.json").write_text(json.dumps(store_all(), separators=(",", ":")) + "\n")
+    pickles = stored_pickles.PICKLES / f"{stoker.__version__}.pickle"
+    pickles.write_bytes(stored_pickles.dumps_of_all())
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The states that released versions of the DataLoader have stored."""
 
 import json
+import pickle
 
 import pytest
 import stored_drop_in
 import torch
+from stored_pickles import drop_in_loader, private_names, stored
 from stored_programs import STORED, assert_same_steps, two_epochs
 
 from stoker.errors import DataError
@@ -45,3 +47,13 @@ def test_it_resumes_with_the_same_order_and_draws(folder):
 def test_a_newer_or_damaged_one_is_refused(folder, change, message):
     with pytest.raises(DataError, match=message):
         stored_drop_in.loader().load_state_dict(state_in(folder) | change)
+
+
+@pytest.mark.parametrize(
+    "data", [*stored("drop_in_loader"), pickle.dumps(drop_in_loader())], ids=lambda _: "pickle"
+)
+def test_a_pickled_loader_keeps_its_position(data):
+    loader = pickle.loads(data)
+    assert private_names(loader) == set()
+    loader.load_state_dict(loader.state_dict())
+    assert [batch.tolist() for batch in loader] == [[2, 3], [4, 5]]
