@@ -1,5 +1,6 @@
 #include "terminal/escape.h"
 
+#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -8,30 +9,24 @@
 typedef enum { FOR_NAME, FOR_MESSAGE, FOR_LINES, FOR_DOT, FOR_JSON } purpose;
 
 /* How many bytes the next character has, or 0 if they are not UTF-8. */
-static int decode(const unsigned char *bytes, uint32_t *point)
+static int decode(iconv_t utf8, const char *text, wchar_t *point)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const int length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    enum { LAST_CODE_POINT = 0x10ffff }; /* glibc goes on past it */
+    char *from = (char *)text, *to = (char *)point;
+    size_t left = strnlen(text, 4), room = sizeof *point;
 
-    if ((*point = bytes[0]) < 0x80)
+    if ((*point = (unsigned char)*text) < 0x80)
         return 1;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-    *point &= 0x7fu >> length;
-    for (int i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *point = *point << 6 | (bytes[i] & 0x3f);
-    }
-    const bool surrogate = *point >= 0xd800 && *point <= 0xdfff;
-    return *point < least[length] || *point > 0x10ffff || surrogate ? 0 : length;
+    if ((intptr_t)utf8 != -1)
+        iconv(utf8, &from, &left, &to, &room);
+    return *point <= LAST_CODE_POINT ? (int)(from - text) : 0;
 }
 
-static bool steers_terminals(uint32_t point)
+static bool is_control(wchar_t point)
 {
     /* Controls, then the bidirectional marks with the line and paragraph separators. */
-    static const uint32_t ranges[][2] = {{0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},
-                                         {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069}};
+    static const wchar_t ranges[][2] = {{0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},
+                                        {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069}};
 
     for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
         if (point >= ranges[i][0] && point <= ranges[i][1])
@@ -52,20 +47,21 @@ static bool is_line_break(const char *at, purpose use)
 static void put(FILE *stream, const char *text, purpose use)
 {
     const char *backslash = use == FOR_DOT ? "\\\\" : "\\";
-    uint32_t point = 0;
+    iconv_t utf8 = iconv_open("WCHAR_T", "UTF-8"); /* built into glibc, so it needs no module */
+    wchar_t point = 0;
 
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        const int length = decode(at, &point);
-        const bool safe =
-            use == FOR_JSON || !steers_terminals(point) || is_line_break((const char *)at, use);
-        if (length && safe)
+    for (const char *at = text; *at;) {
+        const int length = decode(utf8, at, &point);
+        if (length && (use == FOR_JSON || !is_control(point) || is_line_break(at, use)))
             fwrite(at, 1, (size_t)length, stream);
         else if (length > 1)
             fprintf(stream, "%su%04x", backslash, (unsigned)point);
         else
-            fprintf(stream, "%sx%02x", backslash, *at);
+            fprintf(stream, "%sx%02x", backslash, (unsigned char)*at);
         at += length ? length : 1;
     }
+    if ((intptr_t)utf8 != -1)
+        iconv_close(utf8);
 }
 
 void cli_put_name(FILE *stream, const char *name)

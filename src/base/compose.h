@@ -9,10 +9,6 @@
 stk_status stk_compose(stk_status (*write)(FILE *out, const void *context), const void *context,
                        char **text);
 
-/* How many bytes the well-formed UTF-8 character at `text` has, or 0 if there is none. */
-int stk_utf8_length(const char *text);
-bool stk_is_utf8(const char *text);
-
 /* As a JSON string, and as its inside. A byte that is no UTF-8 becomes the text \xNN. */
 void stk_write_json_text(FILE *out, const char *text);
 void stk_write_json_characters(FILE *out, const char *text);

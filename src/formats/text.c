@@ -7,68 +7,32 @@
 #include "formats/compression.h"
 #include "storage/file.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
 /* In a whole text, `data[size]` is a zero. */
 typedef struct {
-    uint8_t *data;
+    char *data;
     size_t size;
 } bytes;
 
-/* Which byte of a UTF-16 unit is the high one, or -1 for another encoding. Without a byte order
- * mark, the zero half of an ASCII character at the start tells. */
-static int utf16_high_byte(bytes content)
+/* The encoding's name, or NULL if it is not UTF-16. Without a byte order mark, the zero half of an
+ * ASCII character at the start tells. */
+static const char *find_utf16(bytes content)
 {
     if (content.size < 2)
-        return -1;
-    if (content.data[0] == 0xFE && content.data[1] == 0xFF)
-        return 0;
-    if (content.data[0] == 0xFF && content.data[1] == 0xFE)
-        return 1;
-    const uint8_t *zero = memchr(content.data, 0, 2);
-    return zero ? (int)(zero - content.data) : -1;
+        return NULL;
+    if (content.data[0] == 0 || memcmp(content.data, "\xFE\xFF", 2) == 0)
+        return "UTF-16BE";
+    if (content.data[1] == 0 || memcmp(content.data, "\xFF\xFE", 2) == 0)
+        return "UTF-16LE";
+    return NULL;
 }
 
 bool stk_is_utf16(const void *data, size_t size)
 {
-    return utf16_high_byte((bytes){(uint8_t *)data, size}) >= 0;
-}
-
-static uint8_t *put_utf8(uint8_t *to, uint32_t code)
-{
-    static const uint8_t first_bits[] = {0, 0xC0, 0xE0, 0xF0};
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-    *to++ = (uint8_t)(first_bits[following] | code >> 6 * following);
-    while (following--)
-        *to++ = (uint8_t)(0x80 | (code >> 6 * following & 0x3F));
-    return to;
-}
-
-static uint32_t utf16_unit(const uint8_t *at, int high_byte)
-{
-    return (uint32_t)at[high_byte] << 8 | at[1 - high_byte];
-}
-
-/* Whether all of the input was well formed. `utf8` has room for three bytes a unit. */
-static bool utf16_to_utf8(bytes utf16, int high_byte, bytes *utf8)
-{
-    const uint8_t *at = utf16.data, *end = at + utf16.size;
-    uint8_t *to = utf8->data;
-
-    for (; end - at >= 2; at += 2) {
-        uint32_t code = utf16_unit(at, high_byte);
-        if (code >= 0xD800 && code < 0xE000) {
-            const uint32_t low = end - at >= 4 ? utf16_unit(at + 2, high_byte) : 0;
-            if (code >= 0xDC00 || low < 0xDC00 || low >= 0xE000)
-                return false;
-            code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
-            at += 2;
-        }
-        to = put_utf8(to, code);
-    }
-    utf8->size = (size_t)(to - utf8->data);
-    return at == end;
+    return find_utf16((bytes){(char *)data, size}) != NULL;
 }
 
 static stk_status refuse_binary(bytes content)
@@ -79,19 +43,36 @@ static stk_status refuse_binary(bytes content)
                     kind ? ": it is compressed with " : "", kind ? kind->name : "");
 }
 
+/* `utf8` comes with its capacity as its size. */
+static stk_status convert(const char *encoding, bytes content, bytes *utf8)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    bytes from = content, to = *utf8;
+
+    if ((intptr_t)converter == -1 && errno == EINVAL)
+        return stk_fail(STK_ERROR_IO, "is in UTF-16, and iconv cannot load its module for that: "
+                                      "install glibc's gconv modules, or save it as UTF-8");
+    if ((intptr_t)converter == -1)
+        return stk_fail_errno("cannot be converted from UTF-16");
+    iconv(converter, &from.data, &from.size, &to.data, &to.size);
+    iconv_close(converter);
+    utf8->size -= to.size;
+    return from.size == 0 ? STK_OK : refuse_binary(content);
+}
+
 static stk_status decode(bytes *content)
 {
-    const int high_byte = utf16_high_byte(*content);
-    bool well_formed = true;
+    const char *utf16 = find_utf16(*content);
 
-    if (high_byte >= 0) {
-        bytes utf8 = {0};
-        STK_TRY(STK_NEW(utf8.data, content->size / 2 * 3 + 1));
-        well_formed = utf16_to_utf8(*content, high_byte, &utf8);
+    if (utf16) {
+        bytes utf8 = {.size = content->size / 2 * 3};
+        STK_TRY(STK_NEW(utf8.data, utf8.size + 1));
+        const stk_status status = convert(utf16, *content, &utf8);
         stk_free(content->data);
         *content = utf8;
+        STK_TRY(status);
     }
-    if (!well_formed || memchr(content->data, 0, content->size))
+    if (memchr(content->data, 0, content->size))
         return refuse_binary(*content);
     if (content->size >= 3 && memcmp(content->data, STK_UTF8_MARK, 3) == 0)
         memmove(content->data, content->data + 3, content->size - 3 + 1);
@@ -101,17 +82,17 @@ static stk_status decode(bytes *content)
 /* Text has no zero among its characters. */
 static bool may_be_text(bytes start)
 {
-    if (utf16_high_byte(start) < 0)
+    if (!find_utf16(start))
         return !memchr(start.data, 0, start.size);
     for (size_t at = 0; at + 1 < start.size; at += 2)
-        if (utf16_unit(start.data + at, 0) == 0)
+        if (start.data[at] == 0 && start.data[at + 1] == 0)
             return false;
     return true;
 }
 
 stk_status stk_check_text_start(const stk_file *file)
 {
-    uint8_t data[4096];
+    char data[4096];
     const bytes start = {data, STK_MIN((size_t)file->size, sizeof data)};
 
     STK_TRY(stk_file_read(file, 0, data, (int64_t)start.size));
@@ -132,7 +113,7 @@ static stk_status read_all(const stk_file *file, bytes *content)
 static stk_status hand_over(stk_status status, bytes content, char **text)
 {
     if (status == STK_OK)
-        *text = (char *)content.data;
+        *text = content.data;
     else
         stk_free(content.data);
     return status;

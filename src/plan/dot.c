@@ -1,6 +1,7 @@
 #include "plan/dot.h"
 
 #include "base/compose.h"
+#include "base/utf8.h"
 #include "tensor/tensor.h"
 
 typedef struct {

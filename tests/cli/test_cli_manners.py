@@ -88,6 +88,14 @@ def test_the_name_of_a_broken_file_stays_text(photos):
     assert message.splitlines()[1:] == ["  in node 'decoders.image#1'"]
 
 
+@pytest.mark.parametrize(
+    "name", [b"\xf0\x9f\x90\x88", b"\xf4\x90\x80\x80", b"\xc0\xaf", b"\xe7\x8c", b"\x80\xc3\xa9"]
+)
+def test_only_what_is_not_utf8_is_escaped(name):
+    message = call(os.fsdecode(name), code=2).stderr
+    assert f"no command '{name.decode(errors='backslashreplace')}'" in message
+
+
 def test_the_name_of_a_node_stays_text(tmp_path):
     name = f"{ODD_NAME}\n"
     path = saved(pipeline_def(batch_size=1)(lambda: fn.random.uniform(name=name))(), tmp_path)

@@ -6,6 +6,7 @@ import pytest
 from data_sets import make_reader, read_epoch, write_files
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from interpreter import run_script
 
 ROWS = [("my cats/a 1.jpg", 3), ("dogs/café 猫🐈.jpg", 0), ("b.png", 1500)]
 
@@ -125,6 +126,21 @@ def test_paths_start_from_file_root_or_else_from_the_list(tmp_path, monkeypatch)
 def test_a_faulty_list_fails_at_build_with_the_file_and_line(tmp_path, content, message):
     with pytest.raises(RuntimeError, match=rf'list\.txt",? {message}'):
         make_reader(file_list=write_list(tmp_path, content))
+
+
+def test_a_system_without_the_utf16_converter_says_so(tmp_path, monkeypatch):
+    (tmp_path / "gconv-modules").write_text("module UTF-16LE// INTERNAL missing 1\n")
+    monkeypatch.setenv("GCONV_PATH", str(tmp_path))
+    path = write_list(tmp_path, FORMS["utf-16-le"])
+    script = f"""
+        try:
+            make(lambda: fn.readers.file(file_list={path!r})[0]).build()
+        except errors.Error as error:
+            print(error)
+    """
+    message = run_script(tmp_path, script)[0]
+    assert 'list.txt" is in UTF-16' in message
+    assert "install glibc's gconv modules" in message
 
 
 def test_a_missing_list_is_named(tmp_path):

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/compose.h"
 #include "base/error.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <inttypes.h>

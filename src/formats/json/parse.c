@@ -1,8 +1,8 @@
 /* Builds jansson's tree from yajl's tokens. jansson's own parser goes on when its buffer cannot
  * grow: it then drops characters, or runs past the buffer's end. */
 #include "base/alloc.h"
-#include "base/compose.h"
 #include "base/error.h"
+#include "base/utf8.h"
 #include "formats/json/document.h"
 #include "formats/json/stream.h"
 #include "formats/text.h"

@@ -1,0 +1,28 @@
+#include "base/utf8.h"
+
+int stk_utf8_length(const char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    const int length = bytes[0] < 0x80 ? 1 : bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
+    uint32_t code = bytes[0] & 0x7FU >> length;
+
+    if (length == 1)
+        return 1;
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3F);
+    }
+    const bool valid = bytes[0] >= 0xC0 && bytes[0] < 0xF8 && code >= least[length] &&
+                       code <= 0x10FFFF && (code < 0xD800 || code >= 0xE000);
+    return valid ? length : 0;
+}
+
+bool stk_is_utf8(const char *text)
+{
+    for (int length = 1; *text; text += length)
+        if (!(length = stk_utf8_length(text)))
+            return false;
+    return true;
+}
