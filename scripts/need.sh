@@ -22,7 +22,6 @@ want_build() {
   want libtiff-dev pkg-config libtiff-4
   want libgif-dev "${CC:-cc}" -E -include gif_lib.h -x c /dev/null
   want libjansson-dev pkg-config jansson
-  want libyajl-dev pkg-config yajl
   want libxxhash-dev pkg-config libxxhash
   want libcmocka-dev pkg-config cmocka
   want python3-venv "$python" -c "import ensurepip"

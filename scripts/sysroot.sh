@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(realpath -m "$2")
 packages=(
   libjpeg62-turbo libjpeg62-turbo-dev libpng16-16 libpng-dev zlib1g zlib1g-dev libjansson4
-  libjansson-dev libyajl2 libyajl-dev libxxhash-dev libcmocka0 libcmocka-dev
+  libjansson-dev libxxhash-dev libcmocka0 libcmocka-dev
 )
 
 work=$(mktemp -d)

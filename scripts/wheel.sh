@@ -33,7 +33,7 @@ fetch_tools() {
     exit 1
   }
   [ -d "$libraries/conda-meta" ] || micromamba create -y -q -p "$libraries" -c conda-forge \
-    giflib jansson libjpeg-turbo liblzma-devel libpng libtiff libwebp-base xxhash yajl zlib
+    giflib jansson libjpeg-turbo liblzma-devel libpng libtiff libwebp-base xxhash zlib
   [ -x "$tools/bin/pip" ] || "$python" -m venv "$tools"
   "$tools/bin/pip" install -q 'auditwheel>=6.5' numpy patchelf scikit-build-core wheel
 }

@@ -26,3 +26,14 @@ bool stk_is_utf8(const char *text)
             return false;
     return true;
 }
+
+char *stk_utf8_encode(char *to, uint32_t code)
+{
+    static const uint8_t first_bits[] = {0, 0xC0, 0xE0, 0xF0};
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+    *to++ = (char)(first_bits[following] | code >> 6 * following);
+    while (following--)
+        *to++ = (char)(0x80 | (code >> 6 * following & 0x3F));
+    return to;
+}

@@ -7,4 +7,7 @@
 int stk_utf8_length(const char *text);
 bool stk_is_utf8(const char *text);
 
+/* Writes a code point as one to four bytes, and gives their end. */
+char *stk_utf8_encode(char *to, uint32_t code);
+
 #endif

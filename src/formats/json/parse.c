@@ -1,5 +1,5 @@
-/* Builds jansson's tree from yajl's tokens. jansson's own parser goes on when its buffer cannot
- * grow: it then drops characters, or runs past the buffer's end. */
+/* Builds jansson's tree from our tokens. jansson's own parser (2.14 and 2.15) goes on when its
+ * buffer cannot grow: it then drops a digit of a number, aborts, or writes past the buffer. */
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/utf8.h"

@@ -8,8 +8,8 @@
 typedef enum stk_token_kind {
     STK_TOKEN_NULL,
     STK_TOKEN_BOOL,
-    STK_TOKEN_NUMBER,
-    STK_TOKEN_STRING,
+    STK_TOKEN_NUMBER, /* Infinity too */
+    STK_TOKEN_STRING, /* NaN too */
     STK_TOKEN_KEY,
     STK_TOKEN_OBJECT,
     STK_TOKEN_ARRAY,
@@ -19,7 +19,7 @@ typedef enum stk_token_kind {
 typedef struct stk_token {
     stk_token_kind kind;
     int64_t depth;    /* how many objects and arrays are around it */
-    int64_t offset;   /* of its last byte */
+    int64_t offset;   /* of its first byte */
     const char *text; /* not terminated */
     size_t length;
 } stk_token;
@@ -34,6 +34,10 @@ typedef struct stk_json_stream {
 /* After a failure there is nothing to close. */
 stk_status stk_json_stream_open(stk_json_stream *stream, const char *path);
 void stk_json_stream_close(stk_json_stream *stream);
+
+/* Reads exactly `bytes` of the text, or fails. */
+stk_status stk_json_stream_read(const stk_json_stream *stream, int64_t offset, char *to,
+                                int64_t bytes);
 
 /* Errors, those of `visit` too, begin with the file, line and column. */
 typedef stk_status stk_token_visitor(void *context, const stk_token *token);
