@@ -1,8 +1,10 @@
-#include "base/compose.h"
 #include "exec/profile.h"
+#include "formats/json/document.h"
 #include "plan/dump.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { PROFILE_VERSION = 1 };
@@ -23,7 +25,7 @@ typedef struct {
     int row_count;
     double waiting, feeding; /* shares of the consumer's time */
     limit limit;
-    const stk_plan_node *culprit;
+    const stk_plan_node *bottleneck;
 } summary;
 
 static row row_of(const stk_profile *profile, int id)
@@ -55,7 +57,7 @@ static bool reads(const stk_plan_node *node)
 }
 
 /* Filling the queue, and whatever follows the last batch, say nothing about a steady run. */
-static void judge(const stk_profile *profile, summary *s)
+static void find_limit(const stk_profile *profile, summary *s)
 {
     const bool steady = profile->batches > 1;
     const stk_consumption from =
@@ -72,8 +74,8 @@ static void judge(const stk_profile *profile, summary *s)
     } else if (s->feeding * ns / (double)STK_MAX(profile->batches - 1, 1) > s->rows[0].load) {
         s->limit = READING;
     } else {
-        s->culprit = s->rows[0].node;
-        s->limit = reads(s->culprit) ? READING : OPERATOR;
+        s->bottleneck = s->rows[0].node;
+        s->limit = reads(s->bottleneck) ? READING : OPERATOR;
     }
 }
 
@@ -86,7 +88,7 @@ static stk_status summarize(const stk_profile *profile, summary *s)
         if (plan->nodes[id].live && plan->nodes[id].unit != STK_NONE)
             s->rows[s->row_count++] = row_of(profile, id);
     qsort(s->rows, (size_t)s->row_count, sizeof *s->rows, heaviest_first);
-    judge(profile, s);
+    find_limit(profile, s);
     return STK_OK;
 }
 
@@ -99,9 +101,9 @@ static void write_verdict(FILE *out, const summary *s)
     if (s->limit == CONSUMER)
         fputs("Limited by the consumer.", out);
     else if (s->limit == OPERATOR)
-        fprintf(out, "Limited by the operator '%s'.", s->culprit->instance.name);
-    else if (s->culprit)
-        fprintf(out, "Limited by reading, in '%s'.", s->culprit->instance.name);
+        fprintf(out, "Limited by the operator '%s'.", s->bottleneck->instance.name);
+    else if (s->bottleneck)
+        fprintf(out, "Limited by reading, in '%s'.", s->bottleneck->instance.name);
     else
         fputs("Limited by reading, in the external sources.", out);
     fprintf(out, " The consumer waited for %.0f%% of its time", 100 * s->waiting);
@@ -134,48 +136,55 @@ stk_status stk_write_report(FILE *out, const void *context)
     return STK_OK;
 }
 
-static void write_seconds(FILE *out, const char *key, double ns)
+static json_t *seconds_json(double ns)
 {
-    fprintf(out, ", \"%s\": ", key);
-    stk_write_decimal(out, (int64_t)ns, 9);
+    return json_real(trunc(ns) / 1e9);
 }
 
-static void write_row(FILE *out, const row *r)
+static json_t *rows_json(const summary *s)
 {
-    const bool on_gpu = r->node->stream != STK_NONE;
+    json_t *rows = json_array();
 
-    stk_write_node_identity(out, r->node);
-    write_seconds(out, "seconds_per_batch", on_gpu ? r->gpu_ns : r->cpu_ns);
-    write_seconds(out, "cpu_seconds_per_batch", r->cpu_ns);
+    for (const row *r = s->rows; r < s->rows + s->row_count; r++) {
+        const double ns = r->node->stream != STK_NONE ? r->gpu_ns : r->cpu_ns;
+        json_t *json = stk_plan_node_json(r->node);
+        json = stk_json_with(json, "seconds_per_batch", seconds_json(ns));
+        json = stk_json_with(json, "cpu_seconds_per_batch", seconds_json(r->cpu_ns));
+        rows = stk_json_appended(rows, json);
+    }
+    return rows;
+}
+
+static json_t *profile_json(const stk_profile *profile, const summary *s)
+{
+    static const char *const limits[] = {
+        [CONSUMER] = "consumer", [READING] = "reading", [OPERATOR] = "operator"};
+    const stk_consumption *total = &profile->total;
+    json_t *json = json_pack("{ss si sb si sI}", "format", "stoker-profile", "version",
+                             PROFILE_VERSION, "simulated", stk_is_simulated(profile), "workers",
+                             profile->executor->plan->options.num_threads, "batches",
+                             (json_int_t)profile->batches);
+
+    json = stk_json_with(json, "seconds", seconds_json((double)(total->at - profile->start)));
+    json = stk_json_with(json, "waited_seconds", seconds_json((double)total->waited_ns));
+    json = stk_json_with(json, "input_seconds", seconds_json((double)total->input_ns));
+    json = stk_json_with(json, "limited_by",
+                         s->limit == UNKNOWN ? json_null() : json_string(limits[s->limit]));
+    json =
+        stk_json_with(json, "limiting_node",
+                      s->bottleneck ? stk_json_label(s->bottleneck->instance.name) : json_null());
+    return stk_json_with(json, "nodes", rows_json(s));
 }
 
 stk_status stk_write_profile(FILE *out, const void *context)
 {
-    static const char *const limits[] = {"null", "\"consumer\"", "\"reading\"", "\"operator\""};
     const stk_profile *profile = context;
     summary s = {0};
 
     STK_TRY(summarize(profile, &s));
-    fprintf(out,
-            "{\"format\": \"stoker-profile\", \"version\": %d, \"simulated\": %s, \"workers\": %d,"
-            "\n \"batches\": %" PRId64,
-            PROFILE_VERSION, stk_is_simulated(profile) ? "true" : "false",
-            profile->executor->plan->options.num_threads, profile->batches);
-    write_seconds(out, "seconds", (double)(profile->total.at - profile->start));
-    write_seconds(out, "waited_seconds", (double)profile->total.waited_ns);
-    write_seconds(out, "input_seconds", (double)profile->total.input_ns);
-    fprintf(out, ",\n \"limited_by\": %s, \"limiting_node\": ", limits[s.limit]);
-    if (s.culprit)
-        stk_write_json_text(out, s.culprit->instance.name);
-    else
-        fputs("null", out);
-    fputs(",\n \"nodes\": [", out);
-    for (int i = 0; i < s.row_count; i++) {
-        fputs(i ? ",\n  {" : "\n  {", out);
-        write_row(out, &s.rows[i]);
-        fputc('}', out);
-    }
-    fputs("]}\n", out);
+    json_t *json = profile_json(profile, &s);
     stk_free(s.rows);
+    STK_TRY(stk_write_json(out, json, JSON_INDENT(2) | JSON_REAL_PRECISION(DBL_DIG)));
+    fputc('\n', out);
     return STK_OK;
 }

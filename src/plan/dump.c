@@ -13,76 +13,89 @@
 
 enum { DUMP_VERSION = 1, LONGEST_STEM = 64, NAME_ROOM = 128 };
 
-static void write_index(FILE *out, const char *key, int index)
+static json_t *index_json(int index)
 {
-    if (index == STK_NONE)
-        fprintf(out, ", \"%s\": null", key);
-    else
-        fprintf(out, ", \"%s\": %d", key, index);
+    return index == STK_NONE ? json_null() : json_integer(index);
 }
 
-static void write_list(FILE *out, const char *key, const stk_list *list)
+static json_t *list_json(const stk_list *list)
 {
-    fprintf(out, ", \"%s\": [", key);
+    json_t *json = json_array();
+
     for (int i = 0; i < list->count; i++)
-        fprintf(out, "%s%d", i ? ", " : "", list->at[i]);
-    fputc(']', out);
+        json = stk_json_appended(json, json_integer(list->at[i]));
+    return json;
 }
 
-static void write_port(FILE *out, const stk_plan *plan, int place, int value)
+static json_t *port_json(const stk_plan *plan, int value)
 {
-    fprintf(out, "%s{\"node\": %d, \"output\": %d, \"tensor\": ", place ? ", " : "",
-            plan->values[value].node, value - stk_producer(plan, value)->first_output);
-    stk_write_json_text(out, stk_describe(&plan->values[value].known.tensor).text);
-    fputc('}', out);
+    return json_pack("{si si so}", "node", plan->values[value].node, "output",
+                     value - stk_producer(plan, value)->first_output, "tensor",
+                     stk_json_label(stk_describe(&plan->values[value].known.tensor).text));
 }
 
-static void write_node(FILE *out, const stk_plan *plan, int id)
+json_t *stk_plan_node_json(const stk_plan_node *node)
+{
+    static const char *const backends[] = {
+        [STK_CPU] = "cpu", [STK_MIXED] = "mixed", [STK_GPU] = "gpu"};
+    json_t *json = stk_json_with(json_object(), "name", stk_json_label(node->instance.name));
+
+    json = stk_json_with(json, "operator", stk_json_label(node->instance.call->op->name));
+    json = stk_json_with(json, "backend", json_string(backends[node->instance.backend]));
+    return stk_json_with(json, "stream", index_json(node->stream));
+}
+
+static json_t *node_json(const stk_plan *plan, int id)
 {
     const stk_plan_node *node = &plan->nodes[id];
+    json_t *json = stk_plan_node_json(node), *inputs = json_array();
 
-    fputc('{', out);
-    stk_write_node_identity(out, node);
-    write_index(out, "id", id);
-    write_index(out, "unit", node->unit);
-    write_index(out, "extra_streams", stk_extra_streams(plan, node));
-    write_index(out, "leader", node->leader);
-    fprintf(out, ", \"constant\": %s, \"sends\": %s", node->folded ? "true" : "false",
-            node->sends ? "true" : "false");
-    write_list(out, "waits_for", &node->waits);
-    fputs(", \"inputs\": [", out);
     for (int i = 0; i < node->instance.call->input_count && !node->folded; i++)
-        write_port(out, plan, i, node->inputs[i]);
-    fputs("]}", out);
+        inputs = stk_json_appended(inputs, port_json(plan, node->inputs[i]));
+    json = stk_json_with(json, "id", json_integer(id));
+    json = stk_json_with(json, "unit", index_json(node->unit));
+    json = stk_json_with(json, "extra_streams", json_integer(stk_extra_streams(plan, node)));
+    json = stk_json_with(json, "leader", index_json(node->leader));
+    json = stk_json_with(json, "constant", json_boolean(node->folded));
+    json = stk_json_with(json, "sends", json_boolean(node->sends));
+    json = stk_json_with(json, "waits_for", list_json(&node->waits));
+    return stk_json_with(json, "inputs", inputs);
 }
 
-static void write_json(FILE *out, const stk_plan *plan, const char *pass)
+static json_t *unit_json(const stk_plan_unit *unit)
 {
-    fprintf(out, "{\"format\": \"stoker-plan\", \"version\": %d, \"after\": ", DUMP_VERSION);
-    stk_write_json_text(out, pass);
-    fputs(",\n \"nodes\": [", out);
-    for (int id = 0, written = 0; id < plan->node_count; id++) {
-        if (!plan->nodes[id].live)
-            continue;
-        fputs(written++ ? ",\n  " : "\n  ", out);
-        write_node(out, plan, id);
-    }
-    fputs("],\n \"units\": [", out);
-    for (int i = 0; i < plan->unit_count; i++) {
-        fprintf(out, "%s\n  {\"kind\": \"%s\"", i ? "," : "", stk_unit_word(plan->units[i].kind));
-        write_list(out, "nodes", &plan->units[i].nodes);
-        fputc('}', out);
-    }
-    fputs("],\n \"outputs\": [", out);
-    for (int i = 0; i < plan->output_count; i++)
-        write_port(out, plan, i, plan->outputs[i].value);
-    fputs("]}\n", out);
+    return json_pack("{ss so}", "kind", stk_unit_word(unit->kind), "nodes",
+                     list_json(&unit->nodes));
 }
 
-static void write_dot(FILE *out, const stk_plan *plan, const char *pass)
+static json_t *plan_json(const stk_plan *plan, const char *pass)
+{
+    json_t *nodes = json_array(), *units = json_array(), *outputs = json_array();
+
+    for (int id = 0; id < plan->node_count; id++)
+        if (plan->nodes[id].live)
+            nodes = stk_json_appended(nodes, node_json(plan, id));
+    for (int i = 0; i < plan->unit_count; i++)
+        units = stk_json_appended(units, unit_json(&plan->units[i]));
+    for (int i = 0; i < plan->output_count; i++)
+        outputs = stk_json_appended(outputs, port_json(plan, plan->outputs[i].value));
+    return json_pack("{ss si so so so so}", "format", "stoker-plan", "version", DUMP_VERSION,
+                     "after", stk_json_label(pass), "nodes", nodes, "units", units, "outputs",
+                     outputs);
+}
+
+static stk_status write_json(FILE *out, const stk_plan *plan, const char *pass)
+{
+    STK_TRY(stk_write_json(out, plan_json(plan, pass), JSON_INDENT(2)));
+    fputc('\n', out);
+    return STK_OK;
+}
+
+static stk_status write_dot(FILE *out, const stk_plan *plan, const char *pass)
 {
     (void)pass;
     stk_write_dot(out, plan, STK_DOT_TENSORS | STK_DOT_STREAMS);
+    return STK_OK;
 }
 
 /* Making a folder is atomic, so no two plans get the same, even from two processes. */
@@ -104,7 +117,7 @@ static stk_status claim_folder(stk_plan *plan, const char *root)
 }
 
 static stk_status write_file(const stk_plan *plan, const char *pass, const char *extension,
-                             void (*write)(FILE *, const stk_plan *, const char *))
+                             stk_status (*write)(FILE *, const stk_plan *, const char *))
 {
     static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-";
     char path[PATH_MAX], stem[LONGEST_STEM + 1] = "";
@@ -114,9 +127,9 @@ static stk_status write_file(const stk_plan *plan, const char *pass, const char 
     snprintf(path, sizeof path, "%s/%02d-%s.%s", plan->dump_folder, plan->dump_count, stem,
              extension);
     FILE *out = fopen(path, "we");
-    if (out)
-        write(out, plan, pass);
-    return stk_finish_file(out, path);
+    const stk_status status = out ? write(out, plan, pass) : STK_OK;
+    STK_TRY(stk_finish_file(out, path));
+    return status;
 }
 
 static stk_status dump(stk_plan *plan, const char *root, const char *pass)
@@ -134,17 +147,4 @@ stk_status stk_dump_plan(stk_plan *plan, const char *pass)
     const char *root = getenv("STOKER_DUMP_GRAPH");
 
     return root && *root ? stk_error_prefix(dump(plan, root, pass), "STOKER_DUMP_GRAPH: ") : STK_OK;
-}
-
-void stk_write_node_identity(FILE *out, const stk_plan_node *node)
-{
-    static const char *const backends[] = {
-        [STK_CPU] = "cpu", [STK_MIXED] = "mixed", [STK_GPU] = "gpu"};
-
-    fputs("\"name\": ", out);
-    stk_write_json_text(out, node->instance.name);
-    fputs(", \"operator\": ", out);
-    stk_write_json_text(out, node->instance.call->op->name);
-    fprintf(out, ", \"backend\": \"%s\"", backends[node->instance.backend]);
-    write_index(out, "stream", node->stream);
 }

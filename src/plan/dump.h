@@ -2,14 +2,13 @@
 #ifndef STK_PLAN_DUMP_H
 #define STK_PLAN_DUMP_H
 
+#include "formats/json/document.h"
 #include "plan/plan.h"
-
-#include <stdio.h>
 
 /* Writes the next pair of files, if the variable is set. `pass` may be any text. */
 stk_status stk_dump_plan(stk_plan *plan, const char *pass);
 
-/* The JSON members that say which node this is, and where it runs. */
-void stk_write_node_identity(FILE *out, const stk_plan_node *node);
+/* An object that says which node this is, and where it runs. NULL if memory runs out. */
+json_t *stk_plan_node_json(const stk_plan_node *node);
 
 #endif

@@ -336,7 +336,7 @@ def test_the_process_goes_on_when_memory_runs_out_below_the_limits(tmp_path):
 
 
 def test_the_json_parser_survives_running_out_of_memory(tmp_path):
-    long, too_long = (coco(extra=f'"{"a" * (size << 20)}"') for size in (3, 40))
+    long, too_long = (coco(extra=f'"{"a" * (size << 20)}"') for size in (3, 64))
     cases = [
         (capped.coco, too_long, NO_MEMORY + ".*in the JSON parser"),
         (capped.coco, long, "done"),

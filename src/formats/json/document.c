@@ -122,14 +122,39 @@ json_t *stk_json_text(const char *text)
     return json;
 }
 
-static stk_status write_json(FILE *out, const void *json)
+json_t *stk_json_label(const char *text)
 {
-    return json_dumpf(json, out, 0) == 0 ? STK_OK : stk_fail(STK_ERROR_MEMORY, "out of memory");
+    char *label = stk_calloc(strlen(text) + 1, sizeof "\\xNN" - 1);
+
+    for (char *to = label; to && *text;) {
+        const int length = stk_utf8_length(text);
+        if (length > 0)
+            to = mempcpy(to, text, (size_t)length);
+        else
+            to += snprintf(to, sizeof "\\xNN", "\\x%02x", (uint8_t)*text);
+        text += length > 0 ? length : 1;
+    }
+    json_t *json = json_string(label);
+    stk_free(label);
+    return json;
+}
+
+stk_status stk_write_json(FILE *out, json_t *json, size_t flags)
+{
+    const bool is_written = json && json_dumpf(json, out, flags) == 0;
+
+    json_decref(json);
+    return is_written ? STK_OK : stk_fail(STK_ERROR_MEMORY, "out of memory");
+}
+
+static stk_status write_one_line(FILE *out, const void *json)
+{
+    return stk_write_json(out, json_incref((json_t *)json), 0);
 }
 
 stk_status stk_dump_json(json_t *json, char **text)
 {
-    const stk_status status = stk_compose(write_json, json, text);
+    const stk_status status = stk_compose(write_one_line, json, text);
 
     json_decref(json);
     return status;

@@ -28,8 +28,11 @@ stk_status stk_read_json_text(json_t *json, stk_arena *memory, const char **text
 json_t *stk_json_appended(json_t *list, json_t *item);
 json_t *stk_json_with(json_t *object, const char *key, json_t *value);
 json_t *stk_json_text(const char *text); /* of any bytes, as a file's name may be */
+/* For text that is not read back. A byte that is not UTF-8 becomes the text \xNN. */
+json_t *stk_json_label(const char *text);
 
-/* Takes `json` over, which may be NULL for want of memory. */
+/* These take `json` over, which may be NULL for want of memory. `flags` are json_dumpf()'s. */
+stk_status stk_write_json(FILE *out, json_t *json, size_t flags);
 stk_status stk_dump_json(json_t *json, char **text);
 
 #endif

@@ -46,7 +46,8 @@ static stk_status refill(parser *p)
 
     if (kept > 0)
         memmove(p->buffer, p->at, (size_t)kept);
-    STK_TRY(STK_RESERVE(p->buffer, p->capacity, kept + added + 1));
+    STK_TRY(stk_error_suffix(STK_RESERVE(p->buffer, p->capacity, kept + added + 1),
+                             " in the JSON parser"));
     p->at = p->buffer;
     p->end = p->at + kept + added;
     p->end_offset += added;

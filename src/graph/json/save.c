@@ -66,9 +66,7 @@ static json_t *output_json(const stk_graph_output *output)
 static stk_status write_json(FILE *out, const char *before, json_t *json, int digits)
 {
     fputs(before, out);
-    const bool written = json && json_dumpf(json, out, JSON_REAL_PRECISION(digits)) == 0;
-    json_decref(json);
-    return written ? STK_OK : stk_fail(STK_ERROR_MEMORY, "out of memory");
+    return stk_write_json(out, json, JSON_REAL_PRECISION(digits));
 }
 
 static stk_status write_node(FILE *out, const document *saved, int id)
