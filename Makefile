@@ -4,21 +4,26 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+DEMO_READY := $(VENV)/.demo-ready
 C_FILES = $(shell find include src cli python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
 FOREIGN_KERNELS := %_$(if $(filter aarch64,$(shell uname -m)),avx2,neon).c
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
+install_package = cmake --install build/release --component python --prefix python > /dev/null
 ctest = ctest --output-on-failure -j "$$(nproc)" --test-dir
 pytest = $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 export PYTHONPATH := $(CURDIR)/python
 
 .PHONY: build demo test docs snapshot bench wheel gpu-check lint format sanitize cross-test coverage fuzz soak clean
 
-build: build/release/build.ninja
+build: build/release/build.ninja $(READY)
 	@cmake --build build/release
-	@cmake --install build/release --component python --prefix python > /dev/null
+	@$(install_package)
 
-demo: build
+# Only the package: no tests, fuzzers, benchmarks or linters.
+demo: build/release/build.ninja $(DEMO_READY)
+	@cmake --build build/release --target stoker_python stoker_program
+	@$(install_package)
 	@$(BIN)/python examples/demo.py $(if $(DATA),"$(DATA)")
 
 test: build
@@ -91,23 +96,29 @@ soak: build build/tsan/build.ninja
 clean:
 	rm -rf build python/stoker/*.so* $(addprefix python/stoker/,bin cmake include pkgconfig)
 
-$(READY): $(if $(filter .venv,$(VENV)),requirements-dev.txt requirements-test.txt)
+$(BIN)/pip:
 	@PYTHON=$(PYTHON) scripts/need.sh build
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -r requirements-dev.txt
 	@echo "$(CURDIR)/python" > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/stoker.pth"
+
+$(DEMO_READY): | $(BIN)/pip
+	$(BIN)/pip install -q numpy pillow tqdm
 	@touch $@
 
-build/release/build.ninja: | $(READY)
+$(READY): $(if $(filter .venv,$(VENV)),requirements-dev.txt requirements-test.txt) | $(BIN)/pip
+	$(BIN)/pip install -q -r requirements-dev.txt
+	@touch $@
+
+build/release/build.ninja: | $(BIN)/pip
 	$(configure) -DSTOKER_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(BIN))/python" -DSTOKER_WERROR=$(if $(CI),ON,OFF)
 
 # These two also show that the project builds and passes without nvcc.
-build/asan/build.ninja: | $(READY)
+build/asan/build.ninja: | $(BIN)/pip
 	$(configure) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSTOKER_CUDA=OFF -DSTOKER_SANITIZE=address,undefined,float-cast-overflow
 
-build/tsan/build.ninja: | $(READY)
+build/tsan/build.ninja: | $(BIN)/pip
 	$(configure) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSTOKER_CUDA=OFF -DSTOKER_SANITIZE=thread
 
-build/fuzz/build.ninja: | $(READY)
+build/fuzz/build.ninja: | $(BIN)/pip
 	@scripts/need.sh clang
 	$(configure) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSTOKER_CUDA=OFF -DSTOKER_SANITIZE=fuzzer-no-link,address,undefined
