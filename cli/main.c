@@ -1,7 +1,6 @@
 /* The stoker program: finds the command, runs it, and turns how that went into an exit code. */
 #include "command.h"
 #include "terminal/output.h"
-#include "terminal/suggest.h"
 #include "terminal/waiting.h"
 
 #include <errno.h>
@@ -66,7 +65,7 @@ static stk_status run_command(const cli_command *command, char *const *words)
 
 static stk_status dispatch(const char *name, char *const *words)
 {
-    cli_guess guess = {.typed = name};
+    const char *meant = NULL;
 
     if (!strcmp(name, "help") && *words)
         return dispatch(*words, (char *const[]){"--help", NULL});
@@ -81,11 +80,11 @@ static stk_status dispatch(const char *name, char *const *words)
     for (const cli_command *const *command = commands; *command; command++) {
         if (!strcmp((*command)->name, name))
             return run_command(*command, words);
-        cli_consider(&guess, (*command)->name);
+        meant = stk_closer_name(name, meant, (*command)->name);
     }
-    cli_consider(&guess, "--version");
+    meant = stk_closer_name(name, meant, "--version");
     return stk_fail(STK_ERROR_NAME, "there is no command '%s'%s", name,
-                    cli_suggestion(&guess, "; 'stoker --help' lists them"));
+                    cli_suggest(meant, "; 'stoker --help' lists them").text);
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,11 @@
 #include "command.h"
-#include "terminal/suggest.h"
+#include "terminal/output.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <stoker/stoker.h>
 #include <string.h>
 
 typedef struct {
@@ -13,11 +14,11 @@ typedef struct {
     char *args;
 } parser;
 
-static int unfold(const cli_option *option, size_t offset, cli_option *at, int count)
+static int flatten(const cli_option *option, size_t offset, cli_option *at, int count)
 {
     for (; option->kind && count < CLI_MOST_OPTIONS; option++) {
         if (option->kind == CLI_GROUP) {
-            count = unfold(option->group, offset + option->offset, at, count);
+            count = flatten(option->group, offset + option->offset, at, count);
         } else {
             at[count] = *option;
             at[count++].offset += offset;
@@ -28,7 +29,7 @@ static int unfold(const cli_option *option, size_t offset, cli_option *at, int c
 
 int cli_list_options(const cli_command *command, cli_option at[CLI_MOST_OPTIONS])
 {
-    return unfold(command->options, 0, at, 0);
+    return flatten(command->options, 0, at, 0);
 }
 
 cli_spelling cli_spell(const cli_option *option)
@@ -68,15 +69,15 @@ static stk_status read_number(const cli_option *option, const char *text, int64_
 
 static stk_status read_word(const cli_option *option, const char *text, int *place)
 {
-    cli_guess guess = {.typed = text};
+    const char *meant = NULL;
 
     for (*place = 0; option->words[*place]; ++*place) {
         if (!strcmp(option->words[*place], text))
             return STK_OK;
-        cli_consider(&guess, option->words[*place]);
+        meant = stk_closer_name(text, meant, option->words[*place]);
     }
     return stk_fail(STK_ERROR_ARGUMENT, "%s cannot be '%s'%s", cli_spell(option).text, text,
-                    cli_suggestion(&guess, "; --help lists the choices"));
+                    cli_suggest(meant, "; --help lists the choices").text);
 }
 
 static stk_status add_text(const cli_option *option, const char *text, cli_texts *texts)
@@ -108,18 +109,19 @@ static stk_status read_value(const cli_option *option, const char *text, void *f
 static const cli_option *find_option(const parser *in, const char *word)
 {
     char typed[sizeof(cli_spelling)];
-    cli_guess guess = {.typed = typed};
+    cli_spelling known[CLI_MOST_OPTIONS];
+    const char *meant = NULL;
 
     snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, "="), word);
     for (int i = 0; i < in->count; i++) {
-        const cli_spelling known = cli_spell(&in->options[i]);
-        if (!strcmp(known.text, typed))
+        known[i] = cli_spell(&in->options[i]);
+        if (!strcmp(known[i].text, typed))
             return &in->options[i];
         if (in->options[i].kind != CLI_OPERAND)
-            cli_consider(&guess, known.text);
+            meant = stk_closer_name(typed, meant, known[i].text);
     }
     stk_fail(STK_ERROR_NAME, "there is no option '%s'%s", typed,
-             cli_suggestion(&guess, "; --help lists them"));
+             cli_suggest(meant, "; --help lists them").text);
     return NULL;
 }
 

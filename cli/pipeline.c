@@ -3,7 +3,6 @@
 #include "data/folder.h"
 #include "recipes/recipes.h"
 #include "terminal/output.h"
-#include "terminal/suggest.h"
 #include "terminal/waiting.h"
 
 #include <errno.h>
@@ -77,15 +76,16 @@ static stk_status read_all(FILE *file, const char *path, char **text, size_t *by
     return stk_fail(STK_ERROR_DATA, "'%s' is too large to be a pipeline", path);
 }
 
-static stk_status load_file(const char *path, const cli_guess *recipe, definition *loaded)
+static stk_status load_file(const char *path, const char *similar_recipe, definition *loaded)
 {
     FILE *file = strcmp(path, "-") != 0 ? fopen(path, "rb") : stdin;
     char *text = NULL;
     size_t bytes = 0;
 
     if (!file && errno == ENOENT)
-        return stk_fail(*recipe->hint ? STK_ERROR_NAME : STK_ERROR_IO,
-                        "there is no file or recipe '%s'%s", path, cli_suggestion(recipe, ""));
+        return stk_fail(similar_recipe ? STK_ERROR_NAME : STK_ERROR_IO,
+                        "there is no file or recipe '%s'%s", path,
+                        cli_suggest(similar_recipe, "").text);
     if (!file)
         return cli_fail_file("read", path);
     stk_status status = read_all(file, path, &text, &bytes);
@@ -99,10 +99,11 @@ static stk_status load_file(const char *path, const cli_guess *recipe, definitio
 
 static stk_status load(const cli_pipeline_args *args, definition *loaded)
 {
-    cli_guess guess = {.typed = args->pipeline};
+    const bool looks_like_a_path = strpbrk(args->pipeline, "./") != NULL;
+    const char *meant = NULL;
 
     for (const cli_recipe *recipe = cli_recipes; recipe->name; recipe++) {
-        cli_consider(&guess, recipe->name);
+        meant = stk_closer_name(args->pipeline, meant, recipe->name);
         if (strcmp(recipe->name, args->pipeline) != 0 || recipe->gpu != args->gpu)
             continue;
         if (!args->data)
@@ -110,7 +111,7 @@ static stk_status load(const cli_pipeline_args *args, definition *loaded)
                             recipe->name);
         return stk_graph_load(recipe->json, strlen(recipe->json), &loaded->graph, &loaded->options);
     }
-    STK_TRY(load_file(args->pipeline, &guess, loaded));
+    STK_TRY(load_file(args->pipeline, looks_like_a_path ? NULL : meant, loaded));
     if (args->gpu)
         return stk_fail(STK_ERROR_ARGUMENT,
                         "--gpu is for recipes: a file says where its nodes run");

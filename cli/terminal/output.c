@@ -137,6 +137,15 @@ stk_status cli_out_of_memory(void)
     return stk_fail(STK_ERROR_MEMORY, "out of memory");
 }
 
+cli_hint cli_suggest(const char *meant, const char *otherwise)
+{
+    cli_hint hint;
+
+    snprintf(hint.text, sizeof hint.text, meant ? "; did you mean '%s'?" : "%s",
+             meant ? meant : otherwise);
+    return hint;
+}
+
 stk_status cli_write_file(const char *path, const void *data, size_t bytes)
 {
     FILE *file = fopen(path, "wb");

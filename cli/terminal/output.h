@@ -25,6 +25,12 @@ double cli_seconds(void); /* on a steady clock */
 stk_status cli_fail_file(const char *verb, const char *path); /* "cannot write 'x': ", and errno */
 stk_status cli_out_of_memory(void);
 
+/* The end of a message: "; did you mean 'run'?", or `otherwise` if `meant` is NULL. */
+typedef struct cli_hint {
+    char text[96];
+} cli_hint;
+cli_hint cli_suggest(const char *meant, const char *otherwise);
+
 stk_status cli_write_file(const char *path, const void *data, size_t bytes);
 
 #endif

@@ -40,6 +40,10 @@ STK_API const struct stk_op *stk_operator_at(int index); /* NULL past the last *
 STK_API stk_status stk_find_operator(const char *name, const struct stk_op **op);
 STK_API const struct stk_param *stk_common_params(void); /* those that every operator takes */
 
+/* For "did you mean". Gives `name` if it is like `typed`, and more so than `best`; otherwise
+ * `best`. Call it for each known name, starting with a `best` of NULL. */
+STK_API const char *stk_closer_name(const char *typed, const char *best, const char *name);
+
 /* Plug-ins. <stoker/plugin.h> writes them. */
 
 /* Registers all that a plug-in has, or nothing. It stays loaded for good, and loading it again does

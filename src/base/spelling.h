@@ -7,7 +7,6 @@
 typedef struct stk_suggestion {
     const char *typed;
     const char *best; /* NULL until a name comes close enough */
-    int distance;
 } stk_suggestion;
 
 void stk_guess_consider(stk_suggestion *guess, const char *name);

@@ -40,6 +40,8 @@ def test_each_command_has_help_that_fits_a_terminal():
         ("zzzzzz", 2, "'stoker --help' lists them"),
         ("run", 2, "PIPELINE is missing"),
         ("run trian", 2, "did you mean 'train'?"),
+        ("run train.json", 4, "there is no file or recipe 'train.json'\n"),
+        ("run train --concur=none", 2, "did you mean '--concurrency'?"),
         ("run train", 2, "needs --data"),
         ("run photos", 2, "try 'train --data photos'"),
         ("run train photos", 2, "'photos' is one argument too many"),
