@@ -36,6 +36,7 @@ PyObject *list_operators(PyObject *module, PyObject *unused);
 PyObject *describe_operator(PyObject *module, PyObject *args);
 PyObject *load_plugin(PyObject *module, PyObject *args);
 PyObject *load_plugin_path(PyObject *module, PyObject *unused);
+PyObject *closest_name(PyObject *module, PyObject *args);
 bool find_operator(const char *name, const stk_op **op);
 
 /* python_function.c */

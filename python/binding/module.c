@@ -89,6 +89,7 @@ static PyMethodDef functions[] = {
     {"operators", list_operators, METH_NOARGS, NULL},
     {"load_plugin", load_plugin, METH_VARARGS, NULL},
     {"load_plugin_path", load_plugin_path, METH_NOARGS, NULL},
+    {"closest_name", closest_name, METH_VARARGS, NULL},
     {"describe", describe_operator, METH_VARARGS, NULL},
     {"simulator_report", simulator_report, METH_NOARGS, NULL},
     {"jpeg_index_info", jpeg_index_info, METH_NOARGS, NULL},

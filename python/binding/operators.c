@@ -12,6 +12,22 @@ PyObject *load_plugin_path(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unus
     return none_or_raise(stk_load_plugin_path());
 }
 
+PyObject *closest_name(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const char *typed = NULL, *best = NULL;
+    PyObject *names = NULL;
+
+    if (!PyArg_ParseTuple(args, "yO!", &typed, &PyList_Type, &names))
+        return NULL;
+    for (Py_ssize_t i = 0; i < PyList_Size(names); i++) {
+        const char *name = PyUnicode_AsUTF8AndSize(PyList_GetItem(names, i), NULL);
+        if (!name)
+            return NULL;
+        best = stk_closer_name(typed, best, name);
+    }
+    return Py_BuildValue("z", best);
+}
+
 static int count_operators(void)
 {
     int count = 0;

@@ -45,6 +45,10 @@ def test_import_paths():
         (lambda: fn.decoders.image_random_corp, "fn.decoders.image_random_crop"),
         (lambda: fn.reader, "fn.readers"),
         (lambda: fn.image_random_crop, "fn.decoders.image_random_crop"),
+        (lambda: fn.crop_normalize, "fn.crop_mirror_normalize"),
+        (lambda: fn.gaussian_bl, "fn.gaussian_blur"),
+        (lambda: fn.filp, "fn.flip"),
+        (lambda: getattr(fn, "resize\0"), "fn.resize"),
         (lambda: ops.Resise, "ops.Resize"),
     ],
 )

@@ -1,6 +1,5 @@
 """Fills a package with one object per operator, each made when it is first asked for."""
 
-import difflib
 import functools
 import sys
 from collections.abc import Callable
@@ -73,7 +72,8 @@ class Namespace:
     def _suggestion(self, path: str) -> str:
         start = len(self._package) + 1
         known = [entry[start:] for entry in self._operators]
-        known += {entry.rpartition(".")[0] for entry in known} - {""}
+        known += sorted({entry.rpartition(".")[0] for entry in known} - {""})
         moved = [entry for entry in known if entry.endswith("." + path.rpartition(".")[2])]
-        close = moved or difflib.get_close_matches(path[start:], known, 1)
-        return f"; did you mean {self._package}.{close[0]}?" if close else ""
+        typed = path[start:].encode("unicode_escape")  # getattr() takes any string
+        meant = moved[0] if moved else _core.closest_name(typed, known)
+        return f"; did you mean {self._package}.{meant}?" if meant else ""
