@@ -6,7 +6,7 @@ set(lower_sources ${sources})
 list(FILTER lower_sources INCLUDE REGEX "/src/(base|os|tensor|kernels)/")
 list(FILTER lower_sources EXCLUDE REGEX "_cuda\\.c$")
 add_library(lower_layers STATIC ${lower_sources} tests/c/support/testing.c
-  src/codecs/jpeg/painter.c src/codecs/codec.c src/codecs/jpeg/frame.c)
+  src/codecs/jpeg/pixel_writer.c src/codecs/codec.c src/codecs/jpeg/frame.c)
 target_include_directories(lower_layers PUBLIC include src tests/c/support)
 target_compile_definitions(lower_layers PUBLIC $<TARGET_PROPERTY:stoker_objects,COMPILE_DEFINITIONS>)
 target_link_libraries(lower_layers PUBLIC Threads::Threads JPEG::JPEG PkgConfig::cmocka m)

@@ -11,8 +11,8 @@ enum { SIDE = 224, BYTES = SIDE * SIDE * 3 };
 
 static uint8_t grainy[BYTES], flat[BYTES], out[BYTES];
 static stk_histogram histograms[3];
-static uint32_t words[STK_STRETCH];
-static float means[STK_STRETCH], normals[STK_STRETCH], counts[STK_STRETCH];
+static uint32_t words[STK_NOISE_CHUNK];
+static float means[STK_NOISE_CHUNK], normals[STK_NOISE_CHUNK], counts[STK_NOISE_CHUNK];
 
 static void intensities(stk_simd level, int64_t pixels)
 {
@@ -41,19 +41,19 @@ static void flat_histogram(stk_simd level, int64_t pixels)
 
 static void random_words(stk_simd level, int64_t pixels)
 {
-    for (int64_t i = 0; i < 3 * pixels / STK_STRETCH; i++)
+    for (int64_t i = 0; i < 3 * pixels / STK_NOISE_CHUNK; i++)
         stk_noise_kernels_for(level)->bits(words, &(stk_random){0}, (uint64_t)i);
 }
 
 static void normal_numbers(stk_simd level, int64_t pixels)
 {
-    for (int64_t i = 0; i < 3 * pixels / STK_STRETCH; i++)
+    for (int64_t i = 0; i < 3 * pixels / STK_NOISE_CHUNK; i++)
         stk_noise_kernels_for(level)->normals(normals, words);
 }
 
 static void poisson_counts(stk_simd level, int64_t pixels)
 {
-    for (int64_t i = 0; i < 3 * pixels / STK_STRETCH; i++)
+    for (int64_t i = 0; i < 3 * pixels / STK_NOISE_CHUNK; i++)
         stk_noise_kernels_for(level)->poissons(counts, means, normals, words);
 }
 
@@ -84,7 +84,7 @@ int main(void)
     for (int i = 0; i < BYTES; i++) {
         grainy[i] = (uint8_t)stk_random_bits(&random);
         flat[i] = 128;
-        means[i % STK_STRETCH] = (float)grainy[i] / 20;
+        means[i % STK_NOISE_CHUNK] = (float)grainy[i] / 20;
     }
     printf("%-20s %5s %10s %10s  (us per image)\n", "", "side", "portable", "best");
     for (size_t k = 0; k < STK_COUNT(kernels); k++)

@@ -3,7 +3,7 @@
  * files of the least CPU time, so the files' bytes are in the cache. */
 #include "codecs/jpeg/jpeg.h"
 #include "base/arith.h"
-#include "codecs/jpeg/painter.h"
+#include "codecs/jpeg/pixel_writer.h"
 #include "codecs/jpeg/scan.h"
 #include "storage/file.h"
 
@@ -14,7 +14,7 @@
 #include <time.h>
 
 enum { REPEATS = 5, CROPS = 2, ROOM = 1 << 28, INDEX_BYTES = 1 << 18 };
-enum { LIBJPEG, NO_INDEX, FIRST, LATER, HASH, OPEN, TABLES, PAINT, MEASURES };
+enum { LIBJPEG, NO_INDEX, FIRST, LATER, HASH, OPEN, TABLES, PIXELS, MEASURES };
 
 static char *room, *index_block;
 static size_t room_used;
@@ -77,10 +77,10 @@ static void time_stages(const stk_decoding *d, double *least)
     const size_t bytes = sizeof(int16_t[STK_DCT_SIZE]) * area.columns * scan->frame.mcu_blocks;
     int16_t *blocks = memset(take(NULL, bytes), 0, bytes);
     since = microseconds();
-    stk_jpeg_painter *painter = stk_jpeg_painter_create(&scan->frame, d, STK_RGB);
+    stk_jpeg_pixel_writer *writer = stk_jpeg_pixel_writer_create(&scan->frame, d, STK_RGB);
     for (int row = 0; row < area.rows; row++)
-        stk_jpeg_paint_row(painter, blocks);
-    interval(&least[PAINT], &since);
+        stk_jpeg_write_pixels(writer, blocks);
+    interval(&least[PIXELS], &since);
 }
 
 static bool time_once(stk_decoding d, double *least)
@@ -139,7 +139,7 @@ static void report(const double *t, int crops)
         "of the last: hash %.0f, unstuffing and look-up %.0f, tables %.0f, entropy decoding (the "
         "rest) %.0f, IDCT and colour %.0f\n",
         t[HASH] / crops, (t[OPEN] - t[HASH]) / crops, t[TABLES] / crops,
-        (t[LATER] - t[OPEN] - t[TABLES] - t[PAINT]) / crops, t[PAINT] / crops);
+        (t[LATER] - t[OPEN] - t[TABLES] - t[PIXELS]) / crops, t[PIXELS] / crops);
 }
 
 int main(int count, char **paths)

@@ -1,6 +1,7 @@
-/* Times the JPEG decoder's pixel stage: each kernel on a strip, and the painter on a whole image.
- * Prints the least CPU time of many repeats. No time here depends on the coefficients' values. */
-#include "codecs/jpeg/painter.h"
+/* Times the JPEG decoder's pixel stage: each kernel on a strip, and the pixel writer on a whole
+ * image. Prints the least CPU time of many repeats. No time here depends on the coefficients'
+ * values. */
+#include "codecs/jpeg/pixel_writer.h"
 #include "kernels/jpeg/pixels.h"
 #include "timer.h"
 
@@ -26,16 +27,16 @@ static void invert(const stk_jpeg_kernels *kernels)
     kernels->invert((int8_t *)samples, ROOM, &run);
 }
 
-static void paint_full(const stk_jpeg_kernels *kernels)
+static void convert_full(const stk_jpeg_kernels *kernels)
 {
-    kernels->paint_full(pixels, &row);
+    kernels->convert_full(pixels, &row);
 }
 
-static void paint_halved(const stk_jpeg_kernels *kernels)
+static void convert_halved(const stk_jpeg_kernels *kernels)
 {
     for (int c = 0; c < 2; c++)
         kernels->blend_down(blended[c], samples[1 + c], samples[3 + c], WIDTH / 2);
-    kernels->paint_halved(pixels, &row);
+    kernels->convert_halved(pixels, &row);
 }
 
 static void time_kernel(const char *name, void (*work)(const stk_jpeg_kernels *), int units)
@@ -62,7 +63,7 @@ static void *take_scratch(void *context, size_t bytes)
     return taken;
 }
 
-static void time_painter(const char *name, int across, int down, stk_color color)
+static void time_writer(const char *name, int across, int down, stk_color color)
 {
     const stk_jpeg_frame frame = {.height = HEIGHT,
                                   .width = WIDTH,
@@ -83,9 +84,9 @@ static void time_painter(const char *name, int across, int down, stk_color color
                                      .row_stride = (int64_t)WIDTH * stk_color_channels(color, 0),
                                      .scratch = take_scratch,
                                      .context = &used};
-        stk_jpeg_painter *painter = stk_jpeg_painter_create(&frame, &window, color);
+        stk_jpeg_pixel_writer *writer = stk_jpeg_pixel_writer_create(&frame, &window, color);
         for (int y = 0; y < frame.mcu_rows; y++)
-            stk_jpeg_paint_row(painter, (int16_t *)blocks);
+            stk_jpeg_write_pixels(writer, (int16_t *)blocks);
     }
     printf("%-32s%20.3f\n", name, 1e3 * t.least / (WIDTH * HEIGHT));
 }
@@ -94,12 +95,12 @@ int main(void)
 {
     printf("%-32s%10s%10s\n", "nanoseconds", "portable", "best");
     time_kernel("inverse DCT, a block", invert, WIDTH / 8);
-    time_kernel("colour, a pixel", paint_full, WIDTH);
-    time_kernel("upsampling and colour, a pixel", paint_halved, WIDTH);
-    time_painter("painter 4:4:4, a pixel", 1, 1, STK_RGB);
-    time_painter("painter 4:2:2, a pixel", 2, 1, STK_RGB);
-    time_painter("painter 4:4:0, a pixel", 1, 2, STK_RGB);
-    time_painter("painter 4:2:0, a pixel", 2, 2, STK_RGB);
-    time_painter("painter 4:4:4 to grey, a pixel", 1, 1, STK_GRAY);
+    time_kernel("colour, a pixel", convert_full, WIDTH);
+    time_kernel("upsampling and colour, a pixel", convert_halved, WIDTH);
+    time_writer("writer 4:4:4, a pixel", 1, 1, STK_RGB);
+    time_writer("writer 4:2:2, a pixel", 2, 1, STK_RGB);
+    time_writer("writer 4:4:0, a pixel", 1, 2, STK_RGB);
+    time_writer("writer 4:2:0, a pixel", 2, 2, STK_RGB);
+    time_writer("writer 4:4:4 to grey, a pixel", 1, 1, STK_GRAY);
     return 0;
 }

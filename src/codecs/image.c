@@ -43,7 +43,8 @@ static stk_status fail_unknown(const uint8_t *bytes, size_t size)
 
 /* Short of memory, the codecs' libraries blame the file, or go on without a part of it, so only
  * `errno` tells. But malloc() may set that and still find memory: hence the second attempt. */
-static stk_status watch_memory(stk_status (*step)(void *), void *subject, const stk_codec *codec)
+static stk_status detect_out_of_memory(stk_status (*step)(void *), void *subject,
+                                       const stk_codec *codec)
 {
     for (int attempt = 0; attempt < 2; attempt++) {
         errno = 0;
@@ -67,7 +68,7 @@ stk_status stk_read_image_header(stk_encoded_image *image, const void *bytes, si
     for (size_t i = 0; i < STK_COUNT(codecs); i++) {
         if (codecs[i]->probe(bytes, size)) {
             *image = (stk_encoded_image){.codec = codecs[i], .bytes = bytes, .size = size};
-            return watch_memory(read_header, image, codecs[i]);
+            return detect_out_of_memory(read_header, image, codecs[i]);
         }
     }
     return fail_unknown(bytes, size);
@@ -94,5 +95,5 @@ stk_status stk_decode_image(stk_decoding *window)
 {
     window->warning[0] = '\0';
     STK_TRY(stk_check_image_size(window->image));
-    return watch_memory(decode, window, window->image->codec);
+    return detect_out_of_memory(decode, window, window->image->codec);
 }

@@ -47,7 +47,8 @@ static stk_port port_for(const stk_call *call, const stk_field *field, const stk
     return arg->port;
 }
 
-static stk_status wire(const stk_graph *graph, stk_graph_node *node, const stk_node_spec *spec)
+static stk_status connect_inputs(const stk_graph *graph, stk_graph_node *node,
+                                 const stk_node_spec *spec)
 {
     const stk_call *call = node->call;
 
@@ -71,7 +72,7 @@ stk_status stk_graph_add_call(stk_graph *graph, const stk_op *op, const stk_node
 
     *node = (stk_graph_node){0};
     STK_TRY(stk_call_create(op, spec, &node->call));
-    const stk_status status = wire(graph, node, spec);
+    const stk_status status = connect_inputs(graph, node, spec);
     if (status != STK_OK) {
         free_node(node);
         return stk_error_prefix(status, "%s: ", op->name);

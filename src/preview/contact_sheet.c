@@ -44,15 +44,15 @@ static double mean_under(const stk_picture *picture, extent tile, int y, int x, 
     return sum / (double)((bottom - top) * (right - left));
 }
 
-static void paint_tile(const stk_canvas *sheet, int top, int left, extent tile,
-                       const stk_picture *picture, const stk_value_range *range)
+static void draw_tile(const stk_canvas *sheet, int top, int left, extent tile,
+                      const stk_picture *picture, const stk_value_range *range)
 {
     for (int y = 0; y < tile.height; y++)
         for (int x = 0; x < tile.width; x++) {
             uint8_t *pixel = stk_canvas_at(sheet, top + y, left + x);
             for (int c = 0; c < STK_SHOWN_CHANNELS; c++)
                 pixel[c] = c < picture->channels
-                               ? stk_shade(range, mean_under(picture, tile, y, x, c), c)
+                               ? stk_value_to_byte(range, mean_under(picture, tile, y, x, c), c)
                                : pixel[0];
         }
 }
@@ -79,8 +79,8 @@ stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor 
         const extent tile = tile_of(&pictures[i], zoom);
         const int bottom = GAP + i / columns * pitch.height + cell.height;
         const int left = GAP + i % columns * pitch.width;
-        paint_tile(sheet, bottom - tile.height, left + (cell.width - tile.width) / 2, tile,
-                   &pictures[i], range);
+        draw_tile(sheet, bottom - tile.height, left + (cell.width - tile.width) / 2, tile,
+                  &pictures[i], range);
         if (labels)
             stk_write_label(sheet, bottom + GAP, left, cell.width, &labels[i]);
     }

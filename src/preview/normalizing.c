@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Their output 0 has the axes of their input 0, and its values or blends of them. */
-static const char *const keepers[] = {
+static const char *const value_preserving_ops[] = {
     "cast",
     "cast_like",
     "copy",
@@ -39,8 +39,8 @@ static bool is(const stk_plan_node *node, const char *name)
 
 static bool keeps_values(const stk_plan_node *node)
 {
-    for (size_t i = 0; i < STK_COUNT(keepers); i++)
-        if (is(node, keepers[i]))
+    for (size_t i = 0; i < STK_COUNT(value_preserving_ops); i++)
+        if (is(node, value_preserving_ops[i]))
             return true;
     return node->transfer != STK_NO_TRANSFER || stk_node_has(node, STK_OP_TRANSFER);
 }

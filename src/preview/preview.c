@@ -87,7 +87,7 @@ static stk_status bring_to_host(const preview *p, host_samples *host)
     return stk_batch_copy_to_host(batch, 0, bytes, host->copy);
 }
 
-static stk_status paint(preview *p, const stk_plan *plan)
+static stk_status draw_sheet(preview *p, const stk_plan *plan)
 {
     STK_TRY(bring_to_host(p, &p->images));
     if ((p->labels.output = find_labels(p)) != STK_NONE)
@@ -134,7 +134,7 @@ static stk_status make(preview *p, stk_pipeline *pipeline, int timeout_ms, int o
         return STK_ERROR_MEMORY;
     STK_TRY(stk_executor_peek(pipeline->executor, timeout_ms, p->batches));
     STK_TRY(choose_images(p, output));
-    return paint(p, pipeline->plan);
+    return draw_sheet(p, pipeline->plan);
 }
 
 static void clear(preview *p)

@@ -4,7 +4,7 @@
  * pictures.c     finding the plane and the channels to show in samples of any shape
  * normalizing.c  finding in the plan how an output was normalised
  * range.c      from values to levels of 8 bits
- * sheet.c        laying out and painting the tiles
+ * sheet.c        laying out and drawing the tiles
  * lettering.c    writing numbers */
 #ifndef STK_API_PREVIEW_H
 #define STK_API_PREVIEW_H
@@ -60,7 +60,7 @@ typedef struct stk_value_range {
 
 stk_value_range stk_choose_value_range(const stk_picture *pictures, int count,
                                        const stk_normalizing *normalizing);
-uint8_t stk_shade(const stk_value_range *range, double value, int channel);
+uint8_t stk_value_to_byte(const stk_value_range *range, double value, int channel);
 
 typedef struct stk_canvas {
     uint8_t *pixels; /* RGB, dense */

@@ -63,7 +63,7 @@ stk_value_range stk_choose_value_range(const stk_picture *pictures, int count,
     return white == 0 ? range : (stk_value_range){.undo = range.undo, .white = white};
 }
 
-uint8_t stk_shade(const stk_value_range *range, double value, int channel)
+uint8_t stk_value_to_byte(const stk_value_range *range, double value, int channel)
 {
     const double level =
         (undone(range, value, channel) - range->black) / (range->white - range->black) * UINT8_MAX;

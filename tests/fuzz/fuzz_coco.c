@@ -1,5 +1,5 @@
 /* Any bytes as an annotation file, and as preprocessed annotations. What is accepted can be
- * painted, and survives being saved.
+ * rasterized, and survives being saved.
  *
  * No mutation keeps a saved file's checksum right. So what follows the first "@@" is a list of
  * changes, which are made to the data set before it is saved. */
@@ -10,7 +10,7 @@
 
 enum { MOST_PIXELS = 1 << 16, CHANGE_BYTES = 3 };
 
-static void paint(const stk_coco *coco, const stk_coco_sample *sample, bool is_changed)
+static void rasterize(const stk_coco *coco, const stk_coco_sample *sample, bool is_changed)
 {
     const size_t area = (size_t)sample->width * (size_t)sample->height;
 
@@ -18,7 +18,7 @@ static void paint(const stk_coco *coco, const stk_coco_sample *sample, bool is_c
         return;
     int32_t *pixels = malloc(area * sizeof *pixels);
     uint8_t *crossings = malloc(area);
-    stk_coco_paint(coco, sample, pixels, crossings);
+    stk_coco_rasterize(coco, sample, pixels, crossings);
     for (size_t i = 0; i < area; i++)
         REQUIRE(pixels[i] >= 0 && (is_changed || (size_t)pixels[i] < coco->category_ids.count) &&
                 !crossings[i]);
@@ -26,10 +26,10 @@ static void paint(const stk_coco *coco, const stk_coco_sample *sample, bool is_c
     free(crossings);
 }
 
-static void paint_all(const stk_coco *coco, bool is_changed)
+static void rasterize_all(const stk_coco *coco, bool is_changed)
 {
     for (size_t i = 0; i < coco->samples.count; i++)
-        paint(coco, &coco->samples.at[i], is_changed);
+        rasterize(coco, &coco->samples.at[i], is_changed);
 }
 
 /* A change is a list's number, a place in it and a byte. A place past the end shortens the list. */
@@ -61,7 +61,7 @@ static void save_and_load(stk_coco *coco, const uint8_t *changes, size_t count)
     REQUIRE(stk_coco_save(coco, scratch) == STK_OK);
     if (stk_coco_load(&loaded, scratch) == STK_OK) {
         REQUIRE(stk_coco_fingerprint(&loaded) == stk_coco_fingerprint(coco));
-        paint_all(&loaded, count > 0);
+        rasterize_all(&loaded, count > 0);
     } else {
         REQUIRE(count > 0 && strstr(stk_last_error(), "is damaged"));
     }
@@ -78,9 +78,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     stk_coco_findings found;
 
     if (stk_coco_load(&stored, scratch) == STK_OK)
-        paint_all(&stored, true);
+        rasterize_all(&stored, true);
     if (stk_coco_read(&coco, path, (stk_strings){0}, &found) == STK_OK) {
-        paint_all(&coco, false);
+        rasterize_all(&coco, false);
         save_and_load(&coco, changes, (size_t)(end - changes) / CHANGE_BYTES);
     } else {
         REQUIRE(strstr(stk_last_error(), path));

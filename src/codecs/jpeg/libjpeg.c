@@ -48,7 +48,7 @@ static void *scratch(decoder *d, size_t bytes)
     return memory;
 }
 
-/* Errors and warnings. In a file with no end marker, any trouble means that more is missing. */
+/* Errors and warnings. In a file with no end marker, each of them means that more is missing. */
 
 /* If that is allowed, libjpeg goes on as if the missing coefficients were zero. */
 static void note_early_end(decoder *d)

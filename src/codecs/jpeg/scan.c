@@ -17,7 +17,7 @@ stk_jpeg_scan *stk_jpeg_open_scan(const stk_decoding *window)
         return NULL;
     *scan = (stk_jpeg_scan){
         .frame = frame, .data = bits.data, .size = bits.size, .restarts = bits.restarts};
-    return stk_jpeg_recall_points(scan, window) ? scan : NULL;
+    return stk_jpeg_load_points(scan, window) ? scan : NULL;
 }
 
 static const stk_huffman_table *build_table(const stk_decoding *window, const uint8_t *stored,

@@ -45,7 +45,7 @@ static stk_huffman_point unpack(const stk_huffman_point *start, uint64_t word)
     return end;
 }
 
-bool stk_jpeg_recall_points(stk_jpeg_scan *scan, const stk_decoding *window)
+bool stk_jpeg_load_points(stk_jpeg_scan *scan, const stk_decoding *window)
 {
     const bool is_kept = choose_runs(scan, window->image->size) && window->index;
     const size_t runs = runs_in(scan, scan->frame.mcu_rows);

@@ -6,7 +6,7 @@
 #include "codecs/jpeg/scan.h"
 
 /* Cuts the rows into runs, and fills in the points that the index has. False if out of memory. */
-bool stk_jpeg_recall_points(stk_jpeg_scan *scan, const stk_decoding *window);
+bool stk_jpeg_load_points(stk_jpeg_scan *scan, const stk_decoding *window);
 
 /* Adds to the index what has been learnt since. */
 void stk_jpeg_remember_points(stk_jpeg_scan *scan);

@@ -2,12 +2,12 @@
  * the window, several at a time. Others are walked from end to end, and added to the index. */
 #include "base/arith.h"
 #include "codecs/jpeg/jpeg.h"
-#include "codecs/jpeg/painter.h"
+#include "codecs/jpeg/pixel_writer.h"
 #include "codecs/jpeg/seek_index.h"
 
 typedef struct {
     stk_jpeg_scan *scan;
-    stk_jpeg_painter *painter;
+    stk_jpeg_pixel_writer *writer;
     stk_jpeg_area area;
     int first_run, end_run; /* those that the area touches */
     int lead_in;            /* MCUs of the first that are left of the area */
@@ -43,7 +43,7 @@ static bool prepare(decoder *d, const stk_decoding *window, stk_color color)
     d->first_run = d->area.left / scan->run_length;
     d->end_run = (int)stk_ceil_div(d->area.left + d->area.columns, scan->run_length);
     d->lead_in = d->area.left % scan->run_length;
-    if (!(d->painter = stk_jpeg_painter_create(&scan->frame, window, color)))
+    if (!(d->writer = stk_jpeg_pixel_writer_create(&scan->frame, window, color)))
         return false;
     /* Lanes know nothing of restarts. */
     if (scan->frame.restart_interval || scan->known_rows <= d->area.top)
@@ -54,9 +54,9 @@ static bool prepare(decoder *d, const stk_decoding *window, stk_color color)
     return make_strips(d, window, STK_HUFFMAN_LANES);
 }
 
-static void paint(const decoder *d, int strip)
+static void write_strip(const decoder *d, int strip)
 {
-    stk_jpeg_paint_row(d->painter, d->strips[strip] + coefficients_in(d, d->lead_in));
+    stk_jpeg_write_pixels(d->writer, d->strips[strip] + coefficients_in(d, d->lead_in));
 }
 
 static void decode_known_rows(const decoder *d, int first, int count)
@@ -71,7 +71,7 @@ static void decode_known_rows(const decoder *d, int first, int count)
     stk_huffman_kernels_for(stk_simd_level())
         ->interleave(&scan->stream, d->machine, starts, d->lead_in + d->area.columns, d->strips);
     for (int lane = 0; lane < count; lane++)
-        paint(d, lane);
+        write_strip(d, lane);
 }
 
 static bool walk_row(const decoder *d, int row)
@@ -87,7 +87,7 @@ static bool walk_row(const decoder *d, int row)
         if (!stk_jpeg_walk_run(scan, row, run, blocks))
             return false;
     }
-    paint(d, 0);
+    write_strip(d, 0);
     return true;
 }
 

@@ -13,15 +13,15 @@ typedef struct {
     stk_json_stream stream;
     stk_coco_entries entries;
     stk_coco_findings *found;
-} joiner;
+} join_context;
 
 typedef struct {
     char text[128];
-} spelling;
+} id_text;
 
-static spelling spell(const stk_coco *coco, stk_coco_id id)
+static id_text format_id(const stk_coco *coco, stk_coco_id id)
 {
-    spelling s;
+    id_text s;
 
     if (id.is_name)
         snprintf(s.text, sizeof s.text, "\"%.100s\"", coco->text.at + id.value);
@@ -74,16 +74,16 @@ static void note(stk_coco_finding *finding, size_t place)
         finding->first = place;
 }
 
-static stk_status refuse_twins(const joiner *j, const char *list, const stk_coco_key *a,
-                               const stk_coco_key *b)
+static stk_status refuse_duplicate_id(const join_context *j, const char *list,
+                                      const stk_coco_key *a, const stk_coco_key *b)
 {
     return stk_json_stream_locate_error(
         &j->stream, b->offset,
         stk_fail(STK_ERROR_DATA, "%s[%zu] has the id %s, as %s[%zu] does", list, b->place,
-                 spell(j->coco, b->id).text, list, a->place));
+                 format_id(j->coco, b->id).text, list, a->place));
 }
 
-static stk_status index_categories(joiner *j)
+static stk_status index_categories(join_context *j)
 {
     stk_coco_key *keys = j->entries.categories.at;
     const size_t count = j->entries.categories.count;
@@ -97,17 +97,17 @@ static stk_status index_categories(joiner *j)
         qsort_r(keys, count, sizeof *keys, compare_keys, j->coco);
     for (size_t i = 1; i < count; i++)
         if (compare_ids(j->coco, keys[i - 1].id, keys[i].id) == 0)
-            return refuse_twins(j, "categories", &keys[i - 1], &keys[i]);
+            return refuse_duplicate_id(j, "categories", &keys[i - 1], &keys[i]);
     return STK_OK;
 }
 
-static bool same_picture(const stk_coco *coco, const stk_coco_sample *a, const stk_coco_sample *b)
+static bool same_image(const stk_coco *coco, const stk_coco_sample *a, const stk_coco_sample *b)
 {
     return a->width == b->width && a->height == b->height &&
            strcmp(coco->text.at + a->name, coco->text.at + b->name) == 0;
 }
 
-static stk_status index_images(joiner *j)
+static stk_status index_images(join_context *j)
 {
     stk_coco_image *images = j->entries.images.at;
     const size_t count = j->entries.images.count;
@@ -122,35 +122,35 @@ static stk_status index_images(joiner *j)
         image->sample.id = image->key.id.value;
         if (!last || compare_ids(j->coco, last->key.id, image->key.id) != 0)
             images[kept++] = *image;
-        else if (same_picture(j->coco, &last->sample, &image->sample))
+        else if (same_image(j->coco, &last->sample, &image->sample))
             note(&j->found->repeated_images, image->key.place);
         else
-            return refuse_twins(j, "images", &last->key, &image->key);
+            return refuse_duplicate_id(j, "images", &last->key, &image->key);
     }
     j->entries.images.count = kept;
     return STK_OK;
 }
 
-static stk_status find_label(const joiner *j, stk_coco_id id, int32_t *label)
+static stk_status find_label(const join_context *j, stk_coco_id id, int32_t *label)
 {
     if (j->coco->settings.avoid_class_remapping) {
         if (id.is_name || id.value < INT32_MIN || id.value > INT32_MAX)
             return stk_fail(STK_ERROR_DATA,
                             "with `avoid_class_remapping`, `category_id` must be an integer of 32 "
                             "bits, but is %s",
-                            spell(j->coco, id).text);
+                            format_id(j->coco, id).text);
         *label = (int32_t)id.value;
         return STK_OK;
     }
     const stk_coco_key *category = FIND(j, categories, id);
     if (!category)
         return stk_fail(STK_ERROR_DATA, "`category_id` is %s, which is not among the `categories`",
-                        spell(j->coco, id).text);
+                        format_id(j->coco, id).text);
     *label = (int32_t)category->place + 1;
     return STK_OK;
 }
 
-static stk_status complete(const joiner *j, stk_coco_annotation *annotation,
+static stk_status complete(const join_context *j, stk_coco_annotation *annotation,
                            const stk_coco_sample *sample)
 {
     const int32_t *size = annotation->mask_size;
@@ -164,7 +164,7 @@ static stk_status complete(const joiner *j, stk_coco_annotation *annotation,
 }
 
 /* The sample that an annotation belongs to, or NULL if it is left out. */
-static stk_coco_sample *find_owner(const joiner *j, size_t place)
+static stk_coco_sample *find_owner(const join_context *j, size_t place)
 {
     const stk_coco_annotation *annotation = &j->entries.annotations.at[place];
     const stk_coco_settings *settings = &j->coco->settings;
@@ -185,7 +185,7 @@ static stk_coco_sample *find_owner(const joiner *j, size_t place)
 }
 
 /* A counting sort, so an image's objects stay in the order of the file. */
-static stk_status group_objects(joiner *j, stk_coco_sample **owners)
+static stk_status group_objects(join_context *j, stk_coco_sample **owners)
 {
     stk_coco_annotation *annotations = j->entries.annotations.at;
     const size_t count = j->entries.annotations.count;
@@ -224,7 +224,7 @@ static int compare_names(const void *a, const void *b, void *text)
                   (char *)text + ((const stk_coco_image *)b)->sample.name);
 }
 
-static stk_status add_named_sample(joiner *j, const char *name)
+static stk_status add_named_sample(join_context *j, const char *name)
 {
     const stk_coco_image *images = j->entries.images.at;
     const size_t count = j->entries.images.count;
@@ -248,7 +248,7 @@ static stk_status add_named_sample(joiner *j, const char *name)
     return add_sample(j->coco, &images[low]);
 }
 
-static stk_status choose_samples(joiner *j, stk_strings names)
+static stk_status choose_samples(join_context *j, stk_strings names)
 {
     stk_coco_image *images = j->entries.images.at;
 
@@ -265,7 +265,7 @@ static stk_status choose_samples(joiner *j, stk_strings names)
     return STK_OK;
 }
 
-static stk_status join(joiner *j, stk_strings names)
+static stk_status join(join_context *j, stk_strings names)
 {
     stk_coco_sample **owners;
 
@@ -283,7 +283,7 @@ static stk_status join(joiner *j, stk_strings names)
 stk_status stk_coco_read(stk_coco *coco, const char *path, stk_strings images,
                          stk_coco_findings *found)
 {
-    joiner j = {.coco = coco, .found = found};
+    join_context j = {.coco = coco, .found = found};
 
     *found = (stk_coco_findings){0};
     STK_TRY(stk_json_stream_open(&j.stream, path));

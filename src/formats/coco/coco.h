@@ -79,7 +79,7 @@ uint64_t stk_coco_fingerprint(const stk_coco *coco);
 
 /* Gives each pixel the highest label of the objects that cover it, or 0. `scratch` has a byte for
  * each pixel. */
-void stk_coco_paint(const stk_coco *coco, const stk_coco_sample *sample, int32_t *pixels,
-                    uint8_t *scratch);
+void stk_coco_rasterize(const stk_coco *coco, const stk_coco_sample *sample, int32_t *pixels,
+                        uint8_t *scratch);
 
 #endif

@@ -1,4 +1,4 @@
-/* Pillow's colour adjustments on 8-bit pixels, bit for bit. Each moves a pixel from a dull version
+/* Pillow's colour adjustments on 8-bit pixels, bit for bit. Each moves a pixel from a baseline
  * of itself, at a factor of 0, through its own value, at 1. Factors are finite. */
 #ifndef STK_KERNELS_COLOR_ENHANCE_H
 #define STK_KERNELS_COLOR_ENHANCE_H
@@ -10,7 +10,7 @@
 enum { STK_LUMA_RED = 19595, STK_LUMA_GREEN = 38470, STK_LUMA_BLUE = 7471, STK_LUMA_ONE = 1 << 16 };
 
 typedef struct stk_enhance_kernels {
-    /* The dull version of every level is `pivot`. */
+    /* The baseline of every level is `pivot`. */
     void (*scale_levels)(stk_byte_table *table, uint8_t pivot, float factor);
     /* It is the pixel's grey. */
     void (*saturate)(uint8_t *rgb, int64_t pixels, float factor);

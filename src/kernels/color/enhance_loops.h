@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-static inline uint8_t blend(float dull, float own, float factor)
+static inline uint8_t blend(float baseline, float own, float factor)
 {
-    const float mixed = dull + factor * (own - dull);
+    const float mixed = baseline + factor * (own - baseline);
     const float raised = STK_MAX(mixed, 0.0f);
 
     return (uint8_t)(int32_t)STK_MIN(raised, 255.0f);

@@ -22,11 +22,11 @@ static void mix_floats(float *restrict to, const float *a, const float *b, int64
 
 static void mix_halves(uint16_t *to, const uint16_t *a, const uint16_t *b, int64_t count, weights w)
 {
-    enum { STRETCH = 512 };
-    float wide_a[STRETCH], wide_b[STRETCH], mixed[STRETCH];
+    enum { CHUNK = 512 };
+    float wide_a[CHUNK], wide_b[CHUNK], mixed[CHUNK];
 
-    for (int64_t done = 0; done < count; done += STRETCH) {
-        const int64_t length = STK_MIN(count - done, STRETCH);
+    for (int64_t done = 0; done < count; done += CHUNK) {
+        const int64_t length = STK_MIN(count - done, CHUNK);
 
         stk_convert(wide_a, STK_FLOAT32, a + done, STK_FLOAT16, length);
         stk_convert(wide_b, STK_FLOAT32, b + done, STK_FLOAT16, length);

@@ -20,11 +20,11 @@ void stk_huffman_machine_init(stk_huffman_machine *machine, const stk_huffman_st
         const int next = (block + 1) % stream->mcu_blocks;
         const stk_huffman_table *ac = stream->components[component_of(stream, block)].ac;
         const stk_huffman_table *next_dc = stream->components[component_of(stream, next)].dc;
-        for (int k = 0; k < STK_HUFFMAN_LANDINGS; k++) {
-            stk_huffman_cell *state = &machine->cells[block * STK_HUFFMAN_LANDINGS + k];
+        for (int k = 0; k < STK_HUFFMAN_POSITIONS; k++) {
+            stk_huffman_cell *state = &machine->cells[block * STK_HUFFMAN_POSITIONS + k];
             const bool ends = k >= LAST;
             state[TABLE].table = ends ? next_dc : ac;
-            state[BASE].base = ends ? &machine->cells[next * STK_HUFFMAN_LANDINGS] : state;
+            state[BASE].base = ends ? &machine->cells[next * STK_HUFFMAN_POSITIONS] : state;
             state[PLACE].place = block * STK_DCT_SIZE + stk_dct_places[STK_MIN(k, LAST)];
             state[STEP].step = ends && next == 0 ? mcu_bytes : 0;
         }

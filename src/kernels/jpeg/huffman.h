@@ -16,12 +16,12 @@ enum {
     STK_HUFFMAN_MAX_DC = 2047,
     STK_HUFFMAN_LANES = 4,
     STK_HUFFMAN_OVERRUN = 8, /* MCUs that a lane may write beyond its last */
-    /* The places along the zigzag where a symbol can land: all from 63 on mean the last. */
-    STK_HUFFMAN_LANDINGS = 128,
+    /* The zigzag positions that a symbol can advance to: all from 63 on mean the last. */
+    STK_HUFFMAN_POSITIONS = 128,
 };
 
 /* Decoding as a state machine, so that the end of a block is no branch. A state is a block of the
- * MCU and a landing in it. It has a cell in each of four rows, and goes by the first. */
+ * MCU and a position in it. It has a cell in each of four rows, and goes by the first. */
 typedef union stk_huffman_cell {
     const stk_huffman_table *table;     /* of the next symbol */
     const union stk_huffman_cell *base; /* from which that symbol advances */
@@ -29,7 +29,7 @@ typedef union stk_huffman_cell {
     size_t step;                        /* to the next MCU in bytes, if it ends this one */
 } stk_huffman_cell;
 
-enum { STK_HUFFMAN_STATES = STK_HUFFMAN_MCU_BLOCKS * STK_HUFFMAN_LANDINGS };
+enum { STK_HUFFMAN_STATES = STK_HUFFMAN_MCU_BLOCKS * STK_HUFFMAN_POSITIONS };
 
 typedef struct stk_huffman_component {
     const stk_huffman_table *dc, *ac;

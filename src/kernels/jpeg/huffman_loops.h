@@ -212,7 +212,7 @@ static void interleave(const stk_huffman_stream *stream, const stk_huffman_machi
                        const stk_huffman_point *starts, int mcus, int16_t *const *blocks)
 {
     const stk_huffman_cell *after_mcu =
-        &machine->cells[stream->mcu_blocks * STK_HUFFMAN_LANDINGS - 1];
+        &machine->cells[stream->mcu_blocks * STK_HUFFMAN_POSITIONS - 1];
     volatile lane_bounds bounds[STK_HUFFMAN_LANES]; /* volatile keeps them out of registers */
     lane lanes[STK_HUFFMAN_LANES];
 

@@ -65,12 +65,12 @@ static void blend_down(int16_t *restrict blended, const int8_t *near, const int8
         blended[i] = (int16_t)stk_blend_samples(near[i], far[i]);
 }
 
-enum { STRETCH = 128 };
+enum { CHUNK = 128 };
 
-static void paint_stretch(uint8_t *pixels, const int8_t *luma, const int8_t *cb, const int8_t *cr,
+static void convert_chunk(uint8_t *pixels, const int8_t *luma, const int8_t *cb, const int8_t *cr,
                           int count, bool is_bgr)
 {
-    uint8_t red[STRETCH], green[STRETCH], blue[STRETCH];
+    uint8_t red[CHUNK], green[CHUNK], blue[CHUNK];
     const uint8_t *first = is_bgr ? blue : red, *last = is_bgr ? red : blue;
 
     for (int x = 0; x < count; x++) {
@@ -85,12 +85,12 @@ static void paint_stretch(uint8_t *pixels, const int8_t *luma, const int8_t *cb,
     }
 }
 
-static void paint_full(uint8_t *pixels, const stk_sample_row *row)
+static void convert_full(uint8_t *pixels, const stk_sample_row *row)
 {
-    for (int done = 0; done < row->count; done += STRETCH) {
+    for (int done = 0; done < row->count; done += CHUNK) {
         const int x = row->first + done;
-        paint_stretch(pixels + (ptrdiff_t)3 * done, row->luma + x, row->chroma[0] + x,
-                      row->chroma[1] + x, STK_MIN(row->count - done, STRETCH), row->is_bgr);
+        convert_chunk(pixels + (ptrdiff_t)3 * done, row->luma + x, row->chroma[0] + x,
+                      row->chroma[1] + x, STK_MIN(row->count - done, CHUNK), row->is_bgr);
     }
 }
 
@@ -107,28 +107,29 @@ static void upsample_across(int8_t *restrict chroma, const int16_t *blended, int
     }
 }
 
-static void paint_halved(uint8_t *pixels, const stk_sample_row *row)
+static void convert_halved(uint8_t *pixels, const stk_sample_row *row)
 {
-    for (int done = 0; done < row->count; done += STRETCH) {
-        const int x = row->first + done, odd = x % 2, count = STK_MIN(row->count - done, STRETCH);
-        int8_t chroma[2][STRETCH + 2];
+    for (int done = 0; done < row->count; done += CHUNK) {
+        const int x = row->first + done, odd = x % 2, count = STK_MIN(row->count - done, CHUNK);
+        int8_t chroma[2][CHUNK + 2];
 
         for (int c = 0; c < 2; c++)
             upsample_across(chroma[c], row->blended[c] + x / 2, (odd + count + 1) / 2,
                             row->halved_down);
-        paint_stretch(pixels + (ptrdiff_t)3 * done, row->luma + x, chroma[0] + odd, chroma[1] + odd,
+        convert_chunk(pixels + (ptrdiff_t)3 * done, row->luma + x, chroma[0] + odd, chroma[1] + odd,
                       count, row->is_bgr);
     }
 }
 
 const stk_jpeg_kernels *stk_jpeg_kernels_for(stk_simd level)
 {
-    static const stk_jpeg_kernels portable = {invert, clear, blend_down, paint_full, paint_halved};
+    static const stk_jpeg_kernels portable = {invert, clear, blend_down, convert_full,
+                                              convert_halved};
 
     return STK_BY_SIMD(level, &stk_jpeg_kernels_avx2, &stk_jpeg_kernels_neon, &portable);
 }
 
-void stk_paint_gray(uint8_t *restrict pixels, const int8_t *luma, int count)
+void stk_jpeg_convert_gray(uint8_t *restrict pixels, const int8_t *luma, int count)
 {
     for (int x = 0; x < count; x++)
         pixels[x] = stk_jpeg_gray(luma[x]);

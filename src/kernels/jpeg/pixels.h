@@ -43,8 +43,8 @@ typedef struct stk_jpeg_kernels {
     void (*clear)(const stk_dct_run *run);
     void (*blend_down)(int16_t *blended, const int8_t *near, const int8_t *far, int count);
     /* Three bytes a pixel, from `chroma` and from `blended`. */
-    void (*paint_full)(uint8_t *pixels, const stk_sample_row *row);
-    void (*paint_halved)(uint8_t *pixels, const stk_sample_row *row);
+    void (*convert_full)(uint8_t *pixels, const stk_sample_row *row);
+    void (*convert_halved)(uint8_t *pixels, const stk_sample_row *row);
 } stk_jpeg_kernels;
 
 extern const stk_jpeg_kernels stk_jpeg_kernels_avx2, stk_jpeg_kernels_neon;
@@ -52,7 +52,7 @@ extern const stk_jpeg_kernels stk_jpeg_kernels_avx2, stk_jpeg_kernels_neon;
 const stk_jpeg_kernels *stk_jpeg_kernels_for(stk_simd level);
 
 /* One byte a pixel. */
-void stk_paint_gray(uint8_t *pixels, const int8_t *luma, int count);
+void stk_jpeg_convert_gray(uint8_t *pixels, const int8_t *luma, int count);
 
 /* The chroma of row `y` of an image in which only the vertical axis is halved. */
 void stk_upsample_down(int8_t *chroma, const int8_t *near, const int8_t *far, int count, int y);

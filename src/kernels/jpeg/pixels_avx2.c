@@ -253,9 +253,9 @@ STK_SPECIALIZED void store_pixels(uint8_t *pixels, primaries even, primaries odd
     store_vector(pixels + 64, _mm256_permute2x128_si256(middle, end, 0x31));
 }
 
-/* Paints group number `group` of those that start at pixel `first`. */
-STK_SPECIALIZED void paint_group(uint8_t *pixels, const stk_sample_row *row, int first,
-                                 ptrdiff_t group, bool halved, bool is_bgr)
+/* Converts group number `group` of those that start at pixel `first`. */
+STK_SPECIALIZED void convert_group(uint8_t *pixels, const stk_sample_row *row, int first,
+                                   ptrdiff_t group, bool halved, bool is_bgr)
 {
     const ptrdiff_t x = first + group * GROUP;
     const group_chroma chroma =
@@ -268,7 +268,7 @@ STK_SPECIALIZED void paint_group(uint8_t *pixels, const stk_sample_row *row, int
                  convert(_mm256_srli_epi16(luma, 8), chroma.odd, is_bgr));
 }
 
-#include "kernels/jpeg/paint_loops.h"
+#include "kernels/jpeg/color_loops.h"
 
-const stk_jpeg_kernels stk_jpeg_kernels_avx2 = {invert, clear, blend_down, paint_full,
-                                                paint_halved};
+const stk_jpeg_kernels stk_jpeg_kernels_avx2 = {invert, clear, blend_down, convert_full,
+                                                convert_halved};

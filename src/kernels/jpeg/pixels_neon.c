@@ -165,9 +165,9 @@ STK_SPECIALIZED uint8x16_t pack(int16x8_t low, int16x8_t high)
     return uncentre(vqmovn_high_s16(vqmovn_s16(low), high));
 }
 
-/* Paints group number `group` of those that start at pixel `first`. */
-STK_SPECIALIZED void paint_group(uint8_t *pixels, const stk_sample_row *row, int first,
-                                 ptrdiff_t group, bool halved, bool is_bgr)
+/* Converts group number `group` of those that start at pixel `first`. */
+STK_SPECIALIZED void convert_group(uint8_t *pixels, const stk_sample_row *row, int first,
+                                   ptrdiff_t group, bool halved, bool is_bgr)
 {
     const int8x16_t luma = vld1q_s8(row->luma + first + group * GROUP);
     const int8x16_t cb = load_chroma(row, 0, first, group, halved);
@@ -181,7 +181,7 @@ STK_SPECIALIZED void paint_group(uint8_t *pixels, const stk_sample_row *row, int
     vst3q_u8(pixels + group * GROUP * 3, planes);
 }
 
-#include "kernels/jpeg/paint_loops.h"
+#include "kernels/jpeg/color_loops.h"
 
-const stk_jpeg_kernels stk_jpeg_kernels_neon = {invert, clear, blend_down, paint_full,
-                                                paint_halved};
+const stk_jpeg_kernels stk_jpeg_kernels_neon = {invert, clear, blend_down, convert_full,
+                                                convert_halved};

@@ -50,7 +50,7 @@ static void map_bytes(__m256i *to, const __m256i *from, int64_t steps, const stk
 }
 
 /* Takes the bytes at places 0, 3, 6... from `a`, at 1, 4, 7... from `b`, and the rest from `c`. */
-static inline __m256i weave(__m256i a, __m256i b, __m256i c)
+static inline __m256i interleave(__m256i a, __m256i b, __m256i c)
 {
     static const int8_t thirds[VECTOR + 2] = {0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1,
                                               0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1,
@@ -72,13 +72,13 @@ static void map_rgb(__m256i *to, const __m256i *from, int64_t steps, const stk_b
     for (int64_t i = 0; i < steps; i++, from += 3, to += 3) {
         const __m256i x = _mm256_loadu_si256(from), y = _mm256_loadu_si256(from + 1),
                       z = _mm256_loadu_si256(from + 2);
-        const __m256i red = look_up(&prepared[0], weave(x, y, z));
-        const __m256i green = look_up(&prepared[1], weave(z, x, y));
-        const __m256i blue = look_up(&prepared[2], weave(y, z, x));
+        const __m256i red = look_up(&prepared[0], interleave(x, y, z));
+        const __m256i green = look_up(&prepared[1], interleave(z, x, y));
+        const __m256i blue = look_up(&prepared[2], interleave(y, z, x));
 
-        _mm256_storeu_si256(to, weave(red, green, blue));
-        _mm256_storeu_si256(to + 1, weave(blue, red, green));
-        _mm256_storeu_si256(to + 2, weave(green, blue, red));
+        _mm256_storeu_si256(to, interleave(red, green, blue));
+        _mm256_storeu_si256(to + 1, interleave(blue, red, green));
+        _mm256_storeu_si256(to + 2, interleave(green, blue, red));
     }
 }
 

@@ -6,7 +6,7 @@
 
 static void make_normals(float *restrict normals, const uint32_t *restrict words)
 {
-    enum { PAIRS = STK_STRETCH / 2 };
+    enum { PAIRS = STK_NOISE_CHUNK / 2 };
 
     for (int i = 0; i < PAIRS; i++)
         make_normal_pair(&normals[i], &normals[PAIRS + i], words[i], words[PAIRS + i]);
@@ -40,9 +40,9 @@ static inline void count_for_small_means(float *restrict counts, const float *re
 static void make_poissons(float *restrict counts, const float *restrict means,
                           const float *restrict normals, const uint32_t *restrict words)
 {
-    for (int i = 0; i < STK_STRETCH; i += SIDE_BY_SIDE)
+    for (int i = 0; i < STK_NOISE_CHUNK; i += SIDE_BY_SIDE)
         count_for_small_means(counts + i, means + i, words + i);
-    for (int i = 0; i < STK_STRETCH; i++) {
+    for (int i = 0; i < STK_NOISE_CHUNK; i++) {
         const float small = counts[i];
         const float large = count_for_large_mean(STK_MAX(means[i], (float)SMALL_MEAN), normals[i]);
         counts[i] = means[i] < SMALL_MEAN ? small : large;

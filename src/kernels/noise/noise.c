@@ -3,12 +3,12 @@
 #include "base/random.h"
 #include "kernels/noise/loops.h"
 
-static void make_bits(uint32_t *words, const stk_random *stream, uint64_t stretch)
+static void make_bits(uint32_t *words, const stk_random *stream, uint64_t chunk)
 {
-    enum { BLOCKS = STK_STRETCH / 4 };
+    enum { BLOCKS = STK_NOISE_CHUNK / 4 };
 
     for (uint64_t block = 0; block < BLOCKS; block++)
-        stk_philox(stream->key, stretch * BLOCKS + block, stream->ticket, words + 4 * block);
+        stk_philox(stream->key, chunk * BLOCKS + block, stream->ticket, words + 4 * block);
 }
 
 const stk_noise_kernels *stk_noise_kernels_for(stk_simd level)

@@ -5,7 +5,7 @@
 
 /* Normal numbers come in pairs, half a stretch apart. So a thread has four elements, which is one
  * block of random words, in each half. */
-enum { HALF = STK_STRETCH / 2, OWN = 8 };
+enum { HALF = STK_NOISE_CHUNK / 2, OWN = 8 };
 
 STK_DEVICE int64_t stretch_of(int64_t block, int thread)
 {
@@ -14,7 +14,7 @@ STK_DEVICE int64_t stretch_of(int64_t block, int thread)
 
 STK_DEVICE int64_t own_element(int64_t stretch, int thread, int i)
 {
-    const int64_t first = stretch * STK_STRETCH + thread % STK_WARP * 4;
+    const int64_t first = stretch * STK_NOISE_CHUNK + thread % STK_WARP * 4;
     return first + (i / 4 * HALF + i % 4);
 }
 
@@ -139,7 +139,7 @@ STK_DEVICE void put(char *to, const char *from, int size, int64_t at, bool repla
 
 STK_KERNEL(salt_and_pepper, stk_salt_and_pepper_job, STK_NOISE_THREADS)
 {
-    const stk_sprinkling *s = &job->sprinkling;
+    const stk_salt_and_pepper *s = &job->sprinkling;
     const int64_t four = block * STK_NOISE_THREADS + thread;
     const char *from = STK_READ(char, job->data.from);
     char *to = STK_WRITE(char, job->data.to);

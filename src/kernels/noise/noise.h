@@ -1,5 +1,5 @@
-/* Random numbers in bulk. They come in stretches of a fixed length, each of which can be made
- * without those before it. The arrays hold STK_STRETCH elements and do not overlap. */
+/* Random numbers in bulk. They come in chunks of a fixed length, each of which can be made
+ * without those before it. The arrays hold STK_NOISE_CHUNK elements and do not overlap. */
 #ifndef STK_KERNELS_NOISE_NOISE_H
 #define STK_KERNELS_NOISE_NOISE_H
 
@@ -7,11 +7,11 @@
 
 #include <stoker/op.h>
 
-enum { STK_STRETCH = 256 };
+enum { STK_NOISE_CHUNK = 256 };
 
 typedef struct stk_noise_kernels {
     /* The words that stk_random_bits() gives for the stream's key and ticket. */
-    void (*bits)(uint32_t *words, const stk_random *stream, uint64_t stretch);
+    void (*bits)(uint32_t *words, const stk_random *stream, uint64_t chunk);
 
     /* A standard normal number for each random word. */
     void (*normals)(float *normals, const uint32_t *words);
@@ -23,11 +23,11 @@ typedef struct stk_noise_kernels {
 } stk_noise_kernels;
 
 /* Salt and pepper has a draw for each place, whose channels lie `inner` elements apart. */
-typedef struct stk_sprinkling {
+typedef struct stk_salt_and_pepper {
     int64_t places, channels, inner;
     uint64_t salt_below, pepper_below; /* bounds for a random word */
     uint64_t salt, pepper;             /* room for an element of any type */
-} stk_sprinkling;
+} stk_salt_and_pepper;
 
 /* Past this, the deviation is lost in rounding. */
 #define STK_GREATEST_POISSON_MEAN 0x1p52f

@@ -2,7 +2,7 @@
 
 #include <immintrin.h>
 
-enum { BLOCKS = STK_STRETCH / 4, LANES = 4, AT_ONCE = 4, ROUNDS = 10 };
+enum { BLOCKS = STK_NOISE_CHUNK / 4, LANES = 4, AT_ONCE = 4, ROUNDS = 10 };
 
 /* Four blocks of stk_philox(). Each word is the low half of a 64-bit lane; the rest is ignored. */
 typedef struct {
@@ -42,7 +42,7 @@ static inline void store(uint32_t *words, philox x)
     _mm256_storeu_si256((__m256i *)words + 1, _mm256_unpackhi_epi64(ab, cd));
 }
 
-static void make_bits(uint32_t *words, const stk_random *stream, uint64_t stretch)
+static void make_bits(uint32_t *words, const stk_random *stream, uint64_t chunk)
 {
     const __m256i key_steps = _mm256_set1_epi64x((int64_t)UINT64_C(0xBB67AE859E3779B9));
 
@@ -51,7 +51,7 @@ static void make_bits(uint32_t *words, const stk_random *stream, uint64_t stretc
         philox x[AT_ONCE]; /* several, to hide the latency of a round */
 
         for (uint64_t i = 0; i < AT_ONCE; i++)
-            x[i] = start(stretch * BLOCKS + block + i * LANES, stream->ticket);
+            x[i] = start(chunk * BLOCKS + block + i * LANES, stream->ticket);
         for (int round = 0; round < ROUNDS; round++, keys = _mm256_add_epi32(keys, key_steps))
             for (int i = 0; i < AT_ONCE; i++)
                 x[i] = advance(x[i], keys);

@@ -9,7 +9,7 @@
 /* A warp takes a stretch of normal or shot noise. A thread sprinkles four places. */
 enum {
     STK_NOISE_THREADS = 256,
-    STK_NOISY_PER_BLOCK = STK_NOISE_THREADS / STK_WARP * STK_STRETCH,
+    STK_NOISY_PER_BLOCK = STK_NOISE_THREADS / STK_WARP * STK_NOISE_CHUNK,
     STK_PLACES_PER_BLOCK = 4 * STK_NOISE_THREADS,
 };
 
@@ -32,7 +32,7 @@ typedef struct stk_shot_noise_job {
 
 typedef struct stk_salt_and_pepper_job {
     stk_noisy_data data;
-    stk_sprinkling sprinkling;
+    stk_salt_and_pepper sprinkling;
     int element_size;
 } stk_salt_and_pepper_job;
 

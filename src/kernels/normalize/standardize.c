@@ -17,7 +17,7 @@ typedef struct {
     stk_type type; /* to work in */
     int64_t in_size, out_size;
     tile means, factors;
-} worksheet;
+} tile_context;
 
 static bool fits_float(stk_type type)
 {
@@ -44,43 +44,44 @@ static void spread(tile *to, stk_type type, const double *from, int64_t width, i
 #define APPLY(Real, In, member)                                                                    \
     for (int64_t i = 0; i < count; i++)                                                            \
     ((Real *)out)[i] =                                                                             \
-        (((const In *)in)[i] - sheet->means.member[i]) * sheet->factors.member[i] + (Real)shift
+        (((const In *)in)[i] - context->means.member[i]) * context->factors.member[i] +            \
+        (Real)shift
 
-static void apply(const worksheet *sheet, void *restrict out, const void *restrict in,
+static void apply(const tile_context *context, void *restrict out, const void *restrict in,
                   int64_t count)
 {
-    const stk_type type = sheet->job->in_type;
-    const double shift = sheet->job->shift;
+    const stk_type type = context->job->in_type;
+    const double shift = context->job->shift;
     tile converted;
 
-    if (type == STK_UINT8 && sheet->type == STK_FLOAT32) {
+    if (type == STK_UINT8 && context->type == STK_FLOAT32) {
         APPLY(float, uint8_t, floats);
         return;
     }
-    if (type != sheet->type) {
-        stk_convert(&converted, sheet->type, in, type, count);
+    if (type != context->type) {
+        stk_convert(&converted, context->type, in, type, count);
         in = &converted;
     }
-    if (sheet->type == STK_FLOAT32)
+    if (context->type == STK_FLOAT32)
         APPLY(float, float, floats);
     else
         APPLY(double, double, doubles);
 }
 
-static void standardize_run(const worksheet *sheet, void *out, const void *in, int64_t count)
+static void standardize_run(const tile_context *context, void *out, const void *in, int64_t count)
 {
     tile results;
 
-    if (sheet->job->out_type == sheet->type) {
-        apply(sheet, out, in, count);
+    if (context->job->out_type == context->type) {
+        apply(context, out, in, count);
     } else {
-        apply(sheet, &results, in, count);
-        stk_convert(out, sheet->job->out_type, &results, sheet->type, count);
+        apply(context, &results, in, count);
+        stk_convert(out, context->job->out_type, &results, context->type, count);
     }
 }
 
-static void standardize_plane(worksheet *sheet, stk_group_block block, int64_t group, char *out,
-                              const char *in)
+static void standardize_plane(tile_context *context, stk_group_block block, int64_t group,
+                              char *out, const char *in)
 {
     /* Spreading takes as long as the arithmetic, so a tile is made to be used several times. */
     const int64_t worthwhile = block.rows < 64 ? block.rows : block.rows / 8;
@@ -88,11 +89,12 @@ static void standardize_plane(worksheet *sheet, stk_group_block block, int64_t g
 
     for (int64_t x = 0; x < block.width; x += TILE) {
         const int64_t width = STK_MIN(block.width - x, TILE);
-        spread(&sheet->means, sheet->type, sheet->job->means + group + x, width, tile_rows);
-        spread(&sheet->factors, sheet->type, sheet->job->factors + group + x, width, tile_rows);
+        spread(&context->means, context->type, context->job->means + group + x, width, tile_rows);
+        spread(&context->factors, context->type, context->job->factors + group + x, width,
+               tile_rows);
         for (int64_t y = 0; y < block.rows; y += tile_rows) {
             const int64_t at = y * block.width + x;
-            standardize_run(sheet, out + at * sheet->out_size, in + at * sheet->in_size,
+            standardize_run(context, out + at * context->out_size, in + at * context->in_size,
                             STK_MIN(block.rows - y, tile_rows) * width);
         }
     }
@@ -102,18 +104,18 @@ void stk_standardize(const stk_standardization *job, const stk_grouping *groupin
                      const void *in)
 {
     const stk_group_block block = grouping->block;
-    worksheet sheet;
+    tile_context context;
     int64_t at = 0;
 
-    sheet.job = job;
-    sheet.type = stk_standardization_type(job->in_type, job->out_type);
-    sheet.in_size = (int64_t)stk_type_size(job->in_type);
-    sheet.out_size = (int64_t)stk_type_size(job->out_type);
+    context.job = job;
+    context.type = stk_standardization_type(job->in_type, job->out_type);
+    context.in_size = (int64_t)stk_type_size(job->in_type);
+    context.out_size = (int64_t)stk_type_size(job->out_type);
     for (int64_t i = 0; i < grouping->blocks; i++) {
         const int64_t first = stk_first_group(grouping, i);
         for (int64_t plane = 0; plane < block.planes; plane++, at += block.rows * block.width)
-            standardize_plane(&sheet, block, first + plane * block.width,
-                              (char *)out + at * sheet.out_size,
-                              (const char *)in + at * sheet.in_size);
+            standardize_plane(&context, block, first + plane * block.width,
+                              (char *)out + at * context.out_size,
+                              (const char *)in + at * context.in_size);
     }
 }

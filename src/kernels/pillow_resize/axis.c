@@ -28,15 +28,15 @@ typedef struct {
     stk_pillow_axis axis;
     double step, reach;
     double narrowing; /* from input pixels to the filter's own units */
-} ruler;
+} axis_geometry;
 
-static ruler ruler_for(const stk_pillow_axis *axis)
+static axis_geometry geometry_of(const stk_pillow_axis *axis)
 {
     const double step = (double)axis->in_extent / (double)axis->out_extent;
     const double width = axis->antialias && step > 1 ? step : 1;
     const int radius = axis->filter == STK_LANCZOS3 ? 3 : axis->filter == STK_CUBIC ? 2 : 1;
 
-    return (ruler){*axis, step, radius * width, 1 / width};
+    return (axis_geometry){*axis, step, radius * width, 1 / width};
 }
 
 static bool only_picks(const stk_pillow_axis *axis)
@@ -45,63 +45,63 @@ static bool only_picks(const stk_pillow_axis *axis)
 }
 
 /* Pillow adds up steps, and the rounding errors of that settle ties. */
-static double running_centre(const ruler *r, int64_t pixel)
+static double running_centre(const axis_geometry *g, int64_t pixel)
 {
-    double centre = r->step / 2;
+    double centre = g->step / 2;
 
     for (int64_t i = 0; i < pixel; i++)
-        centre += r->step;
+        centre += g->step;
     return centre;
 }
 
-static int64_t nearest(const ruler *r, int64_t pixel, double centre)
+static int64_t nearest(const axis_geometry *g, int64_t pixel, double centre)
 {
-    const float step = (float)r->axis.in_extent / (float)r->axis.out_extent;
-    const int64_t picked = r->axis.as_torch ? (int64_t)((float)pixel * step) : (int64_t)centre;
+    const float step = (float)g->axis.in_extent / (float)g->axis.out_extent;
+    const int64_t picked = g->axis.as_torch ? (int64_t)((float)pixel * step) : (int64_t)centre;
 
-    return STK_MIN(picked, r->axis.in_extent - 1);
+    return STK_MIN(picked, g->axis.in_extent - 1);
 }
 
-static double centre_of(const ruler *r, int64_t pixel)
+static double centre_of(const axis_geometry *g, int64_t pixel)
 {
-    return ((double)pixel + 0.5) * r->step;
+    return ((double)pixel + 0.5) * g->step;
 }
 
-static inline stk_pixel_span under_filter(const ruler *r, int64_t pixel)
+static inline stk_pixel_span under_filter(const axis_geometry *g, int64_t pixel)
 {
-    const int64_t low = (int64_t)(centre_of(r, pixel) - r->reach + 0.5);
-    const int64_t high = (int64_t)(centre_of(r, pixel) + r->reach + 0.5);
+    const int64_t low = (int64_t)(centre_of(g, pixel) - g->reach + 0.5);
+    const int64_t high = (int64_t)(centre_of(g, pixel) + g->reach + 0.5);
     const int64_t first = STK_MAX(low, 0);
 
-    return (stk_pixel_span){first, STK_MIN(high, r->axis.in_extent) - first};
+    return (stk_pixel_span){first, STK_MIN(high, g->axis.in_extent) - first};
 }
 
-static stk_pixel_span source_of(const ruler *r, int64_t pixel)
+static stk_pixel_span source_of(const axis_geometry *g, int64_t pixel)
 {
-    if (only_picks(&r->axis))
-        return (stk_pixel_span){nearest(r, pixel, running_centre(r, pixel)), 1};
-    return under_filter(r, pixel);
+    if (only_picks(&g->axis))
+        return (stk_pixel_span){nearest(g, pixel, running_centre(g, pixel)), 1};
+    return under_filter(g, pixel);
 }
 
 stk_pixel_span stk_pillow_source(const stk_pillow_axis *axis, stk_pixel_span wanted)
 {
-    const ruler r = ruler_for(axis);
-    const stk_pixel_span first = source_of(&r, wanted.first);
-    const stk_pixel_span last = source_of(&r, wanted.first + wanted.count - 1);
+    const axis_geometry g = geometry_of(axis);
+    const stk_pixel_span first = source_of(&g, wanted.first);
+    const stk_pixel_span last = source_of(&g, wanted.first + wanted.count - 1);
 
     return (stk_pixel_span){first.first, last.first + last.count - first.first};
 }
 
 /* Fills `real` with the weights of a pixel, and gives the pixels that they are for. */
-static inline stk_pixel_span weigh_pixel(const ruler *r, int64_t pixel, double *real)
+static inline stk_pixel_span weigh_pixel(const axis_geometry *g, int64_t pixel, double *real)
 {
-    const stk_pixel_span span = under_filter(r, pixel);
-    const double centre = centre_of(r, pixel);
+    const stk_pixel_span span = under_filter(g, pixel);
+    const double centre = centre_of(g, pixel);
     double sum = 0;
 
     for (int64_t k = 0; k < span.count; k++) {
         const double offset = (double)(span.first + k) - centre + 0.5;
-        real[k] = filter_at(r->axis.filter, offset * r->narrowing);
+        real[k] = filter_at(g->axis.filter, offset * g->narrowing);
         sum += real[k];
     }
     for (int64_t k = 0; k < span.count; k++)
@@ -110,13 +110,13 @@ static inline stk_pixel_span weigh_pixel(const ruler *r, int64_t pixel, double *
 }
 
 /* PyTorch takes as many as leave the whole axis's greatest weight an int16. */
-static int fractional_bits(const ruler *r, double *real)
+static int fractional_bits(const axis_geometry *g, double *real)
 {
     double greatest = 0;
     int bits = STK_PILLOW_BITS;
 
-    for (int64_t pixel = 0; r->axis.as_torch && pixel < r->axis.out_extent; pixel++)
-        for (int64_t k = weigh_pixel(r, pixel, real).count; k-- > 0;)
+    for (int64_t pixel = 0; g->axis.as_torch && pixel < g->axis.out_extent; pixel++)
+        for (int64_t k = weigh_pixel(g, pixel, real).count; k-- > 0;)
             greatest = STK_MAX(greatest, real[k]);
     while (greatest * (1 << bits) + 0.5 >= 1 << 15)
         bits--;
@@ -130,14 +130,14 @@ static inline void set_weight(const stk_pillow_taps *taps, int64_t k, int32_t we
     taps->low[k] = (int16_t)(weight & ((1 << STK_PILLOW_LOW_BITS) - 1));
 }
 
-static void fill_by_filter(const ruler *r, stk_pixel_span wanted, stk_pillow_taps *table,
+static void fill_by_filter(const axis_geometry *g, stk_pixel_span wanted, stk_pillow_taps *table,
                            double *real)
 {
-    const int64_t base = under_filter(r, wanted.first).first;
-    const int bits = fractional_bits(r, real);
+    const int64_t base = under_filter(g, wanted.first).first;
+    const int bits = fractional_bits(g, real);
 
     for (int64_t i = 0; i < wanted.count; i++) {
-        const stk_pixel_span span = weigh_pixel(r, wanted.first + i, real);
+        const stk_pixel_span span = weigh_pixel(g, wanted.first + i, real);
 
         table[i].first = (int32_t)(span.first - base);
         table[i].count = (int32_t)span.count;
@@ -148,22 +148,22 @@ static void fill_by_filter(const ruler *r, stk_pixel_span wanted, stk_pillow_tap
     }
 }
 
-static void fill_by_picking(const ruler *r, stk_pixel_span wanted, stk_pillow_taps *table)
+static void fill_by_picking(const axis_geometry *g, stk_pixel_span wanted, stk_pillow_taps *table)
 {
-    double centre = running_centre(r, wanted.first);
-    const int64_t base = nearest(r, wanted.first, centre);
+    double centre = running_centre(g, wanted.first);
+    const int64_t base = nearest(g, wanted.first, centre);
 
     for (int64_t i = 0; i < wanted.count; i++) {
-        table[i].first = (int32_t)(nearest(r, wanted.first + i, centre) - base);
+        table[i].first = (int32_t)(nearest(g, wanted.first + i, centre) - base);
         table[i].count = 1;
         set_weight(&table[i], 0, 1 << STK_PILLOW_BITS);
-        centre += r->step;
+        centre += g->step;
     }
 }
 
 int64_t stk_pillow_most_taps(const stk_pillow_axis *axis)
 {
-    return only_picks(axis) ? 1 : (int64_t)(2 * ruler_for(axis).reach) + 2;
+    return only_picks(axis) ? 1 : (int64_t)(2 * geometry_of(axis).reach) + 2;
 }
 
 size_t stk_pillow_table_size(const stk_pillow_axis *axis, int64_t count)
@@ -177,7 +177,7 @@ size_t stk_pillow_table_size(const stk_pillow_axis *axis, int64_t count)
 const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_pixel_span wanted,
                                         void *memory)
 {
-    const ruler r = ruler_for(axis);
+    const axis_geometry g = geometry_of(axis);
     const int64_t taps = stk_pillow_most_taps(axis);
     stk_pillow_taps *table = memory;
     double *real = (double *)(table + wanted.count);
@@ -188,8 +188,8 @@ const stk_pillow_taps *stk_pillow_weigh(const stk_pillow_axis *axis, stk_pixel_s
         table[i].low = table[i].high + taps;
     }
     if (only_picks(axis))
-        fill_by_picking(&r, wanted, table);
+        fill_by_picking(&g, wanted, table);
     else
-        fill_by_filter(&r, wanted, table, real);
+        fill_by_filter(&g, wanted, table, real);
     return table;
 }

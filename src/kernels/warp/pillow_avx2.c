@@ -1,16 +1,16 @@
-/* Finds the taps of a stretch of pixels, four at a time, and then makes one pixel at a time with
+/* Finds the taps of a chunk of pixels, four at a time, and then makes one pixel at a time with
  * its channels side by side. Those at the edge of the input are left to the portable code. */
 #include "kernels/warp/pillow.h"
 
 #include <immintrin.h>
 #include <string.h>
 
-enum { STRETCH = 64, AT_EDGE = -1, OUTSIDE = -2 };
+enum { CHUNK = 64, AT_EDGE = -1, OUTSIDE = -2 };
 
 typedef struct {
-    int32_t first[STRETCH]; /* the offset of the first tap, AT_EDGE or OUTSIDE */
-    double fraction[2][STRETCH];
-} stretch;
+    int32_t first[CHUNK]; /* the offset of the first tap, AT_EDGE or OUTSIDE */
+    double fraction[2][CHUNK];
+} chunk;
 
 STK_SPECIALIZED __m256d is_within(__m256d values, double low, double bound)
 {
@@ -18,7 +18,7 @@ STK_SPECIALIZED __m256d is_within(__m256d values, double low, double bound)
                          _mm256_cmp_pd(values, _mm256_set1_pd(bound), _CMP_LT_OQ));
 }
 
-STK_SPECIALIZED void find_taps(stretch *s, const stk_warp *warp, int64_t x, int64_t y, int count,
+STK_SPECIALIZED void find_taps(chunk *s, const stk_warp *warp, int64_t x, int64_t y, int count,
                                int channels, int taps)
 {
     const double width = (double)warp->in.extent[0], height = (double)warp->in.extent[1];
@@ -74,10 +74,10 @@ STK_SPECIALIZED void make_row(const stk_warp *warp, const stk_pillow_sampling *s
 {
     const uint8_t *in = warp->in.data;
     const int64_t stride = warp->in.extent[0] * channels;
-    stretch s;
+    chunk s;
 
-    for (int64_t x = 0; x < warp->out.extent[0]; x += STRETCH) {
-        const int count = (int)STK_MIN(warp->out.extent[0] - x, STRETCH);
+    for (int64_t x = 0; x < warp->out.extent[0]; x += CHUNK) {
+        const int count = (int)STK_MIN(warp->out.extent[0] - x, CHUNK);
 
         find_taps(&s, warp, x, y, count, channels, taps);
         for (int i = 0; i < count; i++, out += channels) {

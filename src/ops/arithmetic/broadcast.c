@@ -14,18 +14,18 @@ static int64_t extent_from_end(const stk_tensor *tensor, int place)
 
 static stk_status broadcast_axis(const stk_workspace *ws, int place, int64_t *extent)
 {
-    const stk_tensor *decider = NULL;
+    const stk_tensor *extent_source = NULL;
 
     *extent = 1;
     for (int i = 0, count = stk_input_count(ws); i < count; i++) {
         const stk_tensor *in = stk_input(ws, i);
         const int64_t own = extent_from_end(in, place);
-        if (own == 1 || (decider && stk_may_equal(own, *extent)))
+        if (own == 1 || (extent_source && stk_may_equal(own, *extent)))
             continue;
-        if (decider)
+        if (extent_source)
             return stk_fail(STK_ERROR_DATA, "the shapes of %s and %s do not broadcast",
-                            stk_describe(decider).text, stk_describe(in).text);
-        decider = own == STK_UNKNOWN ? NULL : in;
+                            stk_describe(extent_source).text, stk_describe(in).text);
+        extent_source = own == STK_UNKNOWN ? NULL : in;
         *extent = own;
     }
     return STK_OK;

@@ -22,36 +22,36 @@ void stk_make_element(void *element, stk_type type, float value)
     stk_convert(element, type, &value, STK_FLOAT32, 1);
 }
 
-stk_status stk_make_paint(stk_workspace *ws, stk_tensor *paint, const void *elements, int axis)
+stk_status stk_make_filler(stk_workspace *ws, stk_tensor *filler, const void *elements, int axis)
 {
-    const size_t size = stk_type_size(paint->type);
+    const size_t size = stk_type_size(filler->type);
 
-    memset(paint->strides, 0, sizeof paint->strides);
+    memset(filler->strides, 0, sizeof filler->strides);
     if (axis >= 0)
-        paint->strides[axis] = (int64_t)size;
-    paint->data = stk_upload(ws, elements, axis < 0 ? size : size * (size_t)paint->shape[axis]);
-    return paint->data ? STK_OK : STK_ERROR_MEMORY;
+        filler->strides[axis] = (int64_t)size;
+    filler->data = stk_upload(ws, elements, axis < 0 ? size : size * (size_t)filler->shape[axis]);
+    return filler->data ? STK_OK : STK_ERROR_MEMORY;
 }
 
-stk_status stk_make_paint_of_values(stk_workspace *ws, stk_tensor *paint, stk_floats values,
-                                    int axis)
+stk_status stk_make_filler_from_values(stk_workspace *ws, stk_tensor *filler, stk_floats values,
+                                       int axis)
 {
-    const size_t size = stk_type_size(paint->type);
+    const size_t size = stk_type_size(filler->type);
     char *elements = stk_scratch(ws, (size_t)values.count * size);
 
     if (!elements)
         return STK_ERROR_MEMORY;
     for (int64_t i = 0; i < values.count; i++)
-        stk_make_element(elements + (size_t)i * size, paint->type, values.at[i]);
-    return stk_make_paint(ws, paint, elements, values.count > 1 ? axis : -1);
+        stk_make_element(elements + (size_t)i * size, filler->type, values.at[i]);
+    return stk_make_filler(ws, filler, elements, values.count > 1 ? axis : -1);
 }
 
 stk_status stk_fill(stk_workspace *ws, const stk_tensor *view, float value)
 {
     uint64_t element = 0;
-    stk_tensor paint = *view;
+    stk_tensor filler = *view;
 
     stk_make_element(&element, view->type, value);
-    STK_TRY(stk_make_paint(ws, &paint, &element, -1));
-    return stk_copy(ws, view, &paint);
+    STK_TRY(stk_make_filler(ws, &filler, &element, -1));
+    return stk_copy(ws, view, &filler);
 }

@@ -14,12 +14,12 @@ stk_status stk_fill(stk_workspace *ws, const stk_tensor *view, float value);
 /* Writes the element that stk_fill() would. */
 void stk_make_element(void *element, stk_type type, float value);
 
-/* Makes `paint`, which has a type and a shape, a view that repeats elements from host memory: one
+/* Makes `filler`, which has a type and a shape, a view that repeats elements from host memory: one
  * throughout if `axis` is -1, or else one for each index of that axis. */
-stk_status stk_make_paint(stk_workspace *ws, stk_tensor *paint, const void *elements, int axis);
+stk_status stk_make_filler(stk_workspace *ws, stk_tensor *filler, const void *elements, int axis);
 
 /* The same with the elements that stk_fill() would make of `values`. One value ignores `axis`. */
-stk_status stk_make_paint_of_values(stk_workspace *ws, stk_tensor *paint, stk_floats values,
-                                    int axis);
+stk_status stk_make_filler_from_values(stk_workspace *ws, stk_tensor *filler, stk_floats values,
+                                       int axis);
 
 #endif

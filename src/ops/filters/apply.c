@@ -26,32 +26,32 @@ static stk_status launch_dense(stk_workspace *ws, const stk_dense_filter *filter
 }
 
 stk_status stk_filter_plane_densely(stk_workspace *ws, const stk_planes *planes, int64_t plane,
-                                    const stk_dense_filter *filter, stk_filter_room *room)
+                                    const stk_dense_filter *filter, stk_filter_scratch *scratch)
 {
     void *to = stk_plane_data(planes, stk_output(ws, 0), plane);
     const void *from = stk_plane_data(planes, stk_input(ws, 0), plane);
 
     if (stk_on_gpu(ws))
         return launch_dense(ws, filter, to, from);
-    STK_TRY(stk_make_filter_room(ws, room, stk_dense_filter_scratch(filter)));
-    stk_apply_dense_filter(filter, to, from, room->memory, stk_simd_level());
+    STK_TRY(stk_reserve_filter_scratch(ws, scratch, stk_dense_filter_scratch(filter)));
+    stk_apply_dense_filter(filter, to, from, scratch->memory, stk_simd_level());
     return STK_OK;
 }
 
 static stk_status run_plane(stk_workspace *ws, int64_t plane, const stk_separable_filter *filter,
-                            stk_filter_room *room)
+                            stk_filter_scratch *scratch)
 {
     const stk_planes *planes = stk_job(ws);
 
-    STK_TRY(stk_make_filter_room(ws, room, stk_separable_filter_scratch(filter)));
+    STK_TRY(stk_reserve_filter_scratch(ws, scratch, stk_separable_filter_scratch(filter)));
     stk_apply_separable_filter(filter, stk_plane_data(planes, stk_output(ws, 0), plane),
-                               stk_plane_data(planes, stk_input(ws, 0), plane), room->memory,
+                               stk_plane_data(planes, stk_input(ws, 0), plane), scratch->memory,
                                stk_simd_level());
     return STK_OK;
 }
 
 static stk_status plan_plane(stk_workspace *ws, int64_t plane, const stk_separable_filter *filter,
-                             stk_filter_room *room, stk_separable_job *job)
+                             stk_filter_scratch *scratch, stk_separable_job *job)
 {
     const stk_planes *planes = stk_job(ws);
     const int64_t weights = stk_count_filter_weights(filter);
@@ -62,9 +62,9 @@ static stk_status plan_plane(stk_workspace *ws, int64_t plane, const stk_separab
     job->from = stk_address_of(stk_plane_data(planes, stk_input(ws, 0), plane));
     for (int i = 0; !job->tiling.across && i < 2; i++)
         job->sums[i] = stk_device_scratch(ws, (size_t)sums * sizeof(stk_filter_cell));
-    STK_TRY(stk_make_filter_room(ws, room, weights * (int64_t)sizeof(stk_filter_cell)));
-    stk_pack_filter_weights(room->memory, filter);
-    return upload(ws, room->memory, weights, &job->weights);
+    STK_TRY(stk_reserve_filter_scratch(ws, scratch, weights * (int64_t)sizeof(stk_filter_cell)));
+    stk_pack_filter_weights(scratch->memory, filter);
+    return upload(ws, scratch->memory, weights, &job->weights);
 }
 
 /* All planes share the barriers between the axes. Tiles are done in one go. */
@@ -90,7 +90,7 @@ stk_status stk_filter_planes_separably(stk_workspace *ws, stk_term_maker *make_t
 {
     const stk_planes *planes = stk_job(ws);
     stk_separable_filter filter = {.data = planes->data};
-    stk_filter_room weights = {0}, room = {0};
+    stk_filter_scratch weights = {0}, scratch = {0};
     stk_separable_job *jobs = NULL;
 
     if (stk_on_gpu(ws) && planes->count > 0) {
@@ -100,8 +100,8 @@ stk_status stk_filter_planes_separably(stk_workspace *ws, stk_term_maker *make_t
     }
     for (int64_t plane = 0; plane < planes->count; plane++) {
         STK_TRY(make_terms(ws, stk_frame_of_plane(planes, plane), &weights, &filter));
-        STK_TRY(jobs ? plan_plane(ws, plane, &filter, &room, &jobs[plane])
-                     : run_plane(ws, plane, &filter, &room));
+        STK_TRY(jobs ? plan_plane(ws, plane, &filter, &scratch, &jobs[plane])
+                     : run_plane(ws, plane, &filter, &scratch));
     }
     return jobs ? launch_planes(ws, jobs, planes->count) : STK_OK;
 }

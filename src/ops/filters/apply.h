@@ -5,10 +5,10 @@
 #include "ops/filters/planes.h"
 
 stk_status stk_filter_plane_densely(stk_workspace *ws, const stk_planes *planes, int64_t plane,
-                                    const stk_dense_filter *filter, stk_filter_room *room);
+                                    const stk_dense_filter *filter, stk_filter_scratch *scratch);
 
-/* Sets the terms of a frame's filter, whose weights it may keep in `room`. */
-typedef stk_status stk_term_maker(stk_workspace *ws, int64_t frame, stk_filter_room *room,
+/* Sets the terms of a frame's filter, whose weights it may keep in `scratch`. */
+typedef stk_status stk_term_maker(stk_workspace *ws, int64_t frame, stk_filter_scratch *scratch,
                                   stk_separable_filter *filter);
 
 /* The `run` and `launch` of an operator whose job is its stk_planes. */

@@ -158,13 +158,13 @@ static stk_status run(stk_workspace *ws)
     const stk_planes *planes = &job->planes;
     float *weights = stk_scratch(ws, (size_t)job->weight_count * sizeof *weights);
     stk_dense_filter filter = job->filter;
-    stk_filter_room room = {0};
+    stk_filter_scratch scratch = {0};
 
     if (!weights)
         return STK_ERROR_MEMORY;
     for (int64_t plane = 0; plane < planes->count; plane++) {
         STK_TRY(read_frame(ws, stk_frame_of_plane(planes, plane), &filter, weights));
-        STK_TRY(stk_filter_plane_densely(ws, planes, plane, &filter, &room));
+        STK_TRY(stk_filter_plane_densely(ws, planes, plane, &filter, &scratch));
     }
     return STK_OK;
 }

@@ -97,7 +97,7 @@ static void weigh(float *weights, int64_t size, double sigma)
         weights[radius - k] = weights[radius + k] = (float)(weights[radius + k] / total);
 }
 
-static stk_status make_term(stk_workspace *ws, int64_t frame, stk_filter_room *room,
+static stk_status make_term(stk_workspace *ws, int64_t frame, stk_filter_scratch *scratch,
                             stk_separable_filter *filter)
 {
     stk_filter_term *term = filter->terms;
@@ -105,9 +105,9 @@ static stk_status make_term(stk_workspace *ws, int64_t frame, stk_filter_room *r
 
     STK_TRY(read_gaussian(ws, stk_job(ws), frame, &g));
     const int64_t count = g.size[STK_ALONG_Z] + g.size[STK_ALONG_Y] + g.size[STK_ALONG_X];
-    STK_TRY(stk_make_filter_room(ws, room, count * (int64_t)sizeof(float)));
+    STK_TRY(stk_reserve_filter_scratch(ws, scratch, count * (int64_t)sizeof(float)));
 
-    float *weights = room->memory;
+    float *weights = scratch->memory;
     for (int axis = 0; axis < STK_FILTER_AXES; axis++) {
         weigh(weights, g.size[axis], g.sigma[axis]);
         term->size[axis] = g.size[axis];

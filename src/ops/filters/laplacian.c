@@ -105,16 +105,16 @@ static stk_filter_term derivative_along(const stk_workspace *ws, const laplacian
     return term;
 }
 
-static stk_status make_terms(stk_workspace *ws, int64_t frame, stk_filter_room *room,
+static stk_status make_terms(stk_workspace *ws, int64_t frame, stk_filter_scratch *scratch,
                              stk_separable_filter *filter)
 {
     const stk_planes *planes = stk_job(ws);
     laplacian l;
 
     STK_TRY(read_laplacian(ws, planes, frame, &l));
-    STK_TRY(stk_make_filter_room(ws, room, STK_FILTER_AXES * sizeof(term_weights)));
+    STK_TRY(stk_reserve_filter_scratch(ws, scratch, STK_FILTER_AXES * sizeof(term_weights)));
 
-    term_weights *weights = room->memory;
+    term_weights *weights = scratch->memory;
     filter->term_count = planes->axes;
     for (int t = 0; t < planes->axes; t++)
         filter->terms[t] = derivative_along(ws, &l, stk_first_filter_axis(planes) + t, weights[t]);

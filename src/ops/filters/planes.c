@@ -133,13 +133,13 @@ stk_status stk_read_filter_size(const char *name, double number, int least, int 
     return STK_OK;
 }
 
-stk_status stk_make_filter_room(stk_workspace *ws, stk_filter_room *room, int64_t bytes)
+stk_status stk_reserve_filter_scratch(stk_workspace *ws, stk_filter_scratch *scratch, int64_t bytes)
 {
-    if (bytes <= room->bytes)
+    if (bytes <= scratch->bytes)
         return STK_OK;
     STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, bytes));
     /* Outgrown memory is not given back before the sample is done, so grow in few steps. */
-    room->bytes = STK_MAX(bytes, 2 * room->bytes);
-    room->memory = stk_scratch(ws, (size_t)room->bytes);
-    return room->memory ? STK_OK : STK_ERROR_MEMORY;
+    scratch->bytes = STK_MAX(bytes, 2 * scratch->bytes);
+    scratch->memory = stk_scratch(ws, (size_t)scratch->bytes);
+    return scratch->memory ? STK_OK : STK_ERROR_MEMORY;
 }

@@ -44,11 +44,12 @@ stk_status stk_read_filter_size(const char *name, double number, int least, int 
                                 int64_t *size);
 
 /* Scratch memory that one plane after another uses. Start from zeros. */
-typedef struct stk_filter_room {
+typedef struct stk_filter_scratch {
     void *memory;
     int64_t bytes;
-} stk_filter_room;
+} stk_filter_scratch;
 
-stk_status stk_make_filter_room(stk_workspace *ws, stk_filter_room *room, int64_t bytes);
+stk_status stk_reserve_filter_scratch(stk_workspace *ws, stk_filter_scratch *scratch,
+                                      int64_t bytes);
 
 #endif

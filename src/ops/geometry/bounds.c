@@ -83,13 +83,13 @@ static void fill_on_cpu(stk_floats values, const stk_tensor *out)
 static stk_status fill_on_gpu(stk_workspace *ws, stk_floats values, const stk_tensor *out)
 {
     void *elements = stk_scratch(ws, (size_t)values.count * stk_type_size(out->type));
-    stk_tensor paint = *out;
+    stk_tensor filler = *out;
 
     if (!elements)
         return STK_ERROR_MEMORY;
     stk_convert(elements, out->type, values.at, STK_FLOAT32, values.count);
-    STK_TRY(stk_make_paint(ws, &paint, elements, values.count > 1 ? stk_channel_axis(out) : -1));
-    STK_TRY(stk_copy(ws, out, &paint));
+    STK_TRY(stk_make_filler(ws, &filler, elements, values.count > 1 ? stk_channel_axis(out) : -1));
+    STK_TRY(stk_copy(ws, out, &filler));
     stk_barrier(ws);
     return STK_OK;
 }

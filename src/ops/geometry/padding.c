@@ -125,27 +125,27 @@ void stk_padding_input_region(stk_workspace *ws, const stk_region *wanted, stk_r
 /* Pixels of the input at even steps: 1, -1, or 0 for one that is repeated. */
 typedef struct {
     int64_t first, step, length;
-} stretch;
+} pixel_run;
 
 /* The longest that starts at `place`, in or beyond `extent` pixels. */
-static stretch stretch_at(const stk_padding_args *args, int64_t place, int64_t extent)
+static pixel_run run_at(const stk_padding_args *args, int64_t place, int64_t extent)
 {
     if (place >= 0 && place < extent)
-        return (stretch){place, 1, extent - place};
+        return (pixel_run){place, 1, extent - place};
     if (args->mode == STK_PAD_EDGE || extent == 1)
-        return place < 0 ? (stretch){0, 0, -place} : (stretch){extent - 1, 0, INT64_MAX};
+        return place < 0 ? (pixel_run){0, 0, -place} : (pixel_run){extent - 1, 0, INT64_MAX};
 
     const int64_t with_edge = args->mode == STK_PAD_SYMMETRIC;
     const int64_t period = 2 * (extent - 1 + with_edge), phase = (place % period + period) % period;
 
     if (phase < extent)
-        return (stretch){phase, 1, extent - phase};
-    return (stretch){period - phase - with_edge, -1, period - phase};
+        return (pixel_run){phase, 1, extent - phase};
+    return (pixel_run){period - phase - with_edge, -1, period - phase};
 }
 
-/* Copies a block for each stretch along H with each along W. `done` sides are settled. */
-static stk_status copy_stretches(stk_workspace *ws, int done, const stk_tensor *to,
-                                 const stk_tensor *from)
+/* Copies a block for each run along H with each along W. `done` sides are settled. */
+static stk_status copy_runs(stk_workspace *ws, int done, const stk_tensor *to,
+                            const stk_tensor *from)
 {
     if (done == 2)
         return stk_copy(ws, to, from);
@@ -157,7 +157,7 @@ static stk_status copy_stretches(stk_workspace *ws, int done, const stk_tensor *
     const int64_t held = stk_input_origin(ws)[axis] - kept.start;
 
     for (int64_t at = 0, length = 0; at < to->shape[axis]; at += length) {
-        const stretch next = stretch_at(stk_args(ws), start + at, kept.length);
+        const pixel_run next = run_at(stk_args(ws), start + at, kept.length);
         stk_tensor target = *to, source = *from;
 
         length = STK_MIN(next.length, to->shape[axis] - at);
@@ -165,7 +165,7 @@ static stk_status copy_stretches(stk_workspace *ws, int done, const stk_tensor *
         stk_tensor_narrow(&source, axis, next.first - held, 1);
         source.shape[axis] = length;
         source.strides[axis] *= next.step;
-        STK_TRY(copy_stretches(ws, done + 1, &target, &source));
+        STK_TRY(copy_runs(ws, done + 1, &target, &source));
     }
     return STK_OK;
 }
@@ -183,5 +183,5 @@ stk_status stk_padding_run(stk_workspace *ws)
     if (!repeats)
         return stk_cut_run(ws, &bounds);
     STK_TRY(stk_allocate_output(ws, 0));
-    return stk_tensor_volume(out) > 0 ? copy_stretches(ws, 0, out, stk_input(ws, 0)) : STK_OK;
+    return stk_tensor_volume(out) > 0 ? copy_runs(ws, 0, out, stk_input(ws, 0)) : STK_OK;
 }

@@ -28,7 +28,7 @@ typedef struct {
     int axis; /* the next of `in` */
     stk_tensor out;
     int64_t offset;
-} viewer;
+} view_builder;
 
 static stk_status check_indices(const stk_workspace *ws)
 {
@@ -41,12 +41,12 @@ static stk_status check_indices(const stk_workspace *ws)
     return STK_OK;
 }
 
-static bool is_known(const viewer *v, stk_subscript_number index)
+static bool is_known(const view_builder *v, stk_subscript_number index)
 {
     return !v->at_build || !index.input;
 }
 
-static int64_t value_of(const viewer *v, stk_subscript_number index, int64_t fallback)
+static int64_t value_of(const view_builder *v, stk_subscript_number index, int64_t fallback)
 {
     if (index.input) {
         const stk_tensor *in = stk_input(v->ws, index.input);
@@ -55,7 +55,7 @@ static int64_t value_of(const viewer *v, stk_subscript_number index, int64_t fal
     return index.given ? index.value : fallback;
 }
 
-static void add_axis(viewer *v, int64_t extent, int64_t stride, char letter)
+static void add_axis(view_builder *v, int64_t extent, int64_t stride, char letter)
 {
     v->out.shape[v->out.ndim] = extent;
     v->out.strides[v->out.ndim] = stride;
@@ -63,7 +63,7 @@ static void add_axis(viewer *v, int64_t extent, int64_t stride, char letter)
 }
 
 /* Passes the next axis on: `count` elements of it, `step` apart. */
-static void keep_axis(viewer *v, int64_t count, int64_t step)
+static void keep_axis(view_builder *v, int64_t count, int64_t step)
 {
     const int axis = v->axis++;
     const bool is_named = v->in->layout[0] && stk_layout_is_known(v->in);
@@ -72,12 +72,12 @@ static void keep_axis(viewer *v, int64_t count, int64_t step)
              is_named ? v->in->layout[axis] : v->in->layout[0]);
 }
 
-static void skip_to(viewer *v, int64_t place)
+static void skip_to(view_builder *v, int64_t place)
 {
     v->offset += v->at_build ? 0 : place * v->in->strides[v->axis];
 }
 
-static stk_status take_index(viewer *v, stk_subscript_number index)
+static stk_status take_index(view_builder *v, stk_subscript_number index)
 {
     const int64_t extent = v->in->shape[v->axis];
 
@@ -100,7 +100,7 @@ static int64_t clip(int64_t bound, int64_t extent, bool backwards)
     return backwards ? STK_CLAMP(place, -1, extent - 1) : STK_CLAMP(place, 0, extent);
 }
 
-static stk_status take_range(viewer *v, const stk_subscript *range)
+static stk_status take_range(view_builder *v, const stk_subscript *range)
 {
     const int64_t extent = v->in->shape[v->axis];
     const int64_t step = is_known(v, range->step) ? value_of(v, range->step, 1) : 1;
@@ -124,7 +124,7 @@ static stk_status take_range(viewer *v, const stk_subscript *range)
     return STK_OK;
 }
 
-static stk_status take(viewer *v, const stk_subscript *subscript, int spare_axes)
+static stk_status take(view_builder *v, const stk_subscript *subscript, int spare_axes)
 {
     switch (subscript->kind) {
     case STK_SUBSCRIPT_INDEX:
@@ -141,7 +141,7 @@ static stk_status take(viewer *v, const stk_subscript *subscript, int spare_axes
     }
 }
 
-static stk_status make_view(viewer *v, const stk_subscripts *subscripts)
+static stk_status make_view(view_builder *v, const stk_subscripts *subscripts)
 {
     const int ndim = v->in->ndim;
 
@@ -169,7 +169,7 @@ static stk_status parse(const stk_workspace *ws, stk_subscripts *subscripts)
 
 static stk_status infer(stk_workspace *ws)
 {
-    viewer v = {.ws = ws, .at_build = true, .in = stk_input(ws, 0)};
+    view_builder v = {.ws = ws, .at_build = true, .in = stk_input(ws, 0)};
     stk_subscripts subscripts;
 
     STK_TRY(parse(ws, &subscripts));
@@ -195,7 +195,7 @@ static void close_subscripts(void *state)
 
 static stk_status run(stk_workspace *ws)
 {
-    viewer v = {.ws = ws, .in = stk_input(ws, 0)};
+    view_builder v = {.ws = ws, .in = stk_input(ws, 0)};
 
     STK_TRY(check_indices(ws));
     STK_TRY(make_view(&v, stk_state(ws)));

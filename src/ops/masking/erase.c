@@ -149,15 +149,15 @@ static stk_status run(stk_workspace *ws)
     const erase_args *args = stk_args(ws);
     const erase_job *job = stk_job(ws);
     const stk_tensor *in = stk_input(ws, 0), *out = stk_output(ws, 0);
-    stk_tensor paint = *in;
+    stk_tensor filler = *in;
 
     if (stk_tensor_volume(in) == 0)
         return STK_OK;
-    STK_TRY(stk_make_paint_of_values(ws, &paint, args->fill_value, job->channel_axis));
+    STK_TRY(stk_make_filler_from_values(ws, &filler, args->fill_value, job->channel_axis));
     STK_TRY(stk_copy(ws, out, in));
     stk_barrier(ws); /* Regions need none between them: where they overlap, they agree. */
     for (int64_t first = 0; first < args->shape.count; first += job->axes.count) {
-        stk_tensor to = *out, from = paint;
+        stk_tensor to = *out, from = filler;
 
         if (select_region(ws, first, &to, &from))
             STK_TRY(stk_copy(ws, &to, &from));

@@ -113,34 +113,34 @@ static stk_status setup(stk_workspace *ws)
 static void store_noise(void *to, stk_type type, const float *normals)
 {
     if (type == STK_UINT8)
-        for (int i = 0; i < STK_STRETCH; i++)
+        for (int i = 0; i < STK_NOISE_CHUNK; i++)
             ((uint8_t *)to)[i] = (uint8_t)(int)normals[i];
     else
-        stk_convert(to, type, normals, STK_FLOAT32, STK_STRETCH);
+        stk_convert(to, type, normals, STK_FLOAT32, STK_NOISE_CHUNK);
 }
 
-/* Gives `paint`, which has a type and a shape, its elements. */
-static stk_status make_noise(stk_workspace *ws, stk_tensor *paint)
+/* Gives `filler`, which has a type and a shape, its elements. */
+static stk_status make_noise(stk_workspace *ws, stk_tensor *filler)
 {
-    enum { FIRST_STRETCH = 1 << 16 }; /* beyond the draws for the box */
+    enum { FIRST_CHUNK = 1 << 16 }; /* beyond the draws for the box */
     const stk_noise_kernels *kernels = stk_noise_kernels_for(stk_simd_level());
     const stk_random stream = stk_sample_random(ws);
-    const size_t count = (size_t)stk_ceil_div(stk_tensor_volume(paint), STK_STRETCH);
-    const size_t stretch_bytes = STK_STRETCH * stk_type_size(paint->type);
-    char *elements = stk_scratch(ws, count * stretch_bytes);
-    uint32_t words[STK_STRETCH];
-    float normals[STK_STRETCH];
+    const size_t count = (size_t)stk_ceil_div(stk_tensor_volume(filler), STK_NOISE_CHUNK);
+    const size_t chunk_bytes = STK_NOISE_CHUNK * stk_type_size(filler->type);
+    char *elements = stk_scratch(ws, count * chunk_bytes);
+    uint32_t words[STK_NOISE_CHUNK];
+    float normals[STK_NOISE_CHUNK];
 
     if (!elements)
         return STK_ERROR_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        kernels->bits(words, &stream, FIRST_STRETCH + i);
+        kernels->bits(words, &stream, FIRST_CHUNK + i);
         kernels->normals(normals, words);
-        store_noise(elements + i * stretch_bytes, paint->type, normals);
+        store_noise(elements + i * chunk_bytes, filler->type, normals);
     }
-    stk_tensor_set_dense_strides(paint);
-    paint->data = stk_upload(ws, elements, stk_tensor_bytes(paint));
-    return paint->data ? STK_OK : STK_ERROR_MEMORY;
+    stk_tensor_set_dense_strides(filler);
+    filler->data = stk_upload(ws, elements, stk_tensor_bytes(filler));
+    return filler->data ? STK_OK : STK_ERROR_MEMORY;
 }
 
 static stk_status run(stk_workspace *ws)
@@ -158,13 +158,14 @@ static stk_status run(stk_workspace *ws)
     stk_tensor box = *out;
     for (int i = 0; i < 2; i++)
         stk_tensor_narrow(&box, job->axes[i], job->corner[i], job->size[i]);
-    stk_tensor paint = box;
+    stk_tensor filler = box;
     if (args->noise)
-        STK_TRY(make_noise(ws, &paint));
+        STK_TRY(make_noise(ws, &filler));
     else
-        STK_TRY(stk_make_paint_of_values(ws, &paint, args->fill_value, stk_tensor_axis(out, 'C')));
+        STK_TRY(
+            stk_make_filler_from_values(ws, &filler, args->fill_value, stk_tensor_axis(out, 'C')));
     stk_barrier(ws);
-    return stk_copy(ws, &box, &paint);
+    return stk_copy(ws, &box, &filler);
 }
 
 const stk_op stk_op_random_erase = {

@@ -1,6 +1,6 @@
 #include "base/arith.h"
 #include "ops/common/describe.h"
-#include "ops/noise/stretches.h"
+#include "ops/noise/chunks.h"
 
 #include <math.h>
 
@@ -15,20 +15,20 @@ static const stk_param params[] = {
     {0},
 };
 
-static void add_noise(stk_stretch *stretch, const void *untyped)
+static void add_noise(stk_noise_chunk *chunk, const void *untyped)
 {
     const gaussian_args args = *(const gaussian_args *)untyped;
-    uint32_t words[STK_STRETCH];
-    float normals[STK_STRETCH];
+    uint32_t words[STK_NOISE_CHUNK];
+    float normals[STK_NOISE_CHUNK];
 
-    stretch->kernels->bits(words, &stretch->stream, stretch->number);
-    stretch->kernels->normals(normals, words);
-    if (stretch->type == STK_FLOAT32)
-        for (int i = 0; i < STK_STRETCH; i++)
-            stretch->floats[i] += args.mean + args.stddev * normals[i];
+    chunk->kernels->bits(words, &chunk->stream, chunk->number);
+    chunk->kernels->normals(normals, words);
+    if (chunk->type == STK_FLOAT32)
+        for (int i = 0; i < STK_NOISE_CHUNK; i++)
+            chunk->floats[i] += args.mean + args.stddev * normals[i];
     else
-        for (int i = 0; i < STK_STRETCH; i++)
-            stretch->doubles[i] += args.mean + args.stddev * normals[i];
+        for (int i = 0; i < STK_NOISE_CHUNK; i++)
+            chunk->doubles[i] += args.mean + args.stddev * normals[i];
 }
 
 static stk_type sum_type(stk_type type)
@@ -38,7 +38,7 @@ static stk_type sum_type(stk_type type)
 
 static stk_status run(stk_workspace *ws)
 {
-    stk_disturb_stretches(ws, sum_type(stk_input(ws, 0)->type), add_noise);
+    stk_add_noise_by_chunks(ws, sum_type(stk_input(ws, 0)->type), add_noise);
     return STK_OK;
 }
 

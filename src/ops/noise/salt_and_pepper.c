@@ -2,7 +2,7 @@
 #include "kernels/convert/convert.h"
 #include "kernels/noise/arithmetic.h"
 #include "ops/common/describe.h"
-#include "ops/noise/stretches.h"
+#include "ops/noise/chunks.h"
 #include "tensor/type.h"
 
 #include <math.h>
@@ -37,15 +37,15 @@ static float extreme_of(stk_type type, float sign)
 }
 
 /* Fractions are cut off for integer types, as in DALI. */
-static uint64_t make_grain(stk_workspace *ws, const float *argument, float sign)
+static uint64_t make_replacement(stk_workspace *ws, const float *argument, float sign)
 {
     const stk_type type = stk_input(ws, 0)->type;
     const float extreme = extreme_of(type, sign);
     const float given = stk_type_is_integer(type) ? truncf(*argument) : *argument;
-    uint64_t grain = 0;
+    uint64_t replacement = 0;
 
-    stk_convert(&grain, type, stk_given(ws, argument) ? &given : &extreme, STK_FLOAT32, 1);
-    return grain;
+    stk_convert(&replacement, type, stk_given(ws, argument) ? &given : &extreme, STK_FLOAT32, 1);
+    return replacement;
 }
 
 static stk_status setup(stk_workspace *ws)
@@ -53,16 +53,16 @@ static stk_status setup(stk_workspace *ws)
     const salt_and_pepper_args *args = stk_args(ws);
     const stk_tensor *in = stk_input(ws, 0);
     const int channel_axis = in->layout[0] ? stk_tensor_axis(in, 'C') : in->ndim - 1;
-    stk_sprinkling *job = stk_job(ws);
+    stk_salt_and_pepper *job = stk_job(ws);
 
-    *job = (stk_sprinkling){
+    *job = (stk_salt_and_pepper){
         .places = stk_tensor_volume(in),
         .channels = 1,
         .inner = 1,
         .salt_below = (uint64_t)(0x1p32 * args->prob * args->salt_vs_pepper),
         .pepper_below = (uint64_t)(0x1p32 * args->prob),
-        .salt = make_grain(ws, &args->salt_val, 1),
-        .pepper = make_grain(ws, &args->pepper_val, -1),
+        .salt = make_replacement(ws, &args->salt_val, 1),
+        .pepper = make_replacement(ws, &args->pepper_val, -1),
     };
     if (!args->per_channel && channel_axis >= 0 && job->places > 0) {
         job->channels = in->shape[channel_axis];
@@ -73,29 +73,29 @@ static stk_status setup(stk_workspace *ws)
     return stk_describe_like_input(ws);
 }
 
-static void replace(const stk_sprinkling *job, char *data, int64_t size, int64_t place,
-                    const uint64_t *grain)
+static void replace(const stk_salt_and_pepper *job, char *data, int64_t size, int64_t place,
+                    const uint64_t *replacement)
 {
     const int64_t first = stk_first_of_place(job, place);
 
     for (int64_t channel = 0; channel < job->channels; channel++)
-        memcpy(data + (first + channel * job->inner) * size, grain, (size_t)size);
+        memcpy(data + (first + channel * job->inner) * size, replacement, (size_t)size);
 }
 
 static stk_status run(stk_workspace *ws)
 {
-    const stk_sprinkling *job = stk_job(ws);
+    const stk_salt_and_pepper *job = stk_job(ws);
     const stk_tensor *out = stk_output(ws, 0);
     const int64_t size = (int64_t)stk_type_size(out->type);
     const stk_noise_kernels *kernels = stk_noise_kernels_for(stk_simd_level());
     const stk_random stream = stk_sample_random(ws);
-    uint32_t words[STK_STRETCH];
+    uint32_t words[STK_NOISE_CHUNK];
 
     stk_tensor_copy(out, stk_input(ws, 0));
-    for (int64_t done = 0; done < job->places; done += STK_STRETCH) {
-        const int64_t count = STK_MIN(job->places - done, STK_STRETCH);
+    for (int64_t done = 0; done < job->places; done += STK_NOISE_CHUNK) {
+        const int64_t count = STK_MIN(job->places - done, STK_NOISE_CHUNK);
 
-        kernels->bits(words, &stream, (uint64_t)done / STK_STRETCH);
+        kernels->bits(words, &stream, (uint64_t)done / STK_NOISE_CHUNK);
         for (int64_t i = 0; i < count; i++)
             if (words[i] < job->pepper_below)
                 replace(job, out->data, size, done + i,
@@ -106,12 +106,12 @@ static stk_status run(stk_workspace *ws)
 
 static stk_status launch(stk_workspace *ws)
 {
-    const stk_sprinkling *sprinkling = stk_job(ws);
+    const stk_salt_and_pepper *noise = stk_job(ws);
     const stk_noisy_data data = stk_noisy_data_of(ws);
-    const stk_salt_and_pepper_job job = {data, *sprinkling, (int)stk_type_size(data.type)};
+    const stk_salt_and_pepper_job job = {data, *noise, (int)stk_type_size(data.type)};
 
     return stk_enqueue(ws, &stk_kernel_salt_and_pepper,
-                       stk_ceil_div(sprinkling->places, STK_PLACES_PER_BLOCK), &job);
+                       stk_ceil_div(noise->places, STK_PLACES_PER_BLOCK), &job);
 }
 
 const stk_op stk_op_noise_salt_and_pepper = {
@@ -123,7 +123,7 @@ const stk_op stk_op_noise_salt_and_pepper = {
     .outputs = 1,
     .params = params,
     .args_size = sizeof(salt_and_pepper_args),
-    .job_size = sizeof(stk_sprinkling),
+    .job_size = sizeof(stk_salt_and_pepper),
     .traits = STK_OP_RANDOM,
     .infer = stk_describe_like_input,
     .setup = setup,

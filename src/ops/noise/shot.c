@@ -1,7 +1,7 @@
 #include "base/arith.h"
 #include "kernels/noise/arithmetic.h"
 #include "ops/common/describe.h"
-#include "ops/noise/stretches.h"
+#include "ops/noise/chunks.h"
 
 typedef struct {
     float factor;
@@ -13,20 +13,20 @@ static const stk_param params[] = {
     {0},
 };
 
-static void count_photons(stk_stretch *stretch, const void *args)
+static void count_photons(stk_noise_chunk *chunk, const void *args)
 {
     const float factor = ((const shot_args *)args)->factor;
-    float *values = stretch->floats;
-    uint32_t words[STK_STRETCH];
-    float means[STK_STRETCH], normals[STK_STRETCH], counts[STK_STRETCH];
+    float *values = chunk->floats;
+    uint32_t words[STK_NOISE_CHUNK];
+    float means[STK_NOISE_CHUNK], normals[STK_NOISE_CHUNK], counts[STK_NOISE_CHUNK];
 
-    for (int i = 0; i < STK_STRETCH; i++)
+    for (int i = 0; i < STK_NOISE_CHUNK; i++)
         means[i] = stk_poisson_mean(values[i], factor);
-    stretch->kernels->bits(words, &stretch->stream, 2 * stretch->number);
-    stretch->kernels->normals(normals, words);
-    stretch->kernels->bits(words, &stretch->stream, 2 * stretch->number + 1);
-    stretch->kernels->poissons(counts, means, normals, words);
-    for (int i = 0; i < STK_STRETCH; i++)
+    chunk->kernels->bits(words, &chunk->stream, 2 * chunk->number);
+    chunk->kernels->normals(normals, words);
+    chunk->kernels->bits(words, &chunk->stream, 2 * chunk->number + 1);
+    chunk->kernels->poissons(counts, means, normals, words);
+    for (int i = 0; i < STK_NOISE_CHUNK; i++)
         values[i] = means[i] < STK_GREATEST_POISSON_MEAN ? counts[i] * factor : values[i];
 }
 
@@ -37,7 +37,7 @@ static stk_status run(stk_workspace *ws)
     if (args->factor == 0)
         stk_tensor_copy(stk_output(ws, 0), stk_input(ws, 0));
     else
-        stk_disturb_stretches(ws, STK_FLOAT32, count_photons);
+        stk_add_noise_by_chunks(ws, STK_FLOAT32, count_photons);
     return STK_OK;
 }
 

@@ -122,7 +122,7 @@ static stk_status paint(stk_workspace *ws, const stk_coco *coco, const stk_coco_
 
     if (!scratch)
         return STK_ERROR_MEMORY;
-    stk_coco_paint(coco, sample, pixels, scratch);
+    stk_coco_rasterize(coco, sample, pixels, scratch);
     return STK_OK;
 }
 

@@ -55,9 +55,9 @@ enum { SHAPE_INPUT = 1, NO_AXIS = -1 };
 typedef struct {
     stk_tensor *out;
     int free_axis; /* takes what the others leave */
-} draft;
+} partial_shape;
 
-static stk_status set_free(draft *shape, int axis)
+static stk_status set_free(partial_shape *shape, int axis)
 {
     if (shape->free_axis != NO_AXIS)
         return stk_fail(STK_ERROR_ARGUMENT, "only one extent may be negative; axes %d and %d are",
@@ -67,7 +67,7 @@ static stk_status set_free(draft *shape, int axis)
     return STK_OK;
 }
 
-static stk_status take_extents(draft *shape, stk_ints extents)
+static stk_status take_extents(partial_shape *shape, stk_ints extents)
 {
     shape->out->ndim = (int)extents.count;
     for (int axis = 0; axis < extents.count; axis++) {
@@ -78,7 +78,7 @@ static stk_status take_extents(draft *shape, stk_ints extents)
     return STK_OK;
 }
 
-static stk_status take_input(draft *shape, const stk_tensor *list)
+static stk_status take_input(partial_shape *shape, const stk_tensor *list)
 {
     int64_t extents[STK_MAX_RANK] = {0};
 
@@ -115,7 +115,7 @@ static stk_status pick_extents(stk_tensor *out, const stk_tensor *in, stk_ints s
     return STK_OK;
 }
 
-static stk_status scale_extents(draft *shape, stk_floats factors)
+static stk_status scale_extents(partial_shape *shape, stk_floats factors)
 {
     stk_tensor *out = shape->out;
     const int sources = out->ndim;
@@ -158,7 +158,7 @@ static stk_status convert_last_extent(stk_tensor *out, stk_type from)
     return STK_OK;
 }
 
-static stk_status draft_shape(const stk_workspace *ws, stk_type dtype, draft *shape)
+static stk_status resolve_shape(const stk_workspace *ws, stk_type dtype, partial_shape *shape)
 {
     const shape_args *args = stk_args(ws);
     const stk_tensor *in = stk_input(ws, 0);
@@ -199,7 +199,7 @@ static bool count_bytes(const stk_tensor *tensor, int but_axis, int64_t *bytes)
     return tensor->type != STK_NO_TYPE && tensor->ndim != STK_UNKNOWN;
 }
 
-static stk_status match_size(const draft *shape, const stk_tensor *in)
+static stk_status match_size(const partial_shape *shape, const stk_tensor *in)
 {
     int64_t have = 0, need = 0;
 
@@ -218,11 +218,11 @@ static stk_status describe(stk_workspace *ws, stk_type dtype)
     const shape_args *args = stk_args(ws);
     const stk_tensor *in = stk_input(ws, 0);
     stk_tensor *out = stk_output_like(ws, 0, in);
-    draft shape = {out, NO_AXIS};
+    partial_shape shape = {out, NO_AXIS};
 
     out->type = stk_type_or(dtype, in->type);
     out->layout[0] = '\0';
-    STK_TRY(draft_shape(ws, dtype, &shape));
+    STK_TRY(resolve_shape(ws, dtype, &shape));
     STK_TRY(match_size(&shape, in));
     if (args->layout)
         return stk_name_axes(out, args->layout);

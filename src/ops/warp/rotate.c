@@ -74,7 +74,7 @@ static double turned_extent(const stk_warp *warp, const stk_affine *map, int axi
 }
 
 /* For volumes, DALI compares these in single precision. */
-static double closeness(const stk_affine *map, int in_axis, int out_axis)
+static double abs_cosine(const stk_affine *map, int in_axis, int out_axis)
 {
     const double cosine = fabs(map->matrix[in_axis][out_axis]);
 
@@ -87,7 +87,7 @@ static int closest_axis(const stk_affine *map, int axis)
     int closest = axis;
 
     for (int i = 0; i < map->ndim; i++)
-        if (closeness(map, i, axis) > closeness(map, closest, axis))
+        if (abs_cosine(map, i, axis) > abs_cosine(map, closest, axis))
             closest = i;
     return closest;
 }

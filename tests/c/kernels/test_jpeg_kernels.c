@@ -1,7 +1,8 @@
-/* The pixel stage of the JPEG decoder: the painter against libjpeg, and vector against portable. */
+/* The pixel stage of the JPEG decoder: the pixel writer against libjpeg, and vector against
+ * portable. */
 #include "testing.h"
 
-#include "codecs/jpeg/painter.h"
+#include "codecs/jpeg/pixel_writer.h"
 #include "kernels/color/space.h"
 #include "kernels/jpeg/arithmetic.h"
 #include "kernels/jpeg/pixels.h"
@@ -22,7 +23,8 @@ static int between(stk_random *random, int least, int greatest)
 
 typedef struct {
     stk_jpeg_frame frame;
-    int16_t blocks[MOST_SIDE / 8 + 1][MOST_BLOCKS][STK_DCT_SIZE]; /* as the painter takes them */
+    int16_t blocks[MOST_SIDE / 8 + 1][MOST_BLOCKS]
+                  [STK_DCT_SIZE]; /* as the pixel writer takes them */
     unsigned char *bytes;
     unsigned long size;
 } picture;
@@ -147,7 +149,7 @@ static void decode_with_libjpeg(uint8_t rows[][3 * MOST_SIDE], const picture *p,
     jpeg_destroy_decompress(&jpeg);
 }
 
-/* The painter. */
+/* The pixel writer. */
 
 typedef struct {
     stk_random *random;
@@ -165,17 +167,17 @@ static void *take_scratch(void *context, size_t bytes)
     return s->parts[s->count++].data;
 }
 
-static void paint_window(const picture *p, const stk_decoding *window)
+static void write_window(const picture *p, const stk_decoding *window)
 {
     static const int16_t zeros[MOST_BLOCKS * STK_DCT_SIZE];
     const stk_jpeg_area area = stk_jpeg_area_of(&p->frame, window);
     const size_t bytes = sizeof p->blocks[0][0] * area.columns * p->frame.mcu_blocks;
     const guarded blocks = guarded_alloc(bytes, false);
-    stk_jpeg_painter *painter = stk_jpeg_painter_create(&p->frame, window, window->color);
+    stk_jpeg_pixel_writer *writer = stk_jpeg_pixel_writer_create(&p->frame, window, window->color);
 
     for (int y = area.top; y < area.top + area.rows; y++) {
         memcpy(blocks.data, p->blocks[y][(ptrdiff_t)area.left * p->frame.mcu_blocks], bytes);
-        stk_jpeg_paint_row(painter, blocks.data);
+        stk_jpeg_write_pixels(writer, blocks.data);
         assert_true(memcmp(blocks.data, zeros, bytes) == 0);
     }
     guarded_free(blocks);
@@ -204,7 +206,7 @@ static bool window_matches(stk_random *random, const picture *p, stk_color color
     const guarded pixels = guarded_alloc(w.height * w.row_stride, between(random, 0, 1));
     w.pixels = memset(pixels.data, UNTOUCHED, w.height * w.row_stride);
 
-    paint_window(p, &w);
+    write_window(p, &w);
     for (int64_t y = 0; y < w.height; y++) {
         const uint8_t *row = w.pixels + y * w.row_stride;
         matches &= memcmp(row, expected[w.top + y] + w.left * channels, row_bytes) == 0;
@@ -216,7 +218,7 @@ static bool window_matches(stk_random *random, const picture *p, stk_color color
     return matches;
 }
 
-TEST(the_painter_gives_libjpegs_pixels)
+TEST(the_pixel_writer_gives_libjpegs_pixels)
 {
     static const stk_color colors[] = {STK_RGB, STK_BGR, STK_GRAY, STK_YCBCR};
     static picture p;
@@ -287,7 +289,7 @@ TEST(the_colours_agree_for_all_chroma)
             memset(luma, y, ROOM);
             memset(cr, red, ROOM);
             for (int i = 0; i < 2; i++)
-                kernels[i]->paint_full(pixels[i], &row);
+                kernels[i]->convert_full(pixels[i], &row);
             assert_memory_equal(pixels[0], pixels[1], sizeof pixels[0]);
         }
 }
@@ -317,7 +319,7 @@ TEST(upsampled_rows_agree)
             for (int c = 0; c < 2; c++)
                 kernels[i]->blend_down(blended[c], samples[c], samples[2 + c], HALF + 2);
             pixels[i] = guarded_alloc(bytes, trial & 4);
-            kernels[i]->paint_halved(pixels[i].data, &row);
+            kernels[i]->convert_halved(pixels[i].data, &row);
         }
         assert_memory_equal(pixels[0].data, pixels[1].data, bytes);
         guarded_free(pixels[0]);
@@ -328,7 +330,7 @@ TEST(upsampled_rows_agree)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_painter_gives_libjpegs_pixels),
+        cmocka_unit_test(the_pixel_writer_gives_libjpegs_pixels),
         cmocka_unit_test(the_inverse_dcts_agree_at_any_weight),
         cmocka_unit_test(the_colours_agree_for_all_chroma),
         cmocka_unit_test(upsampled_rows_agree),

@@ -5,22 +5,22 @@
 
 #include <math.h>
 
-enum { BYTES = STK_STRETCH * sizeof(float), PAIRS = STK_STRETCH / 2 };
+enum { BYTES = STK_NOISE_CHUNK * sizeof(float), PAIRS = STK_NOISE_CHUNK / 2 };
 
-TEST(stretches_are_the_words_of_the_stream)
+TEST(chunks_are_the_words_of_the_stream)
 {
     for (uint64_t trial = 0; trial < 100; trial++) {
         stk_random random = test_random(trial);
         uint64_t numbers[3];
         fill_randomly(&random, numbers, sizeof numbers);
         stk_random stream = stk_random_stream(numbers[0], numbers[1]);
-        const uint64_t stretch = numbers[2] >> 8;
+        const uint64_t chunk = numbers[2] >> 8;
         const guarded words = guarded_alloc(BYTES, trial & 1);
 
         stk_noise_kernels_for(trial & 2 ? stk_simd_level() : STK_SIMD_NONE)
-            ->bits(words.data, &stream, stretch);
-        stream.block = stretch * STK_STRETCH / 4;
-        for (int i = 0; i < STK_STRETCH; i++)
+            ->bits(words.data, &stream, chunk);
+        stream.block = chunk * STK_NOISE_CHUNK / 4;
+        for (int i = 0; i < STK_NOISE_CHUNK; i++)
             assert_int_equal(((uint32_t *)words.data)[i], stk_random_bits(&stream));
         guarded_free(words);
     }
@@ -30,8 +30,8 @@ TEST(normals_follow_box_and_mullers_formula)
 {
     for (uint64_t trial = 0; trial < 200; trial++) {
         stk_random random = test_random(trial);
-        uint32_t words[STK_STRETCH];
-        float normals[STK_STRETCH];
+        uint32_t words[STK_NOISE_CHUNK];
+        float normals[STK_NOISE_CHUNK];
 
         fill_randomly(&random, words, sizeof words);
         words[0] = 0;
@@ -55,16 +55,16 @@ TEST(poissons_are_quantiles)
     for (uint64_t trial = 0; trial < 400; trial++) {
         stk_random random = test_random(trial);
         const double mean = (double)trial / 16;
-        float means[STK_STRETCH], normals[STK_STRETCH], counts[STK_STRETCH];
-        uint32_t words[STK_STRETCH];
+        float means[STK_NOISE_CHUNK], normals[STK_NOISE_CHUNK], counts[STK_NOISE_CHUNK];
+        uint32_t words[STK_NOISE_CHUNK];
 
-        for (int i = 0; i < STK_STRETCH; i++) {
+        for (int i = 0; i < STK_NOISE_CHUNK; i++) {
             means[i] = (float)mean;
             normals[i] = (float)(10 * stk_random_uniform(&random) - 5);
             words[i] = (uint32_t)(0x1p31 * erfc(-normals[i] * M_SQRT1_2));
         }
         stk_noise_kernels_for(STK_SIMD_NONE)->poissons(counts, means, normals, words);
-        for (int i = 0; i < STK_STRETCH; i++) {
+        for (int i = 0; i < STK_NOISE_CHUNK; i++) {
             double below = 0, chance = exp(-mean);
             for (int k = 1; k <= (int)counts[i]; k++) {
                 below += chance;
@@ -86,10 +86,10 @@ TEST(the_vector_kernels_equal_the_portable_ones)
         stk_random random = test_random(trial);
         const guarded words = guarded_alloc(BYTES, trial & 1),
                       out = guarded_alloc(BYTES, trial & 2);
-        float means[STK_STRETCH], normals[STK_STRETCH], counts[STK_STRETCH];
+        float means[STK_NOISE_CHUNK], normals[STK_NOISE_CHUNK], counts[STK_NOISE_CHUNK];
 
         fill_randomly(&random, words.data, BYTES);
-        for (int i = 0; i < STK_STRETCH; i++)
+        for (int i = 0; i < STK_NOISE_CHUNK; i++)
             means[i] = ldexpf((float)stk_random_uniform(&random), i & 1 ? 4 : 52 - i / 2);
         portable->normals(normals, words.data);
         vector->normals(out.data, words.data);
@@ -105,7 +105,7 @@ TEST(the_vector_kernels_equal_the_portable_ones)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(stretches_are_the_words_of_the_stream),
+        cmocka_unit_test(chunks_are_the_words_of_the_stream),
         cmocka_unit_test(normals_follow_box_and_mullers_formula),
         cmocka_unit_test(poissons_are_quantiles),
         cmocka_unit_test(the_vector_kernels_equal_the_portable_ones),

@@ -1,13 +1,13 @@
 /* Each row of MCUs becomes a strip of samples for each component, and then pixels. Where chroma is
  * halved down, a strip's last row of pixels needs the next strip, so it waits for that. */
-#include "codecs/jpeg/painter.h"
+#include "codecs/jpeg/pixel_writer.h"
 
 #include "codecs/codec.h"
 #include "kernels/color/space.h"
 #include "kernels/jpeg/arithmetic.h"
 #include "kernels/jpeg/pixels.h"
 
-struct stk_jpeg_painter {
+struct stk_jpeg_pixel_writer {
     /* These are first, where they are aligned. */
     uint16_t quantizers[STK_JPEG_MAX_COMPONENTS][STK_DCT_SIZE];
 
@@ -30,7 +30,7 @@ struct stk_jpeg_painter {
     uint8_t *rgb;       /* a row on its way to another colour space */
 };
 
-static bool allocate_rows(stk_jpeg_painter *p)
+static bool allocate_rows(stk_jpeg_pixel_writer *p)
 {
     enum { UPSAMPLED_ROWS = 2, RGB_ROWS = 3 }; /* the room of each, in rows of samples */
     /* An odd number of cache lines keeps a strip's rows out of each other's cache sets. */
@@ -54,16 +54,16 @@ static bool allocate_rows(stk_jpeg_painter *p)
     return true;
 }
 
-stk_jpeg_painter *stk_jpeg_painter_create(const stk_jpeg_frame *frame, const stk_decoding *window,
-                                          stk_color color)
+stk_jpeg_pixel_writer *stk_jpeg_pixel_writer_create(const stk_jpeg_frame *frame,
+                                                    const stk_decoding *window, stk_color color)
 {
-    stk_jpeg_painter *p = stk_window_scratch(window, sizeof *p);
+    stk_jpeg_pixel_writer *p = stk_window_scratch(window, sizeof *p);
     if (!p)
         return NULL;
 
     const stk_jpeg_area area = stk_jpeg_area_of(frame, window);
     const int across = frame->luma_across, down = frame->luma_down;
-    *p = (stk_jpeg_painter){
+    *p = (stk_jpeg_pixel_writer){
         .kernels = stk_jpeg_kernels_for(stk_simd_level()),
         .window = window,
         .color = color,
@@ -96,8 +96,8 @@ stk_jpeg_painter *stk_jpeg_painter_create(const stk_jpeg_frame *frame, const stk
 /* From blocks to samples. */
 
 /* `blocks` is the first of `across` in each MCU. Blocks that are not `needed` are only cleared. */
-static void invert_run(const stk_jpeg_painter *p, int8_t *samples, int16_t *blocks, int component,
-                       bool needed)
+static void invert_run(const stk_jpeg_pixel_writer *p, int8_t *samples, int16_t *blocks,
+                       int component, bool needed)
 {
     const int across = component == 0 ? p->across : 1;
     const stk_dct_run run = {
@@ -114,7 +114,7 @@ static void invert_run(const stk_jpeg_painter *p, int8_t *samples, int16_t *bloc
         p->kernels->clear(&run);
 }
 
-static void fill_strips(const stk_jpeg_painter *p, int16_t *blocks)
+static void fill_strips(const stk_jpeg_pixel_writer *p, int16_t *blocks)
 {
     for (int i = 0; i < p->down; i++) {
         const int top = 8 * (p->mcu_row * p->down + i);
@@ -127,14 +127,14 @@ static void fill_strips(const stk_jpeg_painter *p, int16_t *blocks)
 }
 
 /* Row `y` of a component in the whole image. */
-static int8_t *sample_row(const stk_jpeg_painter *p, int component, int y)
+static int8_t *sample_row(const stk_jpeg_pixel_writer *p, int component, int y)
 {
     const int height = component == 0 ? 8 * p->down : 8;
 
     return p->strips[component] + (y - p->mcu_row * height) * p->stride;
 }
 
-static void keep_last_rows(const stk_jpeg_painter *p)
+static void keep_last_rows(const stk_jpeg_pixel_writer *p)
 {
     for (int c = 0; c < STK_JPEG_MAX_COMPONENTS; c++) {
         int8_t *before = p->strips[c] - p->stride;
@@ -144,7 +144,7 @@ static void keep_last_rows(const stk_jpeg_painter *p)
 
 /* From samples to pixels. */
 
-static void find_chroma(stk_jpeg_painter *p, int c, int y)
+static void find_chroma(stk_jpeg_pixel_writer *p, int c, int y)
 {
     const int8_t *near = sample_row(p, 1 + c, y >> (p->down - 1)), *far = near;
 
@@ -166,7 +166,7 @@ static void find_chroma(stk_jpeg_painter *p, int c, int y)
     }
 }
 
-static void paint_pixel_row(stk_jpeg_painter *p, int y)
+static void write_pixel_row(stk_jpeg_pixel_writer *p, int y)
 {
     uint8_t *row = stk_window_row(p->window, y - p->window->top);
     uint8_t *pixels = p->color == STK_YCBCR ? p->rgb : row;
@@ -176,17 +176,17 @@ static void paint_pixel_row(stk_jpeg_painter *p, int y)
         find_chroma(p, c, y);
 
     if (p->color == STK_GRAY)
-        stk_paint_gray(pixels, p->row.luma + p->row.first, p->row.count);
+        stk_jpeg_convert_gray(pixels, p->row.luma + p->row.first, p->row.count);
     else if (p->across == 2)
-        p->kernels->paint_halved(pixels, &p->row);
+        p->kernels->convert_halved(pixels, &p->row);
     else
-        p->kernels->paint_full(pixels, &p->row);
+        p->kernels->convert_full(pixels, &p->row);
 
     if (p->color == STK_YCBCR)
         stk_convert_rgb(row, STK_YCBCR, pixels, p->row.count);
 }
 
-void stk_jpeg_paint_row(stk_jpeg_painter *p, int16_t *blocks)
+void stk_jpeg_write_pixels(stk_jpeg_pixel_writer *p, int16_t *blocks)
 {
     const int height = 8 * p->down, top = p->mcu_row * height;
     const bool lags = p->down == 2, is_last = p->mcu_row == p->area.top + p->area.rows - 1;
@@ -196,7 +196,7 @@ void stk_jpeg_paint_row(stk_jpeg_painter *p, int16_t *blocks)
 
     fill_strips(p, blocks);
     for (int64_t y = start; y < end; y++)
-        paint_pixel_row(p, (int)y);
+        write_pixel_row(p, (int)y);
     if (lags && !is_last)
         keep_last_rows(p);
     p->mcu_row++;

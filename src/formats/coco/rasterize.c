@@ -76,7 +76,7 @@ static void fill_row(int32_t *restrict pixels, uint8_t *restrict inside, int64_t
     }
 }
 
-static void paint_polygon(canvas *c, const float *xy, uint64_t count, int32_t label)
+static void fill_polygon(canvas *c, const float *xy, uint64_t count, int32_t label)
 {
     c->low = (point){c->width, c->height};
     c->high = (point){-1, -1};
@@ -93,7 +93,7 @@ static void paint_polygon(canvas *c, const float *xy, uint64_t count, int32_t la
     }
 }
 
-static void paint_runs(const canvas *c, const uint32_t *runs, uint64_t count, int32_t label)
+static void fill_runs(const canvas *c, const uint32_t *runs, uint64_t count, int32_t label)
 {
     const int64_t area = c->width * c->height;
     int64_t at = 0;
@@ -112,8 +112,8 @@ static void paint_runs(const canvas *c, const uint32_t *runs, uint64_t count, in
     }
 }
 
-void stk_coco_paint(const stk_coco *coco, const stk_coco_sample *sample, int32_t *pixels,
-                    uint8_t *scratch)
+void stk_coco_rasterize(const stk_coco *coco, const stk_coco_sample *sample, int32_t *pixels,
+                        uint8_t *scratch)
 {
     canvas c = {pixels, scratch, sample->width, sample->height, {0, 0}, {0, 0}};
     const size_t area = (size_t)(c.width * c.height);
@@ -126,10 +126,10 @@ void stk_coco_paint(const stk_coco *coco, const stk_coco_sample *sample, int32_t
         const stk_coco_object *object = &coco->objects.at[sample->objects.first + i];
         const stk_coco_range mask = object->mask;
         if (object->is_rle && mask.count)
-            paint_runs(&c, coco->runs.at + mask.first, mask.count, object->label);
+            fill_runs(&c, coco->runs.at + mask.first, mask.count, object->label);
         for (uint64_t k = 0; !object->is_rle && k < mask.count; k++) {
             const stk_coco_range polygon = coco->polygons.at[mask.first + k];
-            paint_polygon(&c, coco->coordinates.at + polygon.first, polygon.count, object->label);
+            fill_polygon(&c, coco->coordinates.at + polygon.first, polygon.count, object->label);
         }
     }
 }
