@@ -40,6 +40,8 @@ def test_each_command_has_help_that_fits_a_terminal():
         ("zzzzzz", 2, "'stoker --help' lists them"),
         ("run", 2, "PIPELINE is missing"),
         ("run trian", 2, "did you mean 'train'?"),
+        ("run train.json", 4, "there is no file or recipe 'train.json'\n"),
+        ("run train --concur=none", 2, "did you mean '--concurrency'?"),
         ("run train", 2, "needs --data"),
         ("run photos", 2, "try 'train --data photos'"),
         ("run train photos", 2, "'photos' is one argument too many"),
@@ -86,6 +88,14 @@ def test_the_name_of_a_broken_file_stays_text(photos):
     message = call("run", "val", "--data=photos", "--epoch", code=3).stderr
     assert r'a\x1b[2J\u009b\u202e"\é\x0a\xff\xed\xa0\x80.jpg' in message
     assert message.splitlines()[1:] == ["  in node 'decoders.image#1'"]
+
+
+@pytest.mark.parametrize(
+    "name", [b"\xf0\x9f\x90\x88", b"\xf4\x90\x80\x80", b"\xc0\xaf", b"\xe7\x8c", b"\x80\xc3\xa9"]
+)
+def test_only_what_is_not_utf8_is_escaped(name):
+    message = call(os.fsdecode(name), code=2).stderr
+    assert f"no command '{name.decode(errors='backslashreplace')}'" in message
 
 
 def test_the_name_of_a_node_stays_text(tmp_path):
