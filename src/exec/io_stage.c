@@ -195,7 +195,7 @@ static void *run_thread(void *argument)
     stk_io_stage *stage = thread->executor->io;
 
     stk_thread_set_name("stoker reading");
-    stk_configure_thread(&thread->executor->plan->options, -1);
+    stk_configure_thread(thread->executor->plan, -1);
     pthread_mutex_lock(&stage->lock);
     while (!stage->is_stopped) {
         int sample = 0;

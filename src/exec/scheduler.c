@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "exec/internal.h"
 #include "os/clock.h"
 #include "os/thread.h"
@@ -317,7 +318,7 @@ void *stk_work(void *argument)
     const bool computes = worker->role == STK_COMPUTE_THREAD;
 
     stk_thread_set_name("stoker");
-    stk_configure_thread(&executor->plan->options, computes ? worker->number : -1);
+    stk_configure_thread(executor->plan, computes ? worker->number : -1);
     pthread_mutex_lock(&executor->lock);
     while (executor->state < STK_STOPPING) {
         if (take_a_task(worker))

@@ -8,11 +8,11 @@ static void set_current_block(stk_arena *arena, const stk_buffer *block)
     arena->end = block ? arena->at + BLOCK_BYTES : NULL;
 }
 
-/* The home block is the thread's for good, so no piece of work pays for it. */
-static stk_status take_home(stk_arena *arena)
+/* The first block is the thread's for good, so no piece of work pays for it. */
+static stk_status take_first_block(stk_arena *arena)
 {
     stk_payer *payer = stk_set_payer(NULL);
-    const stk_status status = stk_pool_take(arena->pool, BLOCK_BYTES, &arena->home);
+    const stk_status status = stk_pool_take(arena->pool, BLOCK_BYTES, &arena->first_block);
 
     stk_set_payer(payer);
     return status;
@@ -23,10 +23,10 @@ void *stk_arena_grow(stk_arena *arena, size_t bytes)
     const bool shared = STK_RECYCLE_MEMORY && bytes <= BLOCK_BYTES / 2;
     stk_buffer *block = NULL;
 
-    if (shared && !arena->home) {
-        if (take_home(arena) != STK_OK)
+    if (shared && !arena->first_block) {
+        if (take_first_block(arena) != STK_OK)
             return NULL;
-        block = arena->home;
+        block = arena->first_block;
     } else {
         if (stk_pool_take(arena->pool, shared ? BLOCK_BYTES : bytes, &block) != STK_OK)
             return NULL;

@@ -4,6 +4,8 @@
 
 #include "base/alloc.h"
 
+#include <stoker/storage.h>
+
 /* clang-format off */
 #define STK_COCO_LIST(type) struct { type *at; size_t count, capacity; }
 /* clang-format on */
