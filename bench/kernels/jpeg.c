@@ -2,6 +2,7 @@
  * index, in a first epoch and in later ones; then the stages of the last. Prints means over the
  * files of the least CPU time, so the files' bytes are in the cache. */
 #include "codecs/jpeg/jpeg.h"
+#include "storage/local.h"
 #include "base/arith.h"
 #include "codecs/jpeg/pixel_writer.h"
 #include "codecs/jpeg/scan.h"
@@ -153,7 +154,7 @@ int main(int count, char **paths)
     index_block = malloc(INDEX_BYTES);
     for (int i = 1; i < count; i++) {
         stk_file file;
-        if (stk_file_open(&file, paths[i]) != STK_OK)
+        if (stk_file_open(&file, &stk_local_storage, paths[i]) != STK_OK)
             return fprintf(stderr, "%s\n", stk_last_error()), 1;
         void *bytes = malloc((size_t)file.size);
         if (stk_file_read(&file, 0, bytes, file.size) == STK_OK)

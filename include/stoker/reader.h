@@ -44,9 +44,9 @@ STK_API uint64_t stk_fingerprint(uint64_t fingerprint, const void *data, size_t 
 STK_API int64_t stk_shard_size(const stk_reader_info *reader, int64_t shard);
 
 /* Ends an epoch in which each shard's reader gave `read` samples, and so may have run on into the
- * next. `ahead` has how far, for each shard, and `turn` how often the shards have moved on; both
+ * next. `ahead` has how far, for each shard, and `rotations` how often the shards have moved on; both
  * start at 0. Gives the most samples that any reader has left in its new epoch. */
-STK_API int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *turn,
+STK_API int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *rotations,
                                int64_t *ahead);
 
 #ifdef __cplusplus

@@ -12,6 +12,7 @@
 
 /* module.c */
 extern PyTypeObject *graph_type, *pipeline_type, *batch_type;
+extern PyObject *bad_sample_warning;
 bool succeeded(stk_status status); /* raises the library's last error if it did not */
 PyObject *none_or_raise(stk_status status);
 PyObject *message_text(const char *message);
@@ -41,7 +42,7 @@ bool find_operator(const char *name, const stk_op **op);
 
 /* python_function.c */
 extern const stk_op python_function_op;
-stk_status fail_with_exception(void); /* takes the one that is set, and leaves its text */
+stk_status fail_with_exception(void); /* makes the one that is set the thread's error */
 
 /* data_set.c */
 PyObject *array_data_set(PyObject *module, PyObject *args);
@@ -74,6 +75,10 @@ PyObject *wait_for_outputs(PyObject *pipeline, attempt *function, void *context)
 /* loader.c */
 extern PyType_Spec loader_spec;
 
+/* order.c */
+PyObject *shard_size(PyObject *module, PyObject *args);
+PyObject *carry_over(PyObject *module, PyObject *args);
+
 /* stream_passes.c */
 extern PyMethodDef stream_pass_functions[];
 /* From a tuple of names and functions, or NULL. PyMem_Free() frees `options->stream_passes`. */
@@ -83,6 +88,8 @@ bool read_stream_passes(PyObject *tuple, stk_options *options);
 PyObject *feed_pipeline(stk_pipeline *pipeline, PyObject *feeds);
 PyObject *copy_to_gpu(PyObject *module, PyObject *feed);
 void return_loans(void); /* releases the arrays that the engine is done with */
+void attach_object(stk_status status, PyObject *object); /* as the payload of the thread's error */
+PyObject *attached_object(const stk_error *error);      /* borrowed; None if there is none */
 
 /* profile.c */
 extern PyTypeObject *profile_type;

@@ -9,7 +9,7 @@
 typedef struct loan {
     struct loan *next;
     stk_tensor *samples;
-    PyObject *gpu_samples;
+    PyObject *object; /* samples on the GPU, or an error's payload */
     Py_ssize_t view_count;
     Py_buffer views[];
 } loan;
@@ -31,10 +31,25 @@ void return_loans(void)
         next = ended->next;
         for (Py_ssize_t i = 0; i < ended->view_count; i++)
             PyBuffer_Release(&ended->views[i]);
-        Py_XDECREF(ended->gpu_samples);
+        Py_XDECREF(ended->object);
         PyMem_Free(ended->samples);
         PyMem_Free(ended);
     }
+}
+
+void attach_object(stk_status status, PyObject *object)
+{
+    loan *held = PyMem_Calloc(1, sizeof *held);
+
+    if (held) {
+        held->object = Py_NewRef(object);
+        stk_attach_payload(status, held, end_loan);
+    }
+}
+
+PyObject *attached_object(const stk_error *error)
+{
+    return error->release_payload == end_loan ? ((const loan *)error->payload)->object : Py_None;
 }
 
 static bool add_view(loan *arrays, PyObject *array)
@@ -89,7 +104,7 @@ static bool read_place(PyObject *place, const char *layout, stk_tensor *sample)
            read_extents(strides, sample->ndim, sample->strides);
 }
 
-static bool read_gpu_samples(stk_feed *feed, loan *arrays, PyObject *samples, const char *layout)
+static bool read_object(stk_feed *feed, loan *arrays, PyObject *samples, const char *layout)
 {
     PyObject *places = NULL, *owners = NULL;
     int type = 0, wait = 0;
@@ -100,7 +115,7 @@ static bool read_gpu_samples(stk_feed *feed, loan *arrays, PyObject *samples, co
         return false;
     feed->on_gpu = true;
     feed->wait = wait;
-    arrays->gpu_samples = Py_NewRef(samples);
+    arrays->object = Py_NewRef(samples);
     for (int i = 0; i < feed->count; i++) {
         arrays->samples[i] = (stk_tensor){.type = type};
         if (!read_place(PyList_GetItem(places, i), layout, &arrays->samples[i]))
@@ -137,7 +152,7 @@ static bool read_feed(PyObject *entry, stk_feed *feed)
         return PyErr_NoMemory();
     feed->release = borrow ? end_loan : NULL;
     return (is_list               ? read_list
-            : PyTuple_Check(data) ? read_gpu_samples
+            : PyTuple_Check(data) ? read_object
                                   : read_stacked)(feed, arrays, data, layout) &&
            read_sources(feed, arrays, sources);
 }

@@ -7,6 +7,7 @@ typedef struct {
     PyObject_HEAD stk_loader *loader;
     PyObject *pipeline;
     PyObject *indices; /* the sampler's iterator, during a call that may need it */
+    bool has_peeked;
 } loader_object;
 
 /* On the caller's own thread, which has let go of the GIL. An exception stays set for it. */
@@ -25,16 +26,44 @@ static stk_status sample(void *context, int64_t *indices, int most, int *count)
     return status;
 }
 
+static void read_batch(PyObject *batch, int64_t *indices, int most, int *count)
+{
+    const Py_ssize_t size = PyList_Size(batch);
+
+    *count = (int)(size > most ? most + 1 : size); /* The library refuses too many. */
+    for (int i = 0; i < *count && i < most; i++)
+        indices[i] = PyLong_AsLongLong(PyList_GetItem(batch, i));
+}
+
+/* The iterator gives a list for each step, and starts at the place that it is first asked for. */
+static stk_status sample_batch(void *context, int64_t Py_UNUSED(epoch), int64_t Py_UNUSED(place),
+                               int64_t *indices, int most, int *count)
+{
+    const loader_object *self = context;
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *batch = PyIter_Next(self->indices);
+
+    *count = 0;
+    if (batch)
+        read_batch(batch, indices, most, count);
+    Py_XDECREF(batch);
+    const stk_status status = PyErr_Occurred() ? STK_ERROR_CALLBACK : STK_OK;
+    PyGILState_Release(gil);
+    return status;
+}
+
+enum { NO_SAMPLER, SAMPLES_INDICES, SAMPLES_BATCHES };
+
 static PyObject *loader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(names))
 {
     stk_loader_options options = {.size = sizeof options};
     PyObject *pipeline = NULL;
     long long seed = 0, max_errors = 0;
-    int shuffle = 0, last_batch = 0, has_sampler = 0;
+    int shuffle = 0, last_batch = 0, sampler = NO_SAMPLER, seed_is_default = 0;
 
-    if (!PyArg_ParseTuple(args, "O!iLiiiLp", pipeline_type, &pipeline, &shuffle, &seed,
+    if (!PyArg_ParseTuple(args, "O!iLiiiLip", pipeline_type, &pipeline, &shuffle, &seed,
                           &options.rank, &options.world_size, &last_batch, &max_errors,
-                          &has_sampler))
+                          &sampler, &seed_is_default))
         return NULL;
     loader_object *self = (loader_object *)PyType_GenericAlloc(type, 0);
     if (!self)
@@ -44,7 +73,9 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     options.seed = seed;
     options.last_batch = last_batch;
     options.max_errors = max_errors;
-    options.sampler = has_sampler ? sample : NULL;
+    options.sampler = sampler == SAMPLES_INDICES ? sample : NULL;
+    options.batch_sampler = sampler == SAMPLES_BATCHES ? sample_batch : NULL;
+    options.seed_is_default = seed_is_default;
     options.sampler_context = self;
     if (!succeeded(stk_loader_create(pipeline_of(pipeline), &options, &self->loader)))
         Py_CLEAR(self);
@@ -79,10 +110,15 @@ typedef struct {
     char *report;
 } request;
 
-static stk_status try_next(void *context, int timeout_ms, stk_batch **outputs)
+/* A step that has failed is no batch to be kept for the caller, so it goes at once. */
+static stk_status try_peek(void *context, int timeout_ms, stk_batch **outputs)
 {
     request *wanted = context;
-    return stk_loader_next(wanted->self->loader, timeout_ms, outputs, &wanted->step);
+    const stk_status status = stk_loader_peek(wanted->self->loader, timeout_ms, outputs, &wanted->step);
+
+    if (status != STK_OK && wanted->step.count > 0)
+        STK_TRY(stk_loader_consume(wanted->self->loader));
+    return status;
 }
 
 static stk_status try_replay(void *context, int timeout_ms, stk_batch **outputs)
@@ -105,18 +141,31 @@ static PyObject *serve(request *wanted, attempt *function, PyObject *indices)
     return outputs;
 }
 
-static PyObject *loader_next(loader_object *self, PyObject *indices)
+static PyObject *loader_peek(loader_object *self, PyObject *indices)
 {
     request wanted = {.self = self, .step.size = sizeof(stk_step)};
-    PyObject *outputs = serve(&wanted, try_next, indices);
+    PyObject *outputs = serve(&wanted, try_peek, indices);
     const stk_step *step = &wanted.step;
 
-    if (!outputs || step->count == 0)
+    self->has_peeked = outputs && step->count > 0;
+    if (!self->has_peeked)
         return outputs;
     return Py_BuildValue("(NLNN)", outputs, (long long)step->epoch,
                          PyByteArray_FromStringAndSize((const char *)step->indices,
                                                        step->count * (Py_ssize_t)sizeof(int64_t)),
                          PyByteArray_FromStringAndSize((const char *)step->valid, step->count));
+}
+
+/* `del loader.peeked`. It is no method, for the reason in _base/lock.py. */
+static int loader_consume(loader_object *self, PyObject *Py_UNUSED(value), void *Py_UNUSED(unused))
+{
+    const bool had_peeked = self->has_peeked;
+
+    self->has_peeked = false;
+    return succeeded(had_peeked ? stk_loader_consume(self->loader)
+                                : stk_fail(STK_ERROR_STATE, "a call within this one has taken its batch"))
+               ? 0
+               : -1;
 }
 
 static PyObject *loader_replay(loader_object *self, PyObject *args)
@@ -145,6 +194,24 @@ static PyObject *loader_epoch(loader_object *self, PyObject *Py_UNUSED(unused))
     return may_read(self) ? PyLong_FromLongLong(stk_loader_epoch(self->loader)) : NULL;
 }
 
+static PyObject *loader_set_epoch(loader_object *self, PyObject *args)
+{
+    long long epoch = 0;
+
+    if (!PyArg_ParseTuple(args, "L", &epoch) || !is_free(self))
+        return NULL;
+    return none_or_raise(stk_loader_set_epoch(self->loader, epoch));
+}
+
+static PyObject *loader_seek(loader_object *self, PyObject *args)
+{
+    long long seed = 0, epoch = 0, place = 0;
+
+    if (!PyArg_ParseTuple(args, "LLL", &seed, &epoch, &place) || !is_free(self))
+        return NULL;
+    return none_or_raise(stk_loader_seek(self->loader, seed, epoch, place));
+}
+
 static PyObject *loader_steps(loader_object *self, PyObject *args)
 {
     long long sampler_length = 0;
@@ -164,14 +231,15 @@ static PyObject *loader_save(loader_object *self, PyObject *Py_UNUSED(unused))
     return take_text(status, json);
 }
 
-static PyObject *loader_restore(loader_object *self, PyObject *json)
+static PyObject *loader_restore(loader_object *self, PyObject *args)
 {
-    char *data = NULL;
-    Py_ssize_t bytes = 0;
+    PyObject *json = NULL;
+    int strict = true;
 
-    if (PyBytes_AsStringAndSize(json, &data, &bytes) < 0 || !is_free(self))
+    if (!PyArg_ParseTuple(args, "Sp", &json, &strict) || !is_free(self))
         return NULL;
-    return none_or_raise(stk_loader_restore(self->loader, data, (size_t)bytes));
+    return none_or_raise((strict ? stk_loader_restore : stk_loader_restore_leniently)(
+        self->loader, PyBytes_AsString(json), (size_t)PyBytes_Size(json)));
 }
 
 static PyObject *error_at(const void *errors, Py_ssize_t index)
@@ -193,15 +261,19 @@ static PyObject *loader_errors(loader_object *self, PyObject *Py_UNUSED(unused))
 
 static PyMethodDef methods[] = {
     {"begin", (PyCFunction)loader_begin, METH_NOARGS, NULL},
-    {"next", (PyCFunction)loader_next, METH_O, NULL},
+    {"peek", (PyCFunction)loader_peek, METH_O, NULL},
     {"epoch", (PyCFunction)loader_epoch, METH_NOARGS, NULL},
+    {"set_epoch", (PyCFunction)loader_set_epoch, METH_VARARGS, NULL},
+    {"seek", (PyCFunction)loader_seek, METH_VARARGS, NULL},
     {"steps", (PyCFunction)loader_steps, METH_VARARGS, NULL},
     {"save", (PyCFunction)loader_save, METH_NOARGS, NULL},
-    {"restore", (PyCFunction)loader_restore, METH_O, NULL},
+    {"restore", (PyCFunction)loader_restore, METH_VARARGS, NULL},
     {"errors", (PyCFunction)loader_errors, METH_NOARGS, NULL},
     {"replay", (PyCFunction)loader_replay, METH_VARARGS, NULL},
     {0},
 };
+
+static PyGetSetDef attributes[] = {{"peeked", NULL, (setter)loader_consume, NULL, NULL}, {0}};
 
 PyType_Spec loader_spec = {
     .name = "stoker._core.Loader",
@@ -210,5 +282,6 @@ PyType_Spec loader_spec = {
     .slots = (PyType_Slot[]){{Py_tp_new, loader_new},
                              {Py_tp_dealloc, loader_dealloc},
                              {Py_tp_methods, methods},
+{Py_tp_getset, attributes},
                              {0}},
 };

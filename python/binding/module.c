@@ -5,23 +5,35 @@
 PyTypeObject *graph_type, *pipeline_type, *batch_type;
 
 static PyTypeObject *loader_type;
-static PyObject *error_classes; /* stoker.errors._BY_STATUS */
+static PyObject *make_error; /* stoker.errors._make_error */
+PyObject *bad_sample_warning;
 
 PyObject *message_text(const char *message)
 {
     return PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "backslashreplace");
 }
 
+static PyObject *text_or_none(const char *text)
+{
+    return text ? message_text(text) : Py_NewRef(Py_None);
+}
+
 bool succeeded(stk_status status)
 {
     if (status == STK_OK)
         return true;
-    PyObject *message = message_text(stk_last_error());
-    PyObject *class = message ? PySequence_GetItem(error_classes, status) : NULL;
-    if (class)
-        PyErr_SetObject(class, message);
-    Py_XDECREF(class);
-    Py_XDECREF(message);
+    const stk_error *error = stk_last_error_info();
+    PyObject *arguments = Py_BuildValue(
+        "(iNNNNNNiLIO)", status, message_text(stk_last_error()), message_text(error->cause),
+        text_or_none(error->op), text_or_none(error->node), text_or_none(error->origin),
+        error->source ? PyUnicode_DecodeFSDefault(error->source) : Py_NewRef(Py_None), error->sample,
+        (long long)error->index, error->flags, attached_object(error));
+    stk_clear_error();
+    PyObject *exception = arguments ? PyObject_CallObject(make_error, arguments) : NULL;
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+    Py_XDECREF(arguments);
     return false;
 }
 
@@ -101,6 +113,8 @@ static PyMethodDef functions[] = {
     {"array_data_set", array_data_set, METH_VARARGS, NULL},
     {"item_data_set", item_data_set, METH_VARARGS, NULL},
     {"load", load_graph, METH_O, NULL},
+    {"shard_size", shard_size, METH_VARARGS, NULL},
+    {"carry_over", carry_over, METH_VARARGS, NULL},
     {"check_node", check_node, METH_VARARGS, NULL},
     {0},
 };
@@ -122,9 +136,10 @@ static bool fill_module(PyObject *module)
 {
     PyObject *errors = PyImport_ImportModule("stoker.errors");
 
-    error_classes = errors ? PyObject_GetAttrString(errors, "_BY_STATUS") : NULL;
+    make_error = errors ? PyObject_GetAttrString(errors, "_make_error") : NULL;
+    bad_sample_warning = make_error ? PyObject_GetAttrString(errors, "BadSampleWarning") : NULL;
     Py_XDECREF(errors);
-    return error_classes && add_type(module, &graph_spec, &graph_type) &&
+    return bad_sample_warning && add_type(module, &graph_spec, &graph_type) &&
            add_type(module, &profile_spec, &profile_type) &&
            add_type(module, &pipeline_spec, &pipeline_type) &&
            add_type(module, &batch_spec, &batch_type) &&

@@ -8,6 +8,7 @@ enum { SIGNAL_CHECK_MS = 100 };
 
 typedef struct warning {
     struct warning *next;
+    bool is_of_bad_sample;
     char text[];
 } warning;
 
@@ -15,6 +16,8 @@ typedef struct {
     PyObject_HEAD stk_pipeline *pipeline;
     _Atomic(warning *) warnings; /* newest first; workers add to it without the GIL */
     unsigned long loading_thread;
+    _Atomic long long fetched; /* iterations */
+    bool has_peeked;   /* at the oldest that is left */
     pid_t process;      /* that built it */
     PyObject *progress; /* borrowed, and only during the build */
 } pipeline_object;
@@ -28,6 +31,7 @@ static void keep_warning(void *context, const char *message)
     if (!kept)
         return;
     memcpy(kept->text, message, bytes);
+    kept->is_of_bad_sample = stk_warning_info()->flags & STK_BAD_SAMPLE;
     kept->next = atomic_load(&self->warnings);
     while (!atomic_compare_exchange_weak(&self->warnings, &kept->next, kept)) {
     }
@@ -52,7 +56,8 @@ static bool issue_warnings(pipeline_object *self)
 
     for (warning *kept = take_oldest_first(self), *next = NULL; kept; kept = next) {
         PyObject *text = fine ? message_text(kept->text) : NULL;
-        fine = text && PyErr_WarnFormat(PyExc_UserWarning, 2, "%U", text) == 0;
+        PyObject *category = kept->is_of_bad_sample ? bad_sample_warning : PyExc_UserWarning;
+        fine = text && PyErr_WarnFormat(category, 2, "%U", text) == 0;
         Py_XDECREF(text);
         next = kept->next;
         free(kept);
@@ -211,9 +216,20 @@ PyObject *wait_for_outputs(PyObject *pipeline, attempt *function, void *context)
     return list;
 }
 
-static stk_status try_fetch(void *pipeline, int timeout_ms, stk_batch **outputs)
+/* An iteration that has failed is no batch to be kept for the caller, so it goes at once. */
+static stk_status try_peek(void *context, int timeout_ms, stk_batch **outputs)
 {
-    return stk_pipeline_fetch(pipeline, timeout_ms, outputs);
+    pipeline_object *self = context;
+    const stk_status status = stk_pipeline_peek(self->pipeline, timeout_ms, outputs);
+
+    if (status == STK_OK || status == STK_TIMED_OUT)
+        return status;
+    int64_t before = 0, after = 0;
+    stk_pipeline_pending(self->pipeline, &before);
+    const stk_status failure = stk_pipeline_fetch(self->pipeline, 0, outputs);
+    if (stk_pipeline_pending(self->pipeline, &after) == STK_OK)
+        self->fetched += after < before;
+    return failure;
 }
 
 static stk_status try_settle(void *pipeline, int timeout_ms, stk_batch **Py_UNUSED(outputs))
@@ -221,9 +237,46 @@ static stk_status try_settle(void *pipeline, int timeout_ms, stk_batch **Py_UNUS
     return stk_pipeline_settle(pipeline, timeout_ms);
 }
 
-static PyObject *pipeline_fetch(pipeline_object *self, PyObject *Py_UNUSED(unused))
+static PyObject *pipeline_peek(pipeline_object *self, PyObject *Py_UNUSED(unused))
 {
-    return wait_for_outputs((PyObject *)self, try_fetch, self->pipeline);
+    PyObject *outputs = wait_for_outputs((PyObject *)self, try_peek, self);
+
+    self->has_peeked = outputs != NULL;
+    return outputs;
+}
+
+static stk_status drop_oldest(stk_pipeline *pipeline, stk_batch **outputs)
+{
+    STK_TRY(stk_pipeline_fetch(pipeline, 0, outputs));
+    for (int i = 0; i < stk_pipeline_output_count(pipeline); i++)
+        stk_batch_release(outputs[i]);
+    return STK_OK;
+}
+
+/* `del pipeline.peeked`. It is no method, for the reason in _base/lock.py. */
+static int pipeline_consume(pipeline_object *self, PyObject *Py_UNUSED(value), void *Py_UNUSED(unused))
+{
+    if (!self->has_peeked) {
+        succeeded(stk_fail(STK_ERROR_STATE, "a call within this one has taken its batch"));
+        return -1;
+    }
+    stk_batch **outputs = PyMem_Calloc((size_t)stk_pipeline_output_count(self->pipeline), sizeof(stk_batch *));
+    if (!outputs) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    self->has_peeked = false;
+    PyThreadState *thread = PyEval_SaveThread();
+    const stk_status status = drop_oldest(self->pipeline, outputs);
+    PyEval_RestoreThread(thread);
+    PyMem_Free(outputs);
+    self->fetched += status == STK_OK;
+    return succeeded(status) ? 0 : -1;
+}
+
+static PyObject *pipeline_fetched(pipeline_object *self, PyObject *Py_UNUSED(unused))
+{
+    return PyLong_FromLongLong(self->fetched);
 }
 
 static PyObject *pipeline_settle(pipeline_object *self, PyObject *Py_UNUSED(unused))
@@ -359,7 +412,8 @@ static PyObject *pipeline_note_input(pipeline_object *self, PyObject *nanosecond
 static PyMethodDef methods[] = {
     {"feed", (PyCFunction)pipeline_feed, METH_O, NULL},
     {"schedule", (PyCFunction)pipeline_schedule, METH_NOARGS, NULL},
-    {"fetch", (PyCFunction)pipeline_fetch, METH_NOARGS, NULL},
+    {"fetched", (PyCFunction)pipeline_fetched, METH_NOARGS, NULL},
+    {"peek", (PyCFunction)pipeline_peek, METH_NOARGS, NULL},
     {"preview", (PyCFunction)pipeline_preview, METH_VARARGS, NULL},
     {"settle", (PyCFunction)pipeline_settle, METH_NOARGS, NULL},
     {"pending", (PyCFunction)pipeline_pending, METH_NOARGS, NULL},
@@ -377,6 +431,8 @@ static PyMethodDef methods[] = {
     {0},
 };
 
+static PyGetSetDef attributes[] = {{"peeked", NULL, (setter)pipeline_consume, NULL, NULL}, {0}};
+
 PyType_Spec pipeline_spec = {
     .name = "stoker._core.Pipeline",
     .basicsize = sizeof(pipeline_object),
@@ -384,5 +440,6 @@ PyType_Spec pipeline_spec = {
     .slots = (PyType_Slot[]){{Py_tp_new, pipeline_new},
                              {Py_tp_dealloc, pipeline_dealloc},
                              {Py_tp_methods, methods},
+{Py_tp_getset, attributes},
                              {0}},
 };

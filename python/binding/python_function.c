@@ -98,10 +98,16 @@ stk_status fail_with_exception(void)
         PyErr_ExceptionMatches(PyExc_MemoryError) ? STK_ERROR_MEMORY : STK_ERROR_CALLBACK;
 
     PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
     PyObject *text = value ? PyObject_Str(value) : NULL;
     const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
     PyErr_Clear();
+    PyObject *raised = value ? PyObject_GetAttrString(value, "_raised") : NULL;
+    PyErr_Clear();
     stk_fail(status, "%s", message ? message : "the function failed");
+    if (raised && raised != Py_None)
+        attach_object(status, raised);
+    Py_XDECREF(raised);
     Py_XDECREF(text);
     Py_XDECREF(type);
     Py_XDECREF(value);

@@ -2,6 +2,7 @@
 
 __all__ = [
     "ArgumentError",
+    "BadSampleWarning",
     "BranchError",
     "CallbackError",
     "DataError",
@@ -17,7 +18,21 @@ __all__ = [
 
 
 class Error(RuntimeError):
-    """Anything that the engine refuses or fails at."""
+    """Anything that the engine refuses or fails at.
+
+    The attributes are the parts of the message, and are None where they do not apply.
+    """
+
+    cause: str | None = None  # What went wrong, without the node and the file.
+    operator: str | None = None
+    node: str | None = None
+    origin: str | None = None  # The line of your code that defined the node.
+    source: str | None = None  # The sample's file.
+    sample: int | None = None  # Its position in the batch.
+    index: int | None = None  # In the data set, under a Loader.
+    bad_sample: bool = False  # It could not be read or decoded, and another sample might be.
+    retryable: bool = False  # The same read may work later.
+    _raised: object = None  # Stands for the exception of a callback; see _graph/callback.py.
 
 
 class ArgumentError(Error, ValueError):
@@ -67,7 +82,13 @@ class BranchError(Error):
     """A value cannot be had on every path through a conditional."""
 
 
-# For the binding, in the order of stk_status.
+class BadSampleWarning(UserWarning):
+    """A sample failed to load, and another has taken its place."""
+
+
+_RETRYABLE, _BAD_SAMPLE = 1, 2  # as in <stoker/types.h>
+
+# In the order of stk_status.
 _BY_STATUS = (
     Error,
     ArgumentError,
@@ -82,3 +103,28 @@ _BY_STATUS = (
     Error,
     DeviceError,
 )
+
+
+def _make_error(
+    status: int,
+    message: str,
+    cause: str,
+    operator: str | None,
+    node: str | None,
+    origin: str | None,
+    source: str | None,
+    sample: int,
+    index: int,
+    flags: int,
+    raised: object,
+) -> Error:
+    """For the binding, from a stk_error."""
+    error = _BY_STATUS[status](message)
+    error.cause, error.operator, error.node, error.origin = cause, operator, node, origin
+    error.source = source
+    error.sample = sample if sample >= 0 else None
+    error.index = index if index >= 0 else None
+    error.bad_sample, error.retryable = bool(flags & _BAD_SAMPLE), bool(flags & _RETRYABLE)
+    if raised is not None:
+        error._raised = raised
+    return error

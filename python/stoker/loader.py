@@ -85,6 +85,13 @@ def _converter(output: str) -> Callable[[Any], Any]:
     return convert
 
 
+class _DefaultSeed(int):
+    """Zero, and known not to be the user's choice."""
+
+
+_DEFAULT_SEED = _DefaultSeed(0)
+
+
 class Loader:
     """Iterates over a pipeline an epoch at a time, telling its readers which samples to read.
 
@@ -93,7 +100,8 @@ class Loader:
     shuffle
         Whether each epoch is a new permutation of the whole data set. By default, as the reader.
     seed
-        Of the order, and of the pipeline if that has none. It must be the same on all ranks.
+        Of the order, and of the pipeline if that has none. It must be the same on all ranks. A seed
+        of the pipeline or of a reader does not set the order.
     rank, world_size
         By default those of torch.distributed or torchrun. All ranks make as many steps.
     last_batch
@@ -109,11 +117,13 @@ class Loader:
         "numpy", "torch" or "jax". The last two leave a GPU's batches where they are.
     """
 
+    _samples_batches = False  # The sampler gives a list for each step.
+
     def __init__(
         self,
         pipe: Pipeline,
         shuffle: bool | None = None,
-        seed: int = 0,
+        seed: int = _DEFAULT_SEED,
         rank: int | None = None,
         world_size: int | None = None,
         last_batch: str = "keep",
@@ -144,9 +154,11 @@ class Loader:
             self.world_size,
             _choice("last_batch", last_batch, "keep", "pad", "drop"),
             replaces and (-1 if max_errors is None else max_errors),
-            sampler is not None,
+            0 if sampler is None else 1 + self._samples_batches,
+            seed is _DEFAULT_SEED,
         )
         pipe.build()
+        pipe._stoker.engine.core.issue_warnings()
 
     def __len__(self) -> int:
         """The steps in an epoch; after `load_state_dict`, in what is left of it."""
@@ -157,17 +169,22 @@ class Loader:
     def __iter__(self) -> Iterator[Batch]:
         """Begins a whole new epoch, and ends any earlier iterator."""
         self._core.epoch()  # Raises during a step, which may be waiting for this very thread.
-        with self.pipeline._stoker.lock.held():
+        with self.pipeline._stoker.lock.current():
             self._core.begin()
             self._iteration = iteration = object()
         return _Epoch(self, iteration, iter(() if self.sampler is None else self.sampler))
 
-    def _next(self, indices: Iterator[int]) -> Batch | None:
+    def _peek(self, indices: Iterator[Any]) -> Batch | None:
+        """The next batch, which `del self._core.peeked` consumes."""
         engine = self.pipeline._stoker.engine
-        if not (step := engine.wait_for(lambda: self._core.next(indices))):
+        if not (step := engine.wait_for(lambda: self._core.peek(indices))):
             return None
         outputs, epoch, index_bytes, valid_bytes = step
-        batch = Batch(map(self._convert, engine.wrap(outputs)))
+        try:
+            batch = Batch(map(self._convert, engine.wrap(outputs)))
+        except Exception:
+            del self._core.peeked  # It would fail again.
+            raise
         batch.epoch = epoch
         batch.indices = np.frombuffer(index_bytes, np.int64)
         batch.valid = np.frombuffer(valid_bytes, np.bool_)
@@ -175,12 +192,18 @@ class Loader:
 
     @property
     def epoch(self) -> int:
-        """That of the next batch."""
+        """That of the next batch. After it is set, the next `for` gives that epoch: the whole of
+        it, or the rest if a state of that very epoch has just been loaded."""
         return self._core.epoch()
+
+    @epoch.setter
+    def epoch(self, epoch: int) -> None:
+        self._core.set_epoch(epoch)
+        self._iteration = None
 
     @property
     def errors(self) -> list[LoadError]:
-        """The samples that have been replaced, each once."""
+        """The samples that have been replaced and have not loaded since, each once."""
         return [LoadError(*row) for row in self._core.errors()]
 
     def state_dict(self) -> dict[str, Any]:
@@ -189,15 +212,20 @@ class Loader:
         state: dict[str, Any] = json.loads(self._core.save())
         return state
 
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """The next iteration gives the rest of the saved epoch, with its seed and shuffling."""
-        self._core.restore(json.dumps(dict(state_dict)).encode())
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
+        """The next iteration gives the rest of the saved epoch, with its seed and shuffling.
+
+        A state of another pipeline or data set is refused. With `strict=False` there is a warning
+        instead: the position is kept if only the pipeline has changed, and otherwise the epoch.
+        """
+        self._core.restore(json.dumps(dict(state_dict)).encode(), strict)
         self._iteration = None
+        self.pipeline._stoker.engine.core.issue_warnings()
 
     def replay(self, epoch: int, index: int) -> Replay:
         """Runs a sample of the data set again, alone, as it was or will be in that epoch."""
         engine = self.pipeline._stoker.engine
-        with self.pipeline._stoker.lock.held():
+        with self.pipeline._stoker.lock.current():
             outputs, record = engine.wait_for(lambda: self._core.replay(epoch, index))
         events = json.loads(record, object_hook=_unhex)
 
@@ -215,15 +243,20 @@ class _Epoch(Iterator[Batch]):
 
     _loader: Loader
     _iteration: object
-    _indices: Iterator[int]
+    _indices: Iterator[Any]
 
     def __next__(self) -> Batch:
         loader = self._loader
-        with loader.pipeline._stoker.lock.held():
-            batch = loader._next(self._indices) if loader._iteration is self._iteration else None
-        if batch is None:
-            raise StopIteration
-        return batch
+        lock = loader.pipeline._stoker.lock.current()
+        lock.held = True
+        try:
+            batch = loader._peek(self._indices) if loader._iteration is self._iteration else None
+            if batch is None:
+                raise StopIteration
+            del loader._core.peeked
+            return batch
+        finally:
+            del lock.held
 
 
 def _unhex(value: dict[str, Any]) -> Any:

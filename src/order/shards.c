@@ -146,28 +146,28 @@ int64_t stk_shard_size(const stk_reader_info *reader, int64_t shard)
     return (int64_t)shard_size(&order, (uint64_t)((shard % count + count) % count));
 }
 
-static int64_t samples_due(const stk_reader_info *reader, int64_t turn, const int64_t *ahead, int64_t shard)
+static int64_t samples_due(const stk_reader_info *reader, int64_t rotations, const int64_t *ahead, int64_t shard)
 {
-    return stk_shard_size(reader, shard - turn) - ahead[shard];
+    return stk_shard_size(reader, shard - rotations) - ahead[shard];
 }
 
-static int64_t most_due(const stk_reader_info *reader, int64_t turn, const int64_t *ahead)
+static int64_t most_due(const stk_reader_info *reader, int64_t rotations, const int64_t *ahead)
 {
     int64_t most = INT64_MIN;
 
     for (int64_t shard = 0; shard < reader->num_shards; shard++)
-        most = STK_MAX(most, samples_due(reader, turn, ahead, shard));
+        most = STK_MAX(most, samples_due(reader, rotations, ahead, shard));
     return most;
 }
 
-int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *turn, int64_t *ahead)
+int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *rotations, int64_t *ahead)
 {
     for (int64_t shard = 0; shard < reader->num_shards; shard++)
-        ahead[shard] = read - samples_due(reader, *turn, ahead, shard);
-    *turn += !reader->stick_to_shard;
-    if (most_due(reader, *turn, ahead) <= 0) { /* They have read the whole next epoch too. */
+        ahead[shard] = read - samples_due(reader, *rotations, ahead, shard);
+    *rotations += !reader->stick_to_shard;
+    if (most_due(reader, *rotations, ahead) <= 0) { /* They have read the whole next epoch too. */
         memset(ahead, 0, (size_t)reader->num_shards * sizeof *ahead);
-        ++*turn;
+        ++*rotations;
     }
-    return most_due(reader, *turn, ahead);
+    return most_due(reader, *rotations, ahead);
 }

@@ -1,5 +1,6 @@
 /* Any text in each little language of the arguments: braces, arithmetic and subscripts. */
 #include "base/alloc.h"
+#include "storage/local.h"
 #include "formats/shards/braces.h"
 #include "fuzz.h"
 #include "ops/arithmetic/expression.h"
@@ -17,7 +18,7 @@ static void as_braces(const char *text)
 
     REQUIRE(asprintf(&pattern, "/dev/null/%s", text) > 0); /* where no file is */
     const stk_status status =
-        stk_expand_braces(&paths, (stk_strings){(const char *[]){pattern}, 1});
+        stk_expand_braces(&paths, &stk_local_storage, (stk_strings){(const char *[]){pattern}, 1});
     REQUIRE((status == STK_OK) == (paths.count > FIRST) && paths.at == places);
     for (size_t i = FIRST; i < paths.count; i++) {
         REQUIRE(strlen(places[i]) <= strlen(pattern));

@@ -4,6 +4,7 @@
  * No mutation keeps a saved file's checksum right. So what follows the first "@@" is a list of
  * changes, which are made to the data set before it is saved. */
 #include "formats/coco/coco.h"
+#include "storage/local.h"
 #include "scratch.h"
 
 #include <string.h>
@@ -59,7 +60,7 @@ static void save_and_load(stk_coco *coco, const uint8_t *changes, size_t count)
     for (size_t i = 0; i < count; i++)
         change(coco, changes + i * CHANGE_BYTES);
     REQUIRE(stk_coco_save(coco, scratch) == STK_OK);
-    if (stk_coco_load(&loaded, scratch) == STK_OK) {
+    if (stk_coco_load(&loaded, &stk_local_storage, scratch) == STK_OK) {
         REQUIRE(stk_coco_fingerprint(&loaded) == stk_coco_fingerprint(coco));
         rasterize_all(&loaded, count > 0);
     } else {
@@ -77,9 +78,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     stk_coco coco = {.settings = {.masks = true, .include_iscrowd = true}}, stored = {0};
     stk_coco_findings found;
 
-    if (stk_coco_load(&stored, scratch) == STK_OK)
+    if (stk_coco_load(&stored, &stk_local_storage, scratch) == STK_OK)
         rasterize_all(&stored, true);
-    if (stk_coco_read(&coco, path, (stk_strings){0}, &found) == STK_OK) {
+    if (stk_coco_read(&coco, &stk_local_storage, path, (stk_strings){0}, &found) == STK_OK) {
         rasterize_all(&coco, false);
         save_and_load(&coco, changes, (size_t)(end - changes) / CHANGE_BYTES);
     } else {

@@ -1,6 +1,7 @@
 /* Any bytes as a list of files. What is accepted gives the same samples in UTF-16, and when it is
  * written out as CSV. */
 #include "base/alloc.h"
+#include "storage/local.h"
 #include "base/compose.h"
 #include "formats/file_list.h"
 #include "scratch.h"

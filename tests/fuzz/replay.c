@@ -1,6 +1,7 @@
 /* Stands in for libFuzzer, so that any compiler can replay cases: runs the target on each file that
  * is named, and on a few seeded mutations of it. */
 #include "fuzz.h"
+#include "storage/local.h"
 
 #include <stoker/storage.h>
 
@@ -28,7 +29,7 @@ int main(int count, char **paths)
     REQUIRE(count > 1);
     for (int i = 1; i < count; i++) {
         stk_file file;
-        REQUIRE(stk_file_open(&file, paths[i]) == STK_OK && file.size > 0);
+        REQUIRE(stk_file_open(&file, &stk_local_storage, paths[i]) == STK_OK && file.size > 0);
         uint8_t *bytes = malloc((size_t)file.size);
         REQUIRE(stk_file_read(&file, 0, bytes, file.size) == STK_OK);
         stk_file_close(&file);

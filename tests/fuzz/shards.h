@@ -10,27 +10,33 @@
 
 #include <stoker/op.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { PARTS = 2 };
+
+static inline stk_status read_memory(void *handle, int64_t offset, void *to, int64_t bytes)
+{
+    const stk_span *file = handle;
+
+    REQUIRE(offset >= 0 && bytes <= file->end - file->at - offset);
+    memcpy(to, file->at + offset, (size_t)bytes);
+    return STK_OK;
+}
 
 /* Scans a file of these bytes. The caller frees the shard, whatever the outcome. */
 static inline bool scan_bytes(stk_scanner *scanner, const uint8_t *bytes, size_t size,
                               const char *index, stk_shard *shard)
 {
+    const stk_storage in_memory = {.read = read_memory};
     const stk_wds_settings settings = {
         {STK_WORDS("jpg;png", "cls"), PARTS}, false, STK_MISSING_IS_EMPTY};
     stk_scan scan = {.shard = shard,
-                     .file = {"shard", (int64_t)size, memfd_create("shard", 0)},
+                     .file = {"shard", (int64_t)size, &in_memory, &(stk_span){bytes, bytes + size}},
                      .index = index ? stk_strdup(index) : NULL,
                      .settings = &settings};
 
     *shard =
         (stk_shard){.path = "shard", .index_path = index ? "index" : NULL, .size = (int64_t)size};
-    REQUIRE(write(scan.file.descriptor, bytes, size) == (ssize_t)size);
     const stk_status status = scanner(&scan);
-    stk_file_close(&scan.file);
     stk_free(scan.index);
     stk_free(scan.window);
     return status == STK_OK;

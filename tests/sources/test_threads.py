@@ -93,7 +93,7 @@ def test_inputs_given_to_run_come_back_to_their_own_thread():
 
 def test_feeding_builds_without_waiting_for_a_run():
     pipe = make(lambda: fn.external_source(name="x"), prefetch_queue_depth=1)
-    with ThreadPoolExecutor(1) as pool, pipe._stoker.lock.held():
+    with ThreadPoolExecutor(1) as pool, pipe._stoker.lock.current():
         pool.submit(pipe.feed_input, "x", np.arange(BATCH)).result(timeout=20)
     assert pipe.run()[0].as_array().tolist() == list(range(BATCH))
 

@@ -1,10 +1,30 @@
-"""A lock that a forked child can still take."""
+"""A lock that a forked child can still take, and under which a batch is handed over.
 
+Python runs a signal handler when a function is entered, when a loop goes round, and after a call
+of a C function. If that came between counting a batch and returning it, the handler would save a
+state that skips the batch, or throw it away by raising. So whatever hands a batch over does all its
+work first, and from the count to the `return` only assigns and deletes. That rules out `with`,
+which ends in a call:
+
+    lock = self._lock.current()
+    lock.held = True
+    try:
+        batch = ...          # may be interrupted, and done again
+        del core.peeked      # the count
+        return batch
+    finally:
+        del lock.held
+"""
+
+import _thread
 import os
-import threading
-from contextlib import AbstractContextManager
+from typing import Any
 
 from stoker._base.records import pickled_as
+
+
+class _Lock(_thread.RLock):  # type: ignore[misc]
+    held: Any = property(fset=_thread.RLock.acquire, fdel=_thread.RLock.release)
 
 
 @pickled_as("lock", "")
@@ -13,9 +33,9 @@ class ForkSafeLock:
 
     def __init__(self) -> None:
         # One per process, since a forked child would wait for a thread that it does not have.
-        self._locks: dict[int, AbstractContextManager[bool]] = {}
+        self._locks: dict[int, _Lock] = {}
 
-    def held(self) -> AbstractContextManager[bool]:
-        """For `with`. It gives the C lock itself, since Ctrl-C can leave a wrapper of it held."""
+    def current(self) -> _Lock:
+        """For `with` too. It is the C lock itself, since Ctrl-C can leave a wrapper of it held."""
         process = os.getpid()
-        return self._locks.get(process) or self._locks.setdefault(process, threading.RLock())
+        return self._locks.get(process) or self._locks.setdefault(process, _Lock())

@@ -1,6 +1,7 @@
 """The base of the Python objects that the engine's threads call."""
 
 import threading
+import weakref
 
 from stoker.errors import Error
 
@@ -12,35 +13,42 @@ def on_engine_thread() -> bool:
 
 
 class Callback:
-    """The engine carries only a message to the caller, so the exception is kept here until claimed.
-
-    It is never claimed if its sample is replaced, or its iteration is abandoned or fails elsewhere
-    first. It is then dropped, with its frames, once no pending iteration can report it.
-    """
-
     capsule: object = None  # What the C library is to point at, if not at this object.
 
     def __init__(self) -> None:
-        self._raised: list[tuple[int, str, BaseException]] = []  # oldest first
-        self._fetches = 0
+        self.raised: weakref.WeakKeyDictionary[Raised, BaseException] = weakref.WeakKeyDictionary()
 
     def enter(self) -> None:
         """Comes before anything that could start the collector, which may drop the pipeline."""
         _thread.is_engine_thread = True
 
-    def hold(self, mark: str, error: BaseException) -> None:
-        """`mark` is a part of the message that stands for `error`."""
-        self._raised.append((self._fetches, mark, error))
+    def wrap(self, error: Error, exception: BaseException) -> Error:
+        """Makes `error` carry the user's exception through the engine."""
+        error._raised = handle = Raised(self)
+        self.raised[handle] = exception
+        return error
 
-    def claim(self, error: Error) -> BaseException | None:
-        """What was raised, if that is what `error` reports."""
-        for at, (_, mark, _) in enumerate(list(self._raised)):
-            if mark in str(error):
-                return self._raised.pop(at)[2]
-        return None
 
-    def age(self, lifetime: int) -> None:
-        """Call once per fetch. An iteration comes out within `lifetime` of them."""
-        self._fetches += 1
-        while self._raised and self._raised[0][0] < self._fetches - lifetime:
-            del self._raised[0]
+class Raised:
+    """An error's payload in C. The exception itself stays with its callback for as long as this
+    lives: its frames may hold the pipeline, and the collector cannot see a cycle that C is in."""
+
+    def __init__(self, callback: Callback) -> None:
+        self._callback = weakref.ref(callback)
+
+    def take(self) -> BaseException | None:
+        callback = self._callback()
+        return callback.raised.pop(self, None) if callback else None
+
+
+def unwrap(error: Error) -> BaseException:
+    """The exception that a callback raised, if `error` stands for one."""
+    handle = vars(error).pop("_raised", None)
+    exception = handle.take() if handle else None
+    if exception is None:
+        return error
+    if isinstance(exception, StopIteration):  # It would pass for the end of the epoch.
+        error.__cause__ = exception
+        return error
+    exception.add_note(str(error))
+    return exception

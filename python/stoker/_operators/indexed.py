@@ -44,11 +44,10 @@ class ItemDataSet(Callback):
         try:
             return self._arrays_of(self.source[index])
         except BaseException as error:
-            mark = f"source[{index}] raised {type(error).__name__}"
-            self.hold(mark, error)
             text = f"{error!s:.1000}".encode(errors="backslashreplace").decode()
             kind = OutOfMemoryError if is_resource_error(error) else CallbackError
-            raise kind(f"{mark}: {text}") from None
+            message = f"source[{index}] raised {type(error).__name__}: {text}"
+            raise self.wrap(kind(message), error) from None
 
     def _arrays_of(self, item: Any) -> list[Array]:
         several = isinstance(item, tuple) or (isinstance(item, list) and self.output_count > 1)

@@ -59,8 +59,7 @@ class FunctionCallback(Callback):
             result = self.function(*inputs)
         except BaseException as error:
             message = f"the function raised {type(error).__name__} in iteration {iteration}."
-            self.hold(message, error)
-            raise CallbackError(message) from None
+            raise self.wrap(CallbackError(message), error) from None
         several = isinstance(result, tuple) or (isinstance(result, list) and self.output_count > 1)
         results = result if several else () if result is None else (result,)
         if len(results) != self.output_count:

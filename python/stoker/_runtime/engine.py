@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from stoker import _core
-from stoker._graph.callback import Callback, on_engine_thread
+from stoker._graph.callback import on_engine_thread, unwrap
 from stoker._graph.operation import Operation
 from stoker._sources.feeder import Feeder
 from stoker._tensors.base import wrap_batch
@@ -19,7 +19,6 @@ from stoker.errors import CallbackError, Error, OutOfMemoryError, StateError
 
 T = TypeVar("T")
 
-_SPARE_FETCHES = 8  # beyond the queues: for a loader's own steps, and the ends of epochs
 _STOP_TIMEOUT_MS = 2000  # for a callback that is under way when its pipeline is dropped
 
 
@@ -82,12 +81,6 @@ class Engine:
         self.depth = self.core.depth()
         queues = {name: x.input_queue for x, name in self.names.items() if x.input_queue}
         self.feeder = Feeder(self.core, self.options.batch_size, self.options.stall_seconds, queues)
-        self._callbacks = [
-            (name, value)
-            for x, name in self.names.items()
-            for value in x.arguments.values()
-            if isinstance(value, Callback)
-        ]
         self._process = os.getpid()
         _engines[id(self)] = self
         if _exiting and threading.current_thread().daemon:
@@ -96,8 +89,14 @@ class Engine:
     def nodes(self) -> list[NodeInfo]:
         return nodes_of(self.core)
 
-    def fetch(self, stream: Stream | None = None) -> tuple[Any, ...]:
-        return self.wrap(self.wait_for(self.core.fetch), stream)
+    def peek(self, stream: Stream | None) -> tuple[Any, ...]:
+        """The oldest iteration's outputs. `del core.peeked` consumes it."""
+        batches = self.wait_for(self.core.peek)
+        try:
+            return self.wrap(batches, stream)
+        except Exception:
+            del self.core.peeked
+            raise
 
     @staticmethod
     def wrap(batches: list[_core.Batch], stream: Stream | None = None) -> tuple[Any, ...]:
@@ -105,8 +104,6 @@ class Engine:
 
     def wait_for(self, result_of: Callable[[], T]) -> T:
         """Calls the library, and passes on its warnings and the exceptions of callbacks."""
-        for _, callback in self._callbacks:
-            callback.age(self.depth * len(self.names) + _SPARE_FETCHES)
         try:
             result = result_of()
         except (CallbackError, OutOfMemoryError) as error:
@@ -115,19 +112,7 @@ class Engine:
             self.core.issue_warnings()
             return result
         # Raised outside `except` to keep its context, and popped so that this frame makes no cycle.
-        raise self._cause_of(failure.pop())
-
-    def _cause_of(self, error: Error) -> BaseException:
-        """The exception that a function raised, if `error` stands for one."""
-        for name, callback in self._callbacks:
-            if f"in node '{name}'" not in str(error) or (cause := callback.claim(error)) is None:
-                continue
-            if isinstance(cause, StopIteration):
-                error.__cause__ = cause
-                break
-            cause.add_note(str(error))
-            return cause
-        return error
+        raise unwrap(failure.pop())
 
     def close(self) -> None:
         """Stops the threads. Until that works, what they use is kept alive."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections import deque
 from collections.abc import Callable, Mapping
+from typing import cast
 
 from stoker import _core
 from stoker._sources.ahead import Background, Outcome
@@ -12,7 +12,7 @@ from stoker._sources.feed import Batch, as_batch
 from stoker._sources.producer import Producer
 from stoker._sources.source import InputQueue, Source, WorkerSettings
 from stoker._tensors.streams import Stream
-from stoker.errors import ArgumentError
+from stoker.errors import ArgumentError, Error
 
 
 class Feeder:
@@ -33,7 +33,8 @@ class Feeder:
         self._ending = False  # An error was raised, and StopIteration is due next.
         self._iteration = 0
         self._epoch = 0
-        self._fed: deque[tuple[int, int]] = deque()  # iteration and epoch, of all that are pending
+        # The iteration and epoch of each batch that is fed, by its number among the engine's.
+        self._fed: dict[int, tuple[int, int]] = {}
         self._end: tuple[int, int] | None = None  # where this epoch ran out
         self._running = contextlib.ExitStack()
 
@@ -91,9 +92,11 @@ class Feeder:
         if self._ending:
             self._ending = False
             raise StopIteration
-        pending = self._core.pending()  # In a forked child, it raises before a source is touched.
-        while len(self._fed) > pending:
-            self._fed.popleft()
+        fetched = self._core.fetched()
+        number = fetched + self._core.pending()  # In a forked child, it raises here.
+        self._fed = {x: position for x, position in self._fed.items() if x >= fetched}
+        if number in self._fed:
+            return  # Ctrl-C came before it was scheduled.
         position = self._iteration, self._epoch
         outcomes = self._outcomes
         for pull in self._pulls[len(outcomes) :]:
@@ -101,20 +104,28 @@ class Feeder:
                 outcomes.append(pull(self._iteration, self._epoch))
             except Exception as error:
                 outcomes.append(error)
-        self._outcomes = []
+        if any(isinstance(x, BaseException) for x in outcomes):
+            self._outcomes = []
+            self._iteration += 1
+            if any(isinstance(x, StopIteration) for x in outcomes):
+                self._end = position
+            raise self._first_failure(outcomes)
+        feeds = self._as_feeds(cast(list[list[Batch]], outcomes))
+        self._outcomes = []  # No signal handler runs from here until it is fed; see _base/lock.py.
         self._iteration += 1
-        feeds: list[_core.Feed] = []
-        for outcome in outcomes:
-            if isinstance(outcome, BaseException):
-                del outcome
-                if any(isinstance(x, StopIteration) for x in outcomes):
-                    self._end = position
-                raise self._first_failure(outcomes)
-            for samples, layout, files in outcome:
-                name, borrow = self._targets[len(feeds)]
-                feeds.append((name, samples, layout, files, borrow))
-        self._core.feed(feeds)
-        self._fed.append(position)
+        self._fed[number] = position
+        try:
+            self._core.feed(feeds)
+        except Error:
+            del self._fed[number]
+            raise
+
+    def _as_feeds(self, outcomes: list[list[Batch]]) -> list[_core.Feed]:
+        batches = (batch for outcome in outcomes for batch in outcome)
+        return [
+            (name, samples, layout, files, borrow)
+            for (name, borrow), (samples, layout, files) in zip(self._targets, batches, strict=True)
+        ]
 
     def _first_failure(self, outcomes: list[Outcome]) -> BaseException:
         """Empties `outcomes`: a frame that held its own exception would keep the pipeline alive."""
@@ -129,9 +140,7 @@ class Feeder:
 
     def position(self) -> tuple[int, int]:
         """The iteration and epoch of the first batch that has not been consumed."""
-        if 0 < (pending := self._core.pending()) <= len(self._fed):
-            return self._fed[-pending]
-        return self._end or (self._iteration, self._epoch)
+        return self._fed.get(self._core.fetched()) or self._end or (self._iteration, self._epoch)
 
     def resume(self, iteration: int, epoch: int) -> None:
         self._iteration, self._epoch, self._end = iteration, epoch, None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 import weakref
+from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
 from stoker import _core
@@ -59,7 +60,7 @@ class Driver:
         return self.definition.output_count()
 
     def _define(self) -> None:
-        with self._build_lock.held(), self._pipeline as pipeline:
+        with self._build_lock.current(), self._pipeline as pipeline:
             if not self.definition.is_complete:
                 self.definition.set_returned(pipeline.define_graph())
 
@@ -74,7 +75,7 @@ class Driver:
         return self.built or self._build()
 
     def _build(self) -> Engine:
-        with self._build_lock.held():
+        with self._build_lock.current():
             if self.built is None:
                 graph, operations = self.lower()
                 engine = Engine(build_core(graph, self.settings, will_run=True), operations)
@@ -113,12 +114,16 @@ class Driver:
         if not self.settings.exec_async:
             engine.core.settle()
 
-    def fill_queue(self) -> None:
+    def _feed_and_fill(self, inputs: Mapping[str, object]) -> None:
         engine = self.engine
+        if inputs:
+            if engine.depth > 1:
+                raise StateError("run() takes inputs only with prefetch_queue_depth=1")
+            engine.feeder.feed(inputs)
         self._schedule(engine.depth - engine.core.pending())
 
     def schedule_next(self) -> None:
-        with self.lock.held():
+        with self.lock.current():
             prescheduled, self._prescheduled = self._prescheduled, 0
             self._schedule((self.engine.depth if self._starting else 1) - prescheduled)
             self._starting &= not prescheduled
@@ -133,20 +138,30 @@ class Driver:
     def is_empty(self) -> bool:
         return not self.built or self.built.core.pending() == 0
 
-    def fetch(self, stream: Stream | None) -> tuple[Any, ...]:
-        with self.lock.held():
+    def fetch(self, stream: Stream | None, inputs: Mapping[str, object] | None = None) -> tuple[Any, ...]:
+        """With `inputs`, it first feeds those and fills the queue."""
+        lock = self.lock.current()
+        lock.held = True
+        try:
+            if inputs is not None:
+                self._feed_and_fill(inputs)
             if self.is_empty():
                 raise StopIteration
             self._prescheduled = 0
-            return self.engine.fetch(stream)
+            engine = self.engine
+            outputs = engine.peek(stream)
+            del engine.core.peeked
+            return outputs
+        finally:
+            del lock.held
 
     def reset(self) -> None:
-        with self.lock.held():
+        with self.lock.current():
             if self._exhausted:
                 self._exhausted, self._starting = False, True
                 self.engine.feeder.next_epoch()
 
     def position(self) -> dict[str, Any]:
         """What a checkpoint would hold now."""
-        with self.lock.held():
+        with self.lock.current():
             return self.checkpoints.state(self.engine)

@@ -256,14 +256,7 @@ class Pipeline:
         `cuda_stream` will use the outputs on the GPU: their memory outlasts its work.
         """
         self._stoker.use_style("run")
-        engine = self._stoker.engine
-        with self._stoker.lock.held():
-            if inputs:
-                if engine.depth > 1:
-                    raise StateError("run() takes inputs only with prefetch_queue_depth=1")
-                engine.feeder.feed(inputs)
-            self._stoker.fill_queue()
-            return self._stoker.fetch(as_stream(cuda_stream))
+        return self._stoker.fetch(as_stream(cuda_stream), inputs)
 
     def schedule_run(self) -> None:
         """Asks for one more iteration; at the start of an epoch, for as many as fill the queue."""
@@ -333,7 +326,7 @@ class Pipeline:
         if output is not None and output < 0:
             raise ArgumentError(f"output must not be negative, but is {output}")
         engine = self._stoker.engine
-        with self._stoker.lock.held():
+        with self._stoker.lock.current():
             self._stoker.schedule_in_advance()
             if self.empty():
                 raise StateError("there is no batch to preview: a source has run out")

@@ -1,8 +1,9 @@
-"""Counting an iterator's epochs as DALI does, where readers go from shard to shard."""
+"""Where an iterator's readers stand among their shards. src/order does the arithmetic."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from stoker import _core
 from stoker._base.formats import bad_field, read_list
 from stoker._base.records import pickled_as
 from stoker.errors import ArgumentError
@@ -31,29 +32,22 @@ class Shards:
         self.rotations = 0  # Under FILL, how often the readers have moved to their next shard.
         self.ahead = [0] * self.count  # Under FILL, what was read before its epoch began.
 
-    def size(self, shard: int) -> int:
-        shard %= self.count
-        return int((shard + 1) * self.total // self.count - shard * self.total // self.count)
+    @property
+    def _reader(self) -> tuple[int, int, bool]:
+        return self.total, self.count, self.sticky
 
     def current_sizes(self) -> list[int]:
         """For each pipeline."""
-        return [self.size(first + (0 if self.sticky else self.epoch)) for first in self.first]
-
-    def _due(self) -> list[int]:
-        return [self.size(shard - self.rotations) - x for shard, x in enumerate(self.ahead)]
+        moves = 0 if self.sticky else self.epoch
+        return [_core.shard_size(self._reader, first + moves) for first in self.first]
 
     def carry_over(self, counted: int) -> int:
-        """Credits an epoch's overshoot to the next, and tells the most that a shard then lacks."""
+        """Credits an epoch's overshoot to the next, and gives the most that a shard then lacks."""
         read = counted - min(self.ahead)
-        self.ahead = [read - due for due in self._due()]
-        self.rotations += not self.sticky
-        return max(self._due())
-
-    def skip_epoch(self) -> int:
-        """For when the overshoot covers a whole epoch. Tells the size of the largest shard."""
-        self.ahead = [0] * self.count
-        self.rotations += 1
-        return max(self._due())
+        most, self.rotations, self.ahead = _core.carry_over(
+            self._reader, read, self.rotations, tuple(self.ahead)
+        )
+        return most
 
     def state(self) -> dict[str, Any]:
         return {"epoch": self.epoch, "turn": self.rotations, "ahead": self.ahead}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from stoker._base.lock import ForkSafeLock
@@ -17,6 +17,7 @@ from stoker.plugin._shards import Shards, common
 __all__ = ["LastBatchPolicy"]
 
 _Outputs = tuple[Any, ...]
+_Step = list[tuple[_Outputs, int]]  # each pipeline's outputs, and how many are of the epoch
 
 
 class LastBatchPolicy(enum.Enum):
@@ -38,7 +39,7 @@ def _checked_names(output_map: Sequence[str]) -> list[str]:
 
 
 class _DaliBaseIterator:
-    """Runs pipelines in step, an epoch at a time. Subclasses make arrays of `_next_outputs()`.
+    """Runs pipelines in step, an epoch at a time. Subclasses call `_next_outputs()`.
 
     Parameters
     ----------
@@ -60,6 +61,8 @@ class _DaliBaseIterator:
     prepare_first_batch
         Whether to wait for the first batch at once.
     """
+
+    __scheduled = 0  # how many pipelines have been asked for a step in place of the fetched one
 
     # Programs subclass the iterators. Names with one underscore are those that DALI's have too, or
     # are for our own subclasses. Two keep the rest out of the way.
@@ -148,8 +151,6 @@ class _DaliBaseIterator:
             if self._ever_consumed:  # It was saved at the end of an epoch.
                 return
             raise DataError("the pipeline has no first batch: pass prepare_first_batch=False")
-        if all(pipe._stoker.settings.enable_checkpointing for pipe in self._pipes):
-            self.__positions = [pipe._stoker.position() for pipe in self._pipes]
         self.__fetch()
         if any(isinstance(x, Exception) for x in self.__fetched):
             self.__take()
@@ -182,25 +183,48 @@ class _DaliBaseIterator:
 
     def __fetch(self) -> None:
         """All pipelines are asked even if one fails, so that they stay in step."""
+        if not self.__fetched and all(x._stoker.settings.enable_checkpointing for x in self._pipes):
+            self.__positions = [pipe._stoker.position() for pipe in self._pipes]
         for pipe in self._pipes[len(self.__fetched) :]:
+            before = pipe._stoker.engine.core.fetched()
             try:
                 self.__fetched.append(pipe.share_outputs())
+            except StopIteration as end:
+                self.__fetched.append(end)
             except Exception as error:
+                if pipe._stoker.engine.core.fetched() == before or self.__has_step_of(pipe):
+                    raise  # It is not the step's, but a signal handler's or a warning.
                 self.__fetched.append(error)
 
-    def __take(self) -> list[_Outputs]:
-        """A step that fails is counted too, so that the epoch keeps its place in the data."""
+    def __has_step_of(self, pipe: Pipeline) -> bool:
+        return len(self.__fetched) > self._pipes.index(pipe)
+
+    def __count_step(self) -> None:
+        self._counter += self.__stride
+        self.__fetched, self.__positions, self.__scheduled = [], [], 0
+
+    def __peek(self) -> list[_Outputs]:
+        """The next step, which stays the next until it is counted. One that fails is counted at
+        once, so that the epoch keeps its place in the data."""
         self.__fetch()
-        outputs = [x for x in self.__fetched if not isinstance(x, Exception)]
         failures = [x for x in self.__fetched if isinstance(x, Exception)][:1]
-        self.__fetched, self.__positions = [], []
-        if not (failures and isinstance(failures[0], StopIteration)):
-            self._counter += self.__stride
-            for pipe in self._pipes:
+        if failures and isinstance(failures[0], StopIteration):
+            self.__fetched, self.__positions = [], []
+            raise failures.pop()
+        try:
+            for pipe in self._pipes[self.__scheduled :]:
                 pipe.schedule_run()
-        if failures:
-            raise failures.pop()  # A frame that held its own exception would keep the pipelines.
-        return outputs
+                self.__scheduled += 1
+            if failures:
+                raise failures.pop()  # A frame that held its exception would keep the pipelines.
+        except Exception:
+            self.__count_step()
+            raise
+        return [x for x in self.__fetched if not isinstance(x, Exception)]
+
+    def __take(self) -> None:
+        self.__peek()
+        self.__count_step()
 
     def __drops_next(self) -> bool:
         drops = self._last_batch_policy is LastBatchPolicy.DROP
@@ -209,24 +233,38 @@ class _DaliBaseIterator:
     def __is_over(self) -> bool:
         return 0 <= self._size <= self._counter
 
-    def _next_outputs(self) -> list[tuple[_Outputs, int]]:
-        """Each pipeline's outputs, and how many of their samples belong to the epoch."""
-        with self.__lock.held():
-            return self.__step()
+    def _next_outputs(self, convert: Callable[[_Step], Any] = list) -> Any:
+        """What `convert` makes of the next step. It is counted last; see _base/lock.py."""
+        lock = self.__lock.current()
+        lock.held = True
+        try:
+            outputs, stride = self.__next_of_epoch(), self.__stride
+            try:
+                result = convert(self.__with_counts(outputs))
+            except Exception:
+                self.__count_step()
+                raise
+            self._counter += stride
+            self.__fetched, self.__positions, self.__scheduled = [], [], 0
+            return result
+        finally:
+            del lock.held
 
-    def __step(self) -> list[tuple[_Outputs, int]]:
+    def __next_of_epoch(self) -> list[_Outputs]:
         self._ever_consumed = True
         try:
             if self.__is_over():
                 raise StopIteration
-            dropped = self.__drops_next()
-            step = self.__take()
-            if dropped:
+            if self.__drops_next():
+                self.__take()
                 raise StopIteration
+            return self.__peek()
         except StopIteration:
             if self._auto_reset and (self._size < 0 or self.__is_over()):
                 self.reset()
             raise
+
+    def __with_counts(self, step: list[_Outputs]) -> _Step:
         counts = [len(outputs[0]) for outputs in step]
         if self._size >= 0 and set(counts) != {self.batch_size}:
             raise DataError(
@@ -239,16 +277,15 @@ class _DaliBaseIterator:
 
     def __partial_counts(self) -> list[int]:
         """Without a reader, pipelines that have nothing left are left out."""
-        before = self._counter - self.__stride
         if self.__shards:
-            left = [size - before for size in self.__shards.current_sizes()]
+            left = [size - self._counter for size in self.__shards.current_sizes()]
         else:
-            left = list(range(self._size - before, 0, -self.batch_size)[: len(self._pipes)])
+            left = list(range(self._size - self._counter, 0, -self.batch_size)[: len(self._pipes)])
         return [max(0, min(count, self.batch_size)) for count in left]
 
     def reset(self) -> None:
         """Begins the next epoch. Before the end of this one, it only logs a warning."""
-        with self.__lock.held():
+        with self.__lock.current():
             if self.__drops_next() and not self.__is_over():
                 self.__take()
             if self._counter < self._size:
@@ -268,8 +305,6 @@ class _DaliBaseIterator:
             self._counter = 0
         elif shards:
             self._size = _round_up(shards.carry_over(self._counter), self.batch_size)
-            if self._size <= 0:
-                self._size = _round_up(shards.skip_epoch(), self.batch_size)
             self._counter = min(shards.ahead)
         else:
             self._counter = self._counter % self._size if self._size > 0 else 0
@@ -277,7 +312,7 @@ class _DaliBaseIterator:
     def checkpoints(self) -> list[bytes]:
         """One for each pipeline's `checkpoint=`, counted at what was consumed. An iterator over
         those pipelines goes on from here."""
-        with self.__lock.held():
+        with self.__lock.current():
             own: dict[str, Any] = {"counter": self._counter, "consumed": self._ever_consumed}
             if self.__shards:
                 own |= {"size": self._size, **self.__shards.state()}

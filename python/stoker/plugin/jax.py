@@ -76,7 +76,10 @@ class DALIGenericIterator(_DaliBaseIterator):
         )
 
     def __next__(self) -> dict[str, Any]:
-        columns = zip(*(outputs for outputs, _ in self._next_outputs()), strict=True)
+        return self._next_outputs(self.__convert)  # type: ignore[no-any-return]
+
+    def __convert(self, step: list[tuple[tuple[Any, ...], int]]) -> dict[str, Any]:
+        columns = zip(*(outputs for outputs, _ in step), strict=True)
         return {
             name: self.__join([jnp.from_dlpack(batch.as_tensor()) for batch in batches])
             for name, batches in zip(self.output_map, columns, strict=True)

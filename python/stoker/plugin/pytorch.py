@@ -105,12 +105,15 @@ class DALIGenericIterator(_DaliBaseIterator):
         return _dense(batch, count)
 
     def __next__(self) -> list[dict[str, Any]]:
+        return self._next_outputs(self.__convert)  # type: ignore[no-any-return]
+
+    def __convert(self, step: list[tuple[tuple[Any, ...], int]]) -> list[dict[str, Any]]:
         return [
             {
                 name: self._tensors_of(name, batch, count)
                 for name, batch in zip(self.output_map, outputs, strict=True)
             }
-            for outputs, count in self._next_outputs()
+            for outputs, count in step
         ]
 
 

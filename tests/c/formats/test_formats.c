@@ -1,4 +1,5 @@
 #include "testing.h"
+#include "storage/local.h"
 
 #include "base/arith.h"
 #include "formats/file_list.h"
@@ -66,7 +67,7 @@ TEST(a_file_that_shrinks_after_it_was_opened_is_an_error)
     char content[10];
 
     write_file("shrinking", "0123456789", 10);
-    assert_ok(stk_file_open(&file, "shrinking"));
+    assert_ok(stk_file_open(&file, &stk_local_storage, "shrinking"));
     assert_int_equal(file.size, 10);
     assert_int_equal(truncate("shrinking", 6), 0);
     assert_ok(stk_file_read(&file, 2, content, 4));
@@ -155,7 +156,7 @@ TEST(a_listing_says_what_it_left_out)
     assert_int_equal(symlink("..", "set/c/deep/loop"), 0);
 
     assert_ok(stk_path_table_init(&table, "set", 3));
-    assert_ok(stk_list_classes(&table, (stk_name_filter){0}, jpegs, &found));
+    assert_ok(stk_list_classes(&table, &stk_local_storage, (stk_name_filter){0}, jpegs, &found));
     assert_int_equal(table.count, 2);
     assert_entry(&table, 0, "set/a/x.jpg", "a/x.jpg", 0);
     assert_entry(&table, 1, "set/c/deep/y.JPG", "c/deep/y.JPG", 2);
@@ -183,7 +184,7 @@ TEST(any_bytes_are_a_list_or_an_error_that_names_it)
             text[i] = alphabet[stk_random_below(&random, sizeof alphabet)];
         write_file("list", text, size);
         assert_ok(stk_path_table_init(&table, "", 0));
-        if (stk_read_file_list(&table, "list") == STK_OK) {
+        if (stk_read_file_list(&table, &stk_local_storage, "list") == STK_OK) {
             assert_true(table.count > 0);
             accepted++;
         } else {

@@ -1,4 +1,5 @@
 #include "testing.h"
+#include "storage/local.h"
 
 #include "base/alloc.h"
 #include "formats/shards/table.h"
@@ -25,7 +26,7 @@ static int set_up(void **state)
     assert_non_null(mkdtemp(memcpy(f->folder, "/tmp/stoker-XXXXXX", sizeof "/tmp/stoker-XXXXXX")));
     snprintf(pattern, sizeof pattern, "%s/{1..%d}", f->folder, SHARDS);
     assert_ok(
-        stk_shard_table_init(&f->table, (stk_strings){STK_WORDS(pattern), 1}, (stk_strings){0}));
+        stk_shard_table_init(&f->table, &stk_local_storage, (stk_strings){STK_WORDS(pattern), 1}, (stk_strings){0}));
     for (int i = 0; i < SHARDS; i++) {
         FILE *file = fopen(f->table.shards[i].path, "wb");
         assert_int_equal(fputc(i, file), i);

@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ import torch
 from torch.utils.data import default_collate
 
 from stoker._base.lock import ForkSafeLock
-from stoker.errors import ArgumentError, DataError, StateError
+from stoker.errors import ArgumentError, BadSampleWarning, DataError, StateError
 from stoker.loader import LoadError
 from stoker.plugin.torchvision._order import Position, RemainingBatches
 from stoker.plugin.torchvision._picture import Kind
@@ -21,7 +21,7 @@ from stoker.plugin.torchvision._pinning import pinned
 from stoker.plugin.torchvision._recipe import Recipe, snapshot
 from stoker.plugin.torchvision._runner import RawBatch, Runner
 from stoker.plugin.torchvision._state import read_state, write_state
-from stoker.plugin.torchvision._workers import Batches, collate_with, draw_seed
+from stoker.plugin.torchvision._workers import Batches, Report, collate_with, draw_seed
 
 _WORKER_SETTINGS = (
     *("num_workers", "pin_memory", "timeout", "worker_init_fn", "multiprocessing_context"),
@@ -69,28 +69,32 @@ class _Epoch:
         return len(self._loader)
 
     def __next__(self) -> Any:
-        with self._lock.held():
-            return self._step()
+        lock = self._lock.current()
+        lock.held = True
+        try:
+            batch, failed = self._take()
+            self._position.batches += 1  # last; see _base/lock.py
+            if failed:
+                raise batch.error
+            return batch
+        finally:
+            del lock.held
 
-    def _step(self) -> Any:
+    def _take(self) -> tuple[Any, bool]:
         if self._batches is None:
             self._batches = self._start()
         try:
             batch = next(self._batches)
-        except KeyboardInterrupt:
-            if isinstance(self._batches, Generator):  # It is finished, and would end the epoch.
-                self._batches = None
-            raise
+            return batch, isinstance(batch, _Failure)
         except StopIteration:
             if self._loader._position is self._position:
                 self._loader._position = Position(self._position.epoch + 1)
             raise
         except Exception as error:
-            batch = _Failure(error)
-        self._position.batches += 1
-        if isinstance(batch, _Failure):
-            raise batch.error
-        return batch
+            return _Failure(error), True
+        except BaseException:
+            self._batches = None  # It may have lost a batch, so it starts again at the position.
+            raise
 
 
 class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
@@ -153,21 +157,25 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
 
     @property
     def errors(self) -> list[LoadError]:
-        """The samples that have been replaced, each once."""
+        """The samples that have been replaced and have not loaded since, each once."""
         self._drop_if_forked()
-        for runner in self._resources.runners if self._resources else ():
-            self._errors |= {error.index: error for error in runner.loader.errors}
-        return list(self._errors.values())
+        runners = self._resources.runners if self._resources else ()
+        native = {error.index: error for runner in runners for error in runner.loader.errors}
+        return list((self._errors | native).values())
 
     def state_dict(self) -> dict[str, Any]:
         """Where the loader stands, counted at what was consumed. JSON can hold it."""
         self._need_indices("state_dict")
         return write_state(self._position, self._identity())
 
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """The next iteration gives the rest of the saved epoch."""
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
+        """The next iteration gives the rest of the saved epoch.
+
+        A state for another length or batch size is refused. With `strict=False` there is a warning
+        instead: the position is kept if only the batch size has changed, and otherwise the epoch.
+        """
         self._need_indices("load_state_dict")
-        self._position, self._resumes = read_state(state_dict, self._identity()), True
+        self._position, self._resumes = read_state(state_dict, self._identity(), strict), True
 
     def _identity(self) -> dict[str, Any]:
         length = len(self.dataset) if hasattr(self.dataset, "__len__") else None
@@ -287,9 +295,11 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
             resources.persistent = loader if self.persistent_workers else None
         return iter(loader) if is_plain else itertools.starmap(self._note_errors, loader)
 
-    def _note_errors(self, batch: Any, errors: list[LoadError]) -> Any:
+    def _note_errors(self, batch: Any, report: Report) -> Any:
         most = max(len(self.dataset) // 100, 10) if self.max_errors is None else self.max_errors
-        for error in errors:
+        for index in report.loaded:
+            self._errors.pop(index, None)
+        for error in report.errors:
             if error.index in self._errors:
                 continue
             if len(self._errors) >= most:
@@ -298,5 +308,5 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
                 )
             self._errors[error.index] = error
             text = f"sample {error.index} is replaced by another: {error.message}"
-            warnings.warn(text, stacklevel=3)
+            warnings.warn(text, BadSampleWarning, stacklevel=3)
         return batch

@@ -1,6 +1,7 @@
 """The stored form of a DataLoader's position. `identity` is what must be the same to resume."""
 
 import dataclasses
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,17 +23,33 @@ def _expect(saved: Mapping[str, Any], key: str, own: object) -> None:
         raise DataError(f"{_FAILURE}: its {key} is {saved.get(key)!r}, not {own!r}")
 
 
-def read_state(saved: Mapping[str, Any], identity: Mapping[str, Any]) -> Position:
+def read_state(saved: Mapping[str, Any], identity: Mapping[str, Any], strict: bool) -> Position:
     _expect(saved, "format", _FORMAT)
     check_version(_FAILURE, saved.get("version"), _VERSION)
-    for key, own in identity.items():
+    for key, own in identity.items() if strict else ():
         _expect(saved, key, own)
     generators = read_list(_FAILURE, saved, "generators", str)
     if not all(map(is_generator_state, generators)):
         raise bad_field(_FAILURE, saved, "generators")
-    return Position(
+    position = Position(
         epoch=read_count(_FAILURE, saved, "epoch"),
         batches=read_count(_FAILURE, saved, "batches"),
         seed=None if saved.get("seed") is None else read_count(_FAILURE, saved, "seed"),
         generators=generators,
     )
+    return _adapted(position, saved, identity)
+
+
+def _adapted(position: Position, saved: Mapping[str, Any], own: Mapping[str, Any]) -> Position:
+    changes = [f"its {x} is {saved.get(x)!r}, not {own[x]!r}" for x in own if saved.get(x) != own[x]]
+    if not changes:
+        return position
+    if saved.get("length") == own["length"] and saved.get("batch_size") and own["batch_size"]:
+        samples = position.batches * read_count(_FAILURE, saved, "batch_size")
+        position.batches = samples // own["batch_size"]  # This repeats samples, and skips none.
+        kept = "goes on from its position"
+    else:
+        position, kept = Position(position.epoch), "starts its epoch again"
+    text = f"the state does not match, and the loader {kept}: {'; '.join(changes)}"
+    warnings.warn(text, stacklevel=4)
+    return position

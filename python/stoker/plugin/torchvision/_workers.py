@@ -4,18 +4,27 @@ import os
 import random
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from stoker._operators.indexed import is_resource_error
+from stoker.errors import BadSampleWarning
 from stoker.loader import LoadError
 from stoker.plugin.torchvision._recipe import Recipe
 from stoker.plugin.torchvision._runner import Runner
 
-Fetched = tuple[list[Any], list[LoadError]]
-
 _MAX_SUBSTITUTES = 100
+
+
+class Report(NamedTuple):
+    """What a worker found in a batch."""
+
+    errors: list[LoadError]
+    loaded: list[int]
+
+
+Fetched = tuple[list[Any], Report]
 
 
 def draw_seed(generator: torch.Generator | None = None) -> int:
@@ -42,8 +51,8 @@ class Batches:
     def __getitems__(self, indices: Sequence[int]) -> Fetched:
         if self._recipe.picture and len(indices):
             return self._run(indices)
-        errors: list[LoadError] = []
-        return [self._item_or_substitute(index, errors) for index in indices], errors
+        report = Report([], [])
+        return [self._item_or_substitute(index, report) for index in indices], report
 
     def _run(self, indices: Sequence[int]) -> Fetched:
         if os.getpid() not in self._runners:
@@ -51,27 +60,31 @@ class Batches:
             errors = {"on_error": "replace", "max_errors": len(self)} if self._replaces else {}
             self._runners[os.getpid()] = Runner(self._recipe, settings, errors)
         runner = self._runners[os.getpid()]
-        known = len(runner.loader.errors)
+        known = set(runner.loader.errors)
         with warnings.catch_warnings():  # The main process warns of these, once.
-            warnings.filterwarnings("ignore", r"sample \d+ is replaced")
+            warnings.simplefilter("ignore", BadSampleWarning)
             (made,) = runner.run(iter([indices]), draw_seed())
         if isinstance(made, Exception):
             raise made
-        return self._recipe.samples(*made), runner.loader.errors[known:]
+        errors = [x for x in runner.loader.errors if x not in known]
+        return self._recipe.samples(*made), Report(errors, made[1].tolist())
 
-    def _item_or_substitute(self, index: int, errors: list[LoadError]) -> Any:
+    def _item_or_substitute(self, index: int, report: Report) -> Any:
         substitutes = random.Random(int(index))
         for _ in range(_MAX_SUBSTITUTES):
             try:
-                return self._recipe.dataset[index]
+                item = self._recipe.dataset[index]
             except Exception as error:
                 if is_resource_error(error):
                     raise
                 message = f"{type(error).__name__}: {error}"
-                errors.append(LoadError(f"index {index}", int(index), message))
+                report.errors.append(LoadError(f"index {index}", int(index), message))
                 index = substitutes.randrange(len(self))
+            else:
+                report.loaded.append(int(index))
+                return item
         return self._recipe.dataset[index]
 
 
-def collate_with(collate: Callable[[Any], Any], fetched: Fetched) -> tuple[Any, list[LoadError]]:
+def collate_with(collate: Callable[[Any], Any], fetched: Fetched) -> tuple[Any, Report]:
     return collate(fetched[0]), fetched[1]

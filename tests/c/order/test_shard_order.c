@@ -1,7 +1,7 @@
 #include "testing.h"
 
 #include "base/arith.h"
-#include "ops/readers/reader.h"
+#include "order/shards.h"
 
 enum { MOST_SAMPLES = 60, TRIALS = 300 };
 
