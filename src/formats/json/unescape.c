@@ -30,7 +30,7 @@ static bool is_surrogate(int32_t unit, int32_t first)
 static int read_escape(const char *at, int32_t *code)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, at[1], strlen(letters));
+    const char *letter = at[1] ? strchr(letters, at[1]) : NULL;
 
     if (letter) {
         *code = (uint8_t)meanings[letter - letters];
