@@ -96,7 +96,7 @@ elseif(STOKER_TESTS)
   endforeach()
   # The tests build these against the installed package. Here they get our warnings and linting.
   add_library(example_plugins MODULE examples/plugins/solarize/solarize.c
-    examples/plugins/pyramid/pyramid.c)
+    examples/plugins/pyramid/pyramid.c examples/plugins/records/records.c)
   target_link_libraries(example_plugins PRIVATE stoker)
   stoker_add_kernels(example_plugins examples/plugins/pyramid/shrink.cu)
   file(GLOB benchmarks CONFIGURE_DEPENDS bench/kernels/*.c)

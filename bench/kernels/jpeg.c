@@ -2,10 +2,10 @@
  * index, in a first epoch and in later ones; then the stages of the last. Prints means over the
  * files of the least CPU time, so the files' bytes are in the cache. */
 #include "codecs/jpeg/jpeg.h"
-#include "storage/local.h"
 #include "base/arith.h"
 #include "codecs/jpeg/pixel_writer.h"
 #include "codecs/jpeg/scan.h"
+#include "storage/local.h"
 
 #include <stoker/storage.h>
 

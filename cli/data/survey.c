@@ -97,7 +97,8 @@ static stk_status take_file(progress *p, stk_pipeline *pipeline)
     p->is_noted = p->is_faulty = false;
     if (status == STK_OK)
         note_findings(p, stk_batch_sample(batch, 0));
-    else if (status == STK_TIMED_OUT || status == STK_ERROR_MEMORY || !stk_last_error_info()->source)
+    else if (status == STK_TIMED_OUT || status == STK_ERROR_MEMORY ||
+             !stk_last_error_info()->source)
         return status;
     else
         note_failure(p, stk_last_error_info()->source);

@@ -81,8 +81,8 @@ typedef struct stk_step {
 STK_API stk_status stk_loader_next(stk_loader *loader, int timeout_ms, stk_batch **outputs,
                                    stk_step *step);
 
-/* The same in two calls, for a caller that can be interrupted. The first may be repeated. The second
- * consumes the step that it gave, takes no time, and fails only if there is none. */
+/* The same in two calls, for a caller that can be interrupted. The first may be repeated. The
+ * second consumes the step that it gave, takes no time, and fails only if there is none. */
 STK_API stk_status stk_loader_peek(stk_loader *loader, int timeout_ms, stk_batch **outputs,
                                    stk_step *step);
 STK_API stk_status stk_loader_consume(stk_loader *loader);

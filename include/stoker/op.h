@@ -229,7 +229,8 @@ enum { STK_MAX_EXTRA_STREAMS = 8 };
 /* Errors and warnings. The engine adds the node, the sample's file and the user's line. */
 
 STK_API stk_status stk_fail(stk_status status, const char *format, ...) STK_PRINTF(2, 3);
-/* Fails with the text, then ": " and what `errno` means. It sets the flags that follow from that. */
+/* Fails with the text, then ": " and what `errno` means. It sets the flags that follow from that.
+ */
 STK_API stk_status stk_fail_errno(const char *format, ...) STK_PRINTF(1, 2);
 /* These two add to the failure that has just been set, and hand `status` back. The error owns the
  * payload, such as an exception of another language: `release` is called once, on any thread, and

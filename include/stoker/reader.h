@@ -1,7 +1,7 @@
 /* Writing a reader: an operator that gives the samples of a data set by their indices.
  *
- * The engine chooses the indices, so every reader can shuffle, shard, resume, run under a loader and
- * be read ahead. Beside `open` and `close`, the descriptor has:
+ * The engine chooses the indices, so every reader can shuffle, shard, resume, run under a loader
+ * and be read ahead. Beside `open` and `close`, the descriptor has:
  *
  *     .params           with STK_READER_PARAMS(args, field), for a field of type stk_reader_args
  *     .traits           STK_READER_TRAITS
@@ -44,8 +44,8 @@ STK_API uint64_t stk_fingerprint(uint64_t fingerprint, const void *data, size_t 
 STK_API int64_t stk_shard_size(const stk_reader_info *reader, int64_t shard);
 
 /* Ends an epoch in which each shard's reader gave `read` samples, and so may have run on into the
- * next. `ahead` has how far, for each shard, and `rotations` how often the shards have moved on; both
- * start at 0. Gives the most samples that any reader has left in its new epoch. */
+ * next. `ahead` has how far, for each shard, and `rotations` how often the shards have moved on;
+ * both start at 0. Gives the most samples that any reader has left in its new epoch. */
 STK_API int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *rotations,
                                int64_t *ahead);
 

@@ -23,7 +23,8 @@ typedef struct stk_file_info {
     stk_file_kind kind;
     int64_t size;
     uint64_t version; /* changes when the content does, as a hash of an ETag would */
-    /* Of a storage that has links or mounts. Two names of one file have the same `volume` and `id`. */
+    /* Of a storage that has links or mounts. Two names of one file have the same `volume` and `id`.
+     */
     bool is_link;
     uint64_t volume, id;
 } stk_file_info;

@@ -89,7 +89,7 @@ PyObject *feed_pipeline(stk_pipeline *pipeline, PyObject *feeds);
 PyObject *copy_to_gpu(PyObject *module, PyObject *feed);
 void return_loans(void); /* releases the arrays that the engine is done with */
 void attach_object(stk_status status, PyObject *object); /* as the payload of the thread's error */
-PyObject *attached_object(const stk_error *error);      /* borrowed; None if there is none */
+PyObject *attached_object(const stk_error *error);       /* borrowed; None if there is none */
 
 /* profile.c */
 extern PyTypeObject *profile_type;

@@ -62,8 +62,8 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     int shuffle = 0, last_batch = 0, sampler = NO_SAMPLER, seed_is_default = 0;
 
     if (!PyArg_ParseTuple(args, "O!iLiiiLip", pipeline_type, &pipeline, &shuffle, &seed,
-                          &options.rank, &options.world_size, &last_batch, &max_errors,
-                          &sampler, &seed_is_default))
+                          &options.rank, &options.world_size, &last_batch, &max_errors, &sampler,
+                          &seed_is_default))
         return NULL;
     loader_object *self = (loader_object *)PyType_GenericAlloc(type, 0);
     if (!self)
@@ -114,7 +114,8 @@ typedef struct {
 static stk_status try_peek(void *context, int timeout_ms, stk_batch **outputs)
 {
     request *wanted = context;
-    const stk_status status = stk_loader_peek(wanted->self->loader, timeout_ms, outputs, &wanted->step);
+    const stk_status status =
+        stk_loader_peek(wanted->self->loader, timeout_ms, outputs, &wanted->step);
 
     if (status != STK_OK && wanted->step.count > 0)
         STK_TRY(stk_loader_consume(wanted->self->loader));
@@ -162,8 +163,9 @@ static int loader_consume(loader_object *self, PyObject *Py_UNUSED(value), void 
     const bool had_peeked = self->has_peeked;
 
     self->has_peeked = false;
-    return succeeded(had_peeked ? stk_loader_consume(self->loader)
-                                : stk_fail(STK_ERROR_STATE, "a call within this one has taken its batch"))
+    return succeeded(had_peeked
+                         ? stk_loader_consume(self->loader)
+                         : stk_fail(STK_ERROR_STATE, "a call within this one has taken its batch"))
                ? 0
                : -1;
 }
@@ -282,6 +284,6 @@ PyType_Spec loader_spec = {
     .slots = (PyType_Slot[]){{Py_tp_new, loader_new},
                              {Py_tp_dealloc, loader_dealloc},
                              {Py_tp_methods, methods},
-{Py_tp_getset, attributes},
+                             {Py_tp_getset, attributes},
                              {0}},
 };

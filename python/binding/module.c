@@ -26,8 +26,8 @@ bool succeeded(stk_status status)
     PyObject *arguments = Py_BuildValue(
         "(iNNNNNNiLIO)", status, message_text(stk_last_error()), message_text(error->cause),
         text_or_none(error->op), text_or_none(error->node), text_or_none(error->origin),
-        error->source ? PyUnicode_DecodeFSDefault(error->source) : Py_NewRef(Py_None), error->sample,
-        (long long)error->index, error->flags, attached_object(error));
+        error->source ? PyUnicode_DecodeFSDefault(error->source) : Py_NewRef(Py_None),
+        error->sample, (long long)error->index, error->flags, attached_object(error));
     stk_clear_error();
     PyObject *exception = arguments ? PyObject_CallObject(make_error, arguments) : NULL;
     if (exception)

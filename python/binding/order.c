@@ -10,8 +10,10 @@ static int read_reader(PyObject *tuple, stk_reader_info *reader)
 
     if (!PyArg_ParseTuple(tuple, "LLp", &samples, &shards, &sticks))
         return false;
-    *reader = (stk_reader_info){sizeof *reader, samples, .num_shards = shards, .stick_to_shard = sticks};
-    return (shards > 0 && shards <= INT_MAX) || succeeded(stk_fail(STK_ERROR_ARGUMENT, "there are no shards"));
+    *reader =
+        (stk_reader_info){sizeof *reader, samples, .num_shards = shards, .stick_to_shard = sticks};
+    return (shards > 0 && shards <= INT_MAX) ||
+           succeeded(stk_fail(STK_ERROR_ARGUMENT, "there are no shards"));
 }
 
 PyObject *shard_size(PyObject *Py_UNUSED(module), PyObject *args)
@@ -35,14 +37,16 @@ PyObject *carry_over(PyObject *Py_UNUSED(module), PyObject *args)
     long long read = 0, rotations = 0;
     PyObject *given = NULL, *result = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&LLO!", read_reader, &reader, &read, &rotations, &PyTuple_Type, &given))
+    if (!PyArg_ParseTuple(args, "O&LLO!", read_reader, &reader, &read, &rotations, &PyTuple_Type,
+                          &given))
         return NULL;
     int64_t *ahead = PyMem_Calloc((size_t)reader.num_shards, sizeof *ahead), moved = rotations;
     if (!ahead)
         return PyErr_NoMemory();
     if (read_extents(given, (int)reader.num_shards, ahead)) {
         const long long most = stk_carry_over(&reader, read, &moved, ahead);
-        result = Py_BuildValue("(LLN)", most, (long long)moved, list_of(reader.num_shards, int64_at, ahead));
+        result = Py_BuildValue("(LLN)", most, (long long)moved,
+                               list_of(reader.num_shards, int64_at, ahead));
     }
     PyMem_Free(ahead);
     return result;

@@ -17,9 +17,9 @@ typedef struct {
     _Atomic(warning *) warnings; /* newest first; workers add to it without the GIL */
     unsigned long loading_thread;
     _Atomic long long fetched; /* iterations */
-    bool has_peeked;   /* at the oldest that is left */
-    pid_t process;      /* that built it */
-    PyObject *progress; /* borrowed, and only during the build */
+    bool has_peeked;           /* at the oldest that is left */
+    pid_t process;             /* that built it */
+    PyObject *progress;        /* borrowed, and only during the build */
 } pipeline_object;
 
 static void keep_warning(void *context, const char *message)
@@ -254,13 +254,15 @@ static stk_status drop_oldest(stk_pipeline *pipeline, stk_batch **outputs)
 }
 
 /* `del pipeline.peeked`. It is no method, for the reason in _base/lock.py. */
-static int pipeline_consume(pipeline_object *self, PyObject *Py_UNUSED(value), void *Py_UNUSED(unused))
+static int pipeline_consume(pipeline_object *self, PyObject *Py_UNUSED(value),
+                            void *Py_UNUSED(unused))
 {
     if (!self->has_peeked) {
         succeeded(stk_fail(STK_ERROR_STATE, "a call within this one has taken its batch"));
         return -1;
     }
-    stk_batch **outputs = PyMem_Calloc((size_t)stk_pipeline_output_count(self->pipeline), sizeof(stk_batch *));
+    stk_batch **outputs =
+        PyMem_Calloc((size_t)stk_pipeline_output_count(self->pipeline), sizeof(stk_batch *));
     if (!outputs) {
         PyErr_NoMemory();
         return -1;
@@ -440,6 +442,6 @@ PyType_Spec pipeline_spec = {
     .slots = (PyType_Slot[]){{Py_tp_new, pipeline_new},
                              {Py_tp_dealloc, pipeline_dealloc},
                              {Py_tp_methods, methods},
-{Py_tp_getset, attributes},
+                             {Py_tp_getset, attributes},
                              {0}},
 };

@@ -177,10 +177,12 @@ static stk_status check_params(const stk_op *op, stk_fields *all)
 
 static stk_status check_callbacks(const stk_op *op)
 {
-    const bool on_cpu = op->run || op->run_batch || op->read, on_gpu = op->launch || op->launch_batch;
+    const bool on_cpu = op->run || op->run_batch || op->read,
+               on_gpu = op->launch || op->launch_batch;
     const bool both_ways = (op->run || op->launch) && (op->run_batch || op->launch_batch);
 
-    STK_TRY(REQUIRE(on_cpu || on_gpu, "a descriptor needs run, run_batch, read, launch or launch_batch"));
+    STK_TRY(REQUIRE(on_cpu || on_gpu,
+                    "a descriptor needs run, run_batch, read, launch or launch_batch"));
     STK_TRY(REQUIRE(!on_cpu || !on_gpu ||
                         (!op->launch == !op->run && !op->launch_batch == !op->run_batch),
                     "a descriptor's launch callbacks must match its run callbacks"));

@@ -28,7 +28,8 @@ static stk_status make_plan(const stk_graph *graph, stk_options options, stk_pla
         passes[i] = i < registered ? stk_plugin_pass(i) : options.stream_passes[i - registered];
     options.stream_passes = passes;
     options.stream_pass_count = count;
-    const stk_status status = stk_plan_create(graph, &options, stk_should_optimize(), stk_plugin_storage, plan);
+    const stk_status status =
+        stk_plan_create(graph, &options, stk_should_optimize(), stk_plugin_storage, plan);
     stk_free(passes);
     return status;
 }

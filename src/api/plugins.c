@@ -95,10 +95,12 @@ static stk_status check_apart(const item *mine, const library *lib, int count)
             continue;
         if (mine->entry.kind == STK_PLUGIN_OPERATOR)
             STK_TRY(check_operators_apart(&mine->op, &other->op, lib->path));
-        if (mine->entry.kind == STK_PLUGIN_STORAGE && !strcmp(mine->storage.scheme, other->storage.scheme))
+        if (mine->entry.kind == STK_PLUGIN_STORAGE &&
+            !strcmp(mine->storage.scheme, other->storage.scheme))
             return stk_fail(STK_ERROR_NAME, "the scheme '%s' is in use: %s has such a storage",
                             mine->storage.scheme, lib->path);
-        if (mine->entry.kind == STK_PLUGIN_STREAM_PASS && !strcmp(mine->pass.name, other->pass.name))
+        if (mine->entry.kind == STK_PLUGIN_STREAM_PASS &&
+            !strcmp(mine->pass.name, other->pass.name))
             return stk_fail(STK_ERROR_NAME, "the name '%s' is in use: %s has such a pass",
                             mine->pass.name, lib->path);
     }

@@ -247,7 +247,8 @@ bool stk_is_shortage(stk_status status)
 {
     const int code = current.parts.system_code;
 
-    return status == STK_ERROR_MEMORY || (status == STK_ERROR_IO && (code == EMFILE || code == ENFILE));
+    return status == STK_ERROR_MEMORY ||
+           (status == STK_ERROR_IO && (code == EMFILE || code == ENFILE));
 }
 
 bool stk_is_out_of_reach(void)
@@ -288,7 +289,8 @@ const char *stk_last_error(void)
 const stk_error *stk_error_save(stk_status status)
 {
     stk_error parts = current.parts;
-    const char **texts[] = {&parts.cause, &parts.context, &parts.op, &parts.node, &parts.origin, &parts.source};
+    const char **texts[] = {&parts.cause, &parts.context, &parts.op,
+                            &parts.node,  &parts.origin,  &parts.source};
     size_t bytes = sizeof(saved_error);
 
     for (size_t i = 0; i < STK_COUNT(texts); i++)

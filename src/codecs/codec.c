@@ -35,7 +35,8 @@ stk_status stk_fail_decoder_memory(const stk_encoded_image *image)
 
 stk_status stk_fail_cut_short(const stk_encoded_image *image)
 {
-    stk_fail(STK_ERROR_DATA, "the %s" CUT_SHORT "it ends after %zu bytes", image->codec->name, image->size);
+    stk_fail(STK_ERROR_DATA, "the %s" CUT_SHORT "it ends after %zu bytes", image->codec->name,
+             image->size);
     return stk_flag_error(STK_ERROR_DATA, STK_TRUNCATED);
 }
 

@@ -40,8 +40,7 @@ void stk_budget_learn(stk_executor *executor, const stk_iter *iter)
 {
     const int64_t known = executor->iteration_bytes;
 
-    if (!iter->account || iter->failures.first.error || iter->abandoned ||
-        iter->replay_records)
+    if (!iter->account || iter->failures.first.error || iter->abandoned || iter->replay_records)
         return; /* It has not needed what a whole one does. */
     const int64_t peak = iter->account->peak;
     executor->iteration_bytes = STK_MAX(STK_MAX(peak, 1), known - known / FORGETTING_ITERATIONS);
@@ -79,7 +78,8 @@ void stk_budget_close_unit(stk_executor *executor, const stk_iter *iter, int uni
         state->max_running = progress->max_running;
         state->times_within_budget = 0;
     } else if (++state->times_within_budget == FITS_BEFORE_WIDENING) {
-        state->max_running = STK_CLAMP(2 * state->max_running, 1, executor->plan->options.num_threads);
+        state->max_running =
+            STK_CLAMP(2 * state->max_running, 1, executor->plan->options.num_threads);
         state->times_within_budget = 0;
     }
 }

@@ -74,7 +74,8 @@ static stk_status build(stk_executor *executor, bool will_run)
     STK_TRY(stk_pool_create(&executor->pool));
     STK_TRY(STK_NEW(executor->unit_states, plan->unit_count));
     for (int i = 0; i < plan->unit_count; i++)
-        executor->unit_states[i] = (stk_unit_state){PTHREAD_MUTEX_INITIALIZER, .max_running = plan->options.num_threads};
+        executor->unit_states[i] =
+            (stk_unit_state){PTHREAD_MUTEX_INITIALIZER, .max_running = plan->options.num_threads};
     STK_TRY(STK_NEW(executor->stats, plan->node_count));
     STK_TRY(STK_NEW(executor->forecasts, plan->value_count));
     for (int i = 0; i < plan->value_count; i++)

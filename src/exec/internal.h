@@ -92,8 +92,8 @@ typedef struct stk_task {
     stk_iter *iter;
     int unit;
     stk_phase phase;
-    int begin, end; /* items; after opening, `end` is how many there are */
-    bool skip;      /* because a unit before it failed */
+    int begin, end;   /* items; after opening, `end` is how many there are */
+    bool skip;        /* because a unit before it failed */
     bool starts_over; /* opens the unit a second time */
 } stk_task;
 
@@ -169,9 +169,9 @@ struct stk_executor {
     /* The main lock guards the next block. No callback is ever made under it. */
     pthread_mutex_t lock;
     pthread_cond_t work, gpu_work, changed; /* for workers, the GPU's waiter, and callers */
-    stk_run_state state;                         /* written under both locks */
-    int64_t requested;                           /* likewise */
-    int64_t fetched;                             /* or abandoned */
+    stk_run_state state;                    /* written under both locks */
+    int64_t requested;                      /* likewise */
+    int64_t fetched;                        /* or abandoned */
     stk_counters consumed;
     stk_iter *oldest, *newest;
     int open_units[STK_GPU + 1], busy_workers;
@@ -200,7 +200,7 @@ void stk_admit(stk_executor *executor, int64_t iterations); /* under the admissi
 /* scheduler.c */
 void *stk_work(void *worker);
 void stk_offer_reads(stk_executor *executor, stk_iter *iter, int unit); /* under the main lock */
-bool stk_is_idle(const stk_executor *executor); /* under the main lock */
+bool stk_is_idle(const stk_executor *executor);                         /* under the main lock */
 
 /* ready_set.c. Once the iteration is queued, these are under the main lock. */
 stk_status stk_ready_set_init(const stk_plan *plan, stk_iter *iter);
@@ -226,7 +226,7 @@ stk_status stk_close_unit(stk_executor *executor, const stk_task *task);
 
 /* failures.c */
 stk_failure stk_save_failure(stk_status status, int unit, int item); /* takes the thread's error */
-void stk_keep_failure(stk_failures *failures, stk_failure failure);  /* frees it, or takes it over */
+void stk_keep_failure(stk_failures *failures, stk_failure failure); /* frees it, or takes it over */
 void stk_sort_failures(stk_failures *failures);
 
 /* worker.c. After a failure, the context's sample is the one that failed. */
@@ -238,7 +238,8 @@ stk_status stk_run_samples(stk_worker *worker, stk_iter *iter, int unit, int beg
 stk_batch *stk_read_sample(stk_worker *io_thread, stk_iter *iter, int unit, int sample);
 
 /* substitutes.c. The first is stk_run_samples() for an iteration that replaces bad samples. */
-stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit, int begin, int end);
+stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit, int begin,
+                                    int end);
 stk_status stk_reseal_sources(const stk_plan *plan, const stk_iter *iter, int unit);
 
 /* stall.c */

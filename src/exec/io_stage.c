@@ -40,7 +40,7 @@ struct stk_io_stage {
     pthread_mutex_t lock;         /* guards the rest */
     pthread_cond_t work, arrived; /* for its own threads, and for all others */
     bool is_stopped;
-    stk_read_job *first; /* the queue, oldest iteration first */
+    stk_read_job *first;   /* the queue, oldest iteration first */
     int64_t waiting_bytes; /* read, and not yet taken */
     int64_t mean_bytes;    /* of a sample, or 0 before the first */
     int reading;
@@ -135,7 +135,8 @@ static bool start_thread(stk_io_stage *stage)
     if (STK_NEW(thread, 1) != STK_OK)
         return false;
     *thread = (stk_worker){.executor = stage->executor, .role = STK_IO_THREAD};
-    if (stk_worker_init(thread) != STK_OK || stk_thread_start(&thread->thread, run_thread, thread) != 0) {
+    if (stk_worker_init(thread) != STK_OK ||
+        stk_thread_start(&thread->thread, run_thread, thread) != 0) {
         free_thread(thread);
         return false;
     }

@@ -5,7 +5,8 @@
  * order, until `read_ahead_bytes` are waiting to be taken. A read that fails here leaves no trace:
  * the worker does it again, and reports what it meets.
  *
- * The stage has its own lock, which may be taken under the executor's. Any thread may call these. */
+ * The stage has its own lock, which may be taken under the executor's. Any thread may call these.
+ */
 #ifndef STK_EXEC_IO_STAGE_H
 #define STK_EXEC_IO_STAGE_H
 

@@ -13,7 +13,8 @@ static stk_status allocate_parts(const stk_plan *plan, stk_iter *iter)
     STK_TRY(stk_ready_set_init(plan, iter));
     for (int unit = 0; unit < plan->unit_count; unit++)
         if (plan->units[unit].reads.count > 0)
-            STK_TRY(stk_read_job_create(iter, unit, plan->options.batch_size, &iter->progress[unit].reads));
+            STK_TRY(stk_read_job_create(iter, unit, plan->options.batch_size,
+                                        &iter->progress[unit].reads));
     STK_TRY(STK_NEW(iter->gpu_work, plan->stream_count ? plan->unit_count : 0));
     STK_TRY(STK_NEW(iter->readers_left, plan->value_count));
     STK_TRY(STK_NEW(iter->batches, plan->value_count));

@@ -5,7 +5,6 @@
 
 enum { MAX_LOOKAHEAD = 64 }; /* iterations */
 
-
 void stk_queue_iter(stk_executor *executor, stk_iter *iter)
 {
     pthread_mutex_lock(&executor->lock);
@@ -25,7 +24,8 @@ stk_status stk_wait_for(stk_executor *executor, bool (*condition)(const stk_exec
 
     while (!condition(executor)) {
         const int64_t next_look = stk_now_ns() + executor->stall.look_ns;
-        if (stk_cond_wait_until(&executor->changed, &executor->lock, STK_MIN(next_look, end)) || condition(executor))
+        if (stk_cond_wait_until(&executor->changed, &executor->lock, STK_MIN(next_look, end)) ||
+            condition(executor))
             continue;
         stk_look_for_stall(executor);
         if (end <= next_look)
@@ -160,7 +160,8 @@ int stk_executor_lookahead(stk_executor *executor)
     const stk_options *options = &executor->plan->options;
     const int64_t window = executor->io && !options->max_memory ? stk_io_window(executor->io) : 0;
 
-    return stk_plan_depth(executor->plan) + (int)STK_MIN(window / options->batch_size, MAX_LOOKAHEAD);
+    return stk_plan_depth(executor->plan) +
+           (int)STK_MIN(window / options->batch_size, MAX_LOOKAHEAD);
 }
 
 int64_t stk_executor_pending(stk_executor *executor)

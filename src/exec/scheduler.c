@@ -41,7 +41,8 @@ static bool has_final_samples(const stk_plan *plan, const stk_iter *iter, int un
 {
     const int earlier = plan->units[unit].waits_for;
 
-    return !iter->substitutions || earlier == STK_NONE || iter->progress[earlier].phase == STK_FINISHED;
+    return !iter->substitutions || earlier == STK_NONE ||
+           iter->progress[earlier].phase == STK_FINISHED;
 }
 
 static bool can_open(const stk_executor *executor, const stk_iter *iter, int unit)
@@ -63,8 +64,7 @@ static bool inputs_failed(const stk_executor *executor, const stk_iter *iter, in
             return true;
     if (iter->substitutions && earlier != STK_NONE && iter->progress[earlier].failed)
         return true;
-    return iter->abandoned ||
-           (iter->failures.first.error && iter->failures.first.unit == STK_NONE);
+    return iter->abandoned || (iter->failures.first.error && iter->failures.first.unit == STK_NONE);
 }
 
 /* Of a unit that is in the role's ready set. */
@@ -76,7 +76,8 @@ static bool has_task(const stk_executor *executor, const stk_iter *iter, int uni
         return true;
     if (progress->phase == STK_WAITING)
         return can_open(executor, iter, unit);
-    return progress->handed_out < progress->items && progress->running < STK_MAX(progress->max_running, 1);
+    return progress->handed_out < progress->items &&
+           progress->running < STK_MAX(progress->max_running, 1);
 }
 
 /* The oldest iteration goes first. */
@@ -283,7 +284,8 @@ static void carry_out(stk_worker *worker, stk_task *task)
         if (task->phase == STK_WORKING)
             record_work(worker, task, ns);
         stk_profile_task(worker, task, start, ns);
-        goes_on = (failure.error && record_failure(worker, task, failure)) || advance(executor, task);
+        goes_on =
+            (failure.error && record_failure(worker, task, failure)) || advance(executor, task);
     }
 }
 
@@ -292,7 +294,8 @@ static void wake_worker(stk_executor *executor)
 {
     stk_task task;
 
-    if (executor->busy_workers < executor->worker_count && find_task(executor, STK_COMPUTE_THREAD, &task))
+    if (executor->busy_workers < executor->worker_count &&
+        find_task(executor, STK_COMPUTE_THREAD, &task))
         pthread_cond_signal(&executor->work);
 }
 

@@ -1,9 +1,11 @@
-/* Replacing a bad sample on the spot, in the units that plan/plan_substitutes.c has found for it. */
+/* Replacing a bad sample on the spot, in the units that plan/plan_substitutes.c has found for it.
+ */
 #include "base/error.h"
 #include "exec/internal.h"
 
 /* Takes back what a unit has made of a sample. */
-static void remove_sample(const stk_plan *plan, const stk_iter *iter, int unit, int sample, bool all)
+static void remove_sample(const stk_plan *plan, const stk_iter *iter, int unit, int sample,
+                          bool all)
 {
     const stk_list *exports = &plan->units[unit].exports;
 
@@ -31,7 +33,8 @@ static stk_status reload(stk_worker *worker, stk_iter *iter, int unit, int sampl
 /* Moves `*begin` up to the sample that fails. */
 static stk_status run_range(stk_worker *worker, stk_iter *iter, int unit, int *begin, int end)
 {
-    for (int sample = *begin; worker->executor->plan->units[unit].substitutes && sample < end; sample++)
+    for (int sample = *begin; worker->executor->plan->units[unit].substitutes && sample < end;
+         sample++)
         if (iter->substitutions[sample].is_stale)
             STK_TRY(reload(worker, iter, unit, sample));
     const stk_status status = stk_run_samples(worker, iter, unit, *begin, end);
@@ -57,7 +60,8 @@ static stk_status substitute(stk_executor *executor, stk_iter *iter, int unit, i
     return STK_OK;
 }
 
-stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit, int begin, int end)
+stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit, int begin,
+                                    int end)
 {
     const stk_plan *plan = worker->executor->plan;
 

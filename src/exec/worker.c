@@ -94,7 +94,8 @@ static stk_status deliver(stk_workspace *ws, stk_node_stats *stats, bool timed)
         stats->bytes += (int64_t)stk_tensor_bytes(&output->tensor);
         if (ws->destinations[i])
             STK_TRY(stk_error_in_sample(
-                stk_batch_put(ws->destinations[i], ws->context->sample, output, ws->context->pool), ws));
+                stk_batch_put(ws->destinations[i], ws->context->sample, output, ws->context->pool),
+                ws));
     }
     stats->samples += ran;
     stats->timed_samples += ran && timed;
@@ -153,7 +154,8 @@ static stk_status take_through(stk_worker *worker, const stk_list *nodes, stk_ba
                                                    timed ? worker->elapsed_ns + begin : NULL));
         for (int i = begin; i < end && worker->role == STK_COMPUTE_THREAD; i++) {
             stk_node_stats uncounted = {0};
-            STK_TRY(deliver(worker->order[i], worker->is_reloading ? &uncounted : &worker->stats[i], timed));
+            STK_TRY(deliver(worker->order[i], worker->is_reloading ? &uncounted : &worker->stats[i],
+                            timed));
             expire(worker, nodes->at[i]);
         }
     }
@@ -185,7 +187,8 @@ stk_batch *stk_read_sample(stk_worker *thread, stk_iter *iter, int unit, int sam
     stk_begin_charging(thread, iter);
     prepare(thread, iter, nodes);
     thread->context.sample = sample;
-    if (take_through(thread, nodes, NULL, true) != STK_OK || keep_outputs(thread, nodes, &kept) != STK_OK) {
+    if (take_through(thread, nodes, NULL, true) != STK_OK ||
+        keep_outputs(thread, nodes, &kept) != STK_OK) {
         stk_batch_release(kept);
         kept = NULL;
         stk_clear_error();
@@ -199,7 +202,8 @@ stk_batch *stk_read_sample(stk_worker *thread, stk_iter *iter, int unit, int sam
 }
 
 /* A wait for the I/O stage counts as the time of the unit's first reader. */
-static stk_batch *take_read(stk_worker *worker, stk_read_job *job, const stk_list *nodes, bool timed)
+static stk_batch *take_read(stk_worker *worker, stk_read_job *job, const stk_list *nodes,
+                            bool timed)
 {
     const int64_t start = timed ? stk_now_ns() : 0;
     stk_batch *read = stk_io_take(worker->executor->io, job, worker->context.sample);

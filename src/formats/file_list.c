@@ -259,7 +259,8 @@ static stk_status add_paths(stk_path_table *table, char *text, const char *list_
     return STK_OK;
 }
 
-static stk_status read_list(stk_path_table *table, const stk_storage *storage, const char *list_path,
+static stk_status read_list(stk_path_table *table, const stk_storage *storage,
+                            const char *list_path,
                             stk_status (*add)(stk_path_table *, char *, const char *))
 {
     const size_t before = table->count;
@@ -273,12 +274,14 @@ static stk_status read_list(stk_path_table *table, const stk_storage *storage, c
     return status;
 }
 
-stk_status stk_read_file_list(stk_path_table *table, const stk_storage *storage, const char *list_path)
+stk_status stk_read_file_list(stk_path_table *table, const stk_storage *storage,
+                              const char *list_path)
 {
     return read_list(table, storage, list_path, add_rows);
 }
 
-stk_status stk_read_path_list(stk_path_table *table, const stk_storage *storage, const char *list_path)
+stk_status stk_read_path_list(stk_path_table *table, const stk_storage *storage,
+                              const char *list_path)
 {
     return read_list(table, storage, list_path, add_paths);
 }

@@ -92,7 +92,8 @@ static stk_status visit_folder(walk *w, visitor *visit, ancestor *self)
                          &(listing){w, visit, self, strchr(w->path.full, '\0')});
 }
 
-static stk_status visit_in_class(walk *w, const char *name, stk_file_kind kind, const ancestor *parent)
+static stk_status visit_in_class(walk *w, const char *name, stk_file_kind kind,
+                                 const ancestor *parent)
 {
     if (kind == STK_FILE_FOLDER && stk_filter_takes_folder(&any_folder, name))
         return visit_folder(w, visit_in_class, &(ancestor){.parent = parent});
@@ -101,11 +102,13 @@ static stk_status visit_in_class(walk *w, const char *name, stk_file_kind kind, 
     /* A broken link that is named like a sample stays one, and fails when its turn comes. */
     if (stk_filter_takes_file(&w->file_filter, name))
         return stk_path_table_add(w->files, w->path.listed, w->label);
-    note(kind == STK_FILE_REGULAR ? &w->findings->other_files : &w->findings->broken_links, &w->path);
+    note(kind == STK_FILE_REGULAR ? &w->findings->other_files : &w->findings->broken_links,
+         &w->path);
     return STK_OK;
 }
 
-static stk_status visit_in_root(walk *w, const char *name, stk_file_kind kind, const ancestor *parent)
+static stk_status visit_in_root(walk *w, const char *name, stk_file_kind kind,
+                                const ancestor *parent)
 {
     (void)parent;
     if (kind == STK_FILE_FOLDER && stk_filter_takes_folder(&w->class_filter, name))
@@ -148,7 +151,8 @@ static stk_status list_classes(walk *w, const char *root_path)
     return STK_OK;
 }
 
-stk_status stk_list_classes(stk_path_table *table, const stk_storage *storage, stk_name_filter classes, stk_name_filter files,
+stk_status stk_list_classes(stk_path_table *table, const stk_storage *storage,
+                            stk_name_filter classes, stk_name_filter files,
                             stk_folder_findings *findings)
 {
     walk w = {

@@ -24,7 +24,8 @@ typedef struct stk_folder_findings {
 /* Fills an empty table with the files at any depth of the folders in its root, sorted. A file's
  * label is the place of its class among those that pass the filter. Links are followed, except
  * to a folder that they lie in. No patterns for `classes` means all that are not hidden. */
-stk_status stk_list_classes(stk_path_table *table, const stk_storage *storage, stk_name_filter classes, stk_name_filter files,
+stk_status stk_list_classes(stk_path_table *table, const stk_storage *storage,
+                            stk_name_filter classes, stk_name_filter files,
                             stk_folder_findings *findings);
 
 /* The same for a data set without classes: takes the root's own files too, and labels all 0. */

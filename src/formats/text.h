@@ -2,7 +2,6 @@
 #ifndef STK_FORMATS_TEXT_H
 #define STK_FORMATS_TEXT_H
 
-
 #include <stoker/storage.h>
 
 #define STK_UTF8_MARK "\xEF\xBB\xBF"

@@ -51,7 +51,8 @@ static stk_status insert(stk_bad_samples *bad, int64_t index, const stk_error *c
 
     STK_TRY(STK_RESERVE(bad->all, bad->capacity, bad->count + 1));
     stk_error_format(cause, message);
-    const stk_load_error error = {index, stk_strdup(cause->source ? cause->source : ""), stk_strdup(message)};
+    const stk_load_error error = {index, stk_strdup(cause->source ? cause->source : ""),
+                                  stk_strdup(message)};
     if (!error.source || !error.message) {
         stk_free(error.source);
         stk_free(error.message);
@@ -109,8 +110,10 @@ static void forgive(stk_bad_samples *bad, int64_t index)
     memmove(at, at + 1, (size_t)(bad->present + --bad->present_count - at) * sizeof *at);
 }
 
-/* If one substitute after another is out of reach too, it is storage that fails and not a sample. */
-static stk_status hold_unreachable(const stk_loader *loader, stk_planned_step *step, stk_failure *failure)
+/* If one substitute after another is out of reach too, it is storage that fails and not a sample.
+ */
+static stk_status hold_unreachable(const stk_loader *loader, stk_planned_step *step,
+                                   stk_failure *failure)
 {
     const stk_failure held = *failure;
     int64_t in_a_row = 1;
@@ -160,7 +163,8 @@ stk_status stk_review_failures(stk_loader *loader, stk_planned_step *step, stk_f
         return stk_error_raise(first->error);
     STK_TRY(replace(loader, step, first));
     /* Another unit may have failed on the same samples. */
-    for (size_t i = 0; i < failures->others.count && failures->others.at[i].unit == first->unit; i++)
+    for (size_t i = 0; i < failures->others.count && failures->others.at[i].unit == first->unit;
+         i++)
         STK_TRY(replace(loader, step, &failures->others.at[i]));
     return STK_OK;
 }

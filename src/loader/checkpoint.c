@@ -24,8 +24,8 @@ static stk_status restore(stk_pipeline *pipeline, json_t *state)
 
     STK_TRY(stk_check_state_nodes(pipeline, state));
     STK_TRY(stk_check_state_data(pipeline, state));
-    STK_TRY(stk_unpack(state, "{" STK_STATE_HEADER " so so so s?o}", STK_STATE_KEYS(&any), "seed", &any, "iterations", &any, "samples", &any,
-                       "front", &any));
+    STK_TRY(stk_unpack(state, "{" STK_STATE_HEADER " so so so s?o}", STK_STATE_KEYS(&any), "seed",
+                       &any, "iterations", &any, "samples", &any, "front", &any));
     STK_TRY(stk_read_int64_at(state, "seed", &at.seed));
     STK_TRY(stk_read_int64_at(state, "iterations", &at.iterations));
     STK_TRY(stk_read_int64_at(state, "samples", &at.tickets));

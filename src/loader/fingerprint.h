@@ -15,7 +15,8 @@ stk_status stk_read_state(const char *format, const void *json, size_t bytes, js
 stk_status stk_check_state_nodes(const stk_pipeline *pipeline, const json_t *state);
 stk_status stk_check_state_data(const stk_pipeline *pipeline, const json_t *state);
 
-/* For stk_unpack(), which refuses keys that it is not told of: those that stk_write_state() adds. */
+/* For stk_unpack(), which refuses keys that it is not told of: those that stk_write_state() adds.
+ */
 #define STK_STATE_HEADER "so so so so"
 #define STK_STATE_KEYS(unused) "format", unused, "version", unused, "data", unused, "nodes", unused
 

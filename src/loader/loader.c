@@ -48,11 +48,13 @@ static stk_status set_up(stk_loader *loader)
     stk_readers readers;
 
     STK_TRY(stk_describe_readers(plan, &readers));
-    const bool follows_readers = options->shuffle == STK_SHUFFLE_AS_READER && !stk_has_sampler(options);
+    const bool follows_readers =
+        options->shuffle == STK_SHUFFLE_AS_READER && !stk_has_sampler(options);
     loader->length = readers.length;
     loader->order = (stk_order){.lengths = &loader->length,
                                 .source_count = 1,
-                                .shuffles = follows_readers ? readers.shuffles : options->shuffle == STK_SHUFFLE,
+                                .shuffles = follows_readers ? readers.shuffles
+                                                            : options->shuffle == STK_SHUFFLE,
                                 .seed = options->seed,
                                 .rank = options->rank,
                                 .world_size = STK_MAX(options->world_size, 1),
@@ -133,7 +135,8 @@ static void keep_steps_that_follow(stk_loader *loader)
 {
     const stk_planned_step *ahead = loader->first;
 
-    if (stk_has_sampler(&loader->options) || !ahead || ahead->start.epoch != loader->consumed.epoch ||
+    if (stk_has_sampler(&loader->options) || !ahead ||
+        ahead->start.epoch != loader->consumed.epoch ||
         ahead->start.place != loader->consumed.place)
         stk_forget_steps(loader);
 }

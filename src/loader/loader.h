@@ -34,7 +34,7 @@ typedef struct stk_bad_sample {
 } stk_bad_sample;
 
 typedef struct stk_bad_samples {
-    stk_bad_sample *all; /* by index */
+    stk_bad_sample *all;     /* by index */
     stk_load_error *present; /* those that are not forgiven, in the order in which they failed */
     size_t count, capacity, present_count, present_capacity;
 } stk_bad_samples;

@@ -62,10 +62,12 @@ static bool are_out_of_step(const stk_instance *a, const stk_instance *b, int64_
 static bool warn_of_partner(const stk_plan *plan, const stk_plan_node *node)
 {
     for (const stk_plan_node *other = plan->nodes; other < node; other++) {
-        if (!is_shuffled_reader(other) || !are_out_of_step(&other->instance, &node->instance, plan->options.seed))
+        if (!is_shuffled_reader(other) ||
+            !are_out_of_step(&other->instance, &node->instance, plan->options.seed))
             continue;
         stk_warn_pipeline(&plan->options,
-                          "the readers '%s' and '%s' have %" PRId64 " samples each but shuffle them "
+                          "the readers '%s' and '%s' have %" PRId64
+                          " samples each but shuffle them "
                           "differently, so their samples do not pair up. If they should, give both "
                           "the same shuffling and seed, or use a Loader",
                           other->instance.name, node->instance.name, node->instance.order.count);

@@ -35,7 +35,8 @@ static const char *finding(const stk_plan_node *node, const stk_replay_record *s
     return "draws";
 }
 
-static stk_status write_report(const stk_plan *plan, const stk_replay_record *replay_records, char **report)
+static stk_status write_report(const stk_plan *plan, const stk_replay_record *replay_records,
+                               char **report)
 {
     json_t *events = json_array();
 

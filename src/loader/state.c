@@ -18,9 +18,12 @@ static saved_state state_of(const stk_loader *loader)
 {
     const stk_pipeline *pipeline = loader->pipeline;
 
-    return (saved_state){loader->consumed.epoch, loader->consumed.place, loader->order.seed,
+    return (saved_state){loader->consumed.epoch,
+                         loader->consumed.place,
+                         loader->order.seed,
                          pipeline->has_seed ? pipeline->plan->options.seed : -1,
-                         stk_has_sampler(&loader->options) ? loader->order.world_size : 0, loader->order.shuffles};
+                         stk_has_sampler(&loader->options) ? loader->order.world_size : 0,
+                         loader->order.shuffles};
 }
 
 stk_status stk_loader_save(const stk_loader *loader, char **json)
@@ -30,9 +33,9 @@ stk_status stk_loader_save(const stk_loader *loader, char **json)
     return stk_write_state(loader->pipeline, FORMAT,
                            json_pack("{sIsIsIsbsIsI}", "epoch", (json_int_t)state.epoch, "place",
                                      (json_int_t)state.place, "seed", (json_int_t)state.seed,
-                                     "shuffle", state.shuffles,
-                                     "pipeline_seed", (json_int_t)state.pipeline_seed,
-                                     "sampler_world_size", (json_int_t)state.sampler_world),
+                                     "shuffle", state.shuffles, "pipeline_seed",
+                                     (json_int_t)state.pipeline_seed, "sampler_world_size",
+                                     (json_int_t)state.sampler_world),
                            json);
 }
 
@@ -40,8 +43,9 @@ static stk_status read_fields(json_t *json, saved_state *saved)
 {
     json_t *any = NULL;
 
-    STK_TRY(stk_unpack(json, "{" STK_STATE_HEADER " so so so so so sb}", STK_STATE_KEYS(&any), "epoch", &any, "place", &any, "seed", &any,
-                       "pipeline_seed", &any, "sampler_world_size", &any, "shuffle", &saved->shuffles));
+    STK_TRY(stk_unpack(json, "{" STK_STATE_HEADER " so so so so so sb}", STK_STATE_KEYS(&any),
+                       "epoch", &any, "place", &any, "seed", &any, "pipeline_seed", &any,
+                       "sampler_world_size", &any, "shuffle", &saved->shuffles));
     STK_TRY(stk_read_int64_at(json, "epoch", &saved->epoch));
     STK_TRY(stk_read_int64_at(json, "place", &saved->place));
     STK_TRY(stk_read_int64_at(json, "seed", &saved->seed));
@@ -54,7 +58,8 @@ static stk_status read_fields(json_t *json, saved_state *saved)
 }
 
 /* What gives a sample other draws or another result. */
-static stk_status check_pipeline(const stk_loader *loader, const json_t *json, const saved_state *saved)
+static stk_status check_pipeline(const stk_loader *loader, const json_t *json,
+                                 const saved_state *saved)
 {
     const int64_t own_seed = state_of(loader).pipeline_seed;
 
@@ -68,7 +73,8 @@ static stk_status check_pipeline(const stk_loader *loader, const json_t *json, c
 }
 
 /* What makes a position mean other samples. */
-static stk_status check_order(const stk_loader *loader, const json_t *json, const saved_state *saved)
+static stk_status check_order(const stk_loader *loader, const json_t *json,
+                              const saved_state *saved)
 {
     const int64_t own_world = state_of(loader).sampler_world;
 
@@ -84,14 +90,16 @@ static stk_status check_order(const stk_loader *loader, const json_t *json, cons
 }
 
 /* Makes a warning of a difference, if the caller has said that there may be one. */
-static stk_status tolerate(const stk_loader *loader, stk_status status, bool strict, const char *kept)
+static stk_status tolerate(const stk_loader *loader, stk_status status, bool strict,
+                           const char *kept)
 {
     if (status != STK_ERROR_DATA)
         return status;
     if (strict)
         return stk_error_suffix(status, "; strict=False accepts that, and %s", kept);
-    stk_warn_pipeline(&loader->pipeline->plan->options, "the state does not match, and the loader %s: %s",
-                      kept, stk_last_error_info()->cause);
+    stk_warn_pipeline(&loader->pipeline->plan->options,
+                      "the state does not match, and the loader %s: %s", kept,
+                      stk_last_error_info()->cause);
     return STK_OK;
 }
 

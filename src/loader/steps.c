@@ -56,7 +56,8 @@ static void pop_first(stk_loader *loader)
     }
     stk_error_free(step->error);
     stk_free_failure_list(&step->unreachable);
-    *step = (stk_planned_step){.next = loader->spare, .picks = step->picks, .outputs = step->outputs};
+    *step =
+        (stk_planned_step){.next = loader->spare, .picks = step->picks, .outputs = step->outputs};
     loader->spare = step;
 }
 
@@ -171,7 +172,8 @@ static stk_status finish_first(stk_loader *loader, int timeout_ms)
     const int64_t start = stk_now_ns();
 
     STK_TRY(request_all(loader));
-    for (int64_t waited_ms = 0; !loader->first->done; waited_ms = (stk_now_ns() - start) / 1000000) {
+    for (int64_t waited_ms = 0; !loader->first->done;
+         waited_ms = (stk_now_ns() - start) / 1000000) {
         if (timeout_ms >= 0 && waited_ms > timeout_ms)
             return stk_fail(STK_TIMED_OUT, "the step was not ready within %d ms", timeout_ms);
         STK_TRY(take_reply(loader, timeout_ms < 0 ? -1 : timeout_ms - (int)waited_ms));
@@ -195,7 +197,8 @@ static stk_status show_first(stk_loader *loader, stk_batch **outputs, stk_step *
         loader->indices[i] = step->picks[i].index;
         loader->valid[i] = step->picks[i].valid;
     }
-    stk_narrow(shown, &(stk_step){0, step->count, step->start.epoch, loader->indices, loader->valid});
+    stk_narrow(shown,
+               &(stk_step){0, step->count, step->start.epoch, loader->indices, loader->valid});
     if (step->error)
         return stk_error_raise(step->error);
     for (int i = 0; i < loader->pipeline->plan->output_count; i++)

@@ -25,7 +25,8 @@ int64_t stk_count_steps(const stk_order *order, int64_t places)
     const int64_t per_step = (int64_t)order->batch_size * order->world_size;
 
     places = STK_MAX(places, 0);
-    return order->last_batch == STK_LAST_BATCH_DROP ? places / per_step : stk_ceil_div(places, per_step);
+    return order->last_batch == STK_LAST_BATCH_DROP ? places / per_step
+                                                    : stk_ceil_div(places, per_step);
 }
 
 stk_pick stk_pick_index(const stk_order *order, int64_t index, stk_position at)
@@ -42,7 +43,8 @@ int stk_order_step(const stk_order *order, stk_position *at, stk_pick *picks)
 {
     const int64_t length = stk_epoch_length(order);
     const int64_t first = at->place + (int64_t)order->rank * order->batch_size;
-    const int64_t own = order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : length - first;
+    const int64_t own =
+        order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : length - first;
     const int count = (int)STK_CLAMP(own, 1, order->batch_size);
     const uint64_t key = epoch_key(order->seed, at->epoch);
 

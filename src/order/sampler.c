@@ -34,7 +34,8 @@ static stk_status take_indices(stk_sampler *sampler, const stk_order *order, int
     const stk_loader_options *options = sampler->options;
 
     *count = 0;
-    const stk_status status = options->sampler(options->sampler_context, sampler->indices, most, count);
+    const stk_status status =
+        options->sampler(options->sampler_context, sampler->indices, most, count);
     sampler->taken += *count; /* They are spent even if it then failed. */
     STK_TRY(status);
     sampler->is_exhausted = *count < most;
@@ -42,7 +43,8 @@ static stk_status take_indices(stk_sampler *sampler, const stk_order *order, int
 }
 
 /* Passes over what was consumed before resuming, and then takes a step's worth. */
-static stk_status take_step(stk_sampler *sampler, const stk_order *order, stk_position *at, int *count)
+static stk_status take_step(stk_sampler *sampler, const stk_order *order, stk_position *at,
+                            int *count)
 {
     while (sampler->taken < at->place && !sampler->is_exhausted)
         STK_TRY(take_indices(sampler, order,
@@ -57,7 +59,8 @@ static stk_status take_step(stk_sampler *sampler, const stk_order *order, stk_po
     return STK_OK;
 }
 
-static stk_status take_batch(stk_sampler *sampler, const stk_order *order, stk_position at, int *count)
+static stk_status take_batch(stk_sampler *sampler, const stk_order *order, stk_position at,
+                             int *count)
 {
     const stk_loader_options *options = sampler->options;
 
@@ -80,7 +83,8 @@ stk_status stk_sampler_step(stk_sampler *sampler, const stk_order *order, stk_po
     for (int i = 0; i < *count; i++) {
         /* The ranks' places are interleaved, so that their draws differ. */
         const int64_t place = (at->place + i) * order->world_size + order->rank;
-        picks[i] = stk_pick_index(order, sampler->indices[i % given], (stk_position){at->epoch, place});
+        picks[i] =
+            stk_pick_index(order, sampler->indices[i % given], (stk_position){at->epoch, place});
         picks[i].valid = i < given;
     }
     at->place += given;

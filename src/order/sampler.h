@@ -18,7 +18,8 @@ static inline bool stk_has_sampler(const stk_loader_options *options)
     return options->sampler || options->batch_sampler;
 }
 
-/* As stk_count_steps() and stk_order_step(). A sampler is one rank's, and is not shared out again. */
+/* As stk_count_steps() and stk_order_step(). A sampler is one rank's, and is not shared out again.
+ */
 int64_t stk_count_sampled_steps(const stk_order *order, int64_t places);
 stk_status stk_sampler_step(stk_sampler *sampler, const stk_order *order, stk_position *at,
                             stk_pick *picks, int *count);

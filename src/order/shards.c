@@ -131,7 +131,8 @@ static position locate(const stk_shard_order *order, int batch_size, uint64_t ti
     return locate_rotating(order, ticket);
 }
 
-int64_t stk_shard_order_index(const stk_shard_order *order, uint64_t key, int batch_size, uint64_t ticket)
+int64_t stk_shard_order_index(const stk_shard_order *order, uint64_t key, int batch_size,
+                              uint64_t ticket)
 {
     return (int64_t)index_at(order, key, locate(order, batch_size, ticket));
 }
@@ -146,7 +147,8 @@ int64_t stk_shard_size(const stk_reader_info *reader, int64_t shard)
     return (int64_t)shard_size(&order, (uint64_t)((shard % count + count) % count));
 }
 
-static int64_t samples_due(const stk_reader_info *reader, int64_t rotations, const int64_t *ahead, int64_t shard)
+static int64_t samples_due(const stk_reader_info *reader, int64_t rotations, const int64_t *ahead,
+                           int64_t shard)
 {
     return stk_shard_size(reader, shard - rotations) - ahead[shard];
 }
@@ -160,7 +162,8 @@ static int64_t most_due(const stk_reader_info *reader, int64_t rotations, const 
     return most;
 }
 
-int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *rotations, int64_t *ahead)
+int64_t stk_carry_over(const stk_reader_info *reader, int64_t read, int64_t *rotations,
+                       int64_t *ahead)
 {
     for (int64_t shard = 0; shard < reader->num_shards; shard++)
         ahead[shard] = read - samples_due(reader, *rotations, ahead, shard);

@@ -24,6 +24,7 @@ stk_status stk_shard_order_init(stk_shard_order *order, const stk_shard_args *ar
 void stk_shard_order_describe(const stk_shard_order *order, stk_reader_info *info);
 
 /* The index in the data set that a ticket reads. Takes constant time and memory. */
-int64_t stk_shard_order_index(const stk_shard_order *order, uint64_t key, int batch_size, uint64_t ticket);
+int64_t stk_shard_order_index(const stk_shard_order *order, uint64_t key, int batch_size,
+                              uint64_t ticket);
 
 #endif

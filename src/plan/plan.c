@@ -60,8 +60,8 @@ static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
     return STK_OK;
 }
 
-stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize, stk_storage_registry *storages,
-                           stk_plan **made)
+stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize,
+                           stk_storage_registry *storages, stk_plan **made)
 {
     stk_plan *plan = NULL;
 

@@ -39,7 +39,8 @@ static bool loads(const stk_plan *plan, const stk_plan_unit *unit)
 static bool can_run_one_sample(const stk_plan *plan, const stk_plan_unit *unit)
 {
     return unit->kind == STK_UNIT_SEGMENT ||
-           (unit->kind == STK_UNIT_SERIAL && plan->nodes[unit->nodes.at[0]].instance.call->op->read);
+           (unit->kind == STK_UNIT_SERIAL &&
+            plan->nodes[unit->nodes.at[0]].instance.call->op->read);
 }
 
 /* The sources so far, while `is_open`; after that, no later unit can substitute. */

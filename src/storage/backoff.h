@@ -1,4 +1,5 @@
-/* The pauses between tries, which all of a pipeline's nodes share, so that one call ends them all. */
+/* The pauses between tries, which all of a pipeline's nodes share, so that one call ends them all.
+ */
 #ifndef STK_STORAGE_BACKOFF_H
 #define STK_STORAGE_BACKOFF_H
 

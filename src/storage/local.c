@@ -134,7 +134,8 @@ static stk_status find_kind(DIR *folder, const char *name, const struct dirent *
         return STK_OK;
     }
     const char *slash = name[strlen(name) - 1] == '/' ? "" : "/";
-    const stk_status status = stk_fail_errno("cannot look at \"%s%s%s\"", name, slash, entry->d_name);
+    const stk_status status =
+        stk_fail_errno("cannot look at \"%s%s%s\"", name, slash, entry->d_name);
     return stk_is_out_of_reach() ? STK_OK : status;
 }
 

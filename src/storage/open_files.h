@@ -11,7 +11,7 @@ enum { STK_MAX_KEPT_FILES = 256 };
 typedef struct stk_open_files {
     const stk_storage *storage;
     int capacity;
-    pthread_mutex_t lock;                            /* guards the rest */
+    pthread_mutex_t lock;                           /* guards the rest */
     struct stk_kept_file *idle[STK_MAX_KEPT_FILES]; /* the one used longest ago is first */
     int count;
 } stk_open_files;

@@ -16,7 +16,8 @@ typedef struct stk_outage_detector {
 } stk_outage_detector;
 
 /* Says that the data set has a file at this path. A folder that is not there is not noted. */
-void stk_note_data_file(stk_outage_detector *detector, const stk_storage *storage, const char *path);
+void stk_note_data_file(stk_outage_detector *detector, const stk_storage *storage,
+                        const char *path);
 
 /* Whether that folder is gone, or is now on another volume. It leaves the thread's error alone. */
 bool stk_is_storage_away(stk_outage_detector *detector, const stk_storage *storage);

@@ -179,7 +179,8 @@ static stk_status pass_entry(void *context, const char *name, stk_file_kind kind
     return l->visit(l->visitor, name, kind);
 }
 
-static stk_status retry_list(void *context, const char *name, stk_entry_visitor *visit, void *visitor)
+static stk_status retry_list(void *context, const char *name, stk_entry_visitor *visit,
+                             void *visitor)
 {
     stk_retrying *wrapper = context;
     listing l = {wrapper->backoff, visit, visitor, false};

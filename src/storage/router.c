@@ -67,7 +67,8 @@ static void route_close(void *handle)
     stk_free(file);
 }
 
-static stk_status route_list(void *router, const char *name, stk_entry_visitor *visit, void *visitor)
+static stk_status route_list(void *router, const char *name, stk_entry_visitor *visit,
+                             void *visitor)
 {
     const stk_storage *storage = route(router, name);
 

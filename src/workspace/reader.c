@@ -77,7 +77,8 @@ stk_status stk_workspace_read(stk_workspace *ws)
     int64_t index = stk_assigned_index(ws);
 
     if (index < 0)
-        index = stk_shard_order_index(&ws->node->order, ws->key, stk_max_batch_size(ws), stk_ticket(ws));
+        index = stk_shard_order_index(&ws->node->order, ws->key, stk_max_batch_size(ws),
+                                      stk_ticket(ws));
     return ws->op->read(ws, index);
 }
 

@@ -1,10 +1,10 @@
 /* Any text in each little language of the arguments: braces, arithmetic and subscripts. */
 #include "base/alloc.h"
-#include "storage/local.h"
 #include "formats/shards/braces.h"
 #include "fuzz.h"
 #include "ops/arithmetic/expression.h"
 #include "ops/indexing/subscripts.h"
+#include "storage/local.h"
 
 #include <string.h>
 

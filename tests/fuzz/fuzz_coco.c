@@ -4,8 +4,8 @@
  * No mutation keeps a saved file's checksum right. So what follows the first "@@" is a list of
  * changes, which are made to the data set before it is saved. */
 #include "formats/coco/coco.h"
-#include "storage/local.h"
 #include "scratch.h"
+#include "storage/local.h"
 
 #include <string.h>
 

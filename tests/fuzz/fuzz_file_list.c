@@ -1,15 +1,15 @@
 /* Any bytes as a list of files. What is accepted gives the same samples in UTF-16, and when it is
  * written out as CSV. */
 #include "base/alloc.h"
-#include "storage/local.h"
 #include "base/compose.h"
 #include "formats/file_list.h"
 #include "scratch.h"
+#include "storage/local.h"
 
 #include <iconv.h>
 #include <string.h>
 
-typedef stk_status list_reader(stk_path_table *table, const char *path);
+typedef stk_status list_reader(stk_path_table *table, const stk_storage *storage, const char *path);
 
 /* The caller frees the table, whatever the outcome. */
 static bool read_list(list_reader *read, const void *bytes, size_t size, stk_path_table *table)
@@ -17,7 +17,7 @@ static bool read_list(list_reader *read, const void *bytes, size_t size, stk_pat
     const char *path = write_scratch_file("list", bytes, size);
 
     REQUIRE(stk_path_table_init(table, scratch, strlen(scratch)) == STK_OK);
-    if (read(table, path) == STK_OK)
+    if (read(table, &stk_local_storage, path) == STK_OK)
         return true;
     REQUIRE(strstr(stk_last_error(), path));
     return false;

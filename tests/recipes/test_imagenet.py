@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from interpreter import run_file
+from interpreter import run_file, run_module
 from pictures import photo
 from PIL import Image
 
@@ -142,8 +142,8 @@ def test_the_benchmark_runs_and_is_drawn(root, tmp_path, monkeypatch):
     monkeypatch.delenv("TORCH_PYTHON", raising=False)
     saved, chart = tmp_path / "results.json", tmp_path / "chart.svg"
     brief = "--seconds=0.05", "--rounds=1"
-    printed = run_file(
-        "bench/compare/side_by_side.py", "val", "--data", root, *brief, "--save", saved
+    printed = run_module(
+        "bench.compare.side_by_side", "val", "--data", root, *brief, "--save", saved
     )
     assert re.search(r"^val +stoker +[1-9]", printed, re.MULTILINE)
 
@@ -152,6 +152,6 @@ def test_the_benchmark_runs_and_is_drawn(root, tmp_path, monkeypatch):
     assert (report["version"], report["files"]) == (1, 12)
     assert [row["differs"] for row in ours] == [0, 0]
 
-    run_file("bench/compare/chart.py", saved, "--output", chart)
+    run_module("bench.compare.chart", saved, "--output", chart)
     words = set(ElementTree.parse(chart).getroot().itertext())
     assert {"Stoker", *(f"{row['rate']:,.0f}" for row in ours)} <= words

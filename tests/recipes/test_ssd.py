@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from interpreter import run_file
+from interpreter import run_file, run_module
 from PIL import Image
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -37,5 +37,5 @@ def test_the_example_draws_boxes(coco, tmp_path):
 def test_the_benchmark_runs_ssd(coco, monkeypatch):
     monkeypatch.delenv("DALI_PYTHON", raising=False)
     monkeypatch.delenv("TORCH_PYTHON", raising=False)
-    printed = run_file("bench/compare/side_by_side.py", "ssd", "--coco", coco, "--dry-run")
+    printed = run_module("bench.compare.side_by_side", "ssd", "--coco", coco, "--dry-run")
     assert re.search(r"^ssd +stoker +ran", printed, re.MULTILINE)

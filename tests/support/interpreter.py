@@ -8,6 +8,8 @@ from pathlib import Path
 
 import stoker
 
+ROOT = Path(__file__).parents[2]
+
 PRELUDE = """\
 import gc, os, signal, sys, threading, time, weakref
 import numpy as np
@@ -45,7 +47,13 @@ def run_script(folder, text, status=0):
 
 def run_file(path, *arguments):
     """What a script of the repository prints."""
-    root = Path(__file__).parents[2]
-    environment = {**os.environ, "PYTHONPATH": str(root / "python")}
-    command = [sys.executable, root / path, *arguments]
-    return subprocess.check_output(command, text=True, env=environment)
+    return _run_in_checkout(ROOT / path, *arguments)
+
+
+def run_module(name, *arguments):
+    return _run_in_checkout("-m", name, *arguments)
+
+
+def _run_in_checkout(*arguments):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, [ROOT / "python", ROOT]))}
+    return subprocess.check_output([sys.executable, *arguments], text=True, env=environment)

@@ -138,7 +138,9 @@ class Driver:
     def is_empty(self) -> bool:
         return not self.built or self.built.core.pending() == 0
 
-    def fetch(self, stream: Stream | None, inputs: Mapping[str, object] | None = None) -> tuple[Any, ...]:
+    def fetch(
+        self, stream: Stream | None, inputs: Mapping[str, object] | None = None
+    ) -> tuple[Any, ...]:
         """With `inputs`, it first feeds those and fills the queue."""
         lock = self.lock.current()
         lock.held = True

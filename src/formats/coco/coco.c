@@ -280,8 +280,8 @@ static stk_status join(join_context *j, stk_strings names)
     return choose_samples(j, names);
 }
 
-stk_status stk_coco_read(stk_coco *coco, const stk_storage *storage, const char *path, stk_strings images,
-                         stk_coco_findings *found)
+stk_status stk_coco_read(stk_coco *coco, const stk_storage *storage, const char *path,
+                         stk_strings images, stk_coco_findings *found)
 {
     join_context j = {.coco = coco, .found = found};
 

@@ -68,8 +68,8 @@ typedef struct stk_coco_findings {
 
 /* Fills a data set that is all zeros but for its settings. It has the images named in `images`,
  * or if that is empty all of them, by id. Free it after a failure too. */
-stk_status stk_coco_read(stk_coco *coco, const stk_storage *storage, const char *path, stk_strings images,
-                         stk_coco_findings *found);
+stk_status stk_coco_read(stk_coco *coco, const stk_storage *storage, const char *path,
+                         stk_strings images, stk_coco_findings *found);
 void stk_coco_free(stk_coco *coco);
 
 /* The same data set as one binary file in a folder, which is made if need be. */

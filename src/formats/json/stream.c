@@ -26,7 +26,8 @@ static stk_status find_encoding(stk_json_stream *stream)
     return STK_OK;
 }
 
-stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage, const char *path)
+stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage,
+                                const char *path)
 {
     *stream = (stk_json_stream){0};
     STK_TRY(stk_file_open(&stream->file, storage, path));

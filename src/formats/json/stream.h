@@ -3,7 +3,6 @@
 #ifndef STK_FORMATS_JSON_STREAM_H
 #define STK_FORMATS_JSON_STREAM_H
 
-
 #include <stoker/storage.h>
 
 typedef enum stk_token_kind {
@@ -33,7 +32,8 @@ typedef struct stk_json_stream {
 } stk_json_stream;
 
 /* After a failure there is nothing to close. */
-stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage, const char *path);
+stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage,
+                                const char *path);
 void stk_json_stream_close(stk_json_stream *stream);
 
 /* Reads exactly `bytes` of the text, or fails. */

@@ -2,7 +2,6 @@
 #ifndef STK_FORMATS_SHARDS_SCAN_H
 #define STK_FORMATS_SHARDS_SCAN_H
 
-
 #include <stoker/storage.h>
 
 #include <stdatomic.h>

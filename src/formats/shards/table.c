@@ -4,7 +4,8 @@
 
 #include <stoker/op.h>
 
-stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage, stk_strings paths, stk_strings index_paths)
+stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage,
+                                stk_strings paths, stk_strings index_paths)
 {
     STK_TRY(stk_expand_braces(&table->paths, storage, paths));
     STK_TRY(stk_expand_braces(&table->index_paths, storage, index_paths));

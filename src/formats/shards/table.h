@@ -15,7 +15,8 @@ typedef struct stk_shard_table {
 } stk_shard_table;
 
 /* Lists the shards in a table of zeros. There is an index file for each, or for none. */
-stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage, stk_strings paths, stk_strings index_paths);
+stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage,
+                                stk_strings paths, stk_strings index_paths);
 void stk_shard_table_free(stk_shard_table *table);
 
 /* Hears, on the calling thread, what fraction is done. If it fails, so does the scan. */

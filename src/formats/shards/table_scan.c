@@ -8,7 +8,6 @@
 #include "os/clock.h"
 #include "os/thread.h"
 #include "storage/open_files.h"
-#include "os/thread.h"
 
 #include <errno.h>
 
@@ -124,7 +123,8 @@ static double fraction_done(table_scan *s)
     return shards / (double)s->table->count;
 }
 
-static void supervise(table_scan *s, const void *settings, stk_scan_listener *listener, void *context)
+static void supervise(table_scan *s, const void *settings, stk_scan_listener *listener,
+                      void *context)
 {
     stk_status heard = STK_OK;
 
@@ -158,10 +158,10 @@ stk_status stk_shard_table_scan(stk_shard_table *table, stk_scanner *scanner, co
                                 stk_scan_listener *listener, void *context)
 {
     table_scan s = {.table = table,
-                .scanner = scanner,
-                .lock = PTHREAD_MUTEX_INITIALIZER,
-                .next = table->shards,
-                .end = table->shards + table->count};
+                    .scanner = scanner,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .next = table->shards,
+                    .end = table->shards + table->count};
 
     STK_TRY(listener(context, 0));
     stk_cond_init(&s.ended);

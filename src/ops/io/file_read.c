@@ -1,7 +1,7 @@
 #include "ops/common/describe.h"
 
-#include <stoker/storage.h>
 #include "tensor/tensor.h"
+#include <stoker/storage.h>
 
 #include <stoker/op.h>
 #include <string.h>

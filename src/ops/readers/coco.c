@@ -141,7 +141,8 @@ static stk_status read_annotations(stk_workspace *ws, const coco_args *args, stk
         .ratio = args->ratio,
         .masks = wants_masks(&args->request),
     };
-    STK_TRY(stk_coco_read(coco, stk_node_storage(ws), args->annotations_file, args->images, &found));
+    STK_TRY(
+        stk_coco_read(coco, stk_node_storage(ws), args->annotations_file, args->images, &found));
     warn_of(ws, found.unknown_images, "annotations",
             "annotations of images that it does not list are skipped");
     warn_of(ws, found.repeated_images, "images", "images that are listed again are read once");

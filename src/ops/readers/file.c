@@ -30,10 +30,9 @@ static const stk_param params[] = {
               .doc = "A folder with a folder for each class. With `file_list` or `files`, the "
                      "folder that their relative paths start from."),
     STK_PARAM(STRING, file_args, file_list, .optional = true,
-              .doc =
-                  "A text file with a path and an integer label on each line, parted by "
-                  "blanks, or a CSV file that has those columns. Without `file_root`, paths "
-                  "start from its folder."),
+              .doc = "A text file with a path and an integer label on each line, parted by "
+                     "blanks, or a CSV file that has those columns. Without `file_root`, paths "
+                     "start from its folder."),
     STK_PARAM(STRINGS, file_args, files, .optional = true, .doc = "The paths to read."),
     STK_PARAM(INTS, file_args, labels, .optional = true, .min = INT32_MIN, .max = INT32_MAX,
               .doc = "A label for each of `files`. By default, its place in that list."),

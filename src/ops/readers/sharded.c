@@ -119,7 +119,8 @@ stk_status stk_sharded_read(stk_workspace *ws, const stk_shard *shard, int64_t o
     STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, bytes));
     uint8_t *memory = stk_scratch(ws, (size_t)bytes);
     *data = memory;
-    return memory ? stk_read_range(ws, shard->path, shard->size, offset, memory, bytes) : STK_ERROR_MEMORY;
+    return memory ? stk_read_range(ws, shard->path, shard->size, offset, memory, bytes)
+                  : STK_ERROR_MEMORY;
 }
 
 stk_status stk_sharded_fill(stk_workspace *ws, int output, const void *data)

@@ -155,9 +155,8 @@ static stk_status infer(stk_workspace *ws)
 static stk_status open_reader(stk_workspace *ws, void **state)
 {
     const tfrecord_args *args = stk_args(ws);
-    const stk_sharded_source source = {.paths = args->path,
-                                       .index_paths = args->index_path,
-                                       .scanner = stk_tfrecord_scan};
+    const stk_sharded_source source = {
+        .paths = args->path, .index_paths = args->index_path, .scanner = stk_tfrecord_scan};
 
     return stk_sharded_open(ws, &source, state);
 }

@@ -3,7 +3,10 @@
 recipe plain_recipe(stk_graph *graph)
 {
     assert_in_range(stk_graph_output_count(graph), 1, MOST_OUTPUTS);
-    return (recipe){graph, {sizeof(stk_options), .batch_size = 2, .num_threads = 1, .seed = 5}, 1};
+    return (recipe){
+        graph,
+        {sizeof(stk_options), .batch_size = 2, .num_threads = 1, .seed = 5, .retry_seconds = 1e-4},
+        1};
 }
 
 void fetch_one(stk_pipeline *pipeline)

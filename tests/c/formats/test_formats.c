@@ -1,5 +1,5 @@
-#include "testing.h"
 #include "storage/local.h"
+#include "testing.h"
 
 #include "base/arith.h"
 #include "formats/file_list.h"

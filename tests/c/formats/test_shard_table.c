@@ -1,8 +1,9 @@
 #include "testing.h"
-#include "storage/local.h"
 
 #include "base/alloc.h"
 #include "formats/shards/table.h"
+#include "storage/local.h"
+#include "storage/open_files.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@ enum { SHARDS = 5, THREADS = 6, READS = 3000 };
 typedef struct {
     char folder[32];
     stk_shard_table table;
+    stk_open_files files;
     atomic_int seeds, wrong_reads;
 } fixture;
 
@@ -25,8 +27,8 @@ static int set_up(void **state)
 
     assert_non_null(mkdtemp(memcpy(f->folder, "/tmp/stoker-XXXXXX", sizeof "/tmp/stoker-XXXXXX")));
     snprintf(pattern, sizeof pattern, "%s/{1..%d}", f->folder, SHARDS);
-    assert_ok(
-        stk_shard_table_init(&f->table, &stk_local_storage, (stk_strings){STK_WORDS(pattern), 1}, (stk_strings){0}));
+    assert_ok(stk_shard_table_init(&f->table, &stk_local_storage,
+                                   (stk_strings){STK_WORDS(pattern), 1}, (stk_strings){0}));
     for (int i = 0; i < SHARDS; i++) {
         FILE *file = fopen(f->table.shards[i].path, "wb");
         assert_int_equal(fputc(i, file), i);
@@ -66,8 +68,9 @@ static void *read_randomly(void *context)
     for (int i = 0; i < READS; i++) {
         const int64_t sample = random_between(&random, 0, SHARDS - 1);
         uint8_t byte = SHARDS;
+        const stk_shard *shard = stk_shard_holding(&f->table, sample);
         const stk_status status =
-            stk_shard_read(&f->table, stk_shard_holding(&f->table, sample), 0, &byte, 1);
+            stk_open_files_read(&f->files, shard->path, shard->size, 0, &byte, 1);
         f->wrong_reads += status != STK_OK || byte != sample;
     }
     return NULL;
@@ -79,13 +82,15 @@ static void threads_share_too_few_descriptors(void **state)
     pthread_t threads[THREADS];
     double done = 0;
 
-    f->table.descriptors.count = 2;
+    stk_open_files_init(&f->files, &stk_local_storage);
+    f->files.capacity = 2;
     assert_ok(stk_shard_table_scan(&f->table, find_one_sample, NULL, keep_fraction, &done));
     assert_true(done == 1);
     for (int i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, read_randomly, f), 0);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+    stk_open_files_destroy(&f->files);
     assert_int_equal(f->wrong_reads, 0);
 }
 

@@ -1,6 +1,6 @@
 /* Stream passes from C, and the check that comes after them. */
-#include "pipelines.h"
 #include "api/plugins.h"
+#include "pipelines.h"
 #include "plan/options.h"
 #include "plan/passes.h"
 

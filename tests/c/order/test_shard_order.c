@@ -82,9 +82,9 @@ TEST(any_ticket_reads_what_counting_up_to_it_would)
         for (int epoch = 0; epoch < 20; epoch++) {
             const epoch_span span = count_to_epoch(&order, batch_size, epoch);
             for (int64_t i = 0; i < span.length; i++)
-                assert_int_equal(
-                    stk_shard_order_index(&order, trial, batch_size, span.first_ticket + (uint64_t)i),
-                    span.start + STK_MIN(i, span.size - 1));
+                assert_int_equal(stk_shard_order_index(&order, trial, batch_size,
+                                                       span.first_ticket + (uint64_t)i),
+                                 span.start + STK_MIN(i, span.size - 1));
         }
     }
 }
@@ -100,7 +100,7 @@ static void assert_ranks_read_each_sample_once(stk_shard_order order, int batch_
         int64_t last = -1;
         for (int64_t i = 0; i < span.length; i++) {
             const int64_t index = stk_shard_order_index(&order, (uint64_t)rank, batch_size,
-                                                  span.first_ticket + (uint64_t)i);
+                                                        span.first_ticket + (uint64_t)i);
             assert_in_range(index, 0, order.count - 1);
             if (i < span.size)
                 reads[last = index]++;

@@ -41,7 +41,9 @@ def read_state(saved: Mapping[str, Any], identity: Mapping[str, Any], strict: bo
 
 
 def _adapted(position: Position, saved: Mapping[str, Any], own: Mapping[str, Any]) -> Position:
-    changes = [f"its {x} is {saved.get(x)!r}, not {own[x]!r}" for x in own if saved.get(x) != own[x]]
+    changes = [
+        f"its {x} is {saved.get(x)!r}, not {own[x]!r}" for x in own if saved.get(x) != own[x]
+    ]
     if not changes:
         return position
     if saved.get("length") == own["length"] and saved.get("batch_size") and own["batch_size"]:
