@@ -55,7 +55,9 @@ def main() -> None:
     torch.manual_seed(0)
     model = network(folder)
     optimizer = torch.optim.AdamW(model.parameters(), 3e-4)
-    loader = stoker.Loader(training_pipeline(folder, batch_size=options.batch_size), output="torch")
+    loader = stoker.Loader(
+        training_pipeline(folder, batch_size=options.batch_size), seed=1, output="torch"
+    )
     for epoch in range(options.epochs):
         progress = tqdm(loader, f"epoch {epoch}", leave=False, disable=None)
         losses = [train_step(model, optimizer, batch) for batch in progress]

@@ -35,7 +35,7 @@ def main() -> None:
     model = network(options.folder)
     optimizer = torch.optim.AdamW(model.parameters(), 3e-4)
     pipe = training_pipeline(options.folder, batch_size=options.batch_size)
-    loader = stoker.Loader(pipe, output="torch")  # It finds its rank by itself.
+    loader = stoker.Loader(pipe, seed=1, output="torch")  # It finds its rank by itself.
     parts = {"model": model, "optimizer": optimizer, "loader": loader}
     if options.checkpoint.exists():
         for name, state in torch.load(options.checkpoint).items():

@@ -72,7 +72,7 @@ def main() -> None:
 
     root = options.data or generated_scans(Path("build/scans"))
     # The loader keeps the two readers in step.
-    loader = stoker.Loader(patches(root, options.side), shuffle=True)
+    loader = stoker.Loader(patches(root, options.side), shuffle=True, seed=1)
     images, masks = next(iter(loader))
     options.sheet.parent.mkdir(parents=True, exist_ok=True)
     contact_sheet(list(map(overlay, images, masks))).save(options.sheet)

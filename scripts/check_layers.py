@@ -33,6 +33,13 @@ CLOSED = {"ops": {"device", "graph", "workspace"}} | {
     layer: {"ops"} for layer in LAYERS[LAYERS.index("ops") + 1 :]
 }
 PUBLIC_ONLY = ["include", "cli", "python/binding", "examples"]
+# Calls that have one home, and where that is.
+HOMES = {
+    "getenv secure_getenv": "base/env.c",
+    "mmap munmap madvise getrandom getrlimit getrusage pthread_create": "os/",
+    "sched_getaffinity sched_setaffinity clock_gettime": "os/",
+    "opendir pread": "storage/local.c",
+}
 
 # What is directly under python/stoker. Modules that share a layer may import each other.
 PYTHON_LAYERS = [
@@ -64,7 +71,18 @@ def faults_in(folder: Path, allowed: set[str]) -> Iterator[str]:
                 yield f"{path.relative_to(ROOT)} may not include from {name}/"
 
 
+def stray_calls(sources: Path) -> Iterator[str]:
+    for path in sorted(sources.rglob("*.[ch]")):
+        name = str(path.relative_to(sources))
+        code = re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.DOTALL)
+        for calls, home in HOMES.items():
+            found = re.search(rf"\b({'|'.join(calls.split())})\(", code)
+            if found and not name.startswith(home):
+                yield f"src/{name} may not call {found[1]}(), which belongs in src/{home}"
+
+
 def c_faults() -> Iterator[str]:
+    yield from stray_calls(ROOT / "src")
     for folder in sorted((ROOT / "src").iterdir()):
         if folder.name not in LAYERS:
             yield f"src/{folder.name} is not a known layer"

@@ -41,7 +41,7 @@ def by_run(pipe: stoker.Pipeline) -> Iterator[int]:
 
 
 def by_loader(pipe: stoker.Pipeline) -> Iterator[int]:
-    loader = stoker.Loader(pipe, last_batch="pad")
+    loader = stoker.Loader(pipe, seed=1, last_batch="pad")
     while True:
         yield from (len(batch[0]) for batch in loader)
 

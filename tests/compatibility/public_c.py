@@ -49,7 +49,7 @@ def _without_parameter_names(declaration):
 
 
 def _functions(code):
-    outside = re.sub(BODY, ";", re.sub(r" STK_PRINTF\(.*?\)|extern [^;]*;", "", code))
+    outside = re.sub(BODY, ";", re.sub(r" STK_PRINTF\(.*?\)|(STK_API )?extern [^;]*;", "", code))
     found = re.findall(r"\b(STK_API|static inline|typedef) ([\w *]+?)(\w+)(\([^;]*\)) ?;", outside)
     return {
         name: [
@@ -58,6 +58,11 @@ def _functions(code):
         ]
         for kind, result, name, parameters in sorted(found, key=lambda x: x[2])
     }
+
+
+def _variables(code):
+    found = re.findall(r"STK_API extern ([\w ]+) (\w+)(\[\])?;", code)
+    return {name: [kind + extent, "exported"] for kind, name, extent in sorted(found)}
 
 
 def _aliases(code):
@@ -106,7 +111,7 @@ def headers(compiler="cc"):
         own = surface[f"<stoker/{header.name}>"] = _macros(macros)
         for name, body in re.findall(rf"enum (\w*) ?{BODY}", code):
             (surface.setdefault(f"enum {name}", {}) if name else own).update(_enumerators(body))
-        own |= _aliases(code) | _functions(code)
+        own |= _aliases(code) | _variables(code) | _functions(code)
         surface.update(_structs(code))
 
     lists = [facts for keys in surface.values() for facts in keys.values()]

@@ -323,7 +323,7 @@ def test_ranks_share_the_samples_and_replace_a_missing_one(tmp_path):
 
     def ids(rank):
         pipe = make(lambda: fn.readers.coco(**files, image_ids=True)[3])
-        loader = Loader(pipe, shuffle=True, rank=rank, world_size=2, on_error="replace")
+        loader = Loader(pipe, shuffle=True, seed=0, rank=rank, world_size=2, on_error="replace")
         return [int(image_id) for batch in loader for image_id in batch[0][batch.valid, 0]]
 
     with pytest.warns(UserWarning, match=r"3\.jpg"):

@@ -132,6 +132,6 @@ def test_stored_states_still_load(data_set):
 
     outputs = make(graph, checkpoint=STORED_CHECKPOINT).run()
     assert [np.ravel(x).tolist() for x in outputs] == [[0, 3, 9, 4], [67, 28, 41, 24]]
-    loader = Loader(make(graph))
+    loader = Loader(make(graph), seed=0)
     loader.load_state_dict(json.loads(STORED_LOADER_STATE))
     assert [np.ravel(x).tolist() for x in next(iter(loader))] == [[5, 0, 3, 6], [23, 51, 57, 30]]

@@ -215,7 +215,7 @@ def test_past_max_errors_the_exception_is_raised():
 
 @pytest.mark.parametrize("source", [np.arange(20), range(20)])
 def test_replaying_and_resuming(source):
-    loader = Loader(reader(source), shuffle=True)
+    loader = Loader(reader(source), shuffle=True, seed=0)
     assert loader.replay(0, 17).source == "index 17"
     steps = iter(loader)
     next(steps)
@@ -237,7 +237,7 @@ def test_a_hundred_million_indices_take_no_memory(tmp_path):
 
         def peak_kilobytes(size):
             for source in range(size), np.broadcast_to(np.arange(64), (size, 64)):
-                loader = Loader(make(lambda: fn.readers.indexed(source)), shuffle=True)
+                loader = Loader(make(lambda: fn.readers.indexed(source)), shuffle=True, seed=0)
                 assert len(loader) == size // 2
                 assert len(next(iter(loader))[0]) == 2
             with open("/proc/self/status") as status:

@@ -125,7 +125,7 @@ def test_readers_keep_in_step_and_ragged_outputs_are_lists(data_set):
         return first, second, fn.decoders.image(files)
 
     data = data_set(5)
-    ((first, second, images),) = Loader(make(graph, batch_size=5))
+    ((first, second, images),) = Loader(make(graph, batch_size=5), seed=0)
     assert list(first) == list(second) != sorted(first)
     assert isinstance(images, list)
     assert [x.shape[1] - 16 for x in images] == list(first)
@@ -299,7 +299,7 @@ def test_replay(data_set):
         return stoker.cond(coin, lambda: fn.flip(image), lambda: image), coin
 
     data = data_set(9)
-    batches = Loader(make(graph), shuffle=True)
+    batches = Loader(make(graph), shuffle=True, seed=0)
     list(batches)
     for batch in batches:
         for index, image, coin in zip(batch.indices, *batch, strict=True):

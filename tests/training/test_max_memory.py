@@ -62,6 +62,27 @@ def test_the_results_are_the_same_and_kept_batches_are_the_callers(threads):
     assert run(max_memory=3 * MB) == run()
 
 
+@pytest.mark.parametrize("limit", [6, 10, 14, 20, 28, 40])
+def test_the_thread_count_does_not_decide_whether_it_fits(limit):
+    def graph():
+        pictures = fn.reshape(
+            fn.readers.indexed(rows(64, 3 * MB)), shape=[1024, 1024, 3], layout="HWC"
+        )
+        large = fn.resize(fn.cast(pictures, dtype=np.float32), size=[200, 200])
+        return large, fn.python_function(fn.random.uniform(), function=np.copy)
+
+    def outcome(threads):
+        pipe = make(graph, batch_size=16, num_threads=threads, max_memory=limit * MB)
+        try:
+            return [pipe.run()[0].as_array()[:, 0, 0, 0].tolist() for _ in range(3)]
+        except errors.LimitError:
+            return "refused"
+
+    alone = outcome(1)
+    assert outcome(3) == outcome(32) == alone
+    assert (alone == "refused") == (limit < 28)
+
+
 def test_a_batch_that_cannot_fit_is_refused_before_it_is_made():
     pipe = make(lambda: fn.readers.indexed(rows(8, 1 << 32)), max_memory=MB)
     with pytest.raises(errors.LimitError, match=f"max_memory is {MB},") as caught:

@@ -52,10 +52,10 @@ def test_a_copy_starts_from_the_beginning(photos, duplicate, runs):
 
 
 def test_a_copy_takes_the_state_of_the_originals_loader(photos):
-    loader = Loader(photos())
+    loader = Loader(photos(), seed=0)
     batches = iter(loader)
     next(batches)
-    other = Loader(pickled(loader.pipeline))
+    other = Loader(pickled(loader.pipeline), seed=0)
     other.load_state_dict(loader.state_dict())
     assert [x.tolist() for x in next(iter(other))[0]] == [x.tolist() for x in next(batches)[0]]
 
