@@ -36,7 +36,7 @@ static stk_status report(const cli_survey *survey, bool json)
     return STK_OK;
 }
 
-static stk_status judge(const cli_survey *survey, bool strict)
+static stk_status verdict(const cli_survey *survey, bool strict)
 {
     const int64_t failed = strict ? survey->noted_files : survey->faulty_files;
 
@@ -71,7 +71,7 @@ static stk_status run(const void *given)
     if (status == STK_OK)
         status = report(&survey, args->json);
     json_decref(survey.findings);
-    return status == STK_OK ? judge(&survey, args->strict) : status;
+    return status == STK_OK ? verdict(&survey, args->strict) : status;
 }
 
 const cli_command cli_check = {

@@ -109,12 +109,13 @@ typedef struct stk_worker {
     int number;
     stk_role role;
     stk_thread_context context;
-    stk_payer payer;           /* for the task in hand, under max_memory */
-    stk_workspace *workspaces; /* per node */
-    stk_workspace **order;     /* those of the unit in hand */
-    int64_t *elapsed_ns;       /* along `order`, for the task in hand */
-    stk_node_stats *stats;     /* likewise */
-    bool is_reloading;         /* runs a source again, for a substitute */
+    stk_payer payer;                  /* for the task in hand, under max_memory */
+    stk_workspace *workspaces;        /* per node */
+    stk_workspace **order;            /* those of the unit in hand */
+    int64_t *elapsed_ns;              /* along `order`, for the task in hand */
+    stk_node_stats *stats;            /* likewise */
+    bool is_reloading;                /* runs a source again, for a substitute */
+    char padding[2 * STK_CACHE_LINE]; /* The next worker writes to its own for every sample. */
 } stk_worker;
 
 typedef struct stk_stall_watch {

@@ -139,10 +139,10 @@ static stk_status give_identity(copier *c, stk_plan_node *node, int graph_id)
 /* A mixed node leaves its name to the plan's last, which is the part of it that has the result. */
 static stk_status hand_name_on(stk_plan *plan, int id)
 {
-    stk_plan_node *node = &plan->nodes[id], *heir = &plan->nodes[plan->node_count - 1];
+    stk_plan_node *node = &plan->nodes[id], *successor = &plan->nodes[plan->node_count - 1];
 
-    STK_TRY(give_name(heir, node->instance.name, ""));
-    return give_name(node, heir->instance.name, ".on_cpu");
+    STK_TRY(give_name(successor, node->instance.name, ""));
+    return give_name(node, successor->instance.name, ".on_cpu");
 }
 
 static stk_status add_unpack_node(stk_plan *plan, int id, placed_port *port)

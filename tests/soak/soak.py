@@ -36,8 +36,8 @@ MOST_GROWTH = {
     "mappings": 16,
 }
 # Slow reads start threads that stay, up to 24 for each worker. A busy machine may do that late.
-FOR_A_FETCHER = {"resident kB": 64, "heap kB": 32, "threads": 1, "mappings": 4}
-MOST_FETCHERS = RANKS * THREADS * 24
+FOR_AN_IO_THREAD = {"resident kB": 64, "heap kB": 32, "threads": 1, "mappings": 4}
+MAX_IO_THREADS = RANKS * THREADS * 24
 
 
 class SoakError(Exception):
@@ -68,7 +68,7 @@ def take_readings():
         "heap kB": (heap.uordblks + heap.hblkhd) // 1024,
         "objects": sys.getallocatedblocks(),
         "threads": len(threads),
-        "fetchers": threads.count("stoker reading\n"),
+        "io_threads": threads.count("stoker reading\n"),
         "descriptors": len(os.listdir("/proc/self/fd")),
         "mappings": Path("/proc/self/maps").read_text().count("\n"),
     }
@@ -79,10 +79,10 @@ def check_flat(readings):
     quarter = len(readings) // 4
     parts = readings[quarter : 2 * quarter], readings[-quarter:]
     medians = {x: [median_low(each[x] for each in part) for part in parts] for x in readings[0]}
-    early, late = medians["fetchers"]
-    grown, hired = ["fetchers"] * (late > MOST_FETCHERS), late - early
+    early, late = medians["io_threads"]
+    grown, started = ["io_threads"] * (late > MAX_IO_THREADS), late - early
     for name, growth in MOST_GROWTH.items():
-        (early, late), most = medians[name], growth + hired * FOR_A_FETCHER.get(name, 0)
+        (early, late), most = medians[name], growth + started * FOR_AN_IO_THREAD.get(name, 0)
         print(f"  {name:12}{early:10,} ->{late:10,}{late - early:+8,}, of at most {most:+,}")
         grown += [name] * (late - early > most)
     check(not grown, f"these have grown: {', '.join(grown)}")

@@ -86,7 +86,7 @@ def test_leaks_fail_it(workload, monkeypatch):
 
 
 def test_12_bytes_for_each_photo_would_fail_it():
-    flat = dict.fromkeys(["fetchers", *soak.MOST_GROWTH], 0)
+    flat = dict.fromkeys(["io_threads", *soak.MOST_GROWTH], 0)
     readings = [flat | {"heap kB": epoch * 2000 * 12 // 1024} for epoch in range(100)]
     with pytest.raises(soak.SoakError, match=r"grown: heap kB$"):
         soak.check_flat(readings)
