@@ -10,6 +10,7 @@
 
 typedef struct stk_kept_file {
     uint64_t hash; /* of the path */
+    bool is_spare; /* another handle of the file is kept too */
     stk_file file;
     char path[];
 } kept_file;
@@ -48,39 +49,76 @@ static kept_file *remove_at(stk_open_files *files, int at)
     return kept;
 }
 
-static kept_file *take(stk_open_files *files, const char *path, uint64_t hash)
+static bool is_of(const kept_file *kept, const char *path, uint64_t hash)
+{
+    return kept->hash == hash && strcmp(kept->path, path) == 0;
+}
+
+/* Gives NULL if the file has no idle handle. */
+static kept_file *begin_read(stk_open_files *files, const char *path, uint64_t hash)
 {
     kept_file *kept = NULL;
 
     pthread_mutex_lock(&files->lock);
+    files->readers++;
     for (int at = files->count - 1; at >= 0 && !kept; at--)
-        if (files->idle[at]->hash == hash && strcmp(files->idle[at]->path, path) == 0)
+        if (is_of(files->idle[at], path, hash))
             kept = remove_at(files, at);
     pthread_mutex_unlock(&files->lock);
     return kept;
+}
+
+/* Spare handles serve threads that read one file at once, so the last reader closes them. */
+static void end_read(stk_open_files *files)
+{
+    kept_file *spares[STK_MAX_KEPT_FILES];
+    int count = 0;
+
+    pthread_mutex_lock(&files->lock);
+    if (--files->readers == 0)
+        for (int at = files->count - 1; at >= 0; at--)
+            if (files->idle[at]->is_spare)
+                spares[count++] = remove_at(files, at);
+    pthread_mutex_unlock(&files->lock);
+    while (count > 0)
+        close_file(spares[--count]);
 }
 
 static void put_back(stk_open_files *files, kept_file *kept)
 {
     pthread_mutex_lock(&files->lock);
     kept_file *evicted = files->count == files->capacity ? remove_at(files, 0) : NULL;
+    kept->is_spare = false;
+    for (int at = 0; at < files->count && !kept->is_spare; at++)
+        kept->is_spare =
+            is_of(files->idle[at], kept->path, kept->hash) && !files->idle[at]->is_spare;
     files->idle[files->count++] = kept;
     pthread_mutex_unlock(&files->lock);
     close_file(evicted);
 }
 
 static stk_status open_unchanged(const stk_storage *storage, const char *path, int64_t size,
-                                 kept_file *kept)
+                                 kept_file **out)
 {
+    kept_file *kept = stk_calloc(1, sizeof *kept + strlen(path) + 1);
+
+    if (!kept)
+        return STK_ERROR_MEMORY;
     stpcpy(kept->path, path);
-    STK_TRY(stk_file_open(&kept->file, storage, kept->path));
-    if (kept->file.size == size)
-        return STK_OK;
-    stk_file_close(&kept->file);
-    return stk_fail(STK_ERROR_DATA,
-                    "\"%s\" has changed since the pipeline was built: it ends at offset %" PRId64
-                    " instead of %" PRId64,
-                    path, kept->file.size, size);
+    kept->hash = stk_hash_text(STK_EMPTY_HASH, path);
+    stk_status status = stk_file_open(&kept->file, storage, kept->path);
+    if (status == STK_OK && kept->file.size != size) {
+        stk_file_close(&kept->file);
+        status = stk_fail(STK_ERROR_DATA,
+                          "\"%s\" has changed since the pipeline was built: it ends at offset "
+                          "%" PRId64 " instead of %" PRId64,
+                          path, kept->file.size, size);
+    }
+    if (status == STK_OK)
+        *out = kept;
+    else
+        stk_free(kept);
+    return status;
 }
 
 /* A handle that has failed is not kept. */
@@ -96,22 +134,23 @@ static stk_status read_and_keep(stk_open_files *files, kept_file *kept, int64_t 
     return status;
 }
 
+/* If an old handle fails for good, the file may have been replaced by a copy. */
+static bool may_be_replaced(stk_status status)
+{
+    return status == STK_ERROR_IO && !(stk_last_error_info()->flags & STK_RETRYABLE);
+}
+
 stk_status stk_open_files_read(stk_open_files *files, const char *path, int64_t size,
                                int64_t offset, void *to, int64_t bytes)
 {
-    const uint64_t hash = stk_hash_text(STK_EMPTY_HASH, path);
-    kept_file *kept = take(files, path, hash);
-    stk_status status = STK_OK;
+    kept_file *kept = begin_read(files, path, stk_hash_text(STK_EMPTY_HASH, path));
+    stk_status status = kept ? read_and_keep(files, kept, offset, to, bytes) : STK_OK;
 
-    /* If an old handle fails for good, the file may have been replaced by a copy. */
-    if (kept && ((status = read_and_keep(files, kept, offset, to, bytes)) != STK_ERROR_IO ||
-                 stk_last_error_info()->flags & STK_RETRYABLE))
-        return status;
-    if (!(kept = stk_calloc(1, sizeof *kept + strlen(path) + 1)))
-        return STK_ERROR_MEMORY;
-    kept->hash = hash;
-    if ((status = open_unchanged(files->storage, path, size, kept)) == STK_OK)
-        return read_and_keep(files, kept, offset, to, bytes);
-    stk_free(kept);
+    if (!kept || may_be_replaced(status)) {
+        status = open_unchanged(files->storage, path, size, &kept);
+        if (status == STK_OK)
+            status = read_and_keep(files, kept, offset, to, bytes);
+    }
+    end_read(files);
     return status;
 }

@@ -14,6 +14,7 @@ typedef struct stk_open_files {
     pthread_mutex_t lock;                           /* guards the rest */
     struct stk_kept_file *idle[STK_MAX_KEPT_FILES]; /* the one used longest ago is first */
     int count;
+    int readers; /* threads in stk_open_files_read() */
 } stk_open_files;
 
 /* How many files one reader may keep open: a small share of what the process may. */
