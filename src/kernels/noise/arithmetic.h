@@ -85,7 +85,7 @@ STK_DEVICE float count_for_large_mean(float mean, float w)
     return floorf(STK_MAX(quantile, 0.f));
 }
 
-STK_DEVICE int64_t stk_first_of_place(const stk_salt_and_pepper *s, int64_t place)
+STK_DEVICE int64_t stk_first_of_place(const stk_impulse_noise *s, int64_t place)
 {
     if (s->inner == 1)
         return place * s->channels;

@@ -139,7 +139,7 @@ STK_DEVICE void put(char *to, const char *from, int size, int64_t at, bool repla
 
 STK_KERNEL(salt_and_pepper, stk_salt_and_pepper_job, STK_NOISE_THREADS)
 {
-    const stk_salt_and_pepper *s = &job->sprinkling;
+    const stk_impulse_noise *s = &job->noise;
     const int64_t four = block * STK_NOISE_THREADS + thread;
     const char *from = STK_READ(char, job->data.from);
     char *to = STK_WRITE(char, job->data.to);

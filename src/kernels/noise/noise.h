@@ -23,11 +23,11 @@ typedef struct stk_noise_kernels {
 } stk_noise_kernels;
 
 /* Salt and pepper has a draw for each place, whose channels lie `inner` elements apart. */
-typedef struct stk_salt_and_pepper {
+typedef struct stk_impulse_noise {
     int64_t places, channels, inner;
     uint64_t salt_below, pepper_below; /* bounds for a random word */
     uint64_t salt, pepper;             /* room for an element of any type */
-} stk_salt_and_pepper;
+} stk_impulse_noise;
 
 /* Past this, the deviation is lost in rounding. */
 #define STK_GREATEST_POISSON_MEAN 0x1p52f

@@ -6,7 +6,7 @@
 
 #include <stoker/kernel.h>
 
-/* A warp takes a stretch of normal or shot noise. A thread sprinkles four places. */
+/* A warp takes a stretch of normal or shot noise. A thread takes four places of salt and pepper. */
 enum {
     STK_NOISE_THREADS = 256,
     STK_NOISY_PER_BLOCK = STK_NOISE_THREADS / STK_WARP * STK_NOISE_CHUNK,
@@ -32,7 +32,7 @@ typedef struct stk_shot_noise_job {
 
 typedef struct stk_salt_and_pepper_job {
     stk_noisy_data data;
-    stk_salt_and_pepper sprinkling;
+    stk_impulse_noise noise;
     int element_size;
 } stk_salt_and_pepper_job;
 

@@ -53,9 +53,9 @@ static stk_status setup(stk_workspace *ws)
     const salt_and_pepper_args *args = stk_args(ws);
     const stk_tensor *in = stk_input(ws, 0);
     const int channel_axis = in->layout[0] ? stk_tensor_axis(in, 'C') : in->ndim - 1;
-    stk_salt_and_pepper *job = stk_job(ws);
+    stk_impulse_noise *job = stk_job(ws);
 
-    *job = (stk_salt_and_pepper){
+    *job = (stk_impulse_noise){
         .places = stk_tensor_volume(in),
         .channels = 1,
         .inner = 1,
@@ -73,7 +73,7 @@ static stk_status setup(stk_workspace *ws)
     return stk_describe_like_input(ws);
 }
 
-static void replace(const stk_salt_and_pepper *job, char *data, int64_t size, int64_t place,
+static void replace(const stk_impulse_noise *job, char *data, int64_t size, int64_t place,
                     const uint64_t *replacement)
 {
     const int64_t first = stk_first_of_place(job, place);
@@ -84,7 +84,7 @@ static void replace(const stk_salt_and_pepper *job, char *data, int64_t size, in
 
 static stk_status run(stk_workspace *ws)
 {
-    const stk_salt_and_pepper *job = stk_job(ws);
+    const stk_impulse_noise *job = stk_job(ws);
     const stk_tensor *out = stk_output(ws, 0);
     const int64_t size = (int64_t)stk_type_size(out->type);
     const stk_noise_kernels *kernels = stk_noise_kernels_for(stk_simd_level());
@@ -106,7 +106,7 @@ static stk_status run(stk_workspace *ws)
 
 static stk_status launch(stk_workspace *ws)
 {
-    const stk_salt_and_pepper *noise = stk_job(ws);
+    const stk_impulse_noise *noise = stk_job(ws);
     const stk_noisy_data data = stk_noisy_data_of(ws);
     const stk_salt_and_pepper_job job = {data, *noise, (int)stk_type_size(data.type)};
 
@@ -123,7 +123,7 @@ const stk_op stk_op_noise_salt_and_pepper = {
     .outputs = 1,
     .params = params,
     .args_size = sizeof(salt_and_pepper_args),
-    .job_size = sizeof(stk_salt_and_pepper),
+    .job_size = sizeof(stk_impulse_noise),
     .traits = STK_OP_RANDOM,
     .infer = stk_describe_like_input,
     .setup = setup,
