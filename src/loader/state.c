@@ -113,7 +113,8 @@ static stk_status restore(stk_loader *loader, json_t *json, bool strict)
     STK_TRY(tolerate(loader, order, strict, kept));
     STK_TRY(tolerate(loader, check_pipeline(loader, json, &saved), strict, kept));
     STK_TRY(stk_loader_seek(loader, saved.seed, saved.epoch, order == STK_OK ? saved.place : 0));
-    loader->order.shuffles = saved.shuffles;
+    if (!saved.sampler_world && !stk_has_sampler(&loader->options)) /* A sampler never shuffles. */
+        loader->order.shuffles = saved.shuffles;
     return STK_OK;
 }
 

@@ -53,6 +53,14 @@ def test_other_data_keeps_the_epoch(saved):
     assert (changed.epoch, indices(changed)) == (1, indices(fresh))
 
 
+def test_a_state_that_was_saved_with_a_sampler_leaves_shuffling_on():
+    state = Loader(pipeline(), seed=5, sampler=range(20)).state_dict()
+    resumed = loader()
+    with pytest.warns(UserWarning, match="saved with a sampler"):
+        resumed.load_state_dict(state, strict=False)
+    assert indices(resumed) == indices(loader())
+
+
 def test_a_state_that_fits_brings_no_warning_and_a_damaged_one_is_still_refused(saved):
     state, epoch = saved
     same = loader()
