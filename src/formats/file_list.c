@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "formats/decimal.h"
 #include "formats/text.h"
+#include "storage/retry.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -216,14 +217,20 @@ static bool is_filler(const char *line)
            (strncmp(line, "sep=", 4) == 0 && strlen(line) == 5);
 }
 
-static stk_status add_rows(stk_path_table *table, char *text, const char *list_path)
+static stk_status count_line(const stk_storage *storage, size_t *number)
+{
+    return ++*number % 4096 == 0 ? stk_check_cancelled(storage) : STK_OK;
+}
+
+static stk_status add_rows(stk_path_table *table, const stk_storage *storage, char *text,
+                           const char *list_path)
 {
     const char *separators = NULL;
     size_t number = 0, rows = 0;
     columns header = {0};
 
     for (char *line; (line = stk_next_line(&text));) {
-        number++;
+        STK_TRY(count_line(storage, &number));
         if (is_filler(line))
             continue;
         char *row = trim(line, BLANKS DELIMITERS); /* A spreadsheet adds its empty columns. */
@@ -243,13 +250,14 @@ static stk_status add_rows(stk_path_table *table, char *text, const char *list_p
     return STK_OK;
 }
 
-static stk_status add_paths(stk_path_table *table, char *text, const char *list_path)
+static stk_status add_paths(stk_path_table *table, const stk_storage *storage, char *text,
+                            const char *list_path)
 {
     size_t number = 0;
 
     for (char *line; (line = stk_next_line(&text));) {
         char *path = trim(line, BLANKS);
-        number++;
+        STK_TRY(count_line(storage, &number));
         if (!*path)
             continue;
         unquote(path);
@@ -259,15 +267,15 @@ static stk_status add_paths(stk_path_table *table, char *text, const char *list_
     return STK_OK;
 }
 
-static stk_status read_list(stk_path_table *table, const stk_storage *storage,
-                            const char *list_path,
-                            stk_status (*add)(stk_path_table *, char *, const char *))
+static stk_status
+read_list(stk_path_table *table, const stk_storage *storage, const char *list_path,
+          stk_status (*add)(stk_path_table *, const stk_storage *, char *, const char *))
 {
     const size_t before = table->count;
     char *text = NULL;
 
     STK_TRY(stk_read_text(storage, list_path, &text));
-    const stk_status status = add(table, text, list_path);
+    const stk_status status = add(table, storage, text, list_path);
     stk_free(text);
     if (status == STK_OK && table->count == before)
         return stk_fail(STK_ERROR_DATA, "\"%s\" lists no files", list_path);

@@ -9,7 +9,8 @@
 
 /* All zeros, but for the lock, is one that knows of no folder yet. */
 typedef struct stk_outage_detector {
-    pthread_mutex_t lock; /* guards the rest */
+    _Atomic uint64_t file_volume; /* of the file that was opened last; a remount changes it */
+    pthread_mutex_t lock;         /* guards the rest */
     bool has_folder;
     char folder[PATH_MAX]; /* the deepest that holds all files so far; empty, or ends in a slash */
     uint64_t volume;
@@ -19,7 +20,8 @@ typedef struct stk_outage_detector {
 void stk_note_data_file(stk_outage_detector *detector, const stk_storage *storage,
                         const char *path);
 
-/* Whether that folder is gone, or is now on another volume. It leaves the thread's error alone. */
+/* Whether that folder is gone, or is now on a volume from which no file has come. It leaves the
+ * thread's error alone. */
 bool stk_is_storage_away(stk_outage_detector *detector, const stk_storage *storage);
 
 #endif

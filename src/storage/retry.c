@@ -117,8 +117,10 @@ static stk_status retry_open(void *context, const char *name, void **handle, stk
         stk_free(file);
         return status;
     }
-    if (wrapper->reads_samples)
+    if (wrapper->reads_samples) {
         stk_note_data_file(&wrapper->outages, wrapper->inner, name);
+        wrapper->outages.file_volume = info->volume;
+    }
     file->version = info->version;
     *handle = file;
     return STK_OK;
@@ -192,6 +194,13 @@ static stk_status retry_list(void *context, const char *name, stk_entry_visitor 
         status = wrapper->inner->list(wrapper->inner->context, name, pass_entry, &l);
     while (!l.has_begun && try_again(wrapper, &t, &status));
     return status;
+}
+
+stk_status stk_check_cancelled(const stk_storage *storage)
+{
+    const stk_retrying *wrapper = storage->context;
+
+    return storage->read == retry_read ? stk_backoff_poll(wrapper->backoff) : STK_OK;
 }
 
 void stk_retrying_init(stk_retrying *wrapper, const stk_storage *inner, stk_backoff *backoff)

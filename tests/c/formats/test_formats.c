@@ -1,9 +1,10 @@
-#include "storage/local.h"
 #include "testing.h"
 
 #include "base/arith.h"
 #include "formats/file_list.h"
 #include "formats/folder.h"
+#include "storage/local.h"
+#include "storage/retry.h"
 
 #include <stoker/storage.h>
 
@@ -196,6 +197,44 @@ TEST(any_bytes_are_a_list_or_an_error_that_names_it)
     assert_true(accepted > 0);
 }
 
+typedef struct {
+    stk_backoff backoff;
+    int calls;
+} impatient_user;
+
+/* Opening and reading the list take fewer calls than this. */
+static bool cancel_at_the_tenth_call(void *context, const char *task __attribute__((unused)),
+                                     double done __attribute__((unused)))
+{
+    impatient_user *user = context;
+
+    user->backoff.next_report_ns = 0; /* The next is due at once. */
+    return ++user->calls < 10;
+}
+
+TEST(a_build_can_be_cancelled_while_a_long_list_is_parsed)
+{
+    impatient_user user = {0};
+    const stk_options options = {.progress = cancel_at_the_tenth_call, .progress_context = &user};
+    FILE *list = fopen("list", "w");
+    stk_retrying wrapper;
+    stk_path_table table;
+
+    assert_non_null(list);
+    for (int i = 0; i < 100000; i++)
+        fputs("a.jpg 0\n", list);
+    assert_int_equal(fclose(list), 0);
+    stk_backoff_init(&user.backoff, &options);
+    user.backoff.next_report_ns = 0;
+    stk_retrying_init(&wrapper, &stk_local_storage, &user.backoff);
+    assert_ok(stk_path_table_init(&table, "", 0));
+    assert_fails(stk_read_file_list(&table, &wrapper.storage, "list"), STK_ERROR_CALLBACK,
+                 "cancelled");
+    assert_in_range(table.count, 1, 99999);
+    stk_path_table_free(&table);
+    stk_backoff_destroy(&user.backoff);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +245,7 @@ int main(void)
         cmocka_unit_test(a_filter_agrees_with_fnmatch),
         cmocka_unit_test(a_listing_says_what_it_left_out),
         cmocka_unit_test(any_bytes_are_a_list_or_an_error_that_names_it),
+        cmocka_unit_test(a_build_can_be_cancelled_while_a_long_list_is_parsed),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, remove_scratch_folder);
 }
