@@ -242,6 +242,8 @@ stk_batch *stk_read_sample(stk_worker *io_thread, stk_iter *iter, int unit, int 
 stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit, int begin,
                                     int end);
 stk_status stk_reseal_sources(const stk_plan *plan, const stk_iter *iter, int unit);
+/* Whether the unit, while it is not running, has a substitute that is yet to be loaded. */
+bool stk_has_stale_samples(const stk_plan *plan, const stk_iter *iter, int unit);
 
 /* stall.c */
 void stk_stall_watch_init(stk_stall_watch *watch, int64_t seconds);

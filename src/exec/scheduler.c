@@ -197,6 +197,8 @@ void stk_offer_reads(stk_executor *executor, stk_iter *iter, int unit)
     for (int i = 0; i < producers->count; i++)
         if (iter->progress[producers->at[i]].phase != STK_FINISHED)
             return;
+    if (stk_has_stale_samples(executor->plan, iter, unit))
+        return; /* A worker will rewrite what the reads would take as input. */
     if (!inputs_failed(executor, iter, unit) && (!iter->account || progress->max_running > 0))
         stk_io_submit(executor->io, progress->reads);
 }

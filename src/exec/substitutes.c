@@ -86,6 +86,14 @@ stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit
     }
 }
 
+bool stk_has_stale_samples(const stk_plan *plan, const stk_iter *iter, int unit)
+{
+    for (int i = 0; iter->substitutions && plan->units[unit].substitutes && i < iter->size; i++)
+        if (iter->substitutions[i].is_stale)
+            return true;
+    return false;
+}
+
 stk_status stk_reseal_sources(const stk_plan *plan, const stk_iter *iter, int unit)
 {
     const stk_list *sources = &plan->units[unit].sources;
