@@ -229,6 +229,9 @@ stk_status stk_loader_consume(stk_loader *loader)
         return stk_fail(STK_ERROR_STATE, "there is no step to consume: none has been peeked at");
     loader->consumed.place = loader->first->end_place;
     loader->resuming = false;
+    /* Storage may be back by the next step, so what was prefetched meanwhile is run again. */
+    if (loader->first->error && (loader->first->error->flags & STK_RETRYABLE))
+        stk_pipeline_let_go(loader->pipeline, loader);
     pop_first(loader);
     if (!epoch_goes_on(loader))
         stk_end_epoch(loader);

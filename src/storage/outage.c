@@ -61,5 +61,8 @@ bool stk_is_storage_away(stk_outage_detector *detector, const stk_storage *stora
     const uint64_t volume = detector->volume;
     stpcpy(folder, detector->folder);
     pthread_mutex_unlock(&detector->lock);
-    return has_folder && (!find_folder(storage, folder, &info) || info.volume != volume);
+    if (!has_folder)
+        return false;
+    return !find_folder(storage, folder, &info) ||
+           (info.volume != volume && info.volume != detector->file_volume);
 }

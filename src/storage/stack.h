@@ -20,8 +20,8 @@ typedef struct stk_storage_stack {
 stk_status stk_storage_stack_create(stk_pipeline_storage *base, stk_storage_stack **stack);
 void stk_storage_stack_destroy(stk_storage_stack *stack);
 
-/* For a reader's `open`: names one of its files, so that an outage is known for what it is even
- * before the first read. `storage` is that of stk_node_storage(). */
+/* For a reader's `open`: names its first and its last file, so that an outage is known for what it
+ * is even before the first read. `storage` is that of stk_node_storage(). */
 void stk_expect_data_file(const stk_storage *storage, const char *path);
 
 #endif

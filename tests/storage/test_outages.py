@@ -1,8 +1,11 @@
 """Storage that is away for a while, and names that are relative."""
 
 import os
+import shutil
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import pytest
 import readers
@@ -50,7 +53,34 @@ def test_a_longer_one_fails_steps_and_is_held_against_no_sample(tmp_path):
     assert (epoch(loader), loader.errors) == (EPOCH, [])
 
 
-@pytest.mark.parametrize("lost", ["0/a.jpg", "1"])
+@pytest.mark.filterwarnings(f"ignore:{AWAY}")
+@pytest.mark.parametrize("on_error", ["raise", "replace"])
+def test_steps_that_were_prefetched_during_a_longer_one_do_not_fail_later(tmp_path, on_error):
+    graph, _ = readers.write(tmp_path / "data", "file")
+    loader = Loader(readers.make(graph, retry_seconds=0.05), on_error=on_error)
+    os.rename(tmp_path / "data", tmp_path / "away")
+    steps = iter(loader)
+    with pytest.raises(errors.ReadError):
+        next(steps)
+    time.sleep(0.2)  # The next steps fail meanwhile.
+    os.rename(tmp_path / "away", tmp_path / "data")
+    assert ([readers.numbers(batch[0]) for batch in steps], loader.errors) == (EPOCH[1:], [])
+
+
+def test_a_missing_file_is_no_outage_once_the_data_is_on_another_device(tmp_path):
+    graph, _ = readers.write(tmp_path / "first", "file")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as other:
+        loader = loader_of(graph, retry_seconds=5)
+        shutil.move(tmp_path / "first", other)
+        os.symlink(f"{other}/first", tmp_path / "first")
+        assert epoch(loader) == EPOCH
+        max(path for path in Path(other).rglob("*") if path.is_file()).unlink()
+        with pytest.warns(UserWarning, match="is replaced") as caught:
+            epoch(loader)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("lost", ["0/a.jpg", "0", "1"])
 def test_a_missing_file_or_class_is_no_outage(tmp_path, lost):
     for name in "0/a.jpg", "1/a.jpg", "2/a.jpg":
         (tmp_path / name).parent.mkdir()

@@ -42,13 +42,15 @@ stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints la
 
 void stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t fingerprint)
 {
-    stk_path first;
+    stk_path path;
 
     listing->fingerprint = fingerprint;
     if (listing->paths.count == 0)
         return;
-    stk_path_table_get(&listing->paths, 0, &first);
-    stk_expect_data_file(stk_node_storage(ws), first.full);
+    stk_path_table_get(&listing->paths, 0, &path);
+    stk_expect_data_file(stk_node_storage(ws), path.full);
+    stk_path_table_get(&listing->paths, listing->paths.count - 1, &path);
+    stk_expect_data_file(stk_node_storage(ws), path.full);
 }
 
 void stk_listing_describe(const void *state, stk_reader_info *info)

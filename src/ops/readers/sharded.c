@@ -76,6 +76,7 @@ stk_status stk_sharded_open(stk_workspace *ws, const stk_sharded_source *source,
         return explain_no_samples(table, source->advice);
     pass_on_warnings(ws, table);
     stk_expect_data_file(stk_node_storage(ws), table->shards[0].path);
+    stk_expect_data_file(stk_node_storage(ws), table->shards[table->count - 1].path);
     return STK_OK;
 }
 
