@@ -312,6 +312,7 @@ const stk_error *stk_error_save(stk_status status)
     saved->parts.status = status;
     saved->payload = current.payload;
     current.payload = NULL;
+    current.parts.flags = 0; /* A plug-in may return a bare status next. */
     hold_payload(NULL);
     return &saved->parts;
 }
