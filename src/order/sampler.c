@@ -79,8 +79,12 @@ stk_status stk_sampler_step(stk_sampler *sampler, const stk_order *order, stk_po
 
     STK_TRY(sampler->options->sampler ? take_step(sampler, order, at, &given)
                                       : take_batch(sampler, order, *at, &given));
-    *count = given > 0 && order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : given;
-    for (int i = 0; i < *count; i++) {
+    if (given == 0) {
+        *count = 0;
+        return STK_OK;
+    }
+    const int padded = order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : given;
+    for (int i = 0; i < padded; i++) {
         /* The ranks' places are interleaved, so that their draws differ. */
         const int64_t place = (at->place + i) * order->world_size + order->rank;
         picks[i] =
@@ -88,5 +92,6 @@ stk_status stk_sampler_step(stk_sampler *sampler, const stk_order *order, stk_po
         picks[i].valid = i < given;
     }
     at->place += given;
+    *count = padded;
     return STK_OK;
 }
