@@ -192,8 +192,8 @@ class Loader:
 
     @property
     def epoch(self) -> int:
-        """That of the next batch. After it is set, the next `for` gives that epoch: the whole of
-        it, or the rest if a state of that very epoch has just been loaded."""
+        """The epoch that is under way, or else the next. After it is set, the next `for` gives that
+        epoch: the whole of it, or the rest if a state of that very epoch has just been loaded."""
         return self._core.epoch()
 
     @epoch.setter
