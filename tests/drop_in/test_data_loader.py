@@ -430,3 +430,25 @@ def test_a_distributed_sampler_is_told_its_epoch(root, collate):
             yield list(loader)
 
     assert_alike(list(run(DataLoader)), list(run(data.DataLoader)))
+
+
+@pytest.mark.parametrize(
+    ("sampler", "words"),
+    [
+        (data.DistributedSampler(range(23), 5, 0), "its world_size is 2, not 5"),
+        (data.DistributedSampler(range(23), 2, 0, drop_last=True), "sampler_length is 12, not 11"),
+    ],
+)
+def test_a_state_from_mid_epoch_needs_the_same_sharding(root, sampler, words):
+    dataset = datasets.ImageFolder(root, NORMALIZED)
+    saver = DataLoader(dataset, 2, sampler=data.DistributedSampler(dataset, 2, 0))
+    loader = DataLoader(dataset, 2, sampler=sampler)
+    batches = iter(saver)
+    next(batches)
+    with pytest.raises(DataError, match=words):
+        loader.load_state_dict(saver.state_dict())
+    with pytest.warns(UserWarning, match=f"starts its epoch again: .*{words}"):
+        loader.load_state_dict(saver.state_dict(), strict=False)
+    assert len(list(loader)) == len(loader)
+    list(batches)
+    loader.load_state_dict(saver.state_dict())

@@ -15,7 +15,7 @@ from torch.utils.data import default_collate
 from stoker._base.lock import ForkSafeLock
 from stoker.errors import ArgumentError, BadSampleWarning, DataError, StateError
 from stoker.loader import LoadError
-from stoker.plugin.torchvision._order import Position, RemainingBatches
+from stoker.plugin.torchvision._order import Position, RemainingBatches, sharding_of
 from stoker.plugin.torchvision._picture import Kind
 from stoker.plugin.torchvision._pinning import pinned
 from stoker.plugin.torchvision._recipe import Recipe, snapshot
@@ -171,15 +171,17 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
         """The next iteration gives the rest of the saved epoch.
 
-        A state for another length or batch size is refused. With `strict=False` there is a warning
-        instead: the position is kept if only the batch size has changed, and otherwise the epoch.
+        A state for another length of the data set or batch size is refused, as is one from
+        mid-epoch for another world size or length of the sampler. With `strict=False` there is a
+        warning instead: the position is kept if only the batch size has changed, and otherwise the
+        epoch.
         """
         self._need_indices("load_state_dict")
         self._position, self._resumes = read_state(state_dict, self._identity(), strict), True
 
     def _identity(self) -> dict[str, Any]:
         length = len(self.dataset) if hasattr(self.dataset, "__len__") else None
-        return {"length": length, "batch_size": self.batch_size}
+        return {"length": length, "batch_size": self.batch_size, **sharding_of(self.batch_sampler)}
 
     @property
     def _has_indices(self) -> bool:

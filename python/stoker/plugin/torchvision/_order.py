@@ -27,6 +27,21 @@ def _generators_of(sampler: Any) -> list[torch.Generator]:
     return [torch.default_generator, *(x for x in own if isinstance(x, torch.Generator))]
 
 
+def _length(sampler: Any) -> int | None:
+    try:
+        return len(sampler)
+    except (TypeError, NotImplementedError):
+        return None
+
+
+def sharding_of(batch_sampler: Any) -> dict[str, int | None]:
+    """What a count of batches rests on, besides the data set and the batch size."""
+    sampler = getattr(batch_sampler, "sampler", None)
+    sizes = (getattr(x, "num_replicas", None) for x in (batch_sampler, sampler))
+    world_size = next((x for x in sizes if isinstance(x, int)), 1)
+    return {"world_size": world_size, "sampler_length": _length(sampler)}
+
+
 def _states(generators: Sequence[torch.Generator]) -> list[str]:
     return [base64.b64encode(x.get_state().numpy().tobytes()).decode() for x in generators]
 

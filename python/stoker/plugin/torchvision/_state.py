@@ -12,6 +12,7 @@ from stoker.plugin.torchvision._order import Position, is_generator_state
 _FORMAT = "stoker-torchvision-loader"
 _VERSION = 1
 _FAILURE = "cannot resume from this state"
+_SHARDING = ("world_size", "sampler_length")
 
 
 def write_state(position: Position, identity: Mapping[str, Any]) -> dict[str, Any]:
@@ -23,9 +24,19 @@ def _expect(saved: Mapping[str, Any], key: str, own: object) -> None:
         raise DataError(f"{_FAILURE}: its {key} is {saved.get(key)!r}, not {own!r}")
 
 
+def _compared(saved: Mapping[str, Any], identity: Mapping[str, Any]) -> dict[str, Any]:
+    """The sharding matters only in mid-epoch, and Stoker 0.1.0 did not store it."""
+    return {
+        key: own
+        for key, own in identity.items()
+        if key not in _SHARDING or (key in saved and saved.get("batches"))
+    }
+
+
 def read_state(saved: Mapping[str, Any], identity: Mapping[str, Any], strict: bool) -> Position:
     _expect(saved, "format", _FORMAT)
     check_version(_FAILURE, saved.get("version"), _VERSION)
+    identity = _compared(saved, identity)
     for key, own in identity.items() if strict else ():
         _expect(saved, key, own)
     generators = read_list(_FAILURE, saved, "generators", str)
@@ -46,7 +57,8 @@ def _adapted(position: Position, saved: Mapping[str, Any], own: Mapping[str, Any
     ]
     if not changes:
         return position
-    if saved.get("length") == own["length"] and saved.get("batch_size") and own["batch_size"]:
+    has_same_order = all(saved.get(x) == own[x] for x in own if x != "batch_size")
+    if has_same_order and saved.get("batch_size") and own["batch_size"]:
         samples = position.batches * read_count(_FAILURE, saved, "batch_size")
         position.batches = samples // own["batch_size"]  # This repeats samples, and skips none.
         kept = "goes on from its position"
