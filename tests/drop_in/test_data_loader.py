@@ -452,3 +452,15 @@ def test_a_state_from_mid_epoch_needs_the_same_sharding(root, sampler, words):
     assert len(list(loader)) == len(loader)
     list(batches)
     loader.load_state_dict(saver.state_dict())
+
+
+THREADS_AND_PROCESSES = [{}, {"collate_fn": list, "num_workers": 1}]
+
+
+@pytest.mark.parametrize("collate", THREADS_AND_PROCESSES)
+def test_a_relative_root_outlasts_a_chdir(root, collate, monkeypatch):
+    monkeypatch.chdir(root.parent)
+    loader = DataLoader(datasets.ImageFolder(root.name, NORMALIZED), 5, **collate)
+    whole = list(loader)
+    monkeypatch.chdir(root)
+    assert_alike(list(loader), whole)

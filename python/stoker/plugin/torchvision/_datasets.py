@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -105,12 +106,13 @@ def parts_of(dataset: Any) -> list[Part]:
     return _parts(dataset, everything, everything)
 
 
-def _read_files(parts: Sequence[Part], length: int) -> Picture:
+def _read_files(parts: Sequence[Part], length: int, directory: str) -> Picture:
     paths = ["unused"] * length
     for part in parts:
         samples = part.dataset.samples
         for place, row in zip(part.places.tolist(), part.rows.tolist(), strict=True):
-            paths[place] = str(samples[row][0])
+            path = str(samples[row][0])
+            paths[place] = path if path.startswith("/") else directory + path
     content, _ = fn.readers.file(files=paths)
     tolerant = bool(PIL.ImageFile.LOAD_TRUNCATED_IMAGES)
     return Picture(fn.decoders.image(content, allow_truncated=tolerant), channels=3)
@@ -134,9 +136,17 @@ def _read_arrays(parts: Sequence[Part], length: int) -> Picture:
     return Picture(node, channels, (height, width))
 
 
-def read(parts: Sequence[Part], length: int) -> Picture:
+def working_directory() -> str:
+    """What to put before a relative path, so that it outlasts a chdir."""
+    try:
+        return os.path.join(os.getcwd(), "")
+    except OSError:
+        return ""
+
+
+def read(parts: Sequence[Part], length: int, directory: str) -> Picture:
     """A reader as long as the whole, that is right at the places of these parts of one shape."""
-    return (_read_arrays if parts[0].shape else _read_files)(parts, length)
+    return _read_arrays(parts, length) if parts[0].shape else _read_files(parts, length, directory)
 
 
 def _checksums(pixels: Array) -> bytes:

@@ -15,6 +15,7 @@ from torch.utils.data import default_collate
 from stoker._base.lock import ForkSafeLock
 from stoker.errors import ArgumentError, BadSampleWarning, DataError, StateError
 from stoker.loader import LoadError
+from stoker.plugin.torchvision._datasets import working_directory
 from stoker.plugin.torchvision._order import Position, RemainingBatches, sharding_of
 from stoker.plugin.torchvision._picture import Kind
 from stoker.plugin.torchvision._pinning import pinned
@@ -123,6 +124,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
             self._need_indices("on_error")
         self.on_error, self.max_errors = on_error, max_errors
         self._resources: _Resources | None = None
+        self._directory = working_directory()
         self._position = Position()
         self._resumes = False
         self._seed: int | None = None  # the latest epoch's
@@ -130,10 +132,13 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         self._warning = ""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_resources": None}
+        state = {**vars(self), "_resources": None}
+        del state["_directory"]  # A pickle may be loaded on another machine.
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _resources=None)  # Stoker 0.1.0 had another name for it.
+        self._directory = working_directory()
 
     def __iter__(self) -> Iterator[Any]:
         resources = self._current()
@@ -202,7 +207,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         now = snapshot(self.dataset)
         if not self._resources or self._resources.snapshot != now:
             self._errors = {error.index: error for error in self.errors}
-            self._resources = _Resources(now, Recipe(self.dataset))
+            self._resources = _Resources(now, Recipe(self.dataset, self._directory))
         return self._resources
 
     def _explain_steps(self, recipe: Recipe) -> list[tuple[str, str]]:

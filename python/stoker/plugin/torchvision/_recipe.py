@@ -48,8 +48,9 @@ def _name(step: Any) -> str:
 class Recipe:
     """`picture` is None if the data set is to be indexed in Python."""
 
-    def __init__(self, dataset: Any) -> None:
+    def __init__(self, dataset: Any, directory: str) -> None:
         self.dataset = dataset
+        self._directory = directory  # where relative paths start
         self.picture: Picture | None = None
         self.rest: list[Any] = []
         self.explanation: list[tuple[str, str]] = []  # each step, and why it is not native or ""
@@ -62,7 +63,7 @@ class Recipe:
             self.explanation = [(f"{_name(dataset)} with its transforms", str(reason))]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.dataset,)
+        return type(self), (self.dataset, self._directory)
 
     def _locate(self) -> None:
         self._part_of, self._row_of = np.zeros((2, len(self.dataset)), np.int64)
@@ -87,7 +88,7 @@ class Recipe:
             self.explanation += [
                 (name, "") for name in dict.fromkeys(_name(x.dataset) for x in parts)
             ]
-            picture = read(parts, len(self.dataset))
+            picture = read(parts, len(self.dataset), self._directory)
             return self._by(lambda x: id(x.dataset.transform), parts, partial(self._apply, picture))
 
         return self._by(lambda part: part.shape, self._parts, stored_alike)
