@@ -4,6 +4,7 @@ import itertools
 import json
 import multiprocessing
 import pickle
+import threading
 import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,7 @@ from torchvision import datasets, tv_tensors
 from torchvision import transforms as v1
 from torchvision.transforms import v2
 
-from stoker.errors import DataError, StateError
+from stoker.errors import DataError, ReadError, StateError
 from stoker.plugin.torchvision import DataLoader, NotNativeWarning, _pinning
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:This process")
@@ -464,3 +465,37 @@ def test_a_relative_root_outlasts_a_chdir(root, collate, monkeypatch):
     whole = list(loader)
     monkeypatch.chdir(root)
     assert_alike(list(loader), whole)
+
+
+@pytest.mark.filterwarnings("ignore:the data set's folder")
+@pytest.mark.parametrize("collate", THREADS_AND_PROCESSES)
+def test_an_outage_at_the_start_of_an_epoch_is_waited_for(root, collate):
+    dataset = datasets.ImageFolder(root, NORMALIZED)
+    whole = list(data.DataLoader(dataset, 5, **collate))
+    away = root.rename(f"{root} away")
+    (timer := threading.Timer(0.5, away.rename, [root])).start()
+    loader = DataLoader(dataset, 5, on_error="replace", **collate)
+    assert_alike(list(loader), whole)
+    timer.join()
+    assert loader.errors == []
+
+
+def test_an_outage_that_lasts_raises_and_counts_no_file_as_bad(root, monkeypatch):
+    monkeypatch.setenv("STOKER_RETRY_SECONDS", "1")
+    loader = DataLoader(datasets.ImageFolder(root, NORMALIZED), 5, on_error="replace")
+    root.rename(f"{root} away")
+    with pytest.warns(RuntimeWarning, match="up to 1 s"), pytest.raises(ReadError) as caught:
+        list(loader)
+    assert caught.value.retryable
+    assert loader.errors == []
+
+
+@pytest.mark.filterwarnings("error:the data set's folder")
+def test_a_root_that_never_held_the_files_is_not_waited_for(root):
+    dataset = datasets.ImageFolder(root, NORMALIZED)
+    dataset.root = root / "nowhere"
+    check(dataset, 5)
+    del dataset.extensions  # as if a constructor of its own had made the list
+    dataset.samples = [(dataset.root / "0.jpg", 0)]
+    with pytest.raises(ReadError, match="0.jpg"):
+        list(DataLoader(dataset))

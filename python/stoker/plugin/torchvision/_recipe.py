@@ -16,6 +16,7 @@ from torchvision import tv_tensors
 
 from stoker import fn
 from stoker.plugin.torchvision._datasets import Part, contents, parts_of, read
+from stoker.plugin.torchvision._outage import Roots
 from stoker.plugin.torchvision._picture import Kind, NotNative, Picture, choose
 from stoker.plugin.torchvision._transforms.containers import steps_of
 from stoker.plugin.torchvision._translation import translate, translators
@@ -52,12 +53,14 @@ class Recipe:
         self.dataset = dataset
         self._directory = directory  # where relative paths start
         self.picture: Picture | None = None
+        self.roots = Roots()
         self.rest: list[Any] = []
         self.explanation: list[tuple[str, str]] = []  # each step, and why it is not native or ""
         try:
             self._parts = parts_of(dataset)
             self._locate()
             self.picture = self._trace()
+            self.roots = Roots(self._parts, directory)
         except NotNative as reason:
             self.rest = []
             self.explanation = [(f"{_name(dataset)} with its transforms", str(reason))]

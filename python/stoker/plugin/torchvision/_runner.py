@@ -34,6 +34,7 @@ class Runner:
 
     def __init__(self, recipe: Recipe, settings: dict[str, Any], errors: dict[str, Any]) -> None:
         assert recipe.picture
+        recipe.roots.wait()
         pipe = Pipeline(**settings)
         pipe.set_outputs(recipe.picture.node)
         self._length, self._batch_size = len(recipe.dataset), settings["batch_size"]
