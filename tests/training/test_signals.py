@@ -1,5 +1,6 @@
 """A signal at any moment neither loses a batch nor makes a saved state skip one."""
 
+import functools
 import gc
 import itertools
 import json
@@ -149,3 +150,23 @@ def test_real_signals_at_random_times(way):
         signal.signal(signal.SIGUSR1, previous)
     assert interruptions >= 10
     assert [first_number(x) for x in batches] == list(range(0, BATCH * len(batches), BATCH))
+
+
+@pytest.mark.parametrize("length", [{"reader_name": "numbers"}, {"size": 6}], ids=str)
+def test_a_handler_at_each_moment_of_an_automatic_reset(length):
+    def at_the_end():
+        pipe = make(lambda: fn.readers.indexed(np.arange(6), name="numbers"))
+        batches = Numbers(pipe, auto_reset=True, **length)
+        next(batches), next(batches)
+        return batches
+
+    def epochs(batches):
+        return [[first_number(x) for x in iter(batches.__next__, None)] for _ in range(4)]
+
+    expected = epochs(at_the_end())
+    for moment in itertools.count():
+        batches = at_the_end()
+        if not interrupt_at(moment, functools.partial(next, batches, None), int):
+            break
+        assert epochs(batches) == expected, moment
+    assert moment > 10

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import enum
 import logging
 import warnings
@@ -63,6 +64,8 @@ class _DaliBaseIterator:
     """
 
     __scheduled = 0  # how many pipelines have been asked for a step in place of the fetched one
+    __owes_stop = False  # Ctrl-C has cut an automatic reset short, before its StopIteration.
+    __is_counted = False  # whether that reset had counted the next epoch
 
     # Programs subclass the iterators. Names with one underscore are those that DALI's have too, or
     # are for our own subclasses. Two keep the rest out of the way.
@@ -252,6 +255,9 @@ class _DaliBaseIterator:
 
     def __next_of_epoch(self) -> list[_Outputs]:
         self._ever_consumed = True
+        if self.__owes_stop:
+            self.__reset_itself()
+            raise StopIteration
         try:
             if self.__is_over():
                 raise StopIteration
@@ -261,7 +267,15 @@ class _DaliBaseIterator:
             return self.__peek()
         except StopIteration:
             if self._auto_reset and (self._size < 0 or self.__is_over()):
-                self.reset()
+                self.__is_counted = False
+                self.__reset_itself()
+            raise
+
+    def __reset_itself(self) -> None:
+        try:
+            self.reset()
+        except (KeyboardInterrupt, SystemExit):
+            self.__owes_stop = True
             raise
 
     def __with_counts(self, step: list[_Outputs]) -> _Step:
@@ -286,28 +300,32 @@ class _DaliBaseIterator:
     def reset(self) -> None:
         """Begins the next epoch. Before the end of this one, it only logs a warning."""
         with self.__lock.current():
-            if self.__drops_next() and not self.__is_over():
-                self.__take()
-            if self._counter < self._size:
-                logging.getLogger("stoker").warning("the iterator ignores reset() in mid-epoch")
-                return
-            self.__count_next_epoch()
+            if not (self.__owes_stop and self.__is_counted):
+                if self.__drops_next() and not self.__is_over():
+                    self.__take()
+                if self._counter < self._size:
+                    logging.getLogger("stoker").warning("the iterator ignores reset() in mid-epoch")
+                    return
+                self.__count_next_epoch()
             for pipe in self._pipes:
                 pipe.reset()
                 if pipe.empty():
                     pipe.schedule_run()
+            self.__owes_stop = False
 
     def __count_next_epoch(self) -> None:
-        shards = self.__shards
+        """Works on copies, so that a signal finds all of it done or none."""
+        shards, size = copy.copy(self.__shards), self._size
         if shards:
             shards.epoch += 1
         if self._last_batch_policy is not LastBatchPolicy.FILL or self._last_batch_padded:
-            self._counter = 0
+            count = 0
         elif shards:
-            self._size = _round_up(shards.carry_over(self._counter), self.batch_size)
-            self._counter = min(shards.ahead)
+            size = _round_up(shards.carry_over(self._counter), self.batch_size)
+            count = min(shards.ahead)
         else:
-            self._counter = self._counter % self._size if self._size > 0 else 0
+            count = self._counter % size if size > 0 else 0
+        self.__shards, self._size, self._counter, self.__is_counted = shards, size, count, True
 
     def checkpoints(self) -> list[bytes]:
         """One for each pipeline's `checkpoint=`, counted at what was consumed. An iterator over
