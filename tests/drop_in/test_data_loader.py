@@ -177,7 +177,11 @@ def transposed(image):
     ("kind", "steps", "words"),
     [
         (datasets.ImageFolder, [transposed, v1.ToTensor()], "transposed, ToTensor in Python"),
-        (datasets.ImageFolder, [v1.ToTensor(), Renamed(), v1.Lambda(torch.neg)], "runs Lambda in"),
+        (
+            datasets.ImageFolder,
+            [v1.ToTensor(), Renamed(), v1.Lambda(torch.neg)],
+            "Lambda in Python: it",
+        ),
         (datasets.ImageFolder, [Mirrored()], "overrides ToTensor.__call__"),
         (WithIndex, [v1.ToTensor()], "WithIndex has a way of its own"),
     ],

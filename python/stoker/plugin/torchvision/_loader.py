@@ -219,7 +219,8 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
         reasons = [(name, why) for name, why in self._explain_steps(recipe) if why]
         names = ", ".join(name for name, _ in reasons)
         if reasons and names != self._warning:
-            text = f"Stoker runs {names} in Python, because of the first: {reasons[0][1]}"
+            cause = ", because of the first" if len(reasons) > 1 else ""
+            text = f"Stoker runs {names} in Python{cause}: {reasons[0][1]}"
             warnings.warn(text, NotNativeWarning, stacklevel=3)
         self._warning = names
 
