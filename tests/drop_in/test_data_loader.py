@@ -501,5 +501,5 @@ def test_a_root_that_never_held_the_files_is_not_waited_for(root):
     check(dataset, 5)
     del dataset.extensions  # as if a constructor of its own had made the list
     dataset.samples = [(dataset.root / "0.jpg", 0)]
-    with pytest.raises(ReadError, match="0.jpg"):
+    with pytest.raises(ReadError, match=r"0\.jpg"):
         list(DataLoader(dataset))
