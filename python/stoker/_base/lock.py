@@ -24,7 +24,8 @@ from stoker._base.records import pickled_as
 
 
 class _Lock(_thread.RLock):  # type: ignore[misc]
-    held: Any = property(fset=_thread.RLock.acquire, fdel=_thread.RLock.release)
+    # Assigning True calls acquire(blocking=True).
+    held: Any = property(fset=_thread.RLock.acquire, fdel=_thread.RLock.release)  # type: ignore[arg-type]
 
 
 @pickled_as("lock", "")

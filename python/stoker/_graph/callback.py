@@ -44,7 +44,7 @@ class Raised:
 def unwrap(error: Error) -> BaseException:
     """The exception that a callback raised, if `error` stands for one."""
     handle = vars(error).pop("_raised", None)
-    exception = handle.take() if handle else None
+    exception: BaseException | None = handle.take() if handle else None
     if exception is None:
         return error
     if isinstance(exception, StopIteration):  # It would pass for the end of the epoch.

@@ -57,8 +57,8 @@ class Batches:
     def _run(self, indices: Sequence[int]) -> Fetched:
         if os.getpid() not in self._runners:
             settings = {"batch_size": len(indices), "num_threads": 1}
-            errors = {"on_error": "replace", "max_errors": len(self)} if self._replaces else {}
-            self._runners[os.getpid()] = Runner(self._recipe, settings, errors)
+            policy = {"on_error": "replace", "max_errors": len(self)} if self._replaces else {}
+            self._runners[os.getpid()] = Runner(self._recipe, settings, policy)
         runner = self._runners[os.getpid()]
         known = set(runner.loader.errors)
         with warnings.catch_warnings():  # The main process warns of these, once.
