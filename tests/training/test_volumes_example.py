@@ -25,7 +25,7 @@ def test_it_runs_with_no_data(example, tmp_path, monkeypatch):
 
 def test_masks_stay_on_their_images(example, tmp_path):
     pipe = example.patches(example.generated_scans(tmp_path, 5), 32, foreground_prob=1)
-    loader = stoker.Loader(pipe, shuffle=True)
+    loader = stoker.Loader(pipe, shuffle=True, seed=0)
     for _ in range(3):
         ((images, masks),) = loader
         assert images.shape == masks.shape == (5, 1, 32, 32, 32)
