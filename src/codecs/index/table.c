@@ -11,6 +11,7 @@ enum {
 };
 
 #define GOLDEN UINT64_C(0x9E3779B97F4A7C15)
+#define ONE_ENTRY (UINT64_C(1) << 32) /* in the counters of the header */
 
 void stk_index_report(stk_index_store *store, const char *problem)
 {
@@ -137,7 +138,7 @@ static uint32_t allocate(stk_index_store *store, size_t bytes)
             return 0;
         if (store->path && !stk_index_grow_file(store, start, start + bytes))
             return 0;
-        const uint64_t grown = counters + (UINT64_C(1) << 32) + bytes / WORD;
+        const uint64_t grown = counters + ONE_ENTRY + bytes / WORD;
         if (atomic_compare_exchange_weak(&store->header->counters, &counters, grown))
             return (uint32_t)(start / WORD);
     }
@@ -242,9 +243,13 @@ void stk_index_put(stk_index_store *store, stk_index_key key, const uint64_t *wo
             extend(at.entry, key, words, count, capacity);
         if (at.link && made == 0)
             made = make_entry(store, key, words, count, capacity);
-        if (!at.link || made == 0 || atomic_compare_exchange_strong(at.link, &at.seen, made))
+        if (!at.link || made == 0)
+            break;
+        if (atomic_compare_exchange_strong(at.link, &at.seen, made))
             return;
     }
+    if (made) /* Another thread has added the key first. The room is lost, but is no entry. */
+        atomic_fetch_sub(&store->header->counters, ONE_ENTRY);
 }
 
 stk_jpeg_index_info stk_index_describe(stk_index_store *store)

@@ -113,6 +113,7 @@ TEST(threads_lose_nothing)
     for (size_t i = 0; i < STK_COUNT(threads); i++)
         pthread_join(threads[i], NULL);
     assert_int_equal(count_found(store, 6000), 6000);
+    assert_int_equal(stk_index_describe(store).entries, 6000);
     assert_null(stk_index_take_warning(store));
     stk_index_close(store);
 }
