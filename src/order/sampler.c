@@ -84,11 +84,12 @@ stk_status stk_sampler_step(stk_sampler *sampler, const stk_order *order, stk_po
         return STK_OK;
     }
     const int padded = order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : given;
+    for (int i = given; i < padded; i++) /* Padding repeats the batch from its start. */
+        sampler->indices[i] = sampler->indices[i - given];
     for (int i = 0; i < padded; i++) {
         /* The ranks' places are interleaved, so that their draws differ. */
         const int64_t place = (at->place + i) * order->world_size + order->rank;
-        picks[i] =
-            stk_pick_index(order, sampler->indices[i % given], (stk_position){at->epoch, place});
+        picks[i] = stk_pick_index(order, sampler->indices[i], (stk_position){at->epoch, place});
         picks[i].valid = i < given;
     }
     at->place += given;
