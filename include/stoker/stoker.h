@@ -80,6 +80,7 @@ STK_API stk_status stk_check_node(const stk_node_spec *spec, int *output_count);
 
 /* Makes `port` the pipeline's next output. */
 STK_API stk_status stk_graph_add_output(stk_graph *graph, stk_port port);
+STK_API int stk_graph_node_count(const stk_graph *graph);
 STK_API int stk_graph_output_count(const stk_graph *graph);
 /* Fails any iteration whose output differs. STK_NO_TYPE, -1 and NULL allow anything. */
 STK_API stk_status stk_graph_expect_output(stk_graph *graph, int index, stk_type type, int ndim,

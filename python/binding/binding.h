@@ -45,8 +45,18 @@ extern const stk_op python_function_op;
 stk_status fail_with_exception(void); /* makes the one that is set the thread's error */
 
 /* data_set.c */
+PyObject *new_capsule(size_t bytes, void **memory); /* cleared, and freed with the capsule */
+/* For a Callback, on the engine's threads. */
+int take_gil(void *owner);
+void drop_gil(void *owner, int gil);
 PyObject *array_data_set(PyObject *module, PyObject *args);
 PyObject *item_data_set(PyObject *module, PyObject *args);
+
+/* fallback.c */
+PyObject *make_fallback(PyObject *module, PyObject *owner);
+
+/* runner.c */
+extern PyType_Spec runner_spec;
 
 /* graph.c */
 typedef struct {

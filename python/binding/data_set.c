@@ -14,19 +14,27 @@ static void free_capsule(PyObject *capsule)
     PyMem_Free(PyCapsule_GetPointer(capsule, NULL));
 }
 
-static PyObject *make_data_set(stk_data_set data, int array_count, array_set **made)
+PyObject *new_capsule(size_t bytes, void **memory)
 {
-    array_set *set = PyMem_Calloc(1, sizeof *set + (size_t)array_count * sizeof(stk_rows));
-
-    if (!set) {
+    if (!(*memory = PyMem_Calloc(1, bytes))) {
         PyErr_NoMemory();
         return NULL;
     }
-    PyObject *capsule = PyCapsule_New(set, NULL, free_capsule);
-    if (!capsule) {
-        PyMem_Free(set);
+    PyObject *capsule = PyCapsule_New(*memory, NULL, free_capsule);
+    if (!capsule)
+        PyMem_Free(*memory);
+    return capsule;
+}
+
+static PyObject *make_data_set(stk_data_set data, int array_count, array_set **made)
+{
+    void *memory = NULL;
+    PyObject *capsule =
+        new_capsule(sizeof(array_set) + (size_t)array_count * sizeof(stk_rows), &memory);
+
+    if (!capsule)
         return NULL;
-    }
+    array_set *set = memory;
     set->data = data;
     set->data.size = sizeof data;
     set->data.arrays = array_count ? set->arrays : NULL;
@@ -63,7 +71,7 @@ PyObject *array_data_set(PyObject *Py_UNUSED(module), PyObject *args)
     return capsule;
 }
 
-static int take_gil(void *owner)
+int take_gil(void *owner)
 {
     const PyGILState_STATE gil = PyGILState_Ensure();
 
@@ -72,7 +80,7 @@ static int take_gil(void *owner)
     return (int)gil;
 }
 
-static void drop_gil(void *Py_UNUSED(owner), int gil)
+void drop_gil(void *Py_UNUSED(owner), int gil)
 {
     PyGILState_Release((PyGILState_STATE)gil);
 }

@@ -4,7 +4,7 @@
 
 PyTypeObject *graph_type, *pipeline_type, *batch_type;
 
-static PyTypeObject *loader_type;
+static PyTypeObject *loader_type, *runner_type;
 static PyObject *make_error; /* stoker.errors._make_error */
 PyObject *bad_sample_warning;
 
@@ -112,6 +112,7 @@ static PyMethodDef functions[] = {
     {"copy_to_gpu", copy_to_gpu, METH_O, NULL},
     {"array_data_set", array_data_set, METH_VARARGS, NULL},
     {"item_data_set", item_data_set, METH_VARARGS, NULL},
+    {"fallback", make_fallback, METH_O, NULL},
     {"load", load_graph, METH_O, NULL},
     {"shard_size", shard_size, METH_VARARGS, NULL},
     {"carry_over", carry_over, METH_VARARGS, NULL},
@@ -144,6 +145,7 @@ static bool fill_module(PyObject *module)
            add_type(module, &pipeline_spec, &pipeline_type) &&
            add_type(module, &batch_spec, &batch_type) &&
            PyModule_AddFunctions(module, stream_pass_functions) == 0 &&
+           add_type(module, &runner_spec, &runner_type) &&
            add_type(module, &loader_spec, &loader_type) &&
            PyModule_AddStringConstant(module, "version", stk_version()) == 0;
 }

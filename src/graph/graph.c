@@ -90,6 +90,11 @@ stk_status stk_graph_add_output(stk_graph *graph, stk_port port)
     return STK_OK;
 }
 
+int stk_graph_node_count(const stk_graph *graph)
+{
+    return graph->node_count;
+}
+
 int stk_graph_output_count(const stk_graph *graph)
 {
     return graph->output_count;

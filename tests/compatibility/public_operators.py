@@ -13,8 +13,11 @@ from stoker._graph.schema import Kind, schema_of
 from stoker._operators import namespace
 from stoker._operators.functions import HAND_WRITTEN
 
-# Only the `stoker` program puts these in a graph, and it saves none.
-PRIVATE = {"check_image", "index_image"}
+# Only the `stoker` program and the drop-in loader put these in a graph, and they save none.
+PRIVATE = {
+    *("check_image", "index_image", "decoders.image_as_pillow", "is_intact_jpeg"),
+    *("adjust_as_torch", "box_blur", "look_up_planes", "project", "sample_grid"),
+}
 COMMON = "(every operator)"
 
 

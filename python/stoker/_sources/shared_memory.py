@@ -16,7 +16,7 @@ _MFD_CLOEXEC = 1
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _create_memfd() -> int:
+def create_memfd() -> int:
     """From the C library, since a Python built for an old one has no os.memfd_create."""
     descriptor: int = _libc.memfd_create(b"stoker", _MFD_CLOEXEC)
     if descriptor < 0:
@@ -43,7 +43,7 @@ class Block:
     """Memory that grows to fit what is written. Using it again spares the page faults."""
 
     def __init__(self, descriptor: int | None = None) -> None:
-        self.descriptor = _create_memfd() if descriptor is None else descriptor
+        self.descriptor = create_memfd() if descriptor is None else descriptor
         weakref.finalize(self, os.close, self.descriptor).atexit = False
         self._map: mmap.mmap | None = None
         self._readers: list[weakref.ref[Any]] = []

@@ -160,6 +160,37 @@ bool stk_jpeg_read_frame(stk_jpeg_frame *frame, const stk_encoded_image *image)
     return false;
 }
 
+/* No code may be all ones, and a DC symbol is a number of bits. */
+static bool is_valid_table(const uint8_t *table, bool is_dc)
+{
+    int next_code = 0, symbols = 0;
+
+    for (int length = 1; length <= CODE_LENGTHS; length++) {
+        next_code = 2 * next_code + table[length - 1];
+        symbols += table[length - 1];
+        if (next_code >= 1 << length)
+            return false;
+    }
+    for (int i = 0; is_dc && i < symbols; i++)
+        if (table[CODE_LENGTHS + i] > 15)
+            return false;
+    return true;
+}
+
+bool stk_jpeg_is_intact(const stk_jpeg_frame *frame)
+{
+    const uint8_t *at = frame->scan, *last = frame->scan + frame->scan_size - 1;
+
+    for (int c = 0; c < frame->component_count; c++)
+        if (!is_valid_table(frame->components[c].dc_table, true) ||
+            !is_valid_table(frame->components[c].ac_table, false))
+            return false;
+    for (; at < last && (at = memchr(at, 0xff, (size_t)(last - at))); at += 2)
+        if (at[1] != 0 && (at[1] < STK_JPEG_RST0 || at[1] >= STK_JPEG_SOI))
+            return at[1] == STK_JPEG_EOI;
+    return false;
+}
+
 static int mcu_at(int64_t pixel, int extent, int factor)
 {
     return (int)STK_CLAMP(pixel, 0, extent - 1) / (8 * factor);

@@ -33,6 +33,10 @@ typedef struct stk_jpeg_frame {
 /* False for any other kind of file, and for any header that is at all odd. */
 bool stk_jpeg_read_frame(stk_jpeg_frame *frame, const stk_encoded_image *image);
 
+/* Whether libjpeg would get to the end of such a file with no error: its tables are valid, and its
+ * data runs to the end marker. Damage within the data is only a warning there. */
+bool stk_jpeg_is_intact(const stk_jpeg_frame *frame);
+
 /* A rectangle of MCUs. */
 typedef struct stk_jpeg_area {
     int top, left, rows, columns;

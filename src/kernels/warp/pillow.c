@@ -154,9 +154,27 @@ static void pick_nearest(stk_simd level, stk_warp warp, const uint8_t *fill)
         walk_pixels(&warp, fill, stk_pillow_plan_walk(&warp));
 }
 
+static void project_nearest(const stk_warp *warp, const stk_pillow_sampling *sampling)
+{
+    for (int64_t y = 0; y < warp->out.extent[1]; y++) {
+        for (int64_t x = 0; x < warp->out.extent[0]; x++) {
+            const double u = position_of(warp, sampling, 0, x, y);
+            const double v = position_of(warp, sampling, 1, x, y);
+            const bool inside = is_inside(warp, 0, u) && is_inside(warp, 1, v);
+
+            copy_pixel(warp, pixel_of(warp, &warp->out, x, y),
+                       inside ? pixel_of(warp, &warp->in, (int64_t)u, (int64_t)v) : sampling->fill);
+        }
+    }
+}
+
 void stk_pillow_warp(stk_simd level, const stk_warp *warp, const stk_pillow_sampling *sampling)
 {
-    if (sampling->interp == STK_NEAREST || keeps_grid(warp))
+    const bool is_nearest = sampling->interp == STK_NEAREST;
+
+    if (sampling->is_projective && is_nearest)
+        project_nearest(warp, sampling);
+    else if (!sampling->is_projective && (is_nearest || keeps_grid(warp)))
         pick_nearest(level, *warp, sampling->fill);
     else
         blend(level, warp, sampling);

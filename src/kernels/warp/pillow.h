@@ -13,6 +13,7 @@ enum { STK_PILLOW_WARP_CHANNELS = 4 };
 typedef struct stk_pillow_sampling {
     stk_interp interp; /* nearest, linear or cubic */
     uint8_t fill[STK_PILLOW_WARP_CHANNELS];
+    bool is_projective; /* Positions are divided by that of the map's third row. */
 } stk_pillow_sampling;
 
 /* For the nearest neighbour, Pillow adds up steps from the first pixel, in fixed point if it can.

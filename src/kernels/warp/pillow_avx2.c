@@ -19,7 +19,7 @@ STK_SPECIALIZED __m256d is_within(__m256d values, double low, double bound)
 }
 
 STK_SPECIALIZED void find_taps(chunk *s, const stk_warp *warp, int64_t x, int64_t y, int count,
-                               int channels, int taps)
+                               int channels, int taps, bool is_projective)
 {
     const double width = (double)warp->in.extent[0], height = (double)warp->in.extent[1];
     const double stride = width * channels, before = taps == 4;
@@ -29,8 +29,12 @@ STK_SPECIALIZED void find_taps(chunk *s, const stk_warp *warp, int64_t x, int64_
     __m256d columns = _mm256_setr_pd(0.5, 1.5, 2.5, 3.5) + (double)x;
 
     for (int i = 0; i < count; i += 4, columns += 4) {
-        const __m256d u = STK_PILLOW_POSITION(warp->map[0], columns, row);
-        const __m256d v = STK_PILLOW_POSITION(warp->map[1], columns, row);
+        __m256d u = STK_PILLOW_POSITION(warp->map[0], columns, row);
+        __m256d v = STK_PILLOW_POSITION(warp->map[1], columns, row);
+        if (is_projective) {
+            u /= STK_PILLOW_POSITION(warp->map[2], columns, row);
+            v /= STK_PILLOW_POSITION(warp->map[2], columns, row);
+        }
         const __m256d left = _mm256_floor_pd(u - 0.5), top = _mm256_floor_pd(v - 0.5);
         const __m256d first = (top - before) * stride + (left - before) * (double)channels;
         const __m256d inside = _mm256_and_pd(is_within(u, 0, width), is_within(v, 0, height));
@@ -79,7 +83,7 @@ STK_SPECIALIZED void make_row(const stk_warp *warp, const stk_pillow_sampling *s
     for (int64_t x = 0; x < warp->out.extent[0]; x += CHUNK) {
         const int count = (int)STK_MIN(warp->out.extent[0] - x, CHUNK);
 
-        find_taps(&s, warp, x, y, count, channels, taps);
+        find_taps(&s, warp, x, y, count, channels, taps, sampling->is_projective);
         for (int i = 0; i < count; i++, out += channels) {
             if (s.first[i] >= 0) {
                 const int32_t pixel = blend(in + s.first[i], stride, s.fraction[0][i],

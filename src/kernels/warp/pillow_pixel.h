@@ -26,16 +26,26 @@ STK_DEVICE double interpolate(const double *values, int taps, double fraction)
     return taps == 2 ? STK_PILLOW_LINEAR(values, fraction) : STK_PILLOW_CUBIC(values, fraction);
 }
 
-STK_DEVICE void blend_taps(const stk_warp *warp, const uint8_t *fill, int taps, int64_t x,
-                           int64_t y, uint8_t *out)
+/* Where the centre of an output pixel lies along one axis of the input. */
+STK_DEVICE double position_of(const stk_warp *warp, const stk_pillow_sampling *sampling, int axis,
+                              int64_t x, int64_t y)
+{
+    const double across = (double)x + 0.5, down = (double)y + 0.5;
+    const double at = STK_PILLOW_POSITION(warp->map[axis], across, down);
+
+    return sampling->is_projective ? at / STK_PILLOW_POSITION(warp->map[2], across, down) : at;
+}
+
+STK_DEVICE void blend_taps(const stk_warp *warp, const stk_pillow_sampling *sampling, int taps,
+                           int64_t x, int64_t y, uint8_t *out)
 {
     int64_t places[2][4];
     double fraction[2];
 
     for (int axis = 0; axis < 2; axis++) {
-        const double at = STK_PILLOW_POSITION(warp->map[axis], (double)x + 0.5, (double)y + 0.5);
+        const double at = position_of(warp, sampling, axis, x, y);
         if (!is_inside(warp, axis, at)) {
-            copy_pixel(warp, out, fill);
+            copy_pixel(warp, out, sampling->fill);
             return;
         }
         const int64_t before = at < 0.5 ? -1 : (int64_t)(at - 0.5), first = before + 1 - taps / 2;
@@ -61,9 +71,9 @@ STK_DEVICE void blend_pixel(const stk_warp *warp, const stk_pillow_sampling *sam
                             int64_t y, uint8_t *out)
 {
     if (sampling->interp == STK_LINEAR)
-        blend_taps(warp, sampling->fill, 2, x, y, out);
+        blend_taps(warp, sampling, 2, x, y, out);
     else
-        blend_taps(warp, sampling->fill, 4, x, y, out);
+        blend_taps(warp, sampling, 4, x, y, out);
 }
 
 /* Makes `count` pixels of a row, the first of which lies at (x, y) in the input. */

@@ -23,3 +23,12 @@ stk_status stk_describe_picture(stk_workspace *ws)
                         channels);
     return STK_OK;
 }
+
+stk_status stk_describe_still_picture(stk_workspace *ws)
+{
+    const stk_tensor *in = stk_input(ws, 0);
+
+    if (!stk_may_equal(in->ndim, 3))
+        return stk_fail(STK_ERROR_DATA, "the input must be HWC, not %s", stk_describe(in).text);
+    return stk_describe_picture(ws);
+}

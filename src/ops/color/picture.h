@@ -9,6 +9,9 @@
 /* Describes output 0 as input 0, and refuses all other inputs. */
 stk_status stk_describe_picture(stk_workspace *ws);
 
+/* The same, for an operator that takes no clips. */
+stk_status stk_describe_still_picture(stk_workspace *ws);
+
 static inline int64_t stk_picture_channels(const stk_tensor *picture)
 {
     return picture->shape[picture->ndim - 1];

@@ -51,9 +51,13 @@ TEST(the_vector_kernels_equal_the_portable_ones)
     for (uint64_t trial = 0; trial < TRIALS; trial++) {
         stk_random random = test_random(trial);
         stk_warp warp = random_warp(&random, trial);
-        const stk_pillow_sampling sampling = {(stk_interp)(trial % 3), {1, 200, 33, 140}};
+        const stk_pillow_sampling sampling = {
+            (stk_interp)(trial % 3), {1, 200, 33, 140}, .is_projective = trial % 5 == 0};
         const guarded in = guarded_alloc(count_bytes(&warp, &warp.in), trial & 1);
 
+        warp.map[2][0] = (stk_random_uniform(&random) - 0.5) / 20; /* The horizon may be in view. */
+        warp.map[2][1] = (stk_random_uniform(&random) - 0.5) / 20;
+        warp.map[2][3] = 1;
         warp.in.data = in.data;
         fill_randomly(&random, in.data, count_bytes(&warp, &warp.in));
         const guarded portable = run(warp, &sampling, STK_SIMD_NONE, trial);

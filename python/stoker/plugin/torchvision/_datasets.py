@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import os
 from collections.abc import Sequence
@@ -9,15 +10,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import PIL.ImageFile
 import torch
 import torchvision
 from torch.utils.data import ConcatDataset, Subset
 from torchvision import datasets
 
 from stoker import fn
+from stoker._operators.calling import call
 from stoker._tensors.arrays import Array
 from stoker.plugin.torchvision._picture import NotNative, Picture
+from stoker.plugin.torchvision._pillow_fallback import PillowFallback
+from stoker.plugin.torchvision._recording import DECODER
 
 _FILES = datasets.DatasetFolder
 _ARRAYS = (datasets.CIFAR10, datasets.MNIST, datasets.QMNIST)
@@ -31,25 +34,31 @@ class Part:
     dataset: Any
     places: Array
     rows: Array
+    stored: Any = None  # what `freeze` found
 
     @property
     def shape(self) -> tuple[int, ...]:
         """Of a sample in memory, or nothing for files."""
         return () if isinstance(self.dataset, _FILES) else (*self.dataset.data.shape[1:], 1)[:3]
 
+    def freeze(self) -> None:
+        """The graph reads the pictures that are there now, so it needs their labels."""
+        live = self.dataset.targets if self.shape else self.dataset.samples
+        self.stored = live.clone() if isinstance(live, torch.Tensor) else copy.copy(live)
+
     def targets(self, rows: list[int]) -> list[Any]:
-        dataset = self.dataset
+        dataset, stored = self.dataset, self.stored
         if isinstance(dataset, _FILES):
-            found = [dataset.samples[row][1] for row in rows]
+            found = [stored[row][1] for row in rows]
         elif isinstance(dataset, datasets.QMNIST):
-            found = [dataset.targets[row] for row in rows]
+            found = [stored[row] for row in rows]
             found = [int(x[0]) for x in found] if dataset.compat else found
         elif isinstance(dataset, datasets.MNIST):
-            stored = dataset.targets  # Indexing a tensor takes longer than making a digit.
+            # Indexing a tensor takes longer than making a digit.
             stored = stored.numpy(force=True) if isinstance(stored, torch.Tensor) else stored
             found = [int(stored[row]) for row in rows]
         else:
-            found = [dataset.targets[row] for row in rows]
+            found = [stored[row] for row in rows]
         transform = dataset.target_transform
         return found if transform is None else [transform(x) for x in found]
 
@@ -106,16 +115,23 @@ def parts_of(dataset: Any) -> list[Part]:
     return _parts(dataset, everything, everything)
 
 
+def folder_part(dataset: Any, index: Any) -> Part | None:
+    """Where that sample is, if it is a file of one of torchvision's folders."""
+    try:
+        (part,) = _parts(dataset, np.zeros(1, np.int64), _wrapped([index], len(dataset)))
+    except (NotNative, TypeError):
+        return None
+    return None if part.shape else part
+
+
 def _read_files(parts: Sequence[Part], length: int, directory: str) -> Picture:
     paths = ["unused"] * length
     for part in parts:
-        samples = part.dataset.samples
         for place, row in zip(part.places.tolist(), part.rows.tolist(), strict=True):
-            path = str(samples[row][0])
+            path = str(part.stored[row][0])
             paths[place] = path if path.startswith("/") else directory + path
     content, _ = fn.readers.file(files=paths)
-    tolerant = bool(PIL.ImageFile.LOAD_TRUNCATED_IMAGES)
-    return Picture(fn.decoders.image(content, allow_truncated=tolerant), channels=3)
+    return Picture(call(DECODER, [content], {"fallback": PillowFallback()}), channels=3)
 
 
 def _gathered(parts: Sequence[Part], length: int) -> Array:
@@ -147,6 +163,12 @@ def working_directory() -> str:
 def read(parts: Sequence[Part], length: int, directory: str) -> Picture:
     """A reader as long as the whole, that is right at the places of these parts of one shape."""
     return _read_arrays(parts, length) if parts[0].shape else _read_files(parts, length, directory)
+
+
+def placeholder(parts: Sequence[Part]) -> Picture:
+    """Like what `read` gives, at no cost."""
+    height, width, channels = parts[0].shape or (0, 0, 3)
+    return Picture(fn.external_source(), channels, (height, width) if height else None)
 
 
 def _checksums(pixels: Array) -> bytes:

@@ -1,83 +1,158 @@
-"""An epoch's batches of indices, in a way that can be resumed."""
+"""An epoch's seed and its batches of indices: drawn when PyTorch would, and resumable."""
 
-import base64
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from stoker._base.records import pickled_as
+from stoker.plugin.torchvision._generators import restore, state_of, states_of
+
+_MAX_NESTING = 4
 
 
-@pickled_as("torchvision position", "epoch batches seed generators")
+@pickled_as(
+    "torchvision position", "epoch batches seed generators asked seeder earlier_seed workers"
+)
 @dataclass
 class Position:
     """How far an epoch has been consumed, and what it takes to begin it again."""
 
     epoch: int = 0
     batches: int = 0
-    seed: int | None = None  # of the draws
+    seed: int | None = None  # of a graph's draws
     generators: list[str] = field(default_factory=list)  # their states as the sampler started
+    asked: int | None = None  # how often the sampler has been asked for more
+    seeder: str | None = None  # the state of the generator that the workers' seed came from
+    earlier_seed: int | None = None  # of the epoch before, if the workers are persistent
+    # Each worker's generators after its last batch that was consumed; for a stream, at the start.
+    workers: list[str] = field(default_factory=list)
+    latest_workers: list[str] = field(default_factory=list)  # not stored
+
+    def following(self, is_persistent: bool) -> "Position":
+        """The start of the next epoch, or of this one again if nothing was taken from it."""
+        start = Position(self.epoch + (self.batches > 0))
+        if is_persistent:
+            start.earlier_seed = self.earlier_seed if self.seed is None else self.seed
+            start.seeder, start.workers = self.seeder, self.latest_workers or self.workers
+        return start
 
 
-def _generators_of(sampler: Any) -> list[torch.Generator]:
-    own = [getattr(x, "generator", None) for x in (sampler, getattr(sampler, "sampler", None))]
-    return [torch.default_generator, *(x for x in own if isinstance(x, torch.Generator))]
+def _nested(sampler: Any) -> Iterator[Any]:
+    for _ in range(_MAX_NESTING):
+        yield sampler
+        inner = getattr(sampler, "sampler", None)
+        sampler = getattr(sampler, "batch_sampler", None) if inner is None else inner
 
 
-def _length(sampler: Any) -> int | None:
+def _own(candidates: Any) -> list[torch.Generator]:
+    return [x for x in candidates if isinstance(x, torch.Generator)]
+
+
+def generators_of(sampler: Any) -> list[torch.Generator]:
+    return _own(getattr(x, "generator", None) for x in _nested(sampler))
+
+
+def own_generators(loader: Any) -> list[torch.Generator]:
+    """Those that are the loader's to save and restore, which PyTorch's global one is not."""
+    found = _own([loader.generator]) + generators_of(loader._index_sampler)
+    return [x for x in found if x is not torch.default_generator]
+
+
+def length_of(sized: Any) -> int | None:
     try:
-        return len(sampler)
+        return len(sized)
     except (TypeError, NotImplementedError):
         return None
 
 
-def sharding_of(batch_sampler: Any) -> dict[str, int | None]:
+def sharding_of(index_sampler: Any) -> dict[str, int | None]:
     """What a count of batches rests on, besides the data set and the batch size."""
-    sampler = getattr(batch_sampler, "sampler", None)
-    sizes = (getattr(x, "num_replicas", None) for x in (batch_sampler, sampler))
+    names = ("num_replicas", "num_processes")  # The second is Accelerate's.
+    sizes = (getattr(x, name, None) for x in _nested(index_sampler) for name in names)
     world_size = next((x for x in sizes if isinstance(x, int)), 1)
-    return {"world_size": world_size, "sampler_length": _length(sampler)}
+    sampler = getattr(index_sampler, "sampler", None)
+    return {"world_size": world_size, "sampler_length": length_of(sampler)}
 
 
-def _states(generators: Sequence[torch.Generator]) -> list[str]:
-    return [base64.b64encode(x.get_state().numpy().tobytes()).decode() for x in generators]
+def draw_seed(generator: torch.Generator | None = None) -> int:
+    return int(torch.empty((), dtype=torch.int64).random_(generator=generator).item())
 
 
-def _restore(generators: Sequence[torch.Generator], states: Sequence[str]) -> None:
-    for generator, state in zip(generators, states, strict=False):
-        generator.set_state(torch.frombuffer(bytearray(base64.b64decode(state)), dtype=torch.uint8))
+class Order:
+    """The batches that `position` has not consumed. It draws what PyTorch's iterator does, and at
+    the same moments: the seed at once, and the first batch at once if there are workers."""
 
-
-def is_generator_state(state: str) -> bool:
-    try:
-        _restore([torch.Generator()], [state])
-    except (ValueError, RuntimeError):
-        return False
-    return True
-
-
-class RemainingBatches:
-    """A batch sampler that gives what `position` has not consumed."""
-
-    def __init__(self, batch_sampler: Any, position: Position) -> None:
-        self._batch_sampler = batch_sampler
-        self.position = position
+    def __init__(self, loader: Any, position: Position) -> None:
+        self._sampler, self._position = loader._index_sampler, position
+        self._generators = [torch.default_generator, *generators_of(self._sampler)]
+        self._length = length_of(self._sampler) if own_generators(loader) else None
+        self._ready: list[Any] = []
         self.skipped_samples = 0
+        is_begun = bool(position.generators)
+        if not is_begun:
+            self._start(loader)
+        elif position.seed is None:  # as Stoker 0.1.0 left it for worker processes
+            self._draw_seed(loader)
+        if is_begun:
+            self._replay(loader.batch_sampler is not None)
 
-    def __iter__(self) -> Iterator[Sequence[int]]:
-        """Samplers draw when they are first asked, so that is when the states count."""
-        position, generators = self.position, _generators_of(self._batch_sampler)
-        present = _states(generators)
-        resumes = bool(position.generators)
-        position.generators = position.generators or present
-        _restore(generators, position.generators)
-        batches = iter(self._batch_sampler)
-        self.skipped_samples = sum(map(len, itertools.islice(batches, position.batches)))
-        first = list(itertools.islice(batches, 1))
-        if resumes:  # The program's own generator is not ours to wind back.
-            _restore(generators[:1], present)
-        yield from first
-        yield from batches
+    def _draw_seed(self, loader: Any) -> None:
+        position = self._position
+        if position.earlier_seed is None:
+            position.seeder = state_of(loader.generator or torch.default_generator)
+            position.seed = draw_seed(loader.generator)
+        else:
+            position.seed = draw_seed(torch.Generator().manual_seed(position.earlier_seed))
+
+    def _open(self) -> None:
+        """Most samplers draw when they are first asked, and then that is when the states count."""
+        before = states_of(self._generators)
+        self._source, self._position.asked = iter(self._sampler), 0
+        self._position.generators = before if states_of(self._generators) != before else []
+
+    def _start(self, loader: Any) -> None:
+        position = self._position
+        is_first = position.seed is None and position.earlier_seed is None
+        if is_first or not loader.num_workers:
+            self._open()
+        if position.seed is None:
+            self._draw_seed(loader)
+        if loader.num_workers:
+            self._open()
+            self._ask()
+
+    def _replay(self, is_batched: bool) -> None:
+        position, asked = self._position, self._position.asked
+        present = states_of(self._generators)
+        restore(self._generators, position.generators)
+        try:
+            self._source, position.asked = iter(self._sampler), 0
+            for _ in range(position.batches):
+                self._ask()
+                if self._ready and is_batched:
+                    self.skipped_samples += len(self._ready[0])
+                del self._ready[:1]
+            while position.asked < (position.batches + 1 if asked is None else asked):
+                self._ask()
+        finally:  # An old state has only the replay to bring the sampler's generators back.
+            restore(self._generators[: 1 if asked is None else None], present)
+
+    def _ask(self) -> None:
+        position = self._position
+        assert position.asked is not None
+        position.generators = position.generators or states_of(self._generators)
+        self._ready += itertools.islice(self._source, 1)
+        position.asked += 1
+        if position.asked == self._length:  # A sampler may draw as it ends, which not all await.
+            self._ask()
+
+    def __iter__(self) -> Iterator[Any]:
+        while True:
+            if not self._ready:
+                self._ask()
+            if not self._ready:
+                return
+            yield self._ready.pop(0)

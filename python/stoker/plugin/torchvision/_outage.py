@@ -1,8 +1,9 @@
-"""Waiting out an outage that begins before a pipeline is built.
+"""Waiting out an outage that begins before a pipeline is built, or while Pillow opens the files.
 
 The engine knows an outage by a folder that was there at the build, so it cannot see these.
 """
 
+import errno
 import os
 import time
 import warnings
@@ -12,6 +13,7 @@ from torchvision.datasets import DatasetFolder
 
 from stoker.errors import ReadError
 from stoker.plugin.torchvision._datasets import Part
+from stoker.plugin.torchvision._errors import combined
 
 _DEFAULT_RETRY_SECONDS = 60
 _PAUSE_SECONDS = 0.05
@@ -63,11 +65,12 @@ class Roots:
     def _away(self) -> str | None:
         return next(filter(_is_away, self._roots), None)
 
-    def wait(self) -> None:
-        """Raises when the time is up, since a pipeline would count good files as bad."""
+    def wait(self) -> bool:
+        """Whether one was away. Raises when the time is up, or good files would count as bad."""
         seconds = 0 if self._has_given_up else _retry_seconds()
         deadline = time.monotonic() + seconds
-        if (root := self._away()) and seconds:
+        root = first_away = self._away()
+        if root and seconds:
             text = f"the data set's folder '{root}' is away: waiting for up to {seconds} s"
             warnings.warn(text, RuntimeWarning, stacklevel=2)
         while root and time.monotonic() < deadline:
@@ -75,6 +78,8 @@ class Roots:
             root = self._away()
         self._has_given_up = root is not None
         if root:
-            error = ReadError(f"the data set's folder '{root}' is missing or empty")
+            text = f"the data set's folder '{root}' is missing or empty"
+            error = combined(ReadError, text, FileNotFoundError(errno.ENOENT, "missing", root))
             error.retryable = True
             raise error
+        return first_away is not None

@@ -1,14 +1,16 @@
-"""What passes from one translated transform to the next."""
+"""What passes from one native step to the next, in a graph or in a deferred image."""
 
 from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from stoker import fn, types
 from stoker._conditionals.branches import Choice
+from stoker._operators.calling import call
+from stoker.plugin.torchvision._recording import Step
 
 
 class NotNative(Exception):
@@ -31,12 +33,11 @@ class Levels:
     std: tuple[float, ...]
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     """The pixels stay HWC bytes for as long as they can, so that one operator at the end does all
     the converting, normalising and transposing."""
 
-    node: Any
+    node: Any  # of a graph, or the last step that was recorded
     channels: int  # 1 or 3
     size: tuple[int, int] | None = None  # height and width, if all samples have the same
     kind: Kind = Kind.PIL
@@ -45,7 +46,18 @@ class Picture:
     is_float: bool = False
 
     def but(self, node: Any, **changes: Any) -> Picture:
-        return replace(self, node=node, **changes)
+        return self._replace(node=node, **changes)
+
+    def then(
+        self, operator: str, arguments: dict[str, Any], *inputs: Any, **changes: Any
+    ) -> Picture:
+        """After one more operator, which takes the picture and then `inputs`."""
+        node, channels, size, *rest = self._replace(**changes) if changes else self
+        if isinstance(node, Step):
+            node = node.then(operator, arguments, inputs, (*size, channels))  # type: ignore[misc]
+        else:
+            node = call(operator, [node, *inputs], arguments)
+        return Picture(node, channels, size, *rest)  # type: ignore[arg-type]
 
     def need_pil(self) -> None:
         if self.kind is not Kind.PIL:

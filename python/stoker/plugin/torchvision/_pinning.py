@@ -1,4 +1,4 @@
-"""Copying batches to pinned memory, one ahead and off the training thread."""
+"""Copying a graph's batches to pinned memory, one ahead and off the training thread."""
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""How a data set's samples are made: a graph, and what is left for Python after it."""
+"""A data set that Stoker knows, with all of its transforms, as one graph."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import torch
 from torchvision import tv_tensors
 
 from stoker import fn
-from stoker.plugin.torchvision._datasets import Part, contents, parts_of, read
+from stoker.plugin.torchvision._datasets import Part, contents, parts_of, placeholder, read
 from stoker.plugin.torchvision._outage import Roots
 from stoker.plugin.torchvision._picture import Kind, NotNative, Picture, choose
 from stoker.plugin.torchvision._transforms.containers import steps_of
@@ -35,11 +35,15 @@ def _settings(value: Any) -> object:
     return value if isinstance(value, str | float | int | enum.Enum) else id(value)
 
 
-def snapshot(dataset: Any) -> object:
+def snapshot(dataset: Any, with_targets: bool = False) -> object:
     try:
-        return [(contents(x), _settings(x.dataset.transform)) for x in parts_of(dataset)]
+        parts = parts_of(dataset)
     except NotNative:
         return None
+    found: list[object] = [(contents(x), _settings(x.dataset.transform)) for x in parts]
+    for member in (x.dataset for x in parts if with_targets):
+        found.append(_settings([member.target_transform, getattr(member, "targets", None)]))
+    return found
 
 
 def _name(step: Any) -> str:
@@ -47,26 +51,23 @@ def _name(step: Any) -> str:
 
 
 class Recipe:
-    """`picture` is None if the data set is to be indexed in Python."""
+    """Raises NotNative unless a graph can make all of every sample."""
 
     def __init__(self, dataset: Any, directory: str) -> None:
         self.dataset = dataset
-        self._directory = directory  # where relative paths start
-        self.picture: Picture | None = None
-        self.roots = Roots()
-        self.rest: list[Any] = []
-        self.explanation: list[tuple[str, str]] = []  # each step, and why it is not native or ""
-        try:
-            self._parts = parts_of(dataset)
-            self._locate()
-            self.picture = self._trace()
-            self.roots = Roots(self._parts, directory)
-        except NotNative as reason:
-            self.rest = []
-            self.explanation = [(f"{_name(dataset)} with its transforms", str(reason))]
+        self.step_names: list[str] = []
+        self._parts = parts_of(dataset)
+        self._trace(placeholder)  # It fails before a million paths have been copied.
+        self._locate()
+        self.refresh_targets()
+        self.step_names.clear()
+        self.picture = self._trace(lambda parts: read(parts, len(dataset), directory))
+        self.roots = Roots(self._parts, directory)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.dataset, self._directory)
+    def refresh_targets(self) -> None:
+        """As an epoch begins, when the pictures are known to be those of the graph."""
+        for part in self._parts:
+            part.freeze()
 
     def _locate(self) -> None:
         self._part_of, self._row_of = np.zeros((2, len(self.dataset)), np.int64)
@@ -86,32 +87,24 @@ class Recipe:
                 numbers[part.places] = number
         return choose(fn.readers.indexed(numbers), [partial(make, x) for x in groups.values()])
 
-    def _trace(self) -> Picture:
+    def _trace(self, source: Callable[[Sequence[Part]], Picture]) -> Picture:
         def stored_alike(parts: Sequence[Part]) -> Picture:
-            self.explanation += [
-                (name, "") for name in dict.fromkeys(_name(x.dataset) for x in parts)
-            ]
-            picture = read(parts, len(self.dataset), self._directory)
-            return self._by(lambda x: id(x.dataset.transform), parts, partial(self._apply, picture))
+            self.step_names += dict.fromkeys(_name(x.dataset) for x in parts)
+            apply = partial(self._apply, source(parts))
+            return self._by(lambda x: id(x.dataset.transform), parts, apply)
 
         return self._by(lambda part: part.shape, self._parts, stored_alike)
 
-    def _apply(self, stored: Picture, parts: Sequence[Part]) -> Picture:
-        picture = stored
-        for step in steps_of(parts[0].dataset.transform):
+    def _apply(self, picture: Picture, parts: Sequence[Part]) -> Picture:
+        steps = list(steps_of(parts[0].dataset.transform))
+        if not steps and not parts[0].shape:
+            raise NotNative("it gives its files as Pillow opens them, with their metadata")
+        for step in steps:
             try:
-                if self.rest:
-                    raise NotNative(f"it follows {_name(self.rest[0])}")
                 picture = translate(step, picture)
-                self.explanation.append((_name(step), ""))
             except NotNative as reason:
-                if len(parts) < len(self._parts):
-                    raise NotNative(f"{_name(step)}, of one of its parts: {reason}") from None
-                self.rest.append(step)
-                self.explanation.append((_name(step), str(reason)))
-        if self.rest and picture is stored and parts[0].shape:
-            name, why = self.explanation[-len(self.rest)]
-            raise NotNative(f"nothing is left to do natively before {name}: {why}")
+                raise NotNative(f"{_name(step)}: {reason}") from None
+            self.step_names.append(_name(step))
         return picture.finished()
 
     def targets(self, indices: Any) -> list[Any]:
@@ -124,11 +117,6 @@ class Recipe:
         return list(zip(map(self._complete, images), self.targets(indices), strict=True))
 
     def _complete(self, image: Any) -> Any:
-        assert self.picture
         if self.picture.kind is Kind.PIL:
-            image = PIL.Image.fromarray(image.squeeze(2).numpy())
-        elif self.picture.kind is Kind.IMAGE:
-            image = tv_tensors.Image(image)
-        for step in self.rest:
-            image = step(image)
-        return image
+            return PIL.Image.fromarray(image.squeeze(2).numpy())
+        return tv_tensors.Image(image) if self.picture.kind is Kind.IMAGE else image

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from stoker._tensors.arrays import Array
-from stoker.errors import ArgumentError, DataError, Error, LimitError, OutOfRangeError, ReadError
+from stoker.errors import ArgumentError, DataError, LimitError, OutOfRangeError, ReadError
 from stoker.loader import Loader
 from stoker.pipeline import Pipeline
+from stoker.plugin.torchvision._errors import Failure, like_stock
 from stoker.plugin.torchvision._recipe import Recipe
 
 RawBatch = tuple[Any, Array]  # A tensor or a list of tensors, and their indices.
 
 
-def _joined(pieces: list[RawBatch | Error]) -> RawBatch | Error:
-    made = [x for x in pieces if not isinstance(x, Error)]
+def _joined(pieces: list[RawBatch | Failure]) -> RawBatch | Failure:
+    made = [x for x in pieces if not isinstance(x, Failure)]
     if len(pieces) == 1 or len(made) < len(pieces):
-        return next((x for x in pieces if isinstance(x, Error)), pieces[0])
+        return next((x for x in pieces if isinstance(x, Failure)), pieces[0])
     indices = np.concatenate([np.empty(0, np.int64), *(x[1] for x in made)])
     return [image for images, _ in made for image in images], indices
 
@@ -33,7 +34,6 @@ class Runner:
     larger than the pipeline's."""
 
     def __init__(self, recipe: Recipe, settings: dict[str, Any], errors: dict[str, Any]) -> None:
-        assert recipe.picture
         recipe.roots.wait()
         pipe = Pipeline(**settings)
         pipe.set_outputs(recipe.picture.node)
@@ -42,12 +42,12 @@ class Runner:
 
     def run(
         self, batches: Iterator[Sequence[int]], seed: int, done: int = 0
-    ) -> Iterator[RawBatch | Error]:
+    ) -> Iterator[RawBatch | Failure]:
         """The draws depend on the seed and on each sample's place, which starts at `done`."""
         counts: deque[int] = deque()  # of the steps of each batch that the loader has seen
         self.loader.sampler = _steps_of(batches, self._length, self._batch_size, counts)
         self.loader._core.seek(seed, 0, done)
-        pieces: list[RawBatch | Error] = []
+        pieces: list[RawBatch | Failure] = []
         for step in self._steps():
             while counts[0] == 0:
                 counts.popleft()
@@ -59,7 +59,7 @@ class Runner:
                 pieces = []
         yield from (_joined([]) for _ in counts)
 
-    def _steps(self) -> Iterator[RawBatch | Error]:
+    def _steps(self) -> Iterator[RawBatch | Failure]:
         steps = iter(self.loader)
         while True:
             try:
@@ -67,9 +67,10 @@ class Runner:
             except StopIteration:
                 return
             except (DataError, ReadError, LimitError, ArgumentError, OutOfRangeError) as error:
-                yield error  # It is one sample's, and the epoch can go on.
+                made: RawBatch | Failure = Failure(like_stock(error))  # The epoch can go on.
             else:
-                yield step[0], step.indices
+                made = step[0], step.indices
+            yield made
 
 
 def _steps_of(

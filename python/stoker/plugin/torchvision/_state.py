@@ -1,13 +1,13 @@
 """The stored form of a DataLoader's position. `identity` is what must be the same to resume."""
 
-import dataclasses
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from stoker._base.formats import bad_field, check_version, read_count, read_list
 from stoker.errors import DataError
-from stoker.plugin.torchvision._order import Position, is_generator_state
+from stoker.plugin.torchvision._generators import is_generator_state, is_process_state
+from stoker.plugin.torchvision._order import Position
 
 _FORMAT = "stoker-torchvision-loader"
 _VERSION = 1
@@ -15,8 +15,11 @@ _FAILURE = "cannot resume from this state"
 _SHARDING = ("world_size", "sampler_length")
 
 
-def write_state(position: Position, identity: Mapping[str, Any]) -> dict[str, Any]:
-    return {"format": _FORMAT, "version": _VERSION, **identity, **dataclasses.asdict(position)}
+def write_state(position: Position, identity: Mapping[str, Any], own: list[str]) -> dict[str, Any]:
+    """`own` has the present states of the loader's own generators."""
+    fields = {key: list(x) if isinstance(x, list) else x for key, x in vars(position).items()}
+    del fields["latest_workers"]
+    return {"format": _FORMAT, "version": _VERSION, **identity, **fields, "own_generators": own}
 
 
 def _expect(saved: Mapping[str, Any], key: str, own: object) -> None:
@@ -33,22 +36,40 @@ def _compared(saved: Mapping[str, Any], identity: Mapping[str, Any]) -> dict[str
     }
 
 
-def read_state(saved: Mapping[str, Any], identity: Mapping[str, Any], strict: bool) -> Position:
+def _states(saved: Mapping[str, Any], key: str, is_valid: Callable[[str], bool]) -> list[str]:
+    states = read_list(_FAILURE, saved, key, str)
+    if not all(map(is_valid, states)):
+        raise bad_field(_FAILURE, saved, key)
+    return states
+
+
+def _optional_count(saved: Mapping[str, Any], key: str) -> int | None:
+    return None if saved.get(key) is None else read_count(_FAILURE, saved, key)
+
+
+def read_state(
+    saved: Mapping[str, Any], identity: Mapping[str, Any], strict: bool
+) -> tuple[Position, list[str]]:
     _expect(saved, "format", _FORMAT)
     check_version(_FAILURE, saved.get("version"), _VERSION)
     identity = _compared(saved, identity)
     for key, own in identity.items() if strict else ():
         _expect(saved, key, own)
-    generators = read_list(_FAILURE, saved, "generators", str)
-    if not all(map(is_generator_state, generators)):
-        raise bad_field(_FAILURE, saved, "generators")
+    saved = {"workers": [], "own_generators": [], **saved}  # Stoker 0.1.0 had neither.
+    seeder = saved.get("seeder")
+    if seeder is not None and not (isinstance(seeder, str) and is_generator_state(seeder)):
+        raise bad_field(_FAILURE, saved, "seeder")
     position = Position(
         epoch=read_count(_FAILURE, saved, "epoch"),
         batches=read_count(_FAILURE, saved, "batches"),
-        seed=None if saved.get("seed") is None else read_count(_FAILURE, saved, "seed"),
-        generators=generators,
+        seed=_optional_count(saved, "seed"),
+        generators=_states(saved, "generators", is_generator_state),
+        asked=_optional_count(saved, "asked"),
+        seeder=seeder,
+        earlier_seed=_optional_count(saved, "earlier_seed"),
+        workers=_states(saved, "workers", is_process_state),
     )
-    return _adapted(position, saved, identity)
+    return _adapted(position, saved, identity), _states(saved, "own_generators", is_generator_state)
 
 
 def _adapted(position: Position, saved: Mapping[str, Any], own: Mapping[str, Any]) -> Position:
@@ -61,7 +82,7 @@ def _adapted(position: Position, saved: Mapping[str, Any], own: Mapping[str, Any
     if has_same_order and saved.get("batch_size") and own["batch_size"]:
         samples = position.batches * read_count(_FAILURE, saved, "batch_size")
         position.batches = samples // own["batch_size"]  # This repeats samples, and skips none.
-        kept = "goes on from its position"
+        position.asked, kept = None, "goes on from its position"
     else:
         position, kept = Position(position.epoch), "starts its epoch again"
     text = f"the state does not match, and the loader {kept}: {'; '.join(changes)}"

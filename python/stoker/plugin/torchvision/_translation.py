@@ -35,19 +35,22 @@ def _is_method(value: object) -> bool:
     return callable(value) or isinstance(value, staticmethod | classmethod | property)
 
 
-def find_translator(transform: object) -> Translator:
+def check_behaves_as(transform: object, known: type) -> None:
     """A subclass counts as its parent only if it leaves all behaviour alone."""
-    mro = type(transform).__mro__
-    known = next((x for x in mro if x in translators), None)
-    if known is None:
-        raise NotNative("it is not one that Stoker knows")
-    added = [x for x in mro if x not in known.__mro__]
+    added = [x for x in type(transform).__mro__ if x not in known.__mro__]
     names = [name for x in added for name, value in vars(x).items() if _is_method(value)]
     names += [name for name in vars(transform) if callable(getattr(known, name, None))]
     if overridden := [x for x in names if hasattr(known, x) and x not in _HARMLESS_METHODS]:
         raise NotNative(f"it overrides {known.__name__}.{overridden[0]}")
     if getattr(transform, "_forward_hooks", None) or getattr(transform, "_forward_pre_hooks", None):
         raise NotNative("it has hooks")
+
+
+def find_translator(transform: object) -> Translator:
+    known = next((x for x in type(transform).__mro__ if x in translators), None)
+    if known is None:
+        raise NotNative("a graph cannot hold it")
+    check_behaves_as(transform, known)
     return translators[known]
 
 

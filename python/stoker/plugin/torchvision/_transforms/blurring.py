@@ -12,7 +12,7 @@ def gaussian_blur(picture: Picture, kernel_size: Sequence[int], sigma: Any) -> P
     """As in torchvision, the kernel's width comes first."""
     picture.need_bytes()  # On floats, torchvision's long sums are off by more than 1e-6.
     window = list(reversed(kernel_size))
-    return picture.but(fn.gaussian_blur(picture.node, window_size=window, sigma=sigma))
+    return picture.then("gaussian_blur", {"window_size": window, "sigma": sigma})
 
 
 @translates("GaussianBlur")

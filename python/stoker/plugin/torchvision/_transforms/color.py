@@ -17,33 +17,39 @@ _ORDERS = np.array(list(itertools.permutations(range(len(_ADJUSTMENTS)))), np.in
 _SPACES = {1: types.GRAY, 3: types.RGB}
 
 
-def _mapped(operator: Callable[..., Any], picture: Picture, **arguments: Any) -> Picture:
+def _mapped(operator: str, picture: Picture, **arguments: Any) -> Picture:
     picture.need_bytes()
-    return picture.but(operator(picture.node, **arguments))
+    return picture.then(operator, arguments)
 
 
 def brightness(picture: Picture, factor: float | DataNode) -> Picture:
-    return _mapped(fn.enhance, picture, brightness=factor)
+    return _mapped("enhance", picture, brightness=factor)
 
 
 def contrast(picture: Picture, factor: float | DataNode) -> Picture:
-    return _mapped(fn.enhance, picture, contrast=factor)
+    return _mapped("enhance", picture, contrast=factor)
 
 
 def saturation(picture: Picture, factor: float | DataNode) -> Picture:
-    return _mapped(fn.enhance, picture, saturation=factor)
+    return _mapped("enhance", picture, saturation=factor)
+
+
+def hue(picture: Picture, turns: float | DataNode) -> Picture:
+    return _mapped("enhance", picture, hue=turns)
 
 
 def sharpness(picture: Picture, factor: float | DataNode) -> Picture:
-    return _mapped(fn.sharpness, picture, factor=factor)
+    return _mapped("sharpness", picture, factor=factor)
 
 
 def posterize(picture: Picture, bits: int | DataNode) -> Picture:
-    return _mapped(fn.posterize, picture, bits=bits)
+    return _mapped("posterize", picture, bits=bits)
 
 
 def solarize(picture: Picture, threshold: float | DataNode) -> Picture:
-    return _mapped(fn.solarize, picture, threshold=threshold)
+    if not isinstance(threshold, DataNode):
+        threshold = math.ceil(min(max(threshold, 0), 256))
+    return _mapped("solarize", picture, threshold=threshold)
 
 
 def invert(picture: Picture) -> Picture:
@@ -51,11 +57,11 @@ def invert(picture: Picture) -> Picture:
 
 
 def autocontrast(picture: Picture) -> Picture:
-    return _mapped(fn.auto_contrast, picture)
+    return _mapped("auto_contrast", picture)
 
 
 def equalize(picture: Picture) -> Picture:
-    return _mapped(fn.equalize, picture, compat="pillow")
+    return _mapped("equalize", picture, compat="pillow")
 
 
 def with_channels(picture: Picture, channels: int) -> Picture:
@@ -63,8 +69,7 @@ def with_channels(picture: Picture, channels: int) -> Picture:
         return picture
     picture.need_bytes()
     spaces = {"image_type": _SPACES[picture.channels], "output_type": _SPACES[channels]}
-    node = fn.color_space_conversion(picture.node, compat="pillow", **spaces)
-    return picture.but(node, channels=channels)
+    return picture.then("color_space_conversion", {"compat": "pillow", **spaces}, channels=channels)
 
 
 def grayscale(picture: Picture, channels: int) -> Picture:
@@ -94,7 +99,7 @@ def color_jitter(transform: Any, picture: Picture) -> Picture:
     amounts = {name: _drawn(*ends) for name, ends in ranges.items() if ends is not None}
     if len(amounts) > 1:
         amounts["order"] = fn.random.choice(_ORDERS)
-    return _mapped(fn.enhance, picture, **amounts) if amounts else picture
+    return _mapped("enhance", picture, **amounts) if amounts else picture
 
 
 @translates("Grayscale")
@@ -122,7 +127,7 @@ def random_solarize(transform: Any, picture: Picture) -> Picture:
     threshold = transform.threshold
     if not math.isfinite(threshold) or (picture.kind is not Kind.PIL and not 0 <= threshold <= 255):
         raise NotNative(f"its threshold is {threshold}")
-    return _with_chance(transform, picture, solarize, math.ceil(min(max(threshold, 0), 256)))
+    return _with_chance(transform, picture, solarize, threshold)
 
 
 @translates("RandomPosterize")

@@ -1,6 +1,5 @@
 """From PIL images to tensors, and from bytes to normalised floats. These add no nodes."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from stoker.plugin.torchvision._translation import is_v2, translates
 
 def _as_floats(picture: Picture, white: float) -> Picture:
     levels = Levels((0.0,) * picture.channels, (white,) * picture.channels)
-    return replace(picture, levels=levels, is_float=True)
+    return picture._replace(levels=levels, is_float=True)
 
 
 def convert(picture: Picture, dtype: Any, scale: bool) -> Picture:
@@ -37,7 +36,7 @@ def normalized(picture: Picture, mean: Any, std: Any) -> Picture:
         return picture.but(fn.crop_mirror_normalize(picture.node, **arguments))
     old_mean, old_std = np.array(picture.levels.mean), np.array(picture.levels.std)
     levels = Levels(tuple(old_mean + mean * old_std), tuple(std * old_std))
-    return replace(picture, levels=levels)
+    return picture._replace(levels=levels)
 
 
 @translates("PILToTensor")
@@ -45,23 +44,23 @@ def pil_to_tensor(transform: Any, picture: Picture) -> Picture:
     if is_v2(transform) and picture.kind is not Kind.PIL:
         return picture
     picture.need_pil()
-    return replace(picture, kind=Kind.TENSOR)
+    return picture._replace(kind=Kind.TENSOR)
 
 
 @translates("ToTensor")
 def to_tensor(_: Any, picture: Picture) -> Picture:
     picture.need_pil()
-    return _as_floats(replace(picture, kind=Kind.TENSOR), 255)
+    return _as_floats(picture._replace(kind=Kind.TENSOR), 255)
 
 
 @translates("ToImage")
 def to_image(_: Any, picture: Picture) -> Picture:
-    return replace(picture, kind=Kind.IMAGE)
+    return picture._replace(kind=Kind.IMAGE)
 
 
 @translates("ToPureTensor")
 def to_pure_tensor(_: Any, picture: Picture) -> Picture:
-    return replace(picture, kind=Kind.TENSOR) if picture.kind is Kind.IMAGE else picture
+    return picture._replace(kind=Kind.TENSOR) if picture.kind is Kind.IMAGE else picture
 
 
 @translates("ToDtype")

@@ -41,7 +41,7 @@ def center_crop(picture: Picture, size: int | Sequence[int]) -> Picture:
 
 
 def flip(picture: Picture, horizontal: Any = 0, vertical: Any = 0) -> Picture:
-    return picture.but(fn.flip(picture.node, horizontal=horizontal, vertical=vertical))
+    return picture.then("flip", {"horizontal": horizontal, "vertical": vertical})
 
 
 def _coin(probability: float) -> Any:

@@ -43,9 +43,19 @@ def pad(
 ) -> Picture:
     left, top, right, bottom = margins = _margins(picture, padding, mode)
     picture, fill = ready_for(picture, fill if mode == "constant" else None)
-    node = fn.pad_image(picture.node, padding=margins, mode=mode, fill_values=fill)
+    arguments = {"padding": margins, "mode": mode, "fill_values": fill}
     size = picture.size and (top + picture.size[0] + bottom, left + picture.size[1] + right)
-    return picture.but(node, size=size)
+    return picture.then("pad_image", arguments, size=size)
+
+
+def window(picture: Picture, top: int, left: int, height: int, width: int) -> Picture:
+    """Of a picture of known size. What lies outside it is black."""
+    assert picture.size
+    rows, columns = picture.size
+    if not (-height < top < rows and -width < left < columns and height > 0 and width > 0):
+        raise NotNative("the window has none of the picture")
+    margins = -left, -top, left + width - columns, top + height - rows
+    return picture.then("pad_image", {"padding": margins}, size=(height, width))
 
 
 def random_crop(

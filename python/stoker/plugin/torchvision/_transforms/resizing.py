@@ -1,7 +1,6 @@
 """Resizing, alone and in the preset that comes with a classifier's weights."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import PIL
@@ -31,19 +30,27 @@ def filter_name(transform: Any) -> str:
     return str(name)
 
 
-def _resampling(transform: Any, picture: Picture) -> dict[str, Any]:
-    """The operator's arguments for the transform's `interpolation` and `antialias`."""
-    name = filter_name(transform)
-    if picture.kind is Kind.PIL:  # Pillow always antialiases.
-        return {"interp_type": FILTERS[name], "compat": _PILLOW}
-    picture.need_bytes()
-    antialias = bool(transform.antialias)
+def as_pillow(name: str) -> dict[str, Any]:
+    """The operator's arguments for a filter. Pillow always antialiases."""
+    return {"interp_type": FILTERS[name], "compat": _PILLOW}
+
+
+def as_torch(name: str, antialias: bool, is_second: bool) -> dict[str, Any]:
+    """The same for a uint8 tensor, in torchvision's first or second interface."""
     # v1 works in floats, so its cubic overshoots between the axes. Without antialiasing, PyTorch
     # has another cubic.
-    has_cubic = is_v2(transform) and antialias
+    has_cubic = is_second and antialias
     if name not in ("nearest", "bilinear") and not (name == "bicubic" and has_cubic):
         raise NotNative(f"it resizes a tensor with {name} interpolation")
     return {"interp_type": FILTERS[name], "antialias": antialias, "compat": "torch"}
+
+
+def _resampling(transform: Any, picture: Picture) -> dict[str, Any]:
+    name = filter_name(transform)
+    if picture.kind is Kind.PIL:
+        return as_pillow(name)
+    picture.need_bytes()
+    return as_torch(name, bool(transform.antialias), is_v2(transform))
 
 
 def resize(picture: Picture, size: Any, max_size: int | None = None, **resampling: Any) -> Picture:
@@ -56,7 +63,7 @@ def resize(picture: Picture, size: Any, max_size: int | None = None, **resamplin
     if max_size is not None and (is_pair or max_size <= sides[0]):
         raise NotNative("torchvision refuses its max_size")
     if is_pair:
-        return picture.but(fn.resize(picture.node, size=sides, **resampling), size=sides)
+        return picture.then("resize", {"size": sides, **resampling}, size=sides)
     node = fn.resize(picture.node, resize_shorter=sides[0], max_size=max_size, **resampling)
     is_square = picture.size is not None and picture.size[0] == picture.size[1]
     return picture.but(node, size=sides if is_square else None)
@@ -81,5 +88,5 @@ def _random_resized_crop(transform: Any, picture: Picture) -> Picture:
 def _preset(transform: Any, picture: Picture) -> Picture:
     picture.need_pil()  # On a tensor, being within 1 would not be close enough for floats.
     picture = resize(picture, transform.resize_size, **_resampling(transform, picture))
-    picture = replace(center_crop(picture, transform.crop_size), kind=Kind.TENSOR)
+    picture = center_crop(picture, transform.crop_size)._replace(kind=Kind.TENSOR)
     return normalized(convert(picture, torch.float32, scale=True), transform.mean, transform.std)

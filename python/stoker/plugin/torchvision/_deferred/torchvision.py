@@ -1,0 +1,295 @@
+"""The twins of torchvision's functions on pixels, in both of its interfaces.
+
+Its other functions come down to Pillow's methods or PyTorch's operations, which have twins of their
+own. Transforms from timm, open_clip, lightly and the like are made of the same parts.
+"""
+
+import functools
+import math
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from torchvision import tv_tensors
+from torchvision.transforms import _functional_pil, _functional_tensor, functional
+from torchvision.transforms.v2 import functional as functional_v2
+from torchvision.transforms.v2.functional import _geometry, _utils
+
+from stoker.plugin.torchvision._deferred.hooks import Function, Patch, hooked, hooks
+from stoker.plugin.torchvision._deferred.images import (
+    MIN_ADOPTED_PIXELS,
+    Deferred,
+    deferred_image,
+    need,
+    picture_from,
+    picture_of,
+)
+from stoker.plugin.torchvision._deferred.pillow import MAX_FACTOR
+from stoker.plugin.torchvision._deferred.tensor_operations import with_frames
+from stoker.plugin.torchvision._deferred.tensors import (
+    Contents,
+    DeferredTensor,
+    Frame,
+    contents_of,
+    deferred_tensor,
+)
+from stoker.plugin.torchvision._picture import Picture
+from stoker.plugin.torchvision._transforms import color
+from stoker.plugin.torchvision._transforms.blurring import gaussian_blur
+from stoker.plugin.torchvision._transforms.padding import pad
+from stoker.plugin.torchvision._transforms.resizing import as_torch, resize
+
+_PACKAGE = "torchvision.transforms"
+_to_pil_image = functional.to_pil_image
+_twins: dict[Any, Callable[..., Any]] = {}  # by the original
+
+
+def _twin_of(module: Any, name: str) -> Callable[[Function], Function]:
+    def register(twin: Function) -> Function:
+        if original := getattr(module, name, None):
+            _twins[original] = twin
+        return twin
+
+    return register
+
+
+def _twin_in_both(name: str) -> Callable[[Function], Function]:
+    """For a function on tensors. The twin is first told whether it stands in for v2's."""
+
+    def register(twin: Function) -> Function:
+        _twin_of(_functional_tensor, name)(functools.partial(twin, False))
+        _twin_of(functional_v2, f"{name}_image")(functools.partial(twin, True))
+        return twin
+
+    return register
+
+
+# Between images and tensors.
+
+
+def as_tensor(frame: Frame, is_interleaved: bool, kind: type = torch.Tensor) -> DeferredTensor:
+    nothing = Contents((), torch.Size(), torch.uint8, is_interleaved)
+    return deferred_tensor(with_frames(nothing, [frame], is_interleaved), kind)
+
+
+@functools.cache
+def _unit_levels(channels: int, dtype: torch.dtype) -> torch.Tensor:
+    return torch.arange(256, device="cpu").repeat(channels, 1, 1).to(dtype).div(255)
+
+
+@_twin_of(functional, "to_tensor")
+def _to_tensor(pic: Any) -> Any:
+    picture = picture_of(pic)
+    table = _unit_levels(picture.channels, torch.get_default_dtype())
+    return as_tensor(Frame(picture, table), is_interleaved=False)
+
+
+@_twin_of(functional, "pil_to_tensor")
+def _pil_to_tensor(pic: Any) -> Any:
+    return as_tensor(Frame(picture_of(pic)), is_interleaved=True)
+
+
+@_twin_of(functional_v2, "to_image")
+def _to_image(inpt: Any) -> Any:
+    if isinstance(inpt, DeferredTensor):
+        return inpt.as_subclass(tv_tensors.Image)
+    return as_tensor(Frame(picture_of(inpt)), is_interleaved=True, kind=tv_tensors.Image)
+
+
+@_twin_of(functional, "to_pil_image")
+def _from_tensor(pic: Any, mode: str | None = None) -> Any:
+    need(isinstance(pic, DeferredTensor) and pic.ndim == 3)
+    (frame,) = contents_of(pic.as_subclass(torch.Tensor)).frames
+    usual_mode = "L" if frame.picture.channels == 1 else "RGB"
+    need(mode in (None, usual_mode) and pic.dtype in (torch.uint8, torch.float32))
+    if pic.dtype != torch.uint8:
+        levels = np.array(_to_pil_image(frame.table)).reshape(256, -1)
+        frame = Frame(frame.picture, torch.from_numpy(levels.T[:, None].copy()))
+    return deferred_image(frame.as_bytes())
+
+
+# On Pillow's images. One whose pixels exist is copied, for the steps that are worth it.
+
+
+def _on_a_copy(original: Callable[..., Any], image: Any, *arguments: Any, **named: Any) -> Any:
+    need(not isinstance(image, Deferred))
+    copy = deferred_image(picture_of(image), image.info)
+    result = original(copy, *arguments, **named)
+    return image if result is copy else result
+
+
+for _module, _names in (
+    (_functional_pil, "resize affine rotate perspective adjust_contrast adjust_saturation"),
+    (_geometry, "_resize_image_pil"),
+):
+    for _name in _names.split():
+        _twin_of(_module, _name)(functools.partial(_on_a_copy, getattr(_module, _name, None)))
+
+
+@_twin_of(_functional_pil, "adjust_hue")
+def _hue_of_image(img: Any, hue_factor: float) -> Any:
+    need(-0.5 <= hue_factor <= 0.5 and isinstance(img, Image.Image) and img.mode == "RGB")
+    shift = int(hue_factor * 255)  # The middle of its step is safe from rounding to a float.
+    turns = min(max((shift + math.copysign(0.5, hue_factor)) / 255, -0.5), 0.5)
+    return deferred_image(color.hue(picture_of(img), turns))
+
+
+@_twin_of(_functional_pil, "to_grayscale")
+def _grey_image(img: Any, num_output_channels: int) -> Any:
+    need(num_output_channels == 3)
+    return deferred_image(color.grayscale(picture_of(img), 3))
+
+
+@_twin_of(_functional_pil, "pad")
+def _pad_image(img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant") -> Any:
+    need(isinstance(img, Deferred) and isinstance(padding, int | tuple | list))
+    margins = [padding] if isinstance(padding, int) else list(padding)
+    reach = math.inf if padding_mode == "constant" else min(img.size)
+    need(padding_mode in ("constant", "edge", "reflect", "symmetric"))
+    need(0 <= min(margins) <= max(margins) < reach)
+    return deferred_image(pad(picture_of(img), margins, fill, padding_mode))
+
+
+# On uint8 tensors.
+
+
+def _bytes_of(tensor: Any) -> Contents:
+    """Of a deferred tensor, or of a copy of one image's elements."""
+    if isinstance(tensor, DeferredTensor):
+        need(tensor.dtype == torch.uint8)
+        return contents_of(tensor)
+    need(type(tensor) is torch.Tensor and tensor.dtype == torch.uint8 and tensor.is_cpu)
+    *outer, channels, height, width = tensor.shape
+    need(math.prod(outer) == 1 and channels in (1, 3) and height * width >= MIN_ADOPTED_PIXELS)
+    pixels = tensor.reshape(channels, height, width).numpy().transpose(1, 2, 0).copy(order="K")
+    is_interleaved = tensor.stride(-3) == 1
+    return Contents((Frame(picture_from(pixels)),), tensor.shape, torch.uint8, is_interleaved)
+
+
+def _mapped(tensor: Any, step: Callable[[Picture], Picture], keeps_layout: bool = True) -> Any:
+    contents = _bytes_of(tensor)
+    frames = [Frame(step(frame.as_bytes())) for frame in contents.frames]
+    return deferred_tensor(with_frames(contents, frames, keeps_layout and contents.is_interleaved))
+
+
+_ADJUSTMENTS = ("brightness", "contrast", "saturation", "hue", "sharpness", "autocontrast")
+
+
+def _adjusted(picture: Picture, name: str, amount: float, is_v2: bool) -> Picture:
+    arguments = {"kind": _ADJUSTMENTS.index(name), "amount": float(amount), "is_v2": is_v2}
+    return picture.then("adjust_as_torch", arguments)
+
+
+def _adjust(name: str, is_v2: bool, image: Any, *arguments: Any, **named: Any) -> Any:
+    (amount,) = (*arguments, *named.values())
+    need(isinstance(amount, int | float) and set(named) <= {f"{name}_factor"})
+    need(-0.5 <= amount <= 0.5 if name == "hue" else 0 <= amount <= MAX_FACTOR)
+    channels, height, width = image.shape[-3:]
+    # torchvision hands the very tensor back where there is nothing to do.
+    need(channels == 3 or name not in ("saturation", "hue"))
+    need(min(height, width) > 2 or name != "sharpness")
+    return _mapped(image, lambda x: _adjusted(x, name, amount, is_v2), keeps_layout=name != "hue")
+
+
+for _name in _ADJUSTMENTS[:-1]:
+    _twin_in_both(f"adjust_{_name}")(functools.partial(_adjust, _name))
+
+
+@_twin_in_both("autocontrast")
+def _autocontrast(is_v2: bool, image: Any) -> Any:
+    return _mapped(image, lambda x: _adjusted(x, "autocontrast", 0, is_v2))
+
+
+@_twin_in_both("equalize")
+def _equalize(_: bool, image: Any) -> Any:
+    return _mapped(image, color.equalize, keeps_layout=False)
+
+
+@_twin_in_both("solarize")
+def _solarize(_: bool, image: Any, threshold: float) -> Any:
+    need(isinstance(threshold, int | float) and 0 <= threshold <= 255)
+    threshold = float(np.float32(threshold))
+    return _mapped(image, lambda x: color.solarize(x, threshold))
+
+
+@_twin_in_both("rgb_to_grayscale")
+def _grey_tensor(is_v2: bool, image: Any, num_output_channels: int = 1) -> Any:
+    need(image.shape[-3] == 3 and num_output_channels in (1, 3))
+
+    def step(picture: Picture) -> Picture:
+        grey = _adjusted(picture, "saturation", 0, is_v2)
+        return color.with_channels(grey, num_output_channels)
+
+    return _mapped(image, step, keeps_layout=False)
+
+
+@_twin_in_both("gaussian_blur")
+def _blur(_: bool, image: Any, kernel_size: Any, sigma: Any = None) -> Any:
+    (width, height), (across, down) = kernel_size, sigma
+    need(all(x % 2 and 0 < x // 2 < y for x, y in zip((height, width), image.shape[-2:])))  # noqa: B905
+    need(0 < across < MAX_FACTOR and 0 < down < MAX_FACTOR)
+    sigmas = [float(down), float(across)]
+    return _mapped(image, lambda x: gaussian_blur(x, kernel_size, sigmas), keeps_layout=False)
+
+
+@_twin_of(functional_v2, "resize_image")
+def _resize(
+    image: Any,
+    size: Any,
+    interpolation: Any = "bilinear",
+    max_size: int | None = None,
+    antialias: bool | None = True,
+) -> Any:
+    need(isinstance(image, DeferredTensor))  # PyTorch's own is as fast as a copy and ours.
+    mode = _geometry._check_interpolation(interpolation)
+    new_size = tuple(_geometry._compute_resized_output_size(image.shape[-2:], size, max_size))
+    if new_size == image.shape[-2:]:
+        return image
+    if mode.value != "nearest":  # Otherwise it goes through floats, and rounds only once.
+        need(antialias and _geometry._do_native_uint8_resize_on_cpu(mode))
+    resampling = as_torch(mode.value, bool(antialias), is_second=True)
+    return _mapped(image, lambda x: resize(x, new_size, **resampling))
+
+
+def _sample_grid(is_v2: bool, img: Any, grid: Any, mode: str, fill: Any) -> Any:
+    """All of the affine and perspective transforms end here."""
+    need(mode in ("nearest", "bilinear") and grid.dtype == torch.float32 and len(grid) == 1)
+    arguments = {"grid": grid[0].numpy(), "linear": mode == "bilinear", "is_v2": is_v2}
+    if fill is not None:
+        fills = arguments["fill"] = tuple(fill) if isinstance(fill, tuple | list) else (fill,)
+        need(len(fills) in (1, img.shape[-3]) and all(0 <= x <= 255 for x in fills))
+    size = tuple(grid.shape[1:3])
+    return _mapped(img, lambda x: x.then("sample_grid", arguments, size=size), keeps_layout=False)
+
+
+_twin_of(_functional_tensor, "_apply_grid_transform")(functools.partial(_sample_grid, False))
+_twin_of(_geometry, "_apply_grid_transform")(functools.partial(_sample_grid, True))
+
+
+# Where torchvision keeps its references to these functions.
+
+
+def _for_image_tensors(wrapper: Callable[..., Any], kernel: Callable[..., Any]) -> Any:
+    def twin(image: Any, *arguments: Any, **named: Any) -> Any:
+        need(type(image) == tv_tensors.Image)  # noqa: E721
+        plain = kernel(image.as_subclass(torch.Tensor), *arguments, **named)
+        return plain.as_subclass(tv_tensors.Image)
+
+    return hooked(wrapper, twin)
+
+
+@hooks.finder
+def _patches() -> Iterator[Patch]:
+    replacements = {id(original): hooked(original, twin) for original, twin in _twins.items()}
+    modules = [x for name, x in list(sys.modules.items()) if name.startswith(_PACKAGE)]
+    for owner in [*map(vars, modules), *_utils._KERNEL_REGISTRY.values()]:
+        for key, value in list(owner.items()):
+            if hook := replacements.get(id(value)):
+                yield Patch.of(owner, key, hook)
+            elif key is tv_tensors.Image and (
+                hook := replacements.get(id(getattr(value, "__wrapped__", None)))
+            ):
+                yield Patch.of(owner, key, _for_image_tensors(value, hook))

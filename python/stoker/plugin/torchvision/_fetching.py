@@ -1,0 +1,81 @@
+"""Asking a data set for its samples, with images deferred for as long as its code runs."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from stoker import jpeg_index
+from stoker.plugin.torchvision._bad_samples import Findings, item, item_or_substitute
+from stoker.plugin.torchvision._collating import BatchWriter, realize_all
+from stoker.plugin.torchvision._deferred.hooks import deferring
+from stoker.plugin.torchvision._outage import Roots
+from stoker.plugin.torchvision._report import Board, explain_deferred
+
+
+class Fetcher:
+    """What it gives has all its pixels. Each sample is made as soon as the data set has given it,
+    so that a worker holds one file at a time."""
+
+    def __init__(self, dataset: Any, replaces: bool = False, board: Board | None = None) -> None:
+        self.dataset, self.replaces, self.board = dataset, replaces, board or Board()
+        self._roots: dict[int, Roots] = {}
+        jpeg_index.info()  # The index lasts while a process has it open, and workers come and go.
+
+    @contextlib.contextmanager
+    def _timed(self, key: str, is_batch: bool = True) -> Iterator[None]:
+        tally, start = self.board.tally, time.perf_counter_ns()
+        try:
+            yield
+        finally:
+            tally[key] += time.perf_counter_ns() - start
+            self.board.post(is_batch)
+
+    def _one(self, get: Callable[[], Any]) -> Any:
+        with self._timed("fetching", is_batch=False), deferring(self.board.tally):
+            sample = realize_all(get())
+            self.board.tally["samples"] += 1
+        return sample
+
+    def item(self, index: Any) -> Any:
+        return self._one(lambda: item(self.dataset, index, self._roots))
+
+    def items(self, indices: Sequence[Any], writer: BatchWriter, found: Findings) -> Any:
+        def load(index: Any) -> Any:
+            return item(self.dataset, index, self._roots)
+
+        with self._timed("fetching"), deferring(self.board.tally):
+            self.board.tally["samples"] += len(indices)
+            if self.replaces:
+                length = len(self.dataset)
+                return [writer.add(item_or_substitute(load, x, length, found)) for x in indices]
+            if not getattr(self.dataset, "__getitems__", None):
+                return [writer.add(load(x)) for x in indices]
+            samples = self.dataset.__getitems__(indices)
+            return [*map(writer.add, samples)] if type(samples) is list else realize_all(samples)
+
+    def open_stream(self) -> Iterator[Any]:
+        with deferring(self.board.tally):
+            return iter(self.dataset)
+
+    def next_item(self, stream: Iterator[Any]) -> Any:
+        try:
+            return self._one(stream.__next__)
+        except StopIteration:
+            self.board.post()
+            raise
+
+    def next_items(self, stream: Iterator[Any], count: int, writer: BatchWriter) -> list[Any]:
+        with self._timed("fetching"), deferring(self.board.tally):
+            samples = [*map(writer.add, itertools.islice(stream, count))]
+            self.board.tally["samples"] += len(samples)
+        return samples
+
+    def collate(self, samples: Any, writer: BatchWriter, collate_fn: Callable[[Any], Any]) -> Any:
+        with self._timed("collating"):
+            is_ours = type(samples) is list
+            return writer.collate(samples, collate_fn) if is_ours else collate_fn(samples)
+
+    def explain(self) -> str:
+        return explain_deferred(type(self.dataset).__name__, self.board.total())

@@ -1,0 +1,193 @@
+"""Steps that have been recorded for one image, and running them as one plan."""
+
+from __future__ import annotations
+
+import functools
+import io
+import math
+import os
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
+
+from stoker import _core
+from stoker._graph.arguments import convert_arguments
+from stoker._graph.schema import schema_of
+from stoker._tensors.arrays import Array
+from stoker.errors import DataError
+
+# An operator, its constant arguments, how many more inputs it has, and its per-sample arguments.
+Form: TypeAlias = tuple[str, tuple[tuple[str, Any], ...], int, tuple[str, ...]]
+
+DECODER = "decoders.image_as_pillow"
+_MAX_PLANS = 1024
+# How much is recorded between two looks at who still holds a source.
+_MAX_HELD_BYTES = 32 << 20
+_MAX_RECENT_STEPS = 1 << 14
+
+
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        # What has run, while a loader is inside its data set on this thread; otherwise None.
+        self.tally: Counter[str] | None = None
+        self.runner: _core.Runner | None = None
+        self.plans: dict[tuple[Form, ...], _core.Plan] = {}
+        self.recent: list[weakref.ref[Step]] = []
+        self.held_bytes = 0
+
+
+thread = _ThreadState()
+os.register_at_fork(after_in_child=lambda: setattr(thread, "runner", None))
+
+
+def count(key: str) -> None:
+    if thread.tally is not None:
+        thread.tally[key] += 1
+
+
+@functools.cache
+def _per_sample(operator: str) -> frozenset[str]:
+    return frozenset(x.name for x in schema_of(operator).params.values() if x.per_sample)
+
+
+def _graph_of(forms: Sequence[Form], is_file: bool) -> _core.Graph:
+    """The first source is the image. Each step's node comes right after its own sources."""
+    graph = _core.Graph()
+
+    def add(operator: str, inputs: list[_core.Port], arguments: dict[str, Any]) -> _core.Port:
+        return graph.add(operator, inputs, arguments, b"a deferred image", False), 0
+
+    port = add("external_source", [], {} if is_file else {"layout": [b"HWC"]})
+    for operator, constants, input_count, names in forms:
+        inputs = [add("external_source", [], {}) for _ in range(input_count)]
+        arguments = {name: add("external_source", [], {}) for name in names}
+        arguments |= convert_arguments(operator, dict(constants))
+        port = add(operator, [port, *inputs], arguments)
+    graph.add_output(port)
+    return graph
+
+
+def _run(forms: tuple[Form, ...], inputs: list[Any], out: Array, is_file: bool) -> None:
+    if thread.runner is None or len(thread.plans) >= _MAX_PLANS:
+        thread.runner, thread.plans = _core.Runner(), {}
+    if (plan := thread.plans.get(forms)) is None:
+        plan = thread.plans[forms] = thread.runner.add(_graph_of(forms, is_file))
+    elapsed_ns = thread.runner.run(plan, inputs, out)
+    if (tally := thread.tally) is not None:
+        node = 0
+        for operator, _, input_count, names in forms:
+            node += input_count + len(names) + 1
+            tally["runs " + operator] += 1
+            tally["ns " + operator] += elapsed_ns[node]
+
+
+def is_intact_jpeg(file: bytes) -> bool:
+    answer = np.empty((), np.bool_)
+    _run((("is_intact_jpeg", (), 0, ()),), [file], answer, is_file=True)
+    return bool(answer)
+
+
+class Step:
+    """Bytes in HWC order that can be made from those of `parent`. Its result never changes, so any
+    number of images and tensors may share it."""
+
+    __slots__ = ("__weakref__", "data", "form", "parent", "shape", "source_bytes", "uses", "values")
+
+    def __init__(self, parent: Step | None, shape: tuple[int, ...], source_bytes: int) -> None:
+        self.parent, self.shape, self.source_bytes = parent, shape, source_bytes
+        self.data: Any = None  # the result if it is kept, or a file
+        self.form: Form = ("", (), 0, ())
+        self.values: Sequence[Any] = ()
+        self.uses = 0
+
+    @staticmethod
+    def source(data: Array) -> Step:
+        """Of pixels or a file that nothing will change."""
+        thread.held_bytes += data.nbytes
+        if thread.held_bytes > _MAX_HELD_BYTES:
+            _let_go_of_sources()
+        step = Step(None, data.shape, data.nbytes)
+        step.data = data
+        return step
+
+    def then(
+        self,
+        operator: str,
+        arguments: Mapping[str, Any],
+        inputs: Sequence[Any],
+        shape: tuple[int, ...],
+    ) -> Step:
+        """Arguments that may vary by sample become inputs, so that one plan serves all values."""
+        per_sample, constants, names, values = _per_sample(operator), [], [], list(inputs)
+        for name, given in arguments.items():
+            value = tuple(given) if type(given) is list else given
+            if name in per_sample:
+                names.append(name)
+                values.append(value)
+            else:
+                constants.append((name, value))
+        step = Step(self, shape, self.source_bytes)
+        step.form, step.values = (operator, tuple(constants), len(inputs), tuple(names)), values
+        self.uses += 1
+        thread.recent.append(weakref.ref(step))
+        if len(thread.recent) > _MAX_RECENT_STEPS:
+            _let_go_of_sources()
+        return step
+
+    def pixels(self) -> Array:
+        """The result, which must not be written to."""
+        self.uses += 1
+        if self.data is None and self.uses > 1:
+            self.keep()
+        return self.write(np.empty(self.shape, np.uint8)) if self.data is None else self.data  # type: ignore[no-any-return]
+
+    def keep(self) -> None:
+        self.data = self.write(np.empty(self.shape, np.uint8))
+        self.parent, self.values, self.source_bytes = None, (), self.data.nbytes
+
+    def write(self, out: Array) -> Array:
+        """Runs the steps since the last result that is kept. One that several steps read is made
+        whole and kept, so all views of an image share its decoding."""
+        steps, start = [self], self.parent
+        assert start
+        while start.data is None and start.uses == 1:
+            steps.append(start)
+            start = start.parent
+            assert start
+        if start.data is None:
+            start.keep()
+        steps.reverse()
+        inputs = [start.data, *(value for step in steps for value in step.values)]
+        is_file = steps[0].form[0] == DECODER
+        try:
+            _run(tuple([step.form for step in steps]), inputs, out, is_file)
+        except DataError as error:
+            if error.operator != DECODER:
+                raise
+            steps[0].data = _decode_with_pillow(start.data, steps[0].shape)
+            if steps[0] is not self:
+                return self.write(out)
+            out[...] = self.data
+        return out
+
+
+def _decode_with_pillow(file: Array, shape: tuple[int, ...]) -> Array:
+    """Decoders differ in what they make of damage."""
+    count("python Pillow decoded a damaged JPEG")
+    return np.asarray(JpegImageFile(io.BytesIO(file.data))).reshape(shape)
+
+
+def _let_go_of_sources() -> None:
+    """A thumbnail in a cache or a shuffle buffer must not hold on to a large file. Later steps go
+    first, so those that only they held are gone before their turn."""
+    recent, thread.recent, thread.held_bytes = thread.recent, [], 0
+    for reference in reversed(recent):
+        step = reference()
+        if step and step.data is None and math.prod(step.shape) < step.source_bytes:
+            step.keep()
+        del step
