@@ -1,5 +1,8 @@
 """torchvision's data sets over pictures of our own, and their transforms run natively."""
 
+import random
+from collections.abc import Mapping
+
 import numpy as np
 import PIL.Image
 import torch
@@ -39,3 +42,27 @@ def assert_same(ours, theirs, tolerance=0):
     assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
     tolerance = max(tolerance, 1e-6 * (ours.dtype.kind == "f"))
     np.testing.assert_allclose(ours.astype(float), theirs.astype(float), rtol=0, atol=tolerance)
+
+
+def assert_equal(ours, theirs):
+    """Samples or batches, of the same classes and bit for bit."""
+    assert type(ours) is type(theirs)
+    if isinstance(theirs, Mapping):
+        assert list(ours) == list(theirs)
+        assert_equal(list(ours.values()), list(theirs.values()))
+    elif isinstance(theirs, list | tuple):
+        for pair in zip(ours, theirs, strict=True):
+            assert_equal(*pair)
+    elif isinstance(theirs, torch.Tensor):
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=0, equal_nan=True)
+    elif isinstance(theirs, PIL.Image.Image):
+        assert (ours.mode, ours.info) == (theirs.mode, theirs.info)
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+    else:
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def seed_all(seed):
+    torch.manual_seed(seed)
+    random.seed(seed)
+    np.random.seed(seed)

@@ -4,12 +4,18 @@
 
 #include "base/arith.h"
 #include "kernels/color/enhance.h"
+#include "kernels/color/rgb_block.h"
 
 #include <string.h>
 
+static inline float mix(float baseline, float own, float factor)
+{
+    return baseline + factor * (own - baseline);
+}
+
 static inline uint8_t blend(float baseline, float own, float factor)
 {
-    const float mixed = baseline + factor * (own - baseline);
+    const float mixed = mix(baseline, own, factor);
     const float raised = STK_MAX(mixed, 0.0f);
 
     return (uint8_t)(int32_t)STK_MIN(raised, 255.0f);
@@ -32,13 +38,20 @@ static void scale_levels(stk_byte_table *table, uint8_t pivot, float factor)
 
 static void saturate(uint8_t *rgb, int64_t pixels, float factor)
 {
-    for (int64_t i = 0; i < pixels; i++, rgb += 3) {
-        const float red = rgb[0], green = rgb[1], blue = rgb[2];
-        const float grey = (float)grey_of(red, green, blue);
+    float_block p;
 
-        rgb[0] = blend(grey, red, factor);
-        rgb[1] = blend(grey, green, factor);
-        rgb[2] = blend(grey, blue, factor);
+    for (; pixels > 0; pixels -= BLOCK, rgb += 3 * BLOCK) {
+        const int count = (int)STK_MIN(pixels, BLOCK);
+
+        load_floats(&p, rgb, count);
+        for (int i = 0; i < count; i++) {
+            const float grey = (float)grey_of(p.red[i], p.green[i], p.blue[i]);
+
+            p.red[i] = mix(grey, p.red[i], factor);
+            p.green[i] = mix(grey, p.green[i], factor);
+            p.blue[i] = mix(grey, p.blue[i], factor);
+        }
+        store_floats(rgb, &p, count);
     }
 }
 
@@ -57,13 +70,7 @@ static void sharpen(uint8_t *restrict to, const uint8_t *restrict from, int64_t 
     }
 }
 
-/* Hue goes a block at a time, with a plane for each channel, in loops that fit the registers. */
-enum { BLOCK = 256 };
-
-typedef struct {
-    uint8_t red[BLOCK], green[BLOCK], blue[BLOCK];
-} rgb_block;
-
+/* Hue goes through loops that each fit the registers. */
 typedef struct {
     uint8_t hue[BLOCK], saturation[BLOCK], value[BLOCK];
 } hsv_block;
@@ -130,36 +137,30 @@ static void shift_hue(uint8_t *interleaved, int64_t pixels, uint8_t shift)
         rgb_block rgb;
         hsv_block hsv;
 
-        for (int64_t i = 0; i < count; i++) {
-            rgb.red[i] = bytes[3 * i];
-            rgb.green[i] = bytes[3 * i + 1];
-            rgb.blue[i] = bytes[3 * i + 2];
-        }
+        split_rgb(&rgb, bytes, count);
         to_hsv(&hsv, &rgb, count);
         to_rgb(&rgb, &hsv, count, shift);
-        for (int64_t i = 0; i < count; i++) {
-            bytes[3 * i] = rgb.red[i];
-            bytes[3 * i + 1] = rgb.green[i];
-            bytes[3 * i + 2] = rgb.blue[i];
-        }
+        join_rgb(bytes, &rgb, count);
     }
 }
 
 static int64_t sum_greys(const uint8_t *from, int64_t pixels, int64_t channels)
 {
-    enum { MOST_AT_ONCE = INT32_MAX / UINT8_MAX };
     int64_t total = 0;
+    float_block p;
 
-    for (int64_t start = 0; start < pixels; start += MOST_AT_ONCE) {
-        const int64_t end = STK_MIN(start + MOST_AT_ONCE, pixels);
+    for (; pixels > 0; pixels -= BLOCK, from += channels * BLOCK) {
+        const int count = (int)STK_MIN(pixels, BLOCK);
         int32_t sum = 0;
 
-        if (channels == 1)
-            for (int64_t i = start; i < end; i++)
+        if (channels == 1) {
+            for (int i = 0; i < count; i++)
                 sum += from[i];
-        else
-            for (int64_t i = start; i < end; i++)
-                sum += grey_of(from[3 * i], from[3 * i + 1], from[3 * i + 2]);
+        } else {
+            load_floats(&p, from, count);
+            for (int i = 0; i < count; i++)
+                sum += grey_of(p.red[i], p.green[i], p.blue[i]);
+        }
         total += sum;
     }
     return total;

@@ -3,16 +3,11 @@
 #define STK_KERNELS_COLOR_TORCH_LOOPS_H
 
 #include "base/arith.h"
+#include "kernels/color/rgb_block.h"
 #include "kernels/color/torch.h"
 
+#include <float.h>
 #include <math.h>
-
-/* Pixels go a block at a time, with a plane for each channel. */
-enum { BLOCK = 256 };
-
-typedef struct {
-    float red[BLOCK], green[BLOCK], blue[BLOCK];
-} planes;
 
 STK_SPECIALIZED float add_product(float sum, float a, float b, bool is_fused)
 {
@@ -43,25 +38,31 @@ static void scale_levels(stk_byte_table *table, float pivot, stk_torch_blend ble
         table->at[level] = to_byte(mix((float)level, pivot, blend, blend.is_v2));
 }
 
-STK_SPECIALIZED void saturate_as(uint8_t *restrict to, const uint8_t *restrict from, int64_t pixels,
-                                 stk_torch_blend blend, bool is_v2)
+STK_SPECIALIZED void saturate_block(float_block *p, int count, stk_torch_blend blend, bool is_v2)
 {
-    for (int64_t i = 0; i < 3 * pixels; i += 3) {
-        const float red = from[i], green = from[i + 1], blue = from[i + 2];
-        const float grey = (float)grey_of(red, green, blue, is_v2);
+    for (int i = 0; i < count; i++) {
+        const float grey = (float)grey_of(p->red[i], p->green[i], p->blue[i], is_v2);
 
-        to[i] = to_byte(mix(red, grey, blend, is_v2));
-        to[i + 1] = to_byte(mix(green, grey, blend, is_v2));
-        to[i + 2] = to_byte(mix(blue, grey, blend, is_v2));
+        p->red[i] = mix(p->red[i], grey, blend, is_v2);
+        p->green[i] = mix(p->green[i], grey, blend, is_v2);
+        p->blue[i] = mix(p->blue[i], grey, blend, is_v2);
     }
 }
 
 static void saturate(uint8_t *to, const uint8_t *from, int64_t pixels, stk_torch_blend blend)
 {
-    if (blend.is_v2)
-        saturate_as(to, from, pixels, blend, true);
-    else
-        saturate_as(to, from, pixels, blend, false);
+    float_block p;
+
+    for (; pixels > 0; pixels -= BLOCK, from += 3 * BLOCK, to += 3 * BLOCK) {
+        const int count = (int)STK_MIN(pixels, BLOCK);
+
+        load_floats(&p, from, count);
+        if (blend.is_v2)
+            saturate_block(&p, count, blend, true);
+        else
+            saturate_block(&p, count, blend, false);
+        store_floats(to, &p, count);
+    }
 }
 
 static void sharpen(uint8_t *restrict to, const uint8_t *restrict from, int64_t count,
@@ -86,22 +87,23 @@ STK_SPECIALIZED float hue_of(float red, float green, float blue, float high, flo
     const float ahead = is_red ? blue : is_green ? red : green;
     const float behind = is_red ? green : is_green ? blue : red;
     const float start = is_red ? 0.0f : is_green ? 2.0f : 4.0f;
-    const float divisor = span == 0 ? 1 : span;
+    const float divisor = STK_MAX(span, FLT_MIN);
     const float sixths = start + (high - ahead) / divisor - (high - behind) / divisor;
     const float turns = (is_v2 ? sixths * (1.0f / 6) : sixths / 6) + 1;
 
-    return turns >= 1 ? turns - 1 : turns;
+    return turns - floorf(turns);
 }
 
 /* A channel is high for two sixths of a turn, falls for one, is low for two, and rises for one. */
-STK_SPECIALIZED float level_in(int32_t sector, float high, float falling, float low, float rising)
+STK_SPECIALIZED float level_in(float sector, float high, float falling, float low, float rising)
 {
-    const float level = sector == 1 ? falling : sector == 4 ? rising : high;
+    const float outer = sector == 1 ? falling : high, inner = sector == 4 ? rising : outer;
 
-    return sector >> 1 == 1 ? low : level;
+    return fabsf(sector - 2.5f) < 1 ? low : inner;
 }
 
-STK_SPECIALIZED void turn_block(planes *restrict p, int count, float turns, bool is_v2)
+/* In place: red becomes the hue, green the saturation, and blue the value. */
+STK_SPECIALIZED void to_hsv(float_block *p, int count, bool is_v2)
 {
     for (int i = 0; i < count; i++) {
         const float red = is_v2 ? p->red[i] * (1.0f / 255) : p->red[i] / 255;
@@ -109,55 +111,68 @@ STK_SPECIALIZED void turn_block(planes *restrict p, int count, float turns, bool
         const float blue = is_v2 ? p->blue[i] * (1.0f / 255) : p->blue[i] / 255;
         const float upper = STK_MAX(red, green), lower = STK_MIN(red, green);
         const float high = STK_MAX(upper, blue), span = high - STK_MIN(lower, blue);
-        const float saturation = span / (span == 0 ? 1 : high);
-        const float shifted = hue_of(red, green, blue, high, span, is_v2) + turns;
-        const float sixths = 6 * (shifted + (shifted < 0 ? 1.0f : shifted >= 1 ? -1.0f : 0.0f));
-        const int32_t whole = (int32_t)sixths, sector = whole == 6 ? 0 : whole;
-        const float part = sixths - (float)whole, drop = saturation * part;
-        const float falling = (1 - drop) * high, low = (1 - saturation) * high;
-        const float rising = (is_v2 ? drop + (1 - saturation) : 1 - saturation * (1 - part)) * high;
 
-        p->red[i] = level_in(sector, high, falling, low, rising);
-        p->green[i] = level_in(sector + (sector < 2 ? 4 : -2), high, falling, low, rising);
-        p->blue[i] = level_in(sector + (sector < 4 ? 2 : -4), high, falling, low, rising);
+        p->red[i] = hue_of(red, green, blue, high, span, is_v2);
+        p->green[i] = span / STK_MAX(high, FLT_MIN);
+        p->blue[i] = high;
     }
 }
 
-static void shift_hue(uint8_t *restrict to, const uint8_t *restrict from, int64_t pixels,
-                      float turns, bool is_v2)
+STK_SPECIALIZED void to_rgb(float_block *p, int count, float turns, bool is_v2)
 {
     const float white = 255.999f;
-    planes p;
+
+    for (int i = 0; i < count; i++) {
+        const float shifted = p->red[i] + turns, saturation = p->green[i], high = p->blue[i];
+        const float sixths = 6 * (shifted - floorf(shifted)), whole = floorf(sixths);
+        const float part = sixths - whole, drop = saturation * part, sector = whole < 6 ? whole : 0;
+        const float falling = (1 - drop) * high, low = (1 - saturation) * high;
+        const float rising = (is_v2 ? drop + (1 - saturation) : 1 - saturation * (1 - part)) * high;
+        const float green = sector + (sector < 2 ? 4.0f : -2.0f);
+        const float blue = sector + (sector < 4 ? 2.0f : -4.0f);
+
+        p->red[i] = level_in(sector, high, falling, low, rising) * white;
+        p->green[i] = level_in(green, high, falling, low, rising) * white;
+        p->blue[i] = level_in(blue, high, falling, low, rising) * white;
+    }
+}
+
+static void shift_hue(uint8_t *to, const uint8_t *from, int64_t pixels, float turns, bool is_v2)
+{
+    float_block p;
 
     for (; pixels > 0; pixels -= BLOCK, from += 3 * BLOCK, to += 3 * BLOCK) {
         const int count = (int)STK_MIN(pixels, BLOCK);
 
-        for (int64_t i = 0; i < count; i++) {
-            p.red[i] = from[3 * i];
-            p.green[i] = from[3 * i + 1];
-            p.blue[i] = from[3 * i + 2];
+        load_floats(&p, from, count);
+        if (is_v2) {
+            to_hsv(&p, count, true);
+            to_rgb(&p, count, turns, true);
+        } else {
+            to_hsv(&p, count, false);
+            to_rgb(&p, count, turns, false);
         }
-        if (is_v2)
-            turn_block(&p, count, turns, true);
-        else
-            turn_block(&p, count, turns, false);
-        for (int64_t i = 0; i < count; i++) {
-            to[3 * i] = (uint8_t)(int32_t)(p.red[i] * white);
-            to[3 * i + 1] = (uint8_t)(int32_t)(p.green[i] * white);
-            to[3 * i + 2] = (uint8_t)(int32_t)(p.blue[i] * white);
-        }
+        store_floats(to, &p, count);
     }
 }
 
 static int64_t sum_greys(const uint8_t *rgb, int64_t pixels, bool is_v2)
 {
-    int64_t sum = 0;
+    int64_t total = 0;
+    float_block p;
 
-    for (int64_t i = 0; is_v2 && i < pixels; i++)
-        sum += grey_of(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], true);
-    for (int64_t i = 0; !is_v2 && i < pixels; i++)
-        sum += grey_of(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], false);
-    return sum;
+    for (; pixels > 0; pixels -= BLOCK, rgb += 3 * BLOCK) {
+        const int count = (int)STK_MIN(pixels, BLOCK);
+        int32_t sum = 0;
+
+        load_floats(&p, rgb, count);
+        for (int i = 0; is_v2 && i < count; i++)
+            sum += grey_of(p.red[i], p.green[i], p.blue[i], true);
+        for (int i = 0; !is_v2 && i < count; i++)
+            sum += grey_of(p.red[i], p.green[i], p.blue[i], false);
+        total += sum;
+    }
+    return total;
 }
 
 /* clang-format off */

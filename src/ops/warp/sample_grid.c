@@ -1,19 +1,22 @@
-/* sample_grid: torchvision's warps of a tensor. PyTorch makes the grid, because its last bits,
- * which settle ties between pixels, depend on the machine's BLAS. */
+/* sample_grid: torchvision's warps of a tensor. The last bits of its grid settle ties between
+ * pixels, and depend on the machine's BLAS. So PyTorch makes the grid where it is at hand. */
+#include "kernels/convert/convert.h"
 #include "kernels/warp/grid.h"
 #include "ops/color/picture.h"
 #include "ops/common/arguments.h"
 #include "tensor/tensor.h"
 
 typedef struct {
-    const stk_tensor *grid;
+    const stk_tensor *grid, *matrix;
     bool linear, is_v2;
     stk_floats fill;
 } grid_args;
 
 static const stk_param params[] = {
-    STK_PARAM(TENSOR, grid_args, grid, .required = true, .per_sample = true,
+    STK_PARAM(TENSOR, grid_args, grid, .optional = true, .per_sample = true,
               .doc = "Float32 (height, width, 2): the x and y of each pixel, from -1 to 1."),
+    STK_PARAM(TENSOR, grid_args, matrix, .optional = true, .per_sample = true,
+              .doc = "Instead of `grid`: that of `affine_matrix`, for a result of the same size."),
     STK_PARAM(BOOL, grid_args, linear, .doc = "Whether to blend four pixels, or pick one."),
     STK_PARAM(BOOL, grid_args, is_v2, .doc = "Whether to round as the second interface does."),
     STK_PARAM(FLOATS, grid_args, fill, .optional = true, .per_sample = true, .min_count = 1,
@@ -21,13 +24,25 @@ static const stk_param params[] = {
     {0},
 };
 
+static stk_status infer(stk_workspace *ws)
+{
+    const grid_args *args = stk_args(ws);
+
+    STK_TRY(stk_describe_still_picture(ws));
+    for (int axis = 0; stk_given(ws, &args->grid) && axis < 2; axis++)
+        stk_output(ws, 0)->shape[axis] = STK_UNKNOWN;
+    return STK_OK;
+}
+
 static stk_status setup(stk_workspace *ws)
 {
     const grid_args *args = stk_args(ws);
     const stk_tensor *grid = args->grid, *in = stk_input(ws, 0);
 
     STK_TRY(stk_describe_still_picture(ws));
-    if (grid->type != STK_FLOAT32 || grid->ndim != 3 || grid->shape[2] != 2)
+    if (grid ? args->matrix != NULL : !args->matrix || stk_tensor_volume(args->matrix) != 6)
+        return stk_fail(STK_ERROR_ARGUMENT, "needs either 'grid' or a 'matrix' of 6 numbers");
+    if (grid && (grid->type != STK_FLOAT32 || grid->ndim != 3 || grid->shape[2] != 2))
         return stk_fail(STK_ERROR_ARGUMENT, "'grid' must be float32 (height, width, 2), not %s",
                         stk_describe(grid).text);
     if (stk_tensor_volume(in) == 0 || stk_tensor_volume(in) > INT32_MAX / 2)
@@ -35,9 +50,36 @@ static stk_status setup(stk_workspace *ws)
     if (args->fill.count > 1 && args->fill.count != in->shape[2])
         return stk_fail(STK_ERROR_ARGUMENT, "'fill' has %d values, but the input is %s",
                         (int)args->fill.count, stk_describe(in).text);
-    stk_output(ws, 0)->shape[0] = grid->shape[0];
-    stk_output(ws, 0)->shape[1] = grid->shape[1];
+    for (int axis = 0; grid && axis < 2; axis++)
+        stk_output(ws, 0)->shape[axis] = grid->shape[axis];
     return STK_OK;
+}
+
+/* torchvision counts from the middle of a tensor, and not from its corner. */
+static const float *make_grid(stk_workspace *ws, const stk_tensor *matrix, int height, int width)
+{
+    const double middle[] = {width / 2.0, height / 2.0};
+    float *points = stk_scratch(ws, 2 * sizeof(float) * (size_t)height * (size_t)width), map[2][3];
+
+    for (int axis = 0; axis < 2; axis++) {
+        double row[3];
+        for (int i = 0; i < 3; i++)
+            row[i] = stk_number_at(matrix, 3 * axis + i);
+        row[2] += row[0] * middle[0] + row[1] * middle[1] - middle[axis];
+        for (int i = 0; i < 3; i++)
+            map[axis][i] = (float)row[i] / (float)middle[axis];
+    }
+    for (int y = 0; points && y < height; y++) {
+        const float down = (float)y - (float)(height - 1) / 2;
+        float *point = points + 2 * (int64_t)y * width;
+
+        for (int x = 0; x < width; x++, point += 2) {
+            const float across = (float)x - (float)(width - 1) / 2;
+            point[0] = across * map[0][0] + down * map[0][1] + map[0][2];
+            point[1] = across * map[1][0] + down * map[1][1] + map[1][2];
+        }
+    }
+    return points;
 }
 
 static stk_status run(stk_workspace *ws)
@@ -48,13 +90,16 @@ static stk_status run(stk_workspace *ws)
                           .height = (int32_t)in->shape[0],
                           .width = (int32_t)in->shape[1],
                           .channels = (int32_t)in->shape[2],
-                          .points = args->grid->data,
                           .to = out->data,
                           .count = out->shape[0] * out->shape[1],
                           .linear = args->linear,
                           .fills = args->fill.count > 0,
                           .is_v2 = args->is_v2};
 
+    task.points =
+        args->grid ? args->grid->data : make_grid(ws, args->matrix, task.height, task.width);
+    if (!task.points && task.count > 0)
+        return STK_ERROR_MEMORY;
     for (int channel = 0; channel < task.channels; channel++)
         task.fill[channel] = STK_NTH_OR(args->fill, channel, 0);
     stk_sample_grid(stk_simd_level(), &task);
@@ -71,6 +116,7 @@ const stk_op stk_op_sample_grid = {
     .params = params,
     .args_size = sizeof(grid_args),
     .traits = STK_OP_HIDDEN,
+    .infer = infer,
     .setup = setup,
     .run = run,
 };

@@ -15,8 +15,8 @@ from stoker.plugin.torchvision._report import Board, explain_deferred
 
 
 class Fetcher:
-    """What it gives has all its pixels. Each sample is made as soon as the data set has given it,
-    so that a worker holds one file at a time."""
+    """What it gives has all its pixels. They are made once the data set has given a whole batch,
+    since Python runs faster when decoding does not keep emptying the caches."""
 
     def __init__(self, dataset: Any, replaces: bool = False, board: Board | None = None) -> None:
         self.dataset, self.replaces, self.board = dataset, replaces, board or Board()
@@ -49,10 +49,11 @@ class Fetcher:
             self.board.tally["samples"] += len(indices)
             if self.replaces:
                 length = len(self.dataset)
-                return [writer.add(item_or_substitute(load, x, length, found)) for x in indices]
-            if not getattr(self.dataset, "__getitems__", None):
-                return [writer.add(load(x)) for x in indices]
-            samples = self.dataset.__getitems__(indices)
+                samples = [item_or_substitute(load, x, length, found) for x in indices]
+            elif getattr(self.dataset, "__getitems__", None):
+                samples = self.dataset.__getitems__(indices)
+            else:
+                samples = [load(x) for x in indices]
             return [*map(writer.add, samples)] if type(samples) is list else realize_all(samples)
 
     def open_stream(self) -> Iterator[Any]:
@@ -68,7 +69,7 @@ class Fetcher:
 
     def next_items(self, stream: Iterator[Any], count: int, writer: BatchWriter) -> list[Any]:
         with self._timed("fetching"), deferring(self.board.tally):
-            samples = [*map(writer.add, itertools.islice(stream, count))]
+            samples = [*map(writer.add, list(itertools.islice(stream, count)))]
             self.board.tally["samples"] += len(samples)
         return samples
 

@@ -31,6 +31,10 @@ class Position:
     workers: list[str] = field(default_factory=list)
     latest_workers: list[str] = field(default_factory=list)  # not stored
 
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """For the pickles of Stoker 0.1.0, which lack the later fields."""
+        vars(self).update(vars(Position()), **fields)
+
     def following(self, is_persistent: bool) -> "Position":
         """The start of the next epoch, or of this one again if nothing was taken from it."""
         start = Position(self.epoch + (self.batches > 0))

@@ -49,15 +49,20 @@ class Picture(NamedTuple):
         return self._replace(node=node, **changes)
 
     def then(
-        self, operator: str, arguments: dict[str, Any], *inputs: Any, **changes: Any
+        self,
+        operator: str,
+        arguments: dict[str, Any],
+        *inputs: Any,
+        size: tuple[int, int] | None = None,
+        channels: int = 0,
     ) -> Picture:
-        """After one more operator, which takes the picture and then `inputs`."""
-        node, channels, size, *rest = self._replace(**changes) if changes else self
+        """After one more operator, on the picture and `inputs`, which may change its shape."""
+        node, size, channels = self.node, size or self.size, channels or self.channels
         if isinstance(node, Step):
             node = node.then(operator, arguments, inputs, (*size, channels))  # type: ignore[misc]
         else:
             node = call(operator, [node, *inputs], arguments)
-        return Picture(node, channels, size, *rest)  # type: ignore[arg-type]
+        return Picture(node, channels, size, *self[3:])  # type: ignore[arg-type]
 
     def need_pil(self) -> None:
         if self.kind is not Kind.PIL:

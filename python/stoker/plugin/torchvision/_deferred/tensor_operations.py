@@ -1,4 +1,4 @@
-"""The twins of PyTorch's own operations, which is all that crops, flips, pads and `Normalize` use."""
+"""The twins of PyTorch's own operations: arithmetic, crops, flips, pads and stacking."""
 
 import math
 import operator

@@ -47,11 +47,12 @@ class Frame(NamedTuple):
         return self.picture.then("map_levels", {}, self.table.numpy()[:, 0])
 
     def write(self, out: torch.Tensor) -> None:
-        word = _WORDS[out.element_size()]  # NumPy has no bfloat16.
-        arguments = {"tables": self.levels().view(word).numpy()}
-        self.picture.node.then("look_up_planes", arguments, (), out.shape).write(
-            out.view(word).numpy()
-        )
+        table = self.levels()
+        if table.dtype not in (torch.float32, torch.uint8):  # NumPy has no bfloat16.
+            table, out = (x.view(_WORDS[x.element_size()]) for x in (table, out))
+        array = out.numpy()
+        step = self.picture.node.then("look_up_planes", {"tables": table.numpy()}, (), array.shape)
+        step.write(array)
 
 
 class Contents(NamedTuple):

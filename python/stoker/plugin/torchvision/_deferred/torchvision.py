@@ -41,8 +41,10 @@ from stoker.plugin.torchvision._transforms import color
 from stoker.plugin.torchvision._transforms.blurring import gaussian_blur
 from stoker.plugin.torchvision._transforms.padding import pad
 from stoker.plugin.torchvision._transforms.resizing import as_torch, resize
+from stoker.plugin.torchvision._transforms.warps import on_grid
 
 _PACKAGE = "torchvision.transforms"
+_MAX_TABLES = 256
 _to_pil_image = functional.to_pil_image
 _twins: dict[Any, Callable[..., Any]] = {}  # by the original
 
@@ -71,8 +73,10 @@ def _twin_in_both(name: str) -> Callable[[Function], Function]:
 
 
 def as_tensor(frame: Frame, is_interleaved: bool, kind: type = torch.Tensor) -> DeferredTensor:
-    nothing = Contents((), torch.Size(), torch.uint8, is_interleaved)
-    return deferred_tensor(with_frames(nothing, [frame], is_interleaved), kind)
+    picture = frame.picture
+    assert picture.size
+    shape, dtype = torch.Size((picture.channels, *picture.size)), frame.levels().dtype
+    return deferred_tensor(Contents((frame,), shape, dtype, is_interleaved), kind)
 
 
 @functools.cache
@@ -82,7 +86,10 @@ def _unit_levels(channels: int, dtype: torch.dtype) -> torch.Tensor:
 
 @_twin_of(functional, "to_tensor")
 def _to_tensor(pic: Any) -> Any:
-    picture = picture_of(pic)
+    return as_unit_floats(picture_of(pic))
+
+
+def as_unit_floats(picture: Picture) -> Any:
     table = _unit_levels(picture.channels, torch.get_default_dtype())
     return as_tensor(Frame(picture, table), is_interleaved=False)
 
@@ -129,12 +136,15 @@ for _module, _names in (
         _twin_of(_module, _name)(functools.partial(_on_a_copy, getattr(_module, _name, None)))
 
 
+def safe_turns(hue_factor: float) -> float:
+    """The middle of its 255th of a turn, from which rounding to a float32 cannot move it."""
+    return (int(hue_factor * 255) + math.copysign(0.5, hue_factor)) / 255
+
+
 @_twin_of(_functional_pil, "adjust_hue")
 def _hue_of_image(img: Any, hue_factor: float) -> Any:
     need(-0.5 <= hue_factor <= 0.5 and isinstance(img, Image.Image) and img.mode == "RGB")
-    shift = int(hue_factor * 255)  # The middle of its step is safe from rounding to a float.
-    turns = min(max((shift + math.copysign(0.5, hue_factor)) / 255, -0.5), 0.5)
-    return deferred_image(color.hue(picture_of(img), turns))
+    return deferred_image(color.hue(picture_of(img), safe_turns(hue_factor)))
 
 
 @_twin_of(_functional_pil, "to_grayscale")
@@ -151,6 +161,41 @@ def _pad_image(img: Any, padding: Any, fill: Any = 0, padding_mode: str = "const
     need(padding_mode in ("constant", "edge", "reflect", "symmetric"))
     need(0 <= min(margins) <= max(margins) < reach)
     return deferred_image(pad(picture_of(img), margins, fill, padding_mode))
+
+
+# On the levels of any tensor. Its operations have twins too, but these results can be remembered.
+
+_tables: dict[Any, tuple[Any, torch.Tensor]] = {}  # with the table whose id is in the key
+
+
+def _as_key(value: Any) -> Any:
+    if isinstance(value, torch.Tensor):
+        need(value.ndim <= 1)
+        return value.dtype, _as_key(value.tolist())
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _on_levels(original: Callable[..., Any], tensor: Any, *arguments: Any, **named: Any) -> Any:
+    contents = contents_of(tensor)
+    need(len(contents.frames) == 1 and not named.get("inplace") and True not in arguments[2:])
+    levels = contents.frames[0].levels()
+    key = original, id(levels), *map(_as_key, arguments), *named, *map(_as_key, named.values())
+    if key not in _tables:
+        if len(_tables) >= _MAX_TABLES:
+            _tables.clear()
+        _tables[key] = levels, original(levels, *arguments, **named)
+    table = _tables[key][1]
+    need(table is not levels and table.shape == levels.shape and not table.is_complex())
+    frames = (Frame(contents.frames[0].picture, table),)
+    return deferred_tensor(Contents(frames, contents.shape, table.dtype, contents.is_interleaved))
+
+
+for _module, _names in (
+    (functional, "normalize convert_image_dtype"),
+    (functional_v2, "normalize_image to_dtype_image"),
+):
+    for _name in _names.split():
+        _twin_of(_module, _name)(functools.partial(_on_levels, getattr(_module, _name)))
 
 
 # On uint8 tensors.
@@ -175,14 +220,6 @@ def _mapped(tensor: Any, step: Callable[[Picture], Picture], keeps_layout: bool 
     return deferred_tensor(with_frames(contents, frames, keeps_layout and contents.is_interleaved))
 
 
-_ADJUSTMENTS = ("brightness", "contrast", "saturation", "hue", "sharpness", "autocontrast")
-
-
-def _adjusted(picture: Picture, name: str, amount: float, is_v2: bool) -> Picture:
-    arguments = {"kind": _ADJUSTMENTS.index(name), "amount": float(amount), "is_v2": is_v2}
-    return picture.then("adjust_as_torch", arguments)
-
-
 def _adjust(name: str, is_v2: bool, image: Any, *arguments: Any, **named: Any) -> Any:
     (amount,) = (*arguments, *named.values())
     need(isinstance(amount, int | float) and set(named) <= {f"{name}_factor"})
@@ -191,16 +228,18 @@ def _adjust(name: str, is_v2: bool, image: Any, *arguments: Any, **named: Any) -
     # torchvision hands the very tensor back where there is nothing to do.
     need(channels == 3 or name not in ("saturation", "hue"))
     need(min(height, width) > 2 or name != "sharpness")
-    return _mapped(image, lambda x: _adjusted(x, name, amount, is_v2), keeps_layout=name != "hue")
+    return _mapped(
+        image, lambda x: color.on_tensor(x, name, float(amount), is_v2), keeps_layout=name != "hue"
+    )
 
 
-for _name in _ADJUSTMENTS[:-1]:
+for _name in ("brightness", "contrast", "saturation", "hue", "sharpness"):
     _twin_in_both(f"adjust_{_name}")(functools.partial(_adjust, _name))
 
 
 @_twin_in_both("autocontrast")
 def _autocontrast(is_v2: bool, image: Any) -> Any:
-    return _mapped(image, lambda x: _adjusted(x, "autocontrast", 0, is_v2))
+    return _mapped(image, lambda x: color.on_tensor(x, "autocontrast", 0, is_v2))
 
 
 @_twin_in_both("equalize")
@@ -220,7 +259,7 @@ def _grey_tensor(is_v2: bool, image: Any, num_output_channels: int = 1) -> Any:
     need(image.shape[-3] == 3 and num_output_channels in (1, 3))
 
     def step(picture: Picture) -> Picture:
-        grey = _adjusted(picture, "saturation", 0, is_v2)
+        grey = color.on_tensor(picture, "saturation", 0, is_v2)
         return color.with_channels(grey, num_output_channels)
 
     return _mapped(image, step, keeps_layout=False)
@@ -256,11 +295,8 @@ def _resize(
 
 def _sample_grid(is_v2: bool, img: Any, grid: Any, mode: str, fill: Any) -> Any:
     """All of the affine and perspective transforms end here."""
-    need(mode in ("nearest", "bilinear") and grid.dtype == torch.float32 and len(grid) == 1)
-    arguments = {"grid": grid[0].numpy(), "linear": mode == "bilinear", "is_v2": is_v2}
-    if fill is not None:
-        fills = arguments["fill"] = tuple(fill) if isinstance(fill, tuple | list) else (fill,)
-        need(len(fills) in (1, img.shape[-3]) and all(0 <= x <= 255 for x in fills))
+    need(grid.dtype == torch.float32 and len(grid) == 1)
+    arguments = {"grid": grid[0].numpy(), **on_grid(mode, fill, img.shape[-3], is_v2)}
     size = tuple(grid.shape[1:3])
     return _mapped(img, lambda x: x.then("sample_grid", arguments, size=size), keeps_layout=False)
 

@@ -1,4 +1,4 @@
-"""Transforms of colours and levels, with Pillow's arithmetic."""
+"""Transforms of colours and levels, with the arithmetic of Pillow or of torchvision's tensors."""
 
 import itertools
 import math
@@ -13,6 +13,7 @@ from stoker.plugin.torchvision._picture import Kind, NotNative, Picture, sometim
 from stoker.plugin.torchvision._translation import is_v2, translates
 
 _ADJUSTMENTS = ("brightness", "contrast", "saturation", "hue")
+_ON_TENSORS = (*_ADJUSTMENTS, "sharpness", "autocontrast")
 _ORDERS = np.array(list(itertools.permutations(range(len(_ADJUSTMENTS)))), np.int32)
 _SPACES = {1: types.GRAY, 3: types.RGB}
 
@@ -64,6 +65,17 @@ def equalize(picture: Picture) -> Picture:
     return _mapped("equalize", picture, compat="pillow")
 
 
+def on_tensor(picture: Picture, name: Any, amount: Any, is_second: bool) -> Picture:
+    """An adjustment as torchvision's first or second interface makes it on a uint8 tensor. `name`
+    may be a node, which has its place in the list of them."""
+    kind = name if isinstance(name, DataNode) else _ON_TENSORS.index(name)
+    return _mapped("adjust_as_torch", picture, kind=kind, amount=amount, is_v2=is_second)
+
+
+def jitter(picture: Picture, amounts: dict[str, Any], order: Any = None) -> Picture:
+    return _mapped("enhance", picture, **amounts, **({} if order is None else {"order": order}))
+
+
 def with_channels(picture: Picture, channels: int) -> Picture:
     if channels == picture.channels:
         return picture
@@ -76,7 +88,7 @@ def grayscale(picture: Picture, channels: int) -> Picture:
     return with_channels(with_channels(picture, 1), channels)
 
 
-def _need_own_class(transform: Any, picture: Picture) -> None:
+def need_own_class(transform: Any, picture: Picture) -> None:
     if picture.kind is Kind.IMAGE and not is_v2(transform):
         raise NotNative("it is of the first interface, and is given a tv_tensors.Image")
 
@@ -84,7 +96,7 @@ def _need_own_class(transform: Any, picture: Picture) -> None:
 def _with_chance(
     transform: Any, picture: Picture, change: Callable[..., Picture], *arguments: Any
 ) -> Picture:
-    _need_own_class(transform, picture)
+    need_own_class(transform, picture)
     return sometimes(transform.p, picture, lambda: change(picture, *arguments))
 
 
@@ -94,17 +106,24 @@ def _drawn(low: float, high: float) -> Any:
 
 @translates("ColorJitter")
 def color_jitter(transform: Any, picture: Picture) -> Picture:
-    picture.need_pil()  # On tensors the steps round in other ways, and the differences add up.
+    need_own_class(transform, picture)
     ranges = {name: getattr(transform, name) for name in _ADJUSTMENTS}
     amounts = {name: _drawn(*ends) for name, ends in ranges.items() if ends is not None}
-    if len(amounts) > 1:
-        amounts["order"] = fn.random.choice(_ORDERS)
-    return _mapped("enhance", picture, **amounts) if amounts else picture
+    if not amounts:
+        return picture
+    if picture.kind is Kind.PIL:
+        return jitter(picture, amounts, fn.random.choice(_ORDERS) if len(amounts) > 1 else None)
+    order = fn.random.choice(np.array(list(itertools.permutations(range(len(amounts)))), np.int32))
+    kinds = types.Constant([_ON_TENSORS.index(name) for name in amounts])
+    drawn = fn.stack(*(x if isinstance(x, DataNode) else float(x) for x in amounts.values()))
+    for turn in (order[i] for i in range(len(amounts))):
+        picture = on_tensor(picture, kinds[turn], drawn[turn], is_v2(transform))
+    return picture
 
 
 @translates("Grayscale")
 def to_grayscale(transform: Any, picture: Picture) -> Picture:
-    _need_own_class(transform, picture)
+    need_own_class(transform, picture)
     if transform.num_output_channels not in _SPACES:
         raise NotNative("torchvision refuses its number of channels")
     if picture.channels == 1 and picture.kind is Kind.TENSOR and not is_v2(transform):

@@ -1,5 +1,6 @@
 """Transforms that hold others."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -10,6 +11,8 @@ import torch
 from stoker import fn
 from stoker.plugin.torchvision._picture import NotNative, Picture, choose, sometimes
 from stoker.plugin.torchvision._translation import find_translator, translate, translates
+
+_MAX_SHUFFLED = 6  # The graph grows with their square.
 
 
 def _parts(container: Any) -> Iterable[Any]:
@@ -50,6 +53,17 @@ def random_choice(container: Any, picture: Picture) -> Picture:
     weights = np.array([1] * len(parts) if container.p is None else container.p, float)
     index = fn.random.choice(len(parts), p=(weights / weights.sum()).tolist())
     return choose(index, [partial(translate, part, picture) for part in parts])
+
+
+@translates("RandomOrder")
+def random_order(container: Any, picture: Picture) -> Picture:
+    parts = container.transforms
+    if not 0 < len(parts) <= _MAX_SHUFFLED:
+        raise NotNative(f"it has {len(parts)} parts")
+    order = fn.random.choice(np.array(list(itertools.permutations(range(len(parts)))), np.int32))
+    for turn in range(len(parts)):
+        picture = choose(order[turn], [partial(translate, part, picture) for part in parts])
+    return picture
 
 
 @translates("Identity", torch.nn.Identity)

@@ -25,13 +25,18 @@ def _margins(picture: Picture, padding: int | Sequence[int], mode: str) -> list[
     return margins * (4 // len(margins))
 
 
+def given_fill(transform: Any, picture: Picture) -> Any:
+    if not is_v2(transform):
+        return transform.fill
+    fills, key = transform._fill, _CLASSES[picture.kind]
+    if key not in fills and "others" not in fills:
+        raise NotNative("it names no fill for images")
+    return fills.get(key, fills.get("others"))
+
+
 def fill_of(transform: Any, picture: Picture) -> Any:
-    fill = transform.fill
+    fill = given_fill(transform, picture)
     if is_v2(transform):
-        fills, key = transform._fill, _CLASSES[picture.kind]
-        if key not in fills and "others" not in fills:
-            raise NotNative("it names no fill for images")
-        fill = fills.get(key, fills.get("others"))
         return 0 if fill is None else fill
     if picture.kind is not Kind.PIL and not isinstance(fill, Real):
         raise NotNative("torchvision refuses its fill for a tensor")

@@ -17,7 +17,7 @@ import torch
 
 import stoker.math
 from stoker import fn, types
-from stoker.plugin.torchvision._picture import NotNative, Picture, choose
+from stoker.plugin.torchvision._picture import Kind, NotNative, Picture, choose
 from stoker.plugin.torchvision._transforms import color, warps
 from stoker.plugin.torchvision._translation import is_v2, translates
 
@@ -75,6 +75,7 @@ class _Space:
             raise NotNative(f"it has {bins} magnitudes")
         self._bins = bins
         self._sampling = warps.sampling_of(transform, picture)
+        self._is_v2, self._is_tensor = is_v2(transform), picture.kind is not Kind.PIL
         self._white = 255 if is_v2(transform) else 1  # in the units of Solarize
         self.tables = _tables(transform, bins, picture.size or _SOME_SIZE)
         other = self.tables if picture.size else _tables(transform, bins, _SOME_SIZE[::-1])
@@ -109,10 +110,11 @@ class _Space:
             return Step(name, 1 + magnitude)
         if name in _WITHOUT_MAGNITUDE:
             return Step(name)
+        threshold = magnitude * self._white
         values = {
             "Rotate": magnitude,
             "Posterize": int(magnitude),
-            "Solarize": math.ceil(magnitude * self._white),
+            "Solarize": math.ceil(np.float32(threshold) if self._is_tensor else threshold),
         }
         if name not in values:
             raise NotNative(f"it has an operation named {name}")
@@ -134,6 +136,8 @@ class _Space:
             return warps.affine(picture, self._sampling, shear=value, center=(0, 0))
         if kind == "Rotate":
             return warps.rotate(picture, value, self._sampling)
+        if kind in _ENHANCERS and self._is_tensor:
+            return color.on_tensor(picture, _ENHANCERS[kind].__name__, value, self._is_v2)
         works = {**_ENHANCERS, "Posterize": color.posterize, "Solarize": color.solarize}
         return works[kind](picture, value)
 
@@ -141,6 +145,8 @@ class _Space:
         """Takes each sample through the step that `row` names."""
 
         def branch(kind: str) -> Picture:
+            if kind == "AutoContrast" and self._is_tensor:
+                return color.on_tensor(picture, "autocontrast", 0, self._is_v2)
             if kind in _WITHOUT_MAGNITUDE:
                 return _WITHOUT_MAGNITUDE[kind](picture)
             unused = next(x.value for x in steps if x.kind == kind)

@@ -1,4 +1,5 @@
-"""Rotations and affine maps. On tensors torchvision samples otherwise, so these need PIL images."""
+"""Rotations and affine maps, which torchvision samples in one way on PIL images and in another
+on tensors."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,17 +7,34 @@ from typing import Any
 import numpy as np
 
 from stoker import fn, types
-from stoker.plugin.torchvision._picture import NotNative, Picture
+from stoker.plugin.torchvision._picture import Kind, NotNative, Picture
+from stoker.plugin.torchvision._transforms.color import need_own_class
 from stoker.plugin.torchvision._transforms.cropping import ready_for
-from stoker.plugin.torchvision._transforms.padding import fill_of
+from stoker.plugin.torchvision._transforms.padding import fill_of, given_fill
 from stoker.plugin.torchvision._transforms.resizing import FILTERS, filter_name
 from stoker.plugin.torchvision._translation import is_v2, translates
 
 
+def on_grid(name: str, fill: Any, channels: int, is_second: bool) -> dict[str, Any]:
+    """The arguments for a warp of a uint8 tensor. No fill is not quite the same as one of 0."""
+    if name not in ("nearest", "bilinear"):
+        raise NotNative(f"it warps a tensor with {name} interpolation")
+    arguments: dict[str, Any] = {"linear": name == "bilinear", "is_v2": is_second}
+    if fill is not None:
+        arguments["fill"] = values = list(fill) if isinstance(fill, Sequence) else [fill]
+        are_bytes = all(isinstance(x, int | float) and 0 <= x <= 255 for x in values)
+        if len(values) not in (1, channels) or not are_bytes:
+            raise NotNative(f"it fills bytes with {fill!r}")
+    return arguments
+
+
 def sampling_of(transform: Any, picture: Picture) -> dict[str, Any]:
     """The arguments for a warp that follow from a transform's `interpolation` and `fill`."""
-    picture.need_pil()
     name = filter_name(transform)
+    if picture.kind is not Kind.PIL:
+        need_own_class(transform, picture)
+        picture.need_bytes()
+        return on_grid(name, given_fill(transform, picture), picture.channels, is_v2(transform))
     if name == "lanczos":
         raise NotNative(f"its interpolation is {name}")
     _, fill = ready_for(picture, fill_of(transform, picture))
@@ -32,6 +50,10 @@ def width_and_height(picture: Picture) -> Any:
 def rotate(
     picture: Picture, angle: Any, sampling: dict[str, Any], expand: bool = False, center: Any = None
 ) -> Picture:
+    if picture.kind is not Kind.PIL:
+        if expand:
+            raise NotNative("it expands a tensor")
+        return affine(picture, sampling, angle=-angle, center=center)
     node = fn.rotate(picture.node, angle=angle, keep_size=not expand, center=center, **sampling)
     return picture.but(node, size=None if expand else picture.size)
 
@@ -39,7 +61,8 @@ def rotate(
 def affine(picture: Picture, sampling: dict[str, Any], **parts: Any) -> Picture:
     """`parts` are the arguments of fn.affine_matrix."""
     matrix = fn.affine_matrix(picture.node, **parts)
-    return picture.but(fn.warp_affine(picture.node, matrix=matrix, **sampling))
+    operator = "warp_affine" if picture.kind is Kind.PIL else "sample_grid"
+    return picture.then(operator, {"matrix": matrix, **sampling})
 
 
 def _draw(bounds: Sequence[float]) -> Any:
