@@ -14,7 +14,7 @@ import torch
 
 from stoker.plugin.torchvision._deferred.hooks import Patch, hooked, hooks
 from stoker.plugin.torchvision._deferred.images import deferred_image, need, pending
-from stoker.plugin.torchvision._deferred.tensors import Frame, contents_of
+from stoker.plugin.torchvision._deferred.tensors import Frame, Layout, contents_of
 from stoker.plugin.torchvision._deferred.torchvision import as_tensor
 from stoker.plugin.torchvision._transforms.color import with_channels
 from stoker.plugin.torchvision._transforms.padding import window
@@ -26,7 +26,7 @@ _ARRAY_METHODS = "process_image _prepare_image_like_inputs _preprocess resize ce
 def _to_tensor(_: Any, image: Any, do_convert_rgb: Any = None, **options: Any) -> Any:
     picture = pending(image)
     need("transparency" not in image.info and options.get("device") in (None, "cpu"))
-    return as_tensor(Frame(with_channels(picture, 3) if do_convert_rgb else picture), False)
+    return as_tensor(Frame(with_channels(picture, 3) if do_convert_rgb else picture), Layout.PLANAR)
 
 
 def _frame_of(image: Any) -> Frame:
@@ -37,18 +37,20 @@ def _frame_of(image: Any) -> Frame:
 def _resize(image: Any, size: Any, resample: Any, reducing_gap: Any = None, **_: Any) -> Any:
     resized = deferred_image(_frame_of(image).as_bytes()).resize(size[::-1], resample)
     need(reducing_gap is None)
-    return as_tensor(Frame(pending(resized)), False)
+    return as_tensor(Frame(pending(resized)), Layout.PLANAR)
 
 
 def _center_crop(image: Any, size: Any, **_: Any) -> Any:
     top, left = ((x - int(y)) // 2 for x, y in zip(image.shape[1:], size, strict=True))
-    return as_tensor(Frame(window(_frame_of(image).as_bytes(), top, left, *map(int, size))), False)
+    return as_tensor(
+        Frame(window(_frame_of(image).as_bytes(), top, left, *map(int, size))), Layout.PLANAR
+    )
 
 
 def _on_levels(original: Any, image: Any, **named: Any) -> Any:
     frame = _frame_of(image)
     table = torch.from_numpy(original(frame.levels().numpy(), **named)).contiguous()
-    return as_tensor(Frame(frame.picture, table), False)
+    return as_tensor(Frame(frame.picture, table), Layout.PLANAR)
 
 
 def _preprocess(backend: type, processor: Any, images: Any, **options: Any) -> Any:

@@ -13,6 +13,7 @@ from stoker.plugin.torchvision._deferred.images import need
 from stoker.plugin.torchvision._deferred.tensors import (
     Contents,
     Frame,
+    Layout,
     change,
     contents_of,
     deferred_tensor,
@@ -39,18 +40,18 @@ def _twin_of(names: str) -> Callable[[Function], Function]:
     return register
 
 
-def with_frames(contents: Contents, frames: Sequence[Frame], is_interleaved: bool) -> Contents:
+def with_frames(contents: Contents, frames: Sequence[Frame], layout: Layout) -> Contents:
     picture, table = frames[0]
     assert picture.size
     shape = torch.Size((*contents.shape[:-3], picture.channels, *picture.size))
     dtype = torch.uint8 if table is None else table.dtype
-    return Contents(tuple(frames), shape, dtype, is_interleaved)
+    return Contents(tuple(frames), shape, dtype, layout)
 
 
-def _moved(contents: Contents, move: Callable[[Picture], Picture]) -> Contents:
+def _moved(contents: Contents, move: Callable[[Picture], Picture], layout: Layout) -> Contents:
     """For a step that only picks pixels, and so does not care what their levels stand for."""
     frames = [Frame(move(picture), table) for picture, table in contents.frames]
-    return with_frames(contents, frames, contents.is_interleaved)
+    return with_frames(contents, frames, layout)
 
 
 def _is_per_channel(value: Any) -> bool:
@@ -82,13 +83,13 @@ def _pointwise(function: Any, tensor: Any, *arguments: Any, **named: Any) -> Any
     frames = _tables(function, contents, arguments, named, copy=False)
     if frames[0].table is contents.frames[0].levels():  # It has that type already.
         return tensor
-    return deferred_tensor(contents._replace(frames=tuple(frames), dtype=frames[0].table.dtype))
+    return deferred_tensor(with_frames(contents, frames, contents.layout.of_copy()))
 
 
 @_twin_of(" ".join(f"{name}_" for name in _ARITHMETIC.split()) + " __idiv__")
 def _pointwise_in_place(function: Any, tensor: Any, *arguments: Any, **named: Any) -> Any:
     contents = contents_of(tensor)
-    need(is_alone(tensor))
+    need(is_alone(tensor) and contents.layout is not Layout.REPEATED)
     frames = _tables(function, contents, arguments, named, copy=True)
     change(tensor, contents._replace(frames=tuple(frames)))
     return tensor
@@ -96,7 +97,7 @@ def _pointwise_in_place(function: Any, tensor: Any, *arguments: Any, **named: An
 
 @_twin_of("contiguous")
 def _contiguous(function: Any, tensor: Any) -> Any:
-    return view_of(tensor, contents_of(tensor)._replace(is_interleaved=False), function)
+    return view_of(tensor, contents_of(tensor)._replace(layout=Layout.PLANAR), function)
 
 
 @_twin_of("detach")
@@ -156,7 +157,9 @@ def _subscript(function: Any, tensor: Any, key: Any) -> Any:
     down, across = range(contents.shape[-2])[rows], range(contents.shape[-1])[columns]
     need(down.step == across.step == 1)
     if (size := (len(down), len(across))) != contents.shape[-2:]:
-        contents = _moved(contents, lambda x: window(x, down.start, across.start, *size))
+        has_gaps = contents.layout is Layout.INTERLEAVED and size[1] < contents.shape[-1]
+        layout = Layout.CROPPED if has_gaps else contents.layout
+        contents = _moved(contents, lambda x: window(x, down.start, across.start, *size), layout)
     return view_of(tensor, contents, lambda x: function(x, key))
 
 
@@ -167,7 +170,8 @@ def _flip(_: Any, tensor: Any, *given: Any, dims: Any = None) -> Any:
     dims = [operator.index(x) for x in (dims if isinstance(dims, Sequence) else [dims])]
     axes = [x - len(contents.shape) if x >= 0 else x for x in dims]
     need(sorted(axes) in ([-1], [-2], [-2, -1]))
-    return deferred_tensor(_moved(contents, lambda x: flip(x, -1 in axes, -2 in axes)))
+    layout = contents.layout.of_copy()
+    return deferred_tensor(_moved(contents, lambda x: flip(x, -1 in axes, -2 in axes), layout))
 
 
 @_twin_of("pad")
@@ -183,14 +187,15 @@ def _pad(_: Any, tensor: Any, margins: Any, mode: str = "constant", value: Any =
         need(all((frame.levels()[..., 0] == fill).all() for frame in contents.frames))
         fill = 0
     sides = [left, top, right, bottom]
-    padded = _moved(contents, lambda x: pad(x, sides, fill, _PADDING_MODES[mode]))
-    return deferred_tensor(padded._replace(is_interleaved=False))
+    padded = _moved(contents, lambda x: pad(x, sides, fill, _PADDING_MODES[mode]), Layout.PLANAR)
+    return deferred_tensor(padded)
 
 
 @_twin_of("stack")
 def _stack(_: Any, tensors: Any, dim: int = 0) -> Any:
-    first, *_others = parts = [contents_of(x) for x in tensors]
+    parts = [contents_of(x) for x in tensors]
+    first = parts[0]
     need(dim == 0 and all((x.shape, x.dtype) == (first.shape, first.dtype) for x in parts))
     frames = tuple(frame for part in parts for frame in part.frames)
     shape = torch.Size((len(parts), *first.shape))
-    return deferred_tensor(Contents(frames, shape, first.dtype, is_interleaved=False))
+    return deferred_tensor(Contents(frames, shape, first.dtype, layout=Layout.PLANAR))

@@ -6,6 +6,7 @@ turns into a plain tensor in place, so that every reference to it sees later cha
 
 from __future__ import annotations
 
+import enum
 import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -55,11 +56,24 @@ class Frame(NamedTuple):
         step.write(array)
 
 
+class Layout(enum.Enum):
+    """How PyTorch would have laid the elements out. That decides which of them `randn_like` draws
+    first, and whether a write to one channel shows in the others."""
+
+    PLANAR = enum.auto()
+    INTERLEAVED = enum.auto()
+    CROPPED = enum.auto()  # interleaved, with gaps between the rows
+    REPEATED = enum.auto()  # one channel, expanded
+
+    def of_copy(self) -> Layout:
+        return Layout.PLANAR if self in (Layout.PLANAR, Layout.REPEATED) else Layout.INTERLEAVED
+
+
 class Contents(NamedTuple):
     frames: tuple[Frame, ...]
     shape: torch.Size  # The last three axes are a frame's.
     dtype: torch.dtype
-    is_interleaved: bool  # PyTorch would have the channels innermost, which `randn_like` shows.
+    layout: Layout
 
     def write(self, out: torch.Tensor) -> torch.Tensor:
         """To contiguous memory."""
@@ -70,7 +84,14 @@ class Contents(NamedTuple):
 
     def make(self) -> torch.Tensor:
         made = self.write(torch.empty(self.shape, dtype=self.dtype, device="cpu"))
-        return made.movedim(-3, -1).contiguous().movedim(-1, -3) if self.is_interleaved else made
+        if self.layout is Layout.REPEATED:
+            return made[..., :1, :, :].expand(self.shape)
+        if self.layout is Layout.PLANAR:
+            return made
+        *outer, channels, height, width = self.shape
+        room = [x for x in outer if x > 1] + [height, width + (self.layout is Layout.CROPPED)]
+        laid_out = made.new_empty(*room, channels)[..., :width, :].movedim(-1, -3)
+        return laid_out.view(self.shape).copy_(made)
 
 
 class _Storage(NamedTuple):

@@ -33,6 +33,7 @@ from stoker.plugin.torchvision._deferred.tensors import (
     Contents,
     DeferredTensor,
     Frame,
+    Layout,
     contents_of,
     deferred_tensor,
 )
@@ -72,11 +73,11 @@ def _twin_in_both(name: str) -> Callable[[Function], Function]:
 # Between images and tensors.
 
 
-def as_tensor(frame: Frame, is_interleaved: bool, kind: type = torch.Tensor) -> DeferredTensor:
+def as_tensor(frame: Frame, layout: Layout, kind: type = torch.Tensor) -> DeferredTensor:
     picture = frame.picture
     assert picture.size
     shape, dtype = torch.Size((picture.channels, *picture.size)), frame.levels().dtype
-    return deferred_tensor(Contents((frame,), shape, dtype, is_interleaved), kind)
+    return deferred_tensor(Contents((frame,), shape, dtype, layout), kind)
 
 
 @functools.cache
@@ -91,19 +92,19 @@ def _to_tensor(pic: Any) -> Any:
 
 def as_unit_floats(picture: Picture) -> Any:
     table = _unit_levels(picture.channels, torch.get_default_dtype())
-    return as_tensor(Frame(picture, table), is_interleaved=False)
+    return as_tensor(Frame(picture, table), Layout.PLANAR)
 
 
 @_twin_of(functional, "pil_to_tensor")
 def _pil_to_tensor(pic: Any) -> Any:
-    return as_tensor(Frame(picture_of(pic)), is_interleaved=True)
+    return as_tensor(Frame(picture_of(pic)), Layout.INTERLEAVED)
 
 
 @_twin_of(functional_v2, "to_image")
 def _to_image(inpt: Any) -> Any:
     if isinstance(inpt, DeferredTensor):
         return inpt.as_subclass(tv_tensors.Image)
-    return as_tensor(Frame(picture_of(inpt)), is_interleaved=True, kind=tv_tensors.Image)
+    return as_tensor(Frame(picture_of(inpt)), Layout.INTERLEAVED, kind=tv_tensors.Image)
 
 
 @_twin_of(functional, "to_pil_image")
@@ -187,7 +188,7 @@ def _on_levels(original: Callable[..., Any], tensor: Any, *arguments: Any, **nam
     table = _tables[key][1]
     need(table is not levels and table.shape == levels.shape and not table.is_complex())
     frames = (Frame(contents.frames[0].picture, table),)
-    return deferred_tensor(Contents(frames, contents.shape, table.dtype, contents.is_interleaved))
+    return deferred_tensor(Contents(frames, contents.shape, table.dtype, contents.layout.of_copy()))
 
 
 for _module, _names in (
@@ -210,14 +211,14 @@ def _bytes_of(tensor: Any) -> Contents:
     *outer, channels, height, width = tensor.shape
     need(math.prod(outer) == 1 and channels in (1, 3) and height * width >= MIN_ADOPTED_PIXELS)
     pixels = tensor.reshape(channels, height, width).numpy().transpose(1, 2, 0).copy(order="K")
-    is_interleaved = tensor.stride(-3) == 1
-    return Contents((Frame(picture_from(pixels)),), tensor.shape, torch.uint8, is_interleaved)
+    layout = Layout.INTERLEAVED if tensor.stride(-3) == 1 else Layout.PLANAR
+    return Contents((Frame(picture_from(pixels)),), tensor.shape, torch.uint8, layout)
 
 
-def _mapped(tensor: Any, step: Callable[[Picture], Picture], keeps_layout: bool = True) -> Any:
+def _mapped(tensor: Any, step: Callable[[Picture], Picture], layout: Layout | None = None) -> Any:
     contents = _bytes_of(tensor)
     frames = [Frame(step(frame.as_bytes())) for frame in contents.frames]
-    return deferred_tensor(with_frames(contents, frames, keeps_layout and contents.is_interleaved))
+    return deferred_tensor(with_frames(contents, frames, layout or contents.layout.of_copy()))
 
 
 def _adjust(name: str, is_v2: bool, image: Any, *arguments: Any, **named: Any) -> Any:
@@ -228,9 +229,8 @@ def _adjust(name: str, is_v2: bool, image: Any, *arguments: Any, **named: Any) -
     # torchvision hands the very tensor back where there is nothing to do.
     need(channels == 3 or name not in ("saturation", "hue"))
     need(min(height, width) > 2 or name != "sharpness")
-    return _mapped(
-        image, lambda x: color.on_tensor(x, name, float(amount), is_v2), keeps_layout=name != "hue"
-    )
+    layout = None if name != "hue" else Layout.PLANAR if is_v2 else Layout.INTERLEAVED
+    return _mapped(image, lambda x: color.on_tensor(x, name, float(amount), is_v2), layout)
 
 
 for _name in ("brightness", "contrast", "saturation", "hue", "sharpness"):
@@ -244,7 +244,7 @@ def _autocontrast(is_v2: bool, image: Any) -> Any:
 
 @_twin_in_both("equalize")
 def _equalize(_: bool, image: Any) -> Any:
-    return _mapped(image, color.equalize, keeps_layout=False)
+    return _mapped(image, color.equalize, Layout.PLANAR)
 
 
 @_twin_in_both("solarize")
@@ -262,7 +262,7 @@ def _grey_tensor(is_v2: bool, image: Any, num_output_channels: int = 1) -> Any:
         grey = color.on_tensor(picture, "saturation", 0, is_v2)
         return color.with_channels(grey, num_output_channels)
 
-    return _mapped(image, step, keeps_layout=False)
+    return _mapped(image, step, Layout.REPEATED if num_output_channels == 3 else Layout.PLANAR)
 
 
 @_twin_in_both("gaussian_blur")
@@ -271,7 +271,7 @@ def _blur(_: bool, image: Any, kernel_size: Any, sigma: Any = None) -> Any:
     need(all(x % 2 and 0 < x // 2 < y for x, y in zip((height, width), image.shape[-2:])))  # noqa: B905
     need(0 < across < MAX_FACTOR and 0 < down < MAX_FACTOR)
     sigmas = [float(down), float(across)]
-    return _mapped(image, lambda x: gaussian_blur(x, kernel_size, sigmas), keeps_layout=False)
+    return _mapped(image, lambda x: gaussian_blur(x, kernel_size, sigmas), Layout.PLANAR)
 
 
 @_twin_of(functional_v2, "resize_image")
@@ -290,7 +290,8 @@ def _resize(
     if mode.value != "nearest":  # Otherwise it goes through floats, and rounds only once.
         need(antialias and _geometry._do_native_uint8_resize_on_cpu(mode))
     resampling = as_torch(mode.value, bool(antialias), is_second=True)
-    return _mapped(image, lambda x: resize(x, new_size, **resampling))
+    layout = Layout.PLANAR if contents_of(image).layout is Layout.CROPPED else None
+    return _mapped(image, lambda x: resize(x, new_size, **resampling), layout)
 
 
 def _sample_grid(is_v2: bool, img: Any, grid: Any, mode: str, fill: Any) -> Any:
@@ -298,7 +299,7 @@ def _sample_grid(is_v2: bool, img: Any, grid: Any, mode: str, fill: Any) -> Any:
     need(grid.dtype == torch.float32 and len(grid) == 1)
     arguments = {"grid": grid[0].numpy(), **on_grid(mode, fill, img.shape[-3], is_v2)}
     size = tuple(grid.shape[1:3])
-    return _mapped(img, lambda x: x.then("sample_grid", arguments, size=size), keeps_layout=False)
+    return _mapped(img, lambda x: x.then("sample_grid", arguments, size=size), Layout.PLANAR)
 
 
 _twin_of(_functional_tensor, "_apply_grid_transform")(functools.partial(_sample_grid, False))
