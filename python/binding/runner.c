@@ -17,17 +17,18 @@ typedef struct {
 
 static bool read_numbers(PyObject *value, double *numbers, stk_tensor *tensor)
 {
-    const bool is_tuple = PyTuple_Check(value);
-    const Py_ssize_t count = is_tuple ? PyTuple_Size(value) : 1;
+    const bool is_tuple = PyTuple_Check(value), is_vector = is_tuple || PyList_Check(value);
+    const Py_ssize_t count = is_vector ? PySequence_Size(value) : 1;
+    PyObject *(*const item)(PyObject *, Py_ssize_t) = is_tuple ? PyTuple_GetItem : PyList_GetItem;
 
     if (count > MAX_NUMBERS)
         return succeeded(
             stk_fail(STK_ERROR_ARGUMENT, "more than %d numbers must be in an array", MAX_NUMBERS));
     for (Py_ssize_t i = 0; i < count && !PyErr_Occurred(); i++)
-        numbers[i] = PyFloat_AsDouble(is_tuple ? PyTuple_GetItem(value, i) : value);
+        numbers[i] = PyFloat_AsDouble(is_vector ? item(value, i) : value);
     *tensor = (stk_tensor){.data = numbers,
                            .type = STK_FLOAT64,
-                           .ndim = is_tuple,
+                           .ndim = is_vector,
                            .shape = {count},
                            .strides = {sizeof(double)}};
     return !PyErr_Occurred();

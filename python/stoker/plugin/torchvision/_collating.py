@@ -64,14 +64,17 @@ class _Column:
     """The tensors at one place of every sample."""
 
     batch: torch.Tensor
+    kind: tuple[torch.Size, torch.dtype]  # of a row
     rows: dict[int, weakref.ref[torch.Tensor]] = dataclasses.field(default_factory=dict)
 
     def holds(self, given: Sequence[Any]) -> bool:
         """Whether those that lie in it are in their rows, and the others would fit."""
         if not self.rows or max(self.rows) >= len(given) or len(given) > len(self.batch):
             return False
-        in_place = all(given[row] is tensor() for row, tensor in self.rows.items())
-        return in_place and _are_alike([self.batch[0], *given])
+        if not all(given[row] is tensor() for row, tensor in self.rows.items()):
+            return False
+        others = [x for row, x in enumerate(given) if row not in self.rows]
+        return _are_alike([given[min(self.rows)], *others])
 
 
 def _are_alike(given: Sequence[Any]) -> bool:
@@ -106,10 +109,10 @@ class BatchWriter:
         contents = tensor._contents
         assert contents
         if path not in self._columns:
-            shape = (self._size, *contents.shape)
-            self._columns[path] = _Column(_memory.empty(shape, contents.dtype, self._pinned))
+            batch = _memory.empty((self._size, *contents.shape), contents.dtype, self._pinned)
+            self._columns[path] = _Column(batch, (contents.shape, contents.dtype))
         column = self._columns[path]
-        if column.batch.shape[1:] != contents.shape or column.batch.dtype != contents.dtype:
+        if column.kind != (contents.shape, contents.dtype):
             return False
         tensors.become(tensor, contents.write(column.batch[self._row].detach()))
         column.rows[self._row] = weakref.ref(tensor)

@@ -6,6 +6,7 @@ A block is free once no tensor in the worker lies in it and all of its leases ha
 
 from __future__ import annotations
 
+import gc
 import math
 import mmap
 import os
@@ -13,7 +14,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from multiprocessing.reduction import DupFd, ForkingPickler
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,10 +26,9 @@ from stoker._tensors.arrays import Array
 
 MIN_POOLED_BYTES = 1 << 18
 _MAX_INLINE_BYTES = 1 << 14  # Such a tensor goes through the pipe sooner than its descriptor would.
-_MAX_BLOCKS = 128
-_MAX_IDLE_TURNS = 256
+_MAX_IDLE_TURNS = 128  # It also bounds the blocks, each of which takes two descriptors.
 _HEADER_BYTES = mmap.PAGESIZE  # a byte for each lease
-_RETURNED, _LENT, _KEPT = range(3)
+_RETURNED, _SENT, _RECEIVED, _KEPT = range(4)
 
 
 class _Block:
@@ -49,8 +49,8 @@ class _Block:
     def is_free(self) -> bool:
         return not self.is_used_here() and not any(self.memory[: self.leases])
 
-    def is_kept(self) -> bool:
-        return _KEPT in self.memory[: self.leases]
+    def has_lease(self, state: int) -> bool:
+        return state in self.memory[: self.leases]
 
     def take(self, size: int) -> torch.Tensor:
         array = np.frombuffer(self.memory, np.uint8, size, _HEADER_BYTES)
@@ -58,7 +58,7 @@ class _Block:
         return torch.from_numpy(array)
 
     def lend(self) -> int:
-        self.memory[self.leases] = _LENT
+        self.memory[self.leases] = _SENT
         self.leases += 1
         return self.leases - 1
 
@@ -68,6 +68,7 @@ class _Pool:
 
     def __init__(self) -> None:
         self.is_shared = False
+        self.has_proc = False  # whether the training process can open this one's descriptors
         self.lock = threading.RLock()  # A worker pickles its batches on another thread.
         self._blocks: list[_Block] = []  # by their last turn
         self._turn = 0
@@ -76,22 +77,23 @@ class _Pool:
         capacity = 1 << (size - 1).bit_length()  # Pages that are never touched cost nothing.
         with self.lock:
             self._turn += 1
-            blocks = [x for x in self._blocks[-_MAX_BLOCKS:] if not self._is_spent(x)]
+            blocks = [x for x in self._blocks if not self._is_spent(x)]
             free = (x for x in reversed(blocks) if x.capacity == capacity and x.is_free())
             block = next(free, None) or _Block(capacity, self.is_shared)
             block.turn, self._blocks = self._turn, [*(x for x in blocks if x is not block), block]
             return block.take(size)
 
     def _is_spent(self, block: _Block) -> bool:
-        return self._turn - block.turn > _MAX_IDLE_TURNS or block.is_kept()
+        is_old = self._turn - block.turn > _MAX_IDLE_TURNS
+        return (is_old or block.has_lease(_KEPT)) and not block.has_lease(_SENT)
 
     def block_of(self, tensor: torch.Tensor) -> _Block | None:
         address = tensor.untyped_storage().data_ptr()
         return next((x for x in self._blocks if x.address == address and x.is_used_here()), None)
 
-    def release_idle(self) -> None:
+    def share(self) -> None:
         with self.lock:
-            self._blocks = []
+            self._blocks, self.is_shared, self.has_proc = [], True, _has_proc()
 
 
 pool = _Pool()
@@ -116,9 +118,31 @@ def is_plain(tensor: Any) -> bool:
 def share_batches() -> None:
     """In a worker, has its batches go to the training process in blocks of the pool."""
     if not pool.is_shared and get_sharing_strategy() == "file_descriptor":
-        pool.release_idle()
-        pool.is_shared = True
+        pool.share()
+        gc.freeze()  # Recorded steps bring on full collections, which would copy inherited pages.
         ForkingPickler.register(torch.Tensor, _reduce)
+
+
+def _has_proc() -> bool:
+    """If a worker may see its parent's descriptors, the parent may see the worker's."""
+    try:
+        own, parent = os.stat("/proc/self/fd"), os.stat(f"/proc/{os.getppid()}/fd")
+        is_ours = os.readlink("/proc/self") == str(os.getpid())
+        return (
+            is_ours and own.st_uid == parent.st_uid and bool(os.stat(f"/proc/{os.getppid()}/exe"))
+        )
+    except OSError:
+        return False
+
+
+class _ProcFd(NamedTuple):
+    """As DupFd, but with no handshake, which takes a millisecond for each tensor."""
+
+    process: int
+    descriptor: int
+
+    def detach(self) -> int:
+        return os.open(f"/proc/{self.process}/fd/{self.descriptor}", os.O_RDWR)
 
 
 def _reduce(tensor: torch.Tensor) -> Any:
@@ -137,7 +161,9 @@ def _reduce(tensor: torch.Tensor) -> Any:
             return reduce_tensor(tensor if block is None else tensor.clone())
         place = tuple(tensor.shape), tensor.stride(), tensor.storage_offset()
         size = tensor.untyped_storage().nbytes()
-        return _from_block, (DupFd(block.descriptor), block.lend(), size, tensor.dtype, place)
+        number = block.descriptor
+        handle = _ProcFd(os.getpid(), number) if pool.has_proc else DupFd(number)
+        return _from_block, (handle, block.lend(), size, tensor.dtype, place)
 
 
 def _from_bytes(elements: bytes, dtype: torch.dtype, shape: tuple[int, ...]) -> torch.Tensor:
@@ -154,7 +180,7 @@ def _from_block(handle: Any, lease: int, size: int, dtype: torch.dtype, place: A
     finally:
         os.close(descriptor)
     array: Array = np.frombuffer(memory, np.uint8, size, _HEADER_BYTES)
-    _leases[id(array)] = memory, lease
+    memory[lease], _leases[id(array)] = _RECEIVED, (memory, lease)
     weakref.finalize(array, _end_lease, id(array), _RETURNED).atexit = False
     return torch.from_numpy(array).view(dtype).as_strided(*place).detach()
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import io
+import itertools
 import math
 import os
 import threading
 import weakref
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -26,9 +27,8 @@ Form: TypeAlias = tuple[str, tuple[tuple[str, Any], ...], int, tuple[str, ...]]
 
 DECODER = "decoders.image_as_pillow"
 _MAX_PLANS = 1024
-# How much is recorded between two looks at who still holds a source.
-_MAX_HELD_BYTES = 32 << 20
-_MAX_RECENT_STEPS = 1 << 14
+_MAX_HELD_BYTES = 32 << 20  # of sources, between two looks at who still holds them
+_MAX_RECENT_STEPS = 1 << 16
 
 
 class _ThreadState(threading.local):
@@ -36,8 +36,8 @@ class _ThreadState(threading.local):
         # What has run, while a loader is inside its data set on this thread; otherwise None.
         self.tally: Counter[str] | None = None
         self.runner: _core.Runner | None = None
-        self.plans: dict[tuple[Form, ...], _core.Plan] = {}
-        self.recent: list[weakref.ref[Step]] = []
+        self.plans: dict[tuple[Form, ...], tuple[_core.Plan, list[tuple[int, str, str]]]] = {}
+        self.recent: deque[weakref.ref[Step]] = deque(maxlen=_MAX_RECENT_STEPS)
         self.held_bytes = 0
 
 
@@ -51,8 +51,15 @@ def count(key: str) -> None:
 
 
 @functools.cache
-def _per_sample(operator: str) -> frozenset[str]:
-    return frozenset(x.name for x in schema_of(operator).params.values() if x.per_sample)
+def _sorted_names(operator: str, names: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those of the arguments that may vary by sample, and those of the others."""
+    params = schema_of(operator).params
+    varying = tuple(x for x in names if x in params and params[x].per_sample)
+    return varying, tuple(x for x in names if x not in varying)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if type(value) is list else value
 
 
 def _graph_of(forms: Sequence[Form], is_file: bool) -> _core.Graph:
@@ -72,18 +79,22 @@ def _graph_of(forms: Sequence[Form], is_file: bool) -> _core.Graph:
     return graph
 
 
+def _timers(forms: Sequence[Form]) -> list[tuple[int, str, str]]:
+    """For each step, its node in that graph and its keys in a tally."""
+    nodes = itertools.accumulate(count + len(names) + 1 for _, _, count, names in forms)
+    return [(x, f"runs {name}", f"ns {name}") for x, (name, *_) in zip(nodes, forms, strict=True)]
+
+
 def _run(forms: tuple[Form, ...], inputs: list[Any], out: Array, is_file: bool) -> None:
     if thread.runner is None or len(thread.plans) >= _MAX_PLANS:
         thread.runner, thread.plans = _core.Runner(), {}
     if (plan := thread.plans.get(forms)) is None:
-        plan = thread.plans[forms] = thread.runner.add(_graph_of(forms, is_file))
-    elapsed_ns = thread.runner.run(plan, inputs, out)
+        plan = thread.plans[forms] = thread.runner.add(_graph_of(forms, is_file)), _timers(forms)
+    elapsed_ns = thread.runner.run(plan[0], inputs, out)
     if (tally := thread.tally) is not None:
-        node = 0
-        for operator, _, input_count, names in forms:
-            node += input_count + len(names) + 1
-            tally["runs " + operator] += 1
-            tally["ns " + operator] += elapsed_ns[node]
+        for node, runs, spent in plan[1]:
+            tally[runs] += 1
+            tally[spent] += elapsed_ns[node]
 
 
 def is_intact_jpeg(file: bytes) -> bool:
@@ -123,20 +134,13 @@ class Step:
         shape: tuple[int, ...],
     ) -> Step:
         """Arguments that may vary by sample become inputs, so that one plan serves all values."""
-        per_sample, constants, names, values = _per_sample(operator), [], [], list(inputs)
-        for name, given in arguments.items():
-            value = tuple(given) if type(given) is list else given
-            if name in per_sample:
-                names.append(name)
-                values.append(value)
-            else:
-                constants.append((name, value))
+        varying, fixed = _sorted_names(operator, tuple(arguments))
+        constants = tuple([(x, _frozen(arguments[x])) for x in fixed]) if fixed else ()
         step = Step(self, shape, self.source_bytes)
-        step.form, step.values = (operator, tuple(constants), len(inputs), tuple(names)), values
+        step.form = operator, constants, len(inputs), varying
+        step.values = (*inputs, *map(arguments.__getitem__, varying))
         self.uses += 1
         thread.recent.append(weakref.ref(step))
-        if len(thread.recent) > _MAX_RECENT_STEPS:
-            _let_go_of_sources()
         return step
 
     def pixels(self) -> Array:
@@ -185,9 +189,8 @@ def _decode_with_pillow(file: Array, shape: tuple[int, ...]) -> Array:
 def _let_go_of_sources() -> None:
     """A thumbnail in a cache or a shuffle buffer must not hold on to a large file. Later steps go
     first, so those that only they held are gone before their turn."""
-    recent, thread.recent, thread.held_bytes = thread.recent, [], 0
-    for reference in reversed(recent):
-        step = reference()
+    thread.held_bytes = 0
+    while thread.recent:
+        step = thread.recent.pop()()
         if step and step.data is None and math.prod(step.shape) < step.source_bytes:
             step.keep()
-        del step

@@ -5,6 +5,7 @@ take several times as long as the recording. With ten views of each image, that 
 The parameters still come from `get_params`.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -53,6 +54,7 @@ def _toss() -> float:
     return torch.rand(1).item()  # type: ignore[no-any-return]
 
 
+@functools.lru_cache
 def _single(probability: float) -> float:
     """As it is when it is compared with a tensor."""
     return float(np.float32(probability))
@@ -132,11 +134,15 @@ _SHORTCUTS: dict[type, Callable[[Any, _Value], None]] = {
 }
 
 
+def _has_own_code(kind: type) -> bool:
+    """And not the program's, which may have put a method of its own there."""
+    return (vars(kind).get("forward") or vars(kind)["__call__"]).__module__ == kind.__module__
+
+
 def _is_unchanged(transform: Any) -> bool:
-    members, kind = vars(transform), type(transform)
-    if members.get("_forward_hooks") or members.get("_forward_pre_hooks") or "forward" in members:
-        return False
-    return getattr(kind, "forward", kind.__call__).__module__ == kind.__module__
+    members = transform.__dict__
+    has_hooks = members.get("_forward_hooks") or members.get("_forward_pre_hooks")
+    return not has_hooks and "forward" not in members and _has_own_code(type(transform))
 
 
 def _run(transforms: Iterable[Any], value: _Value) -> None:
@@ -144,6 +150,8 @@ def _run(transforms: Iterable[Any], value: _Value) -> None:
         shortcut = _SHORTCUTS.get(type(transform)) if value.picture else None
         if shortcut and _is_unchanged(transform):
             shortcut(transform, value)
+        elif type(transform) is v1.Normalize and _is_unchanged(transform):
+            value.set(transform.forward(value.get()))
         else:
             value.set(transform(value.get()))
 
