@@ -82,13 +82,13 @@ static inline uint8_t pick(bool condition, uint8_t yes, uint8_t no)
 
 /* The hue lies to one side of yellow (1), cyan (3) or magenta (-1 or 5), in sixths of a turn, by as
  * much as the middle channel falls short of the highest. Where it is a whole number of 255ths,
- * Pillow's may be one less: so each step has the precision that makes the same rounding errors. */
+ * Pillow's may be one less: these steps make the same rounding errors, for every colour. */
 static inline uint8_t hue_of(int8_t corner, int16_t shortfall, uint8_t span)
 {
     const float sixths = (float)corner + (float)shortfall / (float)STK_MAX(span, 1);
-    const float turns = (float)(sixths * (1.0 / 6) + (corner < 0));
+    const float turns = sixths / 6 + (float)(corner < 0);
 
-    return (uint8_t)(int32_t)(turns * 255.0);
+    return (uint8_t)(int32_t)(turns * 255);
 }
 
 static inline void to_hsv(hsv_block *restrict hsv, const rgb_block *restrict rgb, int count)
@@ -109,6 +109,15 @@ static inline void to_hsv(hsv_block *restrict hsv, const rgb_block *restrict rgb
     }
 }
 
+/* level * parts / 255^2, rounded: as two divisions by 255, so that every step has 16 bits. */
+static inline uint8_t share_of(uint8_t level, uint16_t parts)
+{
+    const uint16_t whole = parts / 255, rest = (uint16_t)(parts - 255 * whole);
+    const uint16_t carried = (uint16_t)(level * rest + 127) / 255;
+
+    return (uint8_t)((uint16_t)(level * whole + carried + 127) / 255);
+}
+
 static inline void to_rgb(rgb_block *restrict rgb, const hsv_block *restrict hsv, int count,
                           uint8_t shift)
 {
@@ -117,8 +126,7 @@ static inline void to_rgb(rgb_block *restrict rgb, const hsv_block *restrict hsv
         const uint16_t sixths = (uint16_t)(6 * (uint8_t)(hsv->hue[i] + shift));
         const uint8_t sector = (uint8_t)(sixths / 255), part = (uint8_t)(sixths + sector);
         const uint8_t fall = pick(sector & 1, part, (uint8_t)~part);
-        const uint32_t kept = (uint16_t)(255 * 255 - saturation * fall);
-        const uint8_t middle = (uint8_t)((high * kept + 255 * 255 / 2) / (255 * 255));
+        const uint8_t middle = share_of(high, (uint16_t)(255 * 255 - saturation * fall));
         const uint8_t low = (uint8_t)((uint16_t)(high * (255 - saturation) + 255 / 2) / 255);
         const uint8_t leading = pick(sector & 1, middle, high);
         const uint8_t trailing = pick(sector & 1, high, middle), third = sector >> 1;
