@@ -1,10 +1,15 @@
 """The drop-in loader against PyTorch's own."""
 
+import contextlib
+import gc
 import itertools
 import json
 import multiprocessing
+import os
 import pickle
+import re
 import threading
+import time
 import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -176,20 +181,18 @@ def transposed(image):
 @pytest.mark.parametrize(
     ("kind", "steps", "words"),
     [
-        (datasets.ImageFolder, [transposed, v1.ToTensor()], "transposed, ToTensor in Python"),
-        (
-            datasets.ImageFolder,
-            [v1.ToTensor(), Renamed(), v1.Lambda(torch.neg)],
-            "Lambda in Python: it",
-        ),
+        (datasets.ImageFolder, [transposed, v1.ToTensor()], "transposed: a graph cannot"),
+        (datasets.ImageFolder, [v1.ToTensor(), Renamed(), v1.Lambda(torch.neg)], "Lambda: a graph"),
         (datasets.ImageFolder, [Mirrored()], "overrides ToTensor.__call__"),
         (WithIndex, [v1.ToTensor()], "WithIndex has a way of its own"),
     ],
 )
-def test_what_is_unknown_runs_in_python_with_one_warning(root, kind, steps, words, workers):
-    with pytest.warns(NotNativeWarning, match=words) as caught:
-        check(kind(root, v1.Compose(steps)), 5, shuffle=True, num_workers=workers)
-    assert sum(x.category is NotNativeWarning for x in caught) == 1
+def test_what_a_graph_cannot_hold_has_deferred_images(root, kind, steps, words, workers):
+    dataset = kind(root, v1.Compose(steps))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", NotNativeWarning)
+        check(dataset, 5, shuffle=True, num_workers=workers)
+    assert words in DataLoader(dataset).explain()
 
 
 class Counting(data.IterableDataset):
@@ -205,17 +208,16 @@ def test_streams_single_samples_and_spawned_workers(root):
     ours = epochs(DataLoader, dataset, 9, count=1, num_workers=1, multiprocessing_context="spawn")
     assert_alike(ours, epochs(data.DataLoader, dataset, 9, count=1))
     with pytest.raises(StateError, match="has indices"):
-        DataLoader(Counting()).state_dict()
+        DataLoader(Counting(), on_error="replace")
 
 
-def test_explain_shows_each_step(root):
-    steps = v1.Compose([v1.ToTensor(), v1.Lambda(abs), Renamed()])
-    assert DataLoader(datasets.ImageFolder(root, steps)).explain().splitlines() == [
-        "ImageFolder  native",
-        "ToTensor     native",
-        "Lambda       Python: it is not one that Stoker knows",
-        "Renamed      Python: it follows Lambda",
-    ]
+def test_explain_shows_each_step_and_then_its_time(root):
+    loader = DataLoader(datasets.ImageFolder(root, v1.Compose([v1.ToTensor(), Renamed()])))
+    steps = ["ImageFolder  native", "ToTensor     native", "Renamed      native"]
+    assert loader.explain().splitlines() == steps
+    list(loader)
+    assert loader.explain().splitlines()[:4] == [*steps, "For each of 23 samples, on threads:"]
+    assert re.search(r"decode +\d+\.\d+ ms", loader.explain())
 
 
 def test_changes_between_epochs_are_seen(root):
@@ -368,10 +370,11 @@ def test_each_epoch_draws_anew_with_persistent_workers(root):
     assert len({images.numpy().tobytes() for [(images, _)] in results}) == 3
 
 
-def test_pytorch_takes_over_where_there_is_nothing_to_gain():
+def test_there_is_one_warning_where_nothing_is_gained():
     dataset = in_memory(noise(9, 8, 8, 3), v1.Compose([transposed, v1.ToTensor()]))
-    with pytest.warns(NotNativeWarning, match="CIFAR10 with its transforms .* before transposed"):
+    with pytest.warns(NotNativeWarning, match="CIFAR10 in Python: .* transposed") as caught:
         check(dataset, 4, shuffle=True)
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize("is_planar", [False, True])
@@ -459,10 +462,10 @@ def test_a_state_from_mid_epoch_needs_the_same_sharding(root, sampler, words):
     loader.load_state_dict(saver.state_dict())
 
 
-THREADS_AND_PROCESSES = [{}, {"collate_fn": list, "num_workers": 1}]
+COLLATED_OR_NOT = [{}, {"collate_fn": list, "num_workers": 1}]
 
 
-@pytest.mark.parametrize("collate", THREADS_AND_PROCESSES)
+@pytest.mark.parametrize("collate", COLLATED_OR_NOT)
 def test_a_relative_root_outlasts_a_chdir(root, collate, monkeypatch):
     monkeypatch.chdir(root.parent)
     loader = DataLoader(datasets.ImageFolder(root.name, NORMALIZED), 5, **collate)
@@ -472,9 +475,10 @@ def test_a_relative_root_outlasts_a_chdir(root, collate, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:the data set's folder")
-@pytest.mark.parametrize("collate", THREADS_AND_PROCESSES)
-def test_an_outage_at_the_start_of_an_epoch_is_waited_for(root, collate):
-    dataset = datasets.ImageFolder(root, NORMALIZED)
+@pytest.mark.parametrize("collate", COLLATED_OR_NOT)
+@pytest.mark.parametrize("first", [[], [transposed]], ids=["graph", "deferred"])
+def test_an_outage_at_the_start_of_an_epoch_is_waited_for(root, collate, first):
+    dataset = datasets.ImageFolder(root, v1.Compose([*first, NORMALIZED]))
     whole = list(data.DataLoader(dataset, 5, **collate))
     away = root.rename(f"{root} away")
     (timer := threading.Timer(0.5, away.rename, [root])).start()
@@ -503,3 +507,47 @@ def test_a_root_that_never_held_the_files_is_not_waited_for(root):
     dataset.samples = [(dataset.root / "0.jpg", 0)]
     with pytest.raises(ReadError, match=r"0\.jpg"):
         list(DataLoader(dataset))
+
+
+def test_a_collate_fn_alone_brings_in_no_processes(root):
+    loader = DataLoader(datasets.ImageFolder(root, NORMALIZED), 5, num_workers=2)
+    loader.collate_fn = lambda samples: os.getpid()
+    assert set(loader) == {os.getpid()}
+
+
+def test_a_label_stays_with_its_image_if_the_samples_change_in_mid_epoch(root):
+    dataset = datasets.ImageFolder(root, NORMALIZED)
+    expected, batches = list(data.DataLoader(dataset, 2)), iter(DataLoader(dataset, 2))
+    first = next(batches)
+    dataset.samples.reverse()
+    assert_alike([first, *batches], expected)
+
+
+def set_transform(_):
+    data.get_worker_info().dataset.transform = CENTRED
+
+
+def test_a_worker_init_fn_takes_a_folder_off_the_threads_only_if_it_changes_it(root):
+    dataset = datasets.ImageFolder(root, NORMALIZED)
+    check(dataset, 5, True, num_workers=2, worker_init_fn=set_transform)
+    seeded = DataLoader(dataset, num_workers=2, worker_init_fn=np.random.seed)
+    assert "Python" not in seeded.explain()
+
+
+@pytest.mark.parametrize("last", [[], [abs]], ids=["graph", "deferred"])
+def test_an_epoch_that_ends_in_an_exception_leaves_nothing_running(root, last):
+    dataset = datasets.ImageFolder(root, v1.Compose([NORMALIZED, *last]))
+    open(dataset.samples[7][0], "w").close()
+    loader, before = DataLoader(dataset, 5, num_workers=2), set(os.listdir("/proc/self/task"))
+    gc.disable()
+    try:
+        for _ in range(3):
+            with contextlib.suppress(DataError):
+                list(loader)
+        for _ in range(500):  # The threads of a queue end by themselves.
+            if not (left := set(os.listdir("/proc/self/task")) - before):
+                break
+            time.sleep(0.01)
+        assert not left
+    finally:
+        gc.enable()

@@ -124,7 +124,7 @@ def test_the_chance_is_obeyed(api, name, arguments):
 @pytest.mark.parametrize(
     "steps",
     [
-        [v2.ToImage(), v2.ColorJitter(contrast=(1.5, 1.5))],
+        [v2.ToImage(), v1.ColorJitter(contrast=(1.5, 1.5))],
         [v2.ToImage(), v1.RandomInvert(1)],
         [v1.ToTensor(), v1.RandomSolarize(0.5, 1)],
         [v1.ToTensor(), v1.Grayscale()],

@@ -102,7 +102,7 @@ def test_maps_have_torchvisions_distribution(api, name, arguments):
 
 @pytest.mark.parametrize(
     "steps",
-    [[v2.RandomRotation((9, 9), fill=300)], [v2.PILToTensor(), v2.RandomAffine((9, 9))]],
+    [[v2.RandomRotation((9, 9), fill=300)], [v1.ToTensor(), v2.RandomAffine((9, 9))]],
 )
 @pytest.mark.filterwarnings("ignore")
 def test_other_cases_run_in_python(steps):

@@ -7,6 +7,7 @@
 #include "ops/decoders/encoded_input.h"
 #include "tensor/tensor.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stoker/fallback.h>
 
@@ -14,6 +15,7 @@ typedef struct {
     stk_decoder_args decoder; /* not in the table: bytes, as stored */
     bool is_grey;
     const stk_fallback *fallback;
+    float max_pixels;
 } pillow_args;
 
 static const stk_param params[] = {
@@ -21,16 +23,18 @@ static const stk_param params[] = {
     STK_PARAM(POINTER, pillow_args, fallback, .optional = true,
               .doc = "A stk_fallback. Without one, the caller has checked the file's kind, and "
                      "damage is an error."),
+    STK_PARAM(FLOAT, pillow_args, max_pixels, .value = INFINITY,
+              .doc = "A larger image goes to the fallback, which may refuse it."),
     {0},
 };
 
 typedef struct {
     stk_decoder_job decoder;
-    stk_tensor pixels; /* of the whole image, once the fallback has made them */
+    stk_tensor pixels; /* of the whole image, if they are not decoded in place */
 } pillow_job;
 
-/* Pillow clips deep grey, rounds CMYK otherwise, turns TIFF files upright, and fails on damage that
- * a window may not reach. */
+/* Pillow clips deep grey, rounds CMYK otherwise, turns TIFF files upright, and fails on markers in
+ * a JPEG file that a window may not reach. */
 static bool suits_us(const stk_encoded_image *image)
 {
     const char *format = image->codec->name;
@@ -92,12 +96,33 @@ static stk_status setup(stk_workspace *ws)
     STK_TRY(stk_check_encoded_input(ws));
     STK_TRY(recover(ws, stk_read_encoded_input(ws, &job->decoder.image)));
     if (!job->pixels.data) {
-        STK_TRY(stk_check_image_size(image));
-        if (!args->fallback || suits_us(image))
+        const bool is_small = (float)(image->height * image->width) < args->max_pixels;
+        if (!args->fallback || (is_small && suits_us(image))) {
+            STK_TRY(stk_check_image_size(image));
             return describe(ws, image->height, image->width);
+        }
         STK_TRY(fall_back(ws, ""));
     }
     return describe(ws, job->pixels.shape[0], job->pixels.shape[1]);
+}
+
+/* In other formats than JPEG, only decoding all of a file shows that Pillow would not fail. */
+static stk_status widen_to_whole(stk_workspace *ws, stk_decoding *window)
+{
+    const stk_encoded_image *image = window->image;
+    stk_tensor *pixels = &((pillow_job *)stk_job(ws))->pixels;
+
+    if (image->codec == &stk_codec_jpeg ||
+        (window->height == image->height && window->width == image->width))
+        return STK_OK;
+    *pixels = *stk_output(ws, 0);
+    pixels->shape[0] = window->height = image->height;
+    pixels->shape[1] = window->width = image->width;
+    stk_tensor_set_dense_strides(pixels);
+    window->top = window->left = 0;
+    window->row_stride = pixels->strides[0];
+    pixels->data = window->pixels = stk_scratch(ws, stk_tensor_bytes(pixels));
+    return pixels->data ? STK_OK : STK_ERROR_MEMORY;
 }
 
 static stk_status decode(stk_workspace *ws)
@@ -107,6 +132,7 @@ static stk_status decode(stk_workspace *ws)
 
     window.color = args->is_grey ? STK_GRAY : STK_RGB;
     window.pixels = stk_output(ws, 0)->data;
+    STK_TRY(widen_to_whole(ws, &window));
     const stk_status status = stk_decode_image(&window);
     stk_decoder_warn_of_index(ws, window.index);
     if (status != STK_OK || !window.warning[0])

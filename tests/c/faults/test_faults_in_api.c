@@ -9,6 +9,7 @@
 #include <stoker/jpeg_index.h>
 #include <stoker/loader.h>
 #include <stoker/pass.h>
+#include <stoker/runner.h>
 #include <unistd.h>
 
 static const use cropping[] = {{"decoders.image_random_crop", "$photos", ""}};
@@ -244,6 +245,34 @@ TEST(a_trace_file)
     conclude(KIND(NO_MEMORY) | KIND(NO_DESCRIPTOR));
 }
 
+/* One sample at a time. */
+
+static void run_one_sample(const void *graph)
+{
+    uint8_t pixels[12][20][3];
+    stk_tensor output = {pixels, STK_UINT8, 3, .shape = {12, 20, 3}};
+    stk_sample_call call = {sizeof call, .outputs = &output, .output_count = 1};
+    stk_runner *runner = NULL;
+
+    stk_tensor_set_dense_strides(&output);
+    if (!SUCCEEDS(stk_runner_create(NULL, &runner)))
+        return;
+    INSIST(stk_runner_add(runner, graph, &call.plan));
+    if (INSIST(stk_runner_run(runner, &call)))
+        expect_number(stk_hash_bytes(STK_EMPTY_HASH, pixels, sizeof pixels));
+    stk_runner_destroy(runner);
+}
+
+TEST(a_runner)
+{
+    static const use resizing[] = {{"resize", "$image", "'size':[12,20]"}};
+    stk_graph *graph = make_case(resizing, 1, false);
+
+    sweep("a runner", run_one_sample, graph);
+    stk_graph_destroy(graph);
+    conclude(KIND(NO_MEMORY));
+}
+
 /* Checkpoints. */
 
 static void resume(const recipe *r, const char *checkpoint)
@@ -430,6 +459,7 @@ int main(void)
         cmocka_unit_test(a_stream_pass_with_a_profile),
         cmocka_unit_test(plans_profiles_and_previews),
         cmocka_unit_test(a_trace_file),
+        cmocka_unit_test(a_runner),
         cmocka_unit_test(checkpoints),
         cmocka_unit_test(the_loader),
         cmocka_unit_test(the_jpeg_index),

@@ -16,7 +16,8 @@
 /* The first that matches counts. */
 static const recipe inputs[] = {
     {"decoders.numpy", "0", ARRAYS, 0, 0, FILES},
-    {"@(*decoders.*|*peek_image_shape|check_image|index_image)", "0", IMAGES, 0, 0, FILES},
+    {"@(*decoders.*|*peek_image_shape|check_image|index_image|is_intact_jpeg)", "0", IMAGES, 0, 0,
+     FILES},
     {"io.file.read", "0", "a/444.jpg|list.txt|a|missing|", 0, 0, PATHS},
     {"*slice", "[12]", "2", 0, 0.5, FLOATS},
     {"@(bb_flip|bbox_paste|box_encoder|random_bbox_crop)", "0", "N4", 0, 1, FLOATS | RISING},
@@ -42,6 +43,8 @@ static const recipe inputs[] = {
     {"one_hot", "0", "|1|N|HW", 0, 5, INTEGERS},
     {"transforms.*", "0", TRANSFORMS, -2, 2, FLOATS},
     {"warp_affine", "1", "ST|6|FST", -2, 2, FLOATS},
+    {"@(adjust_as_torch|box_blur|look_up_planes|project|sample_grid)", "0", "HW3|HW3|HW1|HWC|FHW3",
+     0, 255, LABELLED | BYTES},
     {"@(auto_contrast|color_*|hsv|hue|saturation|enhance|sharpness|jpeg_*|multi_paste)", "0",
      "HW3|HW3|HW3|FHW3|HWC|HWC|FHWC|3HW", 0, 255, LABELLED | BYTES},
     {"@(*resize*|crop_mirror_normalize|equalize|rotate|warp_affine)", "0", PICTURES, 0, 255,
@@ -85,6 +88,14 @@ static const recipe texts[] = {
 };
 
 static const recipe numbers[] = {
+    {"adjust_as_torch", "kind", "", 0, 5, INTEGERS},
+    {"adjust_as_torch", "amount", "", -0.5, 1, FLOATS},
+    {"look_up_planes", "tables", "3L|3L|L", 0, 255, 0},
+    {"project", "matrix", "8", -1, 1, FLOATS},
+    {"project", "size", "2", 1, 40, INTEGERS},
+    {"sample_grid", "grid", "HW2|NK2", -2, 2, FLOATS},
+    {"sample_grid", "matrix", "23", -2, 2, FLOATS},
+    {"@(project|sample_grid)", "fill*", "|3", 0, 255, 0},
     {"*", "shard_id", "", 0, 1, 0},
     {"*", "num_shards", "", 1, 3, 0},
     {"readers.tfrecord", "dtypes", "0,7,9", 0, 0, LITERAL},

@@ -7,6 +7,7 @@
 #include "tensor/type.h"
 
 #include <stoker/data_set.h>
+#include <stoker/fallback.h>
 
 enum { MAX_INPUTS = 4, MAX_ARGS = 64, MAX_OUTPUTS = 8, MAX_EXPRESSION = 400, MAX_NAMES = 1024 };
 
@@ -212,13 +213,26 @@ static stk_tensor *draw_numbers(trial *t, const stk_param *param, const recipe *
     return samples;
 }
 
+static stk_status decode_as_grey(void *context, stk_workspace *ws, const char *fault,
+                                 stk_tensor *pixels)
+{
+    static const uint8_t grey = 128;
+
+    (void)context, (void)ws, (void)fault;
+    *pixels = (stk_tensor){(void *)&grey, STK_UINT8, 3, .shape = {9, 14, 3}};
+    return STK_OK;
+}
+
 static stk_status draw_arg(trial *t, node *n, const stk_param *param, const recipe *r)
 {
     stk_arg *arg = &n->args[n->arg_count++];
 
     REQUIRE(n->arg_count < MAX_ARGS - 1);
     if (param->kind == STK_PARAM_POINTER) {
-        *arg = (stk_arg){param->name, STK_ARG_POINTER, .pointer = draw_data_set(t, r)};
+        static stk_fallback fallback = {sizeof fallback, .decode = decode_as_grey};
+        *arg = (stk_arg){param->name, STK_ARG_POINTER,
+                         .pointer = strcmp(param->name, "fallback") ? (void *)draw_data_set(t, r)
+                                                                    : &fallback};
     } else if (param->kind == STK_PARAM_STRING || param->kind == STK_PARAM_STRINGS ||
                param->kind == STK_PARAM_CHOICE) {
         *arg = draw_text(t, n, param, r);

@@ -2,8 +2,10 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
+from torch._utils import ExceptionWrapper
 from torch.utils import data
 
 from stoker.plugin.torchvision._bad_samples import Findings
@@ -12,25 +14,34 @@ from stoker.plugin.torchvision._fetching import Fetcher
 from stoker.plugin.torchvision._generators import process_state
 
 
+class Nothing:
+    """As an index, a turn that a worker sits out. As a batch, what it then gives."""
+
+
 @dataclasses.dataclass
 class Report:
     """What goes with a batch. PyTorch's pinning leaves a class like this alone."""
 
-    findings: Findings
+    findings: Findings = dataclasses.field(default_factory=Findings)
     worker: int = 0
     generators: str = ""  # the worker's, after the batch
 
 
 class Fetched(NamedTuple):
-    batch: Any
-    report: Report | None  # None if there was nothing to do
+    batch: Any  # or Nothing, or an ExceptionWrapper
+    report: Report
 
 
-def _reported(batch: Any, findings: Findings) -> Fetched:
-    worker = data.get_worker_info()
-    return Fetched(
-        batch, Report(findings, worker.id, process_state()) if worker else Report(findings)
-    )
+def _fetched(make: Callable[[Findings], Any]) -> Fetched:
+    """A worker's error goes as a value, since the draws that it has made count too."""
+    worker, findings = data.get_worker_info(), Findings()
+    if worker is None:
+        return Fetched(make(findings), Report(findings))
+    try:
+        batch = make(findings)
+    except Exception:
+        batch = ExceptionWrapper(where=f"in DataLoader worker process {worker.id}")
+    return Fetched(batch, Report(findings, worker.id, process_state()))
 
 
 @dataclasses.dataclass
@@ -44,42 +55,53 @@ class Settings:
 
 
 class Batches:
-    """Its index is a list of indices, or None for a turn that a worker sits out."""
+    """Its index is a list of indices."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
     def __getitem__(self, indices: Any) -> Fetched:
-        fetcher, collate_fn, found = self._settings.fetcher, self._settings.collate_fn, Findings()
-        if indices is None:
-            return Fetched(None, None)
+        if indices is Nothing:
+            return Fetched(Nothing, Report())
+        return _fetched(partial(self._make, indices))
+
+    def _make(self, indices: Any, findings: Findings) -> Any:
+        fetcher, collate_fn = self._settings.fetcher, self._settings.collate_fn
         if not self._settings.is_batched:
-            return _reported(collate_fn(fetcher.item(indices)), found)
+            return collate_fn(fetcher.item(indices))
         indices = indices if hasattr(indices, "__len__") else list(indices)
         writer = BatchWriter(len(indices), self._settings.pins)
-        samples = fetcher.items(indices, writer, found)
-        return _reported(fetcher.collate(samples, writer, collate_fn), found)
+        return fetcher.collate(fetcher.items(indices, writer, findings), writer, collate_fn)
 
 
 class _StreamReader(Iterator[Fetched]):
-    """Unlike a generator, it can go on after a batch has raised."""
+    """Unlike a generator, it can go on after a batch has raised. It may end with Nothing, whose
+    report has the draws that were made after the last batch."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._stream = settings, settings.fetcher.open_stream()
         self._has_ended = False
 
     def __next__(self) -> Fetched:
-        settings, fetcher, size = self._settings, self._settings.fetcher, self._settings.batch_size
         if self._has_ended:
             raise StopIteration
+        return _fetched(self._make)
+
+    def _make(self, _: Findings) -> Any:
+        settings, fetcher, size = self._settings, self._settings.fetcher, self._settings.batch_size
         if size is None:
-            return _reported(settings.collate_fn(fetcher.next_item(self._stream)), Findings())
+            try:
+                sample = fetcher.next_item(self._stream)
+            except StopIteration:
+                self._has_ended = True
+                return Nothing
+            return settings.collate_fn(sample)
         writer = BatchWriter(size, settings.pins)
         samples = fetcher.next_items(self._stream, size, writer)
         self._has_ended = len(samples) < size
         if not samples or (self._has_ended and settings.drop_last):
-            raise StopIteration
-        return _reported(fetcher.collate(samples, writer, settings.collate_fn), Findings())
+            return Nothing
+        return fetcher.collate(samples, writer, settings.collate_fn)
 
 
 class StreamBatches(data.IterableDataset):  # type: ignore[misc]

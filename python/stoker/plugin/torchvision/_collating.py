@@ -1,6 +1,7 @@
 """Making a batch's deferred pixels in the rows of its tensors, so that collating copies nothing."""
 
 import dataclasses
+import functools
 import os
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -67,6 +68,15 @@ class _Column:
     kind: tuple[torch.Size, torch.dtype]  # of a row
     rows: dict[int, weakref.ref[torch.Tensor]] = dataclasses.field(default_factory=dict)
 
+    def row(self, number: int) -> torch.Tensor:
+        """With a storage of its own, so that saving a sample does not save its batch."""
+        shape, dtype = self.kind
+        return torch.from_numpy(self._bytes[number]).view(dtype).view(shape).detach()
+
+    @functools.cached_property
+    def _bytes(self) -> Any:
+        return self.batch.view(len(self.batch), -1).view(torch.uint8).numpy()
+
     def holds(self, given: Sequence[Any]) -> bool:
         """Whether those that lie in it are in their rows, and the others would fit."""
         if not self.rows or max(self.rows) >= len(given) or len(given) > len(self.batch):
@@ -114,7 +124,7 @@ class BatchWriter:
         column = self._columns[path]
         if column.kind != (contents.shape, contents.dtype):
             return False
-        tensors.become(tensor, contents.write(column.batch[self._row].detach()))
+        tensors.become(tensor, contents.write(column.row(self._row)))
         column.rows[self._row] = weakref.ref(tensor)
         return True
 
@@ -126,7 +136,7 @@ class BatchWriter:
         if default_collate_fn_map[torch.Tensor] is not collate_tensor_fn:
             return collate_fn(samples)
         functions = {**default_collate_fn_map, torch.Tensor: self._collate_tensors}
-        batch = collate(samples, collate_fn_map=functions)
+        batch = collate(list(samples), collate_fn_map=functions)  # It hands a list of text back.
         samples.clear()
         # Those that are still alive are the data set's, and must not change with the batch.
         for row in (row for column in self._taken for row in column.rows.values()):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import PIL.Image
 import torch
 import torchvision
 from torch.utils.data import ConcatDataset, Subset
@@ -109,8 +110,10 @@ def _parts(dataset: Any, places: Array, rows: Array) -> list[Part]:
 
 
 def parts_of(dataset: Any) -> list[Part]:
-    if not hasattr(dataset, "__len__") or len(dataset) == 0:
-        raise NotNative("it has no length, or no samples")
+    if not _behaves_as(dataset, Subset) and not _behaves_as(dataset, ConcatDataset):
+        _check_leaf(dataset)
+    if len(dataset) == 0:
+        raise NotNative("it has no samples")
     everything = np.arange(len(dataset))
     return _parts(dataset, everything, everything)
 
@@ -131,7 +134,8 @@ def _read_files(parts: Sequence[Part], length: int, directory: str) -> Picture:
             path = str(part.stored[row][0])
             paths[place] = path if path.startswith("/") else directory + path
     content, _ = fn.readers.file(files=paths)
-    return Picture(call(DECODER, [content], {"fallback": PillowFallback()}), channels=3)
+    arguments = {"fallback": PillowFallback(), "max_pixels": PIL.Image.MAX_IMAGE_PIXELS}
+    return Picture(call(DECODER, [content], arguments), channels=3)
 
 
 def _gathered(parts: Sequence[Part], length: int) -> Array:

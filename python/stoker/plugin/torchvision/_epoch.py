@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import traceback
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -24,8 +23,11 @@ class Superseded(Exception):
 
 
 class Progress:
-    """A program may look at one batch of another iterator in mid-epoch, to log it. Once that
-    iterator is gone, the loader stands where it did."""
+    """The loader stands where the iterator that was last used does, unless that was a peek.
+
+    A peek is an iterator that was dropped after at most one batch, as by `next(iter(loader))` in a
+    callback. If an earlier iterator is still in mid-epoch then, the loader stands where that does.
+    """
 
     def __init__(self, position: Position, resumes: bool = False) -> None:
         self.latest = position  # of the iterator that was last made or advanced
@@ -34,7 +36,7 @@ class Progress:
 
     @property
     def position(self) -> Position:
-        alive = [position for epoch, position in self._unfinished if epoch()]
+        alive = [position for epoch, position in self._unfinished if epoch() is not None]
         was_peek = self.latest.batches <= 1 and any(x is self.latest for _, x in self._unfinished)
         if was_peek and not any(x is self.latest for x in alive):
             return next((x for x in reversed(alive) if x.batches), self.latest)
@@ -46,7 +48,7 @@ class Progress:
 
     def add(self, epoch: Epoch, position: Position) -> None:
         self._unfinished = [
-            *(x for x in self._unfinished if x[0]()),
+            *(x for x in self._unfinished if x[0]() is not None),
             (weakref.ref(epoch), position),
         ]
 
@@ -107,8 +109,6 @@ class Epoch:
         except Superseded:
             self._batches = None
         except Exception as error:
-            if self._loader.num_workers:  # PyTorch's frames hold a worker's error in a cycle.
-                traceback.clear_frames(error.__traceback__)
             return Delivery(Failure(error))
         except BaseException:
             self._batches = None  # It may have lost a batch, so it starts again at the position.

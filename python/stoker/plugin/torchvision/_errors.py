@@ -7,7 +7,7 @@ from typing import Any
 import PIL.Image
 
 from stoker import errors
-from stoker.errors import Error, ReadError
+from stoker.errors import Error
 
 
 class Failure:
@@ -38,7 +38,8 @@ def __getattr__(name: str) -> type:
 
 def combined(kind: type[Error], message: str, stock: BaseException) -> Error:
     """An error of `kind`, and of the nearest class of `stock` that Python or Pillow defines."""
-    parent = next(x for x in type(stock).__mro__ if _stock_class(x.__name__) is x)
+    known = next(x for x in type(stock).__mro__ if _stock_class(x.__name__) is x)
+    parent = UnicodeError if issubclass(known, UnicodeError) else known  # Its kinds need more.
     error: Error = __getattr__(f"{kind.__name__}_{parent.__name__}")(message)
     for name in ("errno", "strerror", "filename") if isinstance(stock, OSError) else ():
         if getattr(stock, name) is not None:
@@ -49,13 +50,13 @@ def combined(kind: type[Error], message: str, stock: BaseException) -> Error:
 
 def like_stock(error: Error) -> Error:
     """The same, or for a file that the engine could not read, also what opening it raises."""
-    if type(error) is not ReadError or not error.source:
+    if error.operator != "readers.file" or not error.source:
         return error
     try:
-        with open(error.source, "rb"):
-            stock = OSError()
+        PIL.Image.open(error.source).close()
+        stock = OSError()
     except OSError as found:
         stock = found.with_traceback(None)
-    both = combined(ReadError, str(error), stock)
+    both = combined(type(error), str(error), stock)
     vars(both).update(vars(error))
     return both

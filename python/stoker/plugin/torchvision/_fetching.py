@@ -56,7 +56,7 @@ class Fetcher:
                 samples = [load(x) for x in indices]
             return [*map(writer.add, samples)] if type(samples) is list else realize_all(samples)
 
-    def open_stream(self) -> Iterator[Any]:
+    def open_stream(self) -> Any:
         with deferring(self.board.tally):
             return iter(self.dataset)
 

@@ -1,10 +1,11 @@
 """The states of random generators, as text that JSON can hold."""
 
 import base64
+import contextlib
 import math
 import random
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -42,12 +43,13 @@ def is_generator_state(state: str) -> bool:
 def process_state() -> str:
     """Of the three global generators that PyTorch seeds in a worker, or "" if NumPy's is not the
     usual kind."""
-    if not isinstance(np.random.get_bit_generator(), np.random.MT19937):
+    of_numpy: Any = np.random.get_state(legacy=False)
+    if of_numpy["bit_generator"] != "MT19937":
         return ""
     _, words, spare = random.getstate()
-    _, keys, *rest = np.random.get_state()
+    twister, gauss = of_numpy["state"], (of_numpy["has_gauss"], of_numpy["gauss"])
     spare = math.nan if spare is None else spare
-    packed = _TWISTERS.pack(*words, spare, keys.tobytes(), *rest)  # type: ignore[union-attr]
+    packed = _TWISTERS.pack(*words, spare, twister["key"].tobytes(), twister["pos"], *gauss)
     return f"{state_of(torch.default_generator)} {base64.b64encode(packed).decode()}"
 
 
@@ -59,6 +61,28 @@ def restore_process(state: str) -> None:
     restored(torch.default_generator, of_torch)
     random.setstate((3, tuple(words), None if math.isnan(spare) else spare))
     np.random.set_state(("MT19937", np.frombuffer(keys, np.uint32), place, has_spare, numpy_spare))
+
+
+@contextlib.contextmanager
+def borrowed_generators() -> Iterator[None]:
+    """Puts the three global generators back afterwards."""
+    of_torch, of_python, of_numpy = (
+        torch.get_rng_state(),
+        random.getstate(),
+        np.random.get_state(False),
+    )
+    try:
+        yield
+    finally:
+        torch.set_rng_state(of_torch)
+        random.setstate(of_python)
+        np.random.set_state(of_numpy)
+
+
+def seed_process(seed: int) -> None:
+    torch.default_generator.manual_seed(seed)
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
 
 
 def is_process_state(state: str) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch._utils import ExceptionWrapper
 from torch.utils import data
 from torch.utils.data._utils.pin_memory import pin_memory
 from torch.utils.data.dataloader import DataLoader as StockLoader
@@ -15,10 +16,23 @@ from stoker.loader import LoadError
 from stoker.plugin.torchvision import _memory
 from stoker.plugin.torchvision._accelerate import show_to_worker
 from stoker.plugin.torchvision._bad_samples import note_findings
-from stoker.plugin.torchvision._batches import Batches, Fetched, Settings, StreamBatches
+from stoker.plugin.torchvision._batches import (
+    Batches,
+    Fetched,
+    Nothing,
+    Report,
+    Settings,
+    StreamBatches,
+)
 from stoker.plugin.torchvision._epoch import Delivery, Superseded
+from stoker.plugin.torchvision._errors import Failure
 from stoker.plugin.torchvision._fetching import Fetcher
-from stoker.plugin.torchvision._generators import process_state, restore_process, restored
+from stoker.plugin.torchvision._generators import (
+    borrowed_generators,
+    process_state,
+    restore_process,
+    restored,
+)
 from stoker.plugin.torchvision._order import Order, Position
 from stoker.plugin.torchvision._recipe import snapshot
 from stoker.plugin.torchvision._report import NotNativeWarning, has_native_work
@@ -81,16 +95,34 @@ class _Deliveries(Iterator[Delivery]):
     def __next__(self) -> Delivery:
         if self._turn not in (None, self._source.turn):
             raise Superseded
-        batch, report = next(x for x in self.stock_iterator if x.report)
-        assert report
-        self._source.note(self._loader, report.findings)
+        position = self._position
+        batch, report = next(self.stock_iterator)
+        while batch is Nothing:
+            position.latest_workers = self._states_after(report)
+            batch, report = next(self.stock_iterator)
+        if isinstance(batch, ExceptionWrapper):
+            batch = _failure_of(batch)
+        else:
+            self._source.note(self._loader, report.findings)
+        states = self._states_after(report)
+        return Delivery(batch, None if self._source.is_stream else states, states)
+
+    def _states_after(self, report: Report) -> list[str]:
+        known, count = self._position.latest_workers, self._loader.num_workers
         if not report.generators:
-            return Delivery(batch)
-        count, known = self._loader.num_workers, self._position.latest_workers
+            return known
         states = list(known or self._position.workers)
         states = states if len(states) == count else [""] * count
         states[report.worker] = report.generators
-        return Delivery(batch, None if self._source.is_stream else states, states)
+        return states
+
+
+def _failure_of(wrapper: ExceptionWrapper) -> Failure:
+    try:
+        wrapper.reraise()
+    except Exception as error:
+        return Failure(error.with_traceback(None))  # PyTorch's frame holds it in a cycle.
+    raise AssertionError
 
 
 class InWorkers:
@@ -101,11 +133,13 @@ class InWorkers:
         self.errors: dict[int, LoadError] = {}
         self.turn = 0  # of the persistent workers
         self._persistent: Any = None
-        self._has_looked = False
 
     def epoch(self, loader: Any, position: Position) -> Iterator[Delivery]:
         is_begun = position.seed is not None or position.batches > 0
         order = Order(loader, position)
+        if position.batches and loader.num_workers > 1 and not getattr(loader, "in_order", True):
+            text = "with in_order=False, the rest of this epoch may repeat or skip some batches"
+            warnings.warn(text, stacklevel=5)
         if loader.num_workers:
             fetched = self._from_workers(loader, position, order, is_begun)
         else:
@@ -123,12 +157,9 @@ class InWorkers:
         if not self.is_stream:
             fetched: Iterator[Any] = map(batches.__getitem__, order)
         elif is_begun and len(position.workers) == 1:
-            present = process_state()
-            restore_process(position.workers[0])
-            try:
+            with borrowed_generators():
+                restore_process(position.workers[0])
                 fetched = _skipped(iter(batches), position.batches)
-            finally:
-                restore_process(present)
         else:
             position.workers = [state] if (state := process_state()) else []
             fetched = _skipped(iter(batches), position.batches)
@@ -142,7 +173,7 @@ class InWorkers:
             return _skipped(iter(stock), position.batches)
         # Workers take turns, and each must get the batches that it would have.
         stock.sampler.tasks = itertools.chain(
-            [None] * (position.batches % loader.num_workers), order
+            [Nothing] * (position.batches % loader.num_workers), order
         )
         return iter(stock)
 
@@ -164,11 +195,12 @@ class InWorkers:
 
     def note(self, loader: Any, findings: Any) -> None:
         note_findings(self.errors, findings, loader.max_errors, self._fetcher.dataset)
-        if not self._has_looked:
-            self._has_looked = True
+        if not loader._warning:
+            loader._warning = "considered"
             if not has_native_work(self._fetcher.board.total()):
                 name = type(self._fetcher.dataset).__name__
-                text = f"Stoker runs {name} in Python: its first batch had no image to defer"
+                text = f"Stoker runs {name} in Python: its first batch had no image to defer, "
+                text += f"and it is not one graph: {self._reason}"
                 warnings.warn(text, NotNativeWarning, stacklevel=5)
 
     def explain(self) -> str:
@@ -177,6 +209,11 @@ class InWorkers:
 
 def _skipped(batches: Iterator[Fetched], count: int) -> Iterator[Fetched]:
     """A stream has no indices, so it resumes by making the batches that were consumed again."""
-    for _ in itertools.islice(batches, count):
-        pass
+    while count:
+        try:
+            count -= next(batches).batch is not Nothing
+        except StopIteration:
+            break
+        except Exception:  # The program has had this error.
+            count -= 1
     return batches

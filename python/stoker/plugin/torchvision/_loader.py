@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -41,6 +41,12 @@ class _Resources:
     process: int = dataclasses.field(default_factory=os.getpid)
 
 
+def _asks_for_its_worker(collate_fn: Any) -> bool:
+    function = getattr(collate_fn, "func", collate_fn)
+    codes = (getattr(x, "__code__", None) for x in (function, type(function).__call__))
+    return any("get_worker_info" in code.co_names for code in codes if code)
+
+
 class DataLoader(StockLoader):  # type: ignore[misc]
     """Takes the arguments of `torch.utils.data.DataLoader`, and yields what that would.
 
@@ -67,6 +73,7 @@ class DataLoader(StockLoader):  # type: ignore[misc]
             raise StateError("on_error needs batches from a data set that has indices")
         self.on_error, self.max_errors = on_error, max_errors
         self._errors: dict[int, LoadError] = {}  # from resources that are gone
+        self._warning = ""  # until the first batch has shown whether one is due
         self._set_up(Progress(Position()))
 
     def _set_up(self, progress: Progress) -> None:
@@ -81,23 +88,23 @@ class DataLoader(StockLoader):  # type: ignore[misc]
         return state | {"_position": position, "_resumes": self._progress.resumes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._set_up(Progress(vars(self).pop("_position"), vars(self).pop("_resumes")))
+        self.__dict__.update(state)
+        self._set_up(Progress(self.__dict__.pop("_position"), self.__dict__.pop("_resumes")))
 
     @property
     def dataset(self) -> Any:
         """The program's own. A framework that rebuilds the loader gets it accelerated instead."""
         if sys._getframe(1).f_globals.get("__name__", "").startswith(_REBUILDERS):
             return wrap(self._deferring(), self.max_errors)
-        return vars(self)["dataset"]
+        return self.__dict__["dataset"]
 
     @dataset.setter
     def dataset(self, dataset: Any) -> None:
-        vars(self)["dataset"] = dataset
+        self.__dict__["dataset"] = dataset
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Any:
         if is_data_pipe(self.dataset):
-            return super().__iter__()  # type: ignore[no-any-return]
+            return super().__iter__()
         return self._get_iterator()
 
     def _get_iterator(self) -> Any:
@@ -164,7 +171,7 @@ class DataLoader(StockLoader):  # type: ignore[misc]
     def _source(self) -> OnThreads | InWorkers:
         self._drop_if_forked()
         dataset = self.dataset
-        now = None if fetcher_of(dataset) else snapshot(dataset), id(dataset)
+        now = id(dataset), (None if fetcher_of(dataset) else snapshot(dataset))
         if not self._resources or self._resources.snapshot != now:
             self._drop_resources()
             try:
@@ -183,6 +190,8 @@ class DataLoader(StockLoader):  # type: ignore[misc]
         has_work_left = recipe.picture.kind is Kind.PIL and self.collate_fn is not default_collate
         if has_work_left and self.num_workers:
             raise NotNative("its collate_fn works on Pillow's images, which needs processes")
+        if self.num_workers and _asks_for_its_worker(self.collate_fn):
+            raise NotNative("its collate_fn calls get_worker_info")
         if init_changes_data_set(self):
             raise NotNative("worker_init_fn changes the data set")
         return recipe
@@ -198,7 +207,8 @@ class DataLoader(StockLoader):  # type: ignore[misc]
 
 def _full_signature() -> inspect.Signature:
     stock, own = (inspect.signature(x.__init__).parameters for x in (StockLoader, DataLoader))
-    return inspect.Signature([*stock.values(), own["on_error"], own["max_errors"]])
+    named = [x for x in stock.values() if x.kind is not x.VAR_KEYWORD]
+    return inspect.Signature([*named, own["on_error"], own["max_errors"]])
 
 
 # Lightning builds a loader again from the attributes that its constructor names.

@@ -28,7 +28,16 @@ MIN_POOLED_BYTES = 1 << 18
 _MAX_INLINE_BYTES = 1 << 14  # Such a tensor goes through the pipe sooner than its descriptor would.
 _MAX_IDLE_TURNS = 128  # It also bounds the blocks, each of which takes two descriptors.
 _HEADER_BYTES = mmap.PAGESIZE  # a byte for each lease
+# A lease is sent by the worker and received by the training process, which later returns it. One
+# that is kept never comes back, so the worker forgets its block.
 _RETURNED, _SENT, _RECEIVED, _KEPT = range(4)
+
+
+def _tensor_on(array: Array) -> torch.Tensor:
+    """It holds the array even after `share_memory_` has moved it, for NumPy's views of it."""
+    tensor = torch.from_numpy(array)
+    tensor.untyped_storage()._stoker_array = array
+    return tensor
 
 
 class _Block:
@@ -55,7 +64,7 @@ class _Block:
     def take(self, size: int) -> torch.Tensor:
         array = np.frombuffer(self.memory, np.uint8, size, _HEADER_BYTES)
         self._array, self.leases, self.address = weakref.ref(array), 0, array.ctypes.data
-        return torch.from_numpy(array)
+        return _tensor_on(array)
 
     def lend(self) -> int:
         self.memory[self.leases] = _SENT
@@ -89,7 +98,8 @@ class _Pool:
 
     def block_of(self, tensor: torch.Tensor) -> _Block | None:
         address = tensor.untyped_storage().data_ptr()
-        return next((x for x in self._blocks if x.address == address and x.is_used_here()), None)
+        around = (x for x in self._blocks if 0 <= address - x.address < x.capacity)
+        return next((x for x in around if x.is_used_here()), None)
 
     def share(self) -> None:
         with self.lock:
@@ -146,7 +156,7 @@ class _ProcFd(NamedTuple):
 
 
 def _reduce(tensor: torch.Tensor) -> Any:
-    if not is_plain(tensor) or tensor.is_shared() or not tensor.numel():
+    if not pool.is_shared or not is_plain(tensor) or tensor.is_shared() or not tensor.numel():
         return reduce_tensor(tensor)
     if tensor.nbytes <= _MAX_INLINE_BYTES and tensor.is_contiguous():
         elements = tensor.as_strided([tensor.numel()], [1]).view(torch.uint8).numpy().tobytes()
@@ -160,10 +170,11 @@ def _reduce(tensor: torch.Tensor) -> Any:
         if block is None or block.leases == _HEADER_BYTES:
             return reduce_tensor(tensor if block is None else tensor.clone())
         place = tuple(tensor.shape), tensor.stride(), tensor.storage_offset()
-        size = tensor.untyped_storage().nbytes()
+        storage = tensor.untyped_storage()
+        span = _HEADER_BYTES + storage.data_ptr() - block.address, storage.nbytes()
         number = block.descriptor
         handle = _ProcFd(os.getpid(), number) if pool.has_proc else DupFd(number)
-        return _from_block, (handle, block.lend(), size, tensor.dtype, place)
+        return _from_block, (handle, block.lend(), span, tensor.dtype, place)
 
 
 def _from_bytes(elements: bytes, dtype: torch.dtype, shape: tuple[int, ...]) -> torch.Tensor:
@@ -173,16 +184,18 @@ def _from_bytes(elements: bytes, dtype: torch.dtype, shape: tuple[int, ...]) -> 
 _leases: dict[int, tuple[mmap.mmap, int]] = {}  # that this process holds, by the id of an array
 
 
-def _from_block(handle: Any, lease: int, size: int, dtype: torch.dtype, place: Any) -> torch.Tensor:
-    descriptor = handle.detach()
+def _from_block(
+    handle: Any, lease: int, span: tuple[int, int], dtype: torch.dtype, place: Any
+) -> torch.Tensor:
+    (start, size), descriptor = span, handle.detach()
     try:
-        memory = mmap.mmap(descriptor, _HEADER_BYTES + size)
+        memory = mmap.mmap(descriptor, start + size)
     finally:
         os.close(descriptor)
-    array: Array = np.frombuffer(memory, np.uint8, size, _HEADER_BYTES)
+    array: Array = np.frombuffer(memory, np.uint8, size, start)
     memory[lease], _leases[id(array)] = _RECEIVED, (memory, lease)
     weakref.finalize(array, _end_lease, id(array), _RETURNED).atexit = False
-    return torch.from_numpy(array).view(dtype).as_strided(*place).detach()
+    return _tensor_on(array).view(dtype).as_strided(*place).detach()
 
 
 def _end_lease(key: int, state: int) -> None:

@@ -11,11 +11,12 @@ from torch.utils.data import default_collate
 from stoker.loader import LoadError
 from stoker.plugin.torchvision._epoch import Delivery
 from stoker.plugin.torchvision._errors import Failure
+from stoker.plugin.torchvision._generators import borrowed_generators, seed_process
 from stoker.plugin.torchvision._order import Order, Position
 from stoker.plugin.torchvision._picture import Kind
 from stoker.plugin.torchvision._pinning import pinned
 from stoker.plugin.torchvision._recipe import Recipe
-from stoker.plugin.torchvision._report import table
+from stoker.plugin.torchvision._report import step_name, table
 from stoker.plugin.torchvision._runner import RawBatch, Runner
 
 _MIN_SHOWN_SHARE = 0.005
@@ -47,8 +48,9 @@ class OnThreads:
             runner = self._take_runner(loader, loader.batch_size or max(len(first), 1))
             indices, has_failed = itertools.chain([first], batches), False
             try:
-                for raw in runner.run(indices, position.seed or 0, order.skipped_samples):
-                    batch = raw if isinstance(raw, Failure) else self._collate(loader, raw)
+                made = runner.run(indices, position.seed or 0, order.skipped_samples)
+                for seed, raw in enumerate(made, (position.seed or 0) + position.batches):
+                    batch = raw if isinstance(raw, Failure) else self._collate(loader, raw, seed)
                     has_failed = isinstance(batch, Failure)
                     yield batch
             finally:
@@ -72,13 +74,18 @@ class OnThreads:
             self._idle.append(runner)
         self._busy.remove(runner)
 
-    def _collate(self, loader: Any, raw: RawBatch) -> Any:
+    def _collate(self, loader: Any, raw: RawBatch, seed: int) -> Any:
         images, indices = raw
         is_final = self._recipe.picture.kind is not Kind.PIL and isinstance(images, torch.Tensor)
         try:
             if is_final and loader.collate_fn is default_collate:
                 return [images, default_collate(self._recipe.targets(indices))]
-            return loader.collate_fn(self._recipe.samples(images, indices))
+            samples = self._recipe.samples(images, indices)
+            if not loader.num_workers:
+                return loader.collate_fn(samples)
+            with borrowed_generators():  # In a worker, its draws would not be the program's.
+                seed_process(seed)
+                return loader.collate_fn(samples)
         except Exception as error:
             return Failure(error)
 
@@ -94,5 +101,7 @@ class OnThreads:
         for node in nodes:
             seconds[node.operator] += node.seconds  # type: ignore[assignment]
         shown = [x for x in seconds.most_common() if x[1] >= _MIN_SHOWN_SHARE * seconds.total()]
-        rows = [(f"  {name}", f"{1e3 * spent / samples:7.3f} ms") for name, spent in shown]
+        rows = [
+            (f"  {step_name(name)}", f"{1e3 * spent / samples:7.3f} ms") for name, spent in shown
+        ]
         return f"{steps}\nFor each of {samples} samples, on threads:\n{table(rows)}"

@@ -8,22 +8,36 @@ from typing import Any
 import torch
 
 from stoker._base.records import pickled_as
-from stoker.plugin.torchvision._generators import restore, state_of, states_of
+from stoker.plugin.torchvision._generators import (
+    borrowed_generators,
+    process_state,
+    restore,
+    restore_process,
+    state_of,
+    states_of,
+)
 
 _MAX_NESTING = 4
 
 
 @pickled_as(
-    "torchvision position", "epoch batches seed generators asked seeder earlier_seed workers"
+    "torchvision position",
+    "epoch batches seed generators process asked seeder earlier_seed workers",
 )
 @dataclass
 class Position:
-    """How far an epoch has been consumed, and what it takes to begin it again."""
+    """How far an epoch has been consumed, and what it takes to begin it again.
+
+    An epoch draws its seed, which sets `seeder` and `seed`. Then the sampler starts, which sets
+    `generators` and `process`, and runs ahead of the program: `asked` counts its batches, and
+    `batches` those that the program has taken. Each of these brings news for `workers`.
+    """
 
     epoch: int = 0
     batches: int = 0
     seed: int | None = None  # of a graph's draws
     generators: list[str] = field(default_factory=list)  # their states as the sampler started
+    process: str = ""  # likewise, with those of Python and NumPy
     asked: int | None = None  # how often the sampler has been asked for more
     seeder: str | None = None  # the state of the generator that the workers' seed came from
     earlier_seed: int | None = None  # of the epoch before, if the workers are persistent
@@ -113,11 +127,15 @@ class Order:
 
     def _open(self) -> None:
         """Most samplers draw when they are first asked, and then that is when the states count."""
-        before = states_of(self._generators)
-        self._source, self._position.asked = iter(self._sampler), 0
-        self._position.generators = before if states_of(self._generators) != before else []
+        position, before = self._position, self._states()
+        self._source, position.asked = iter(self._sampler), 0
+        position.generators, position.process = before if self._states() != before else ([], "")
+
+    def _states(self) -> tuple[list[str], str]:
+        return states_of(self._generators), process_state()
 
     def _start(self, loader: Any) -> None:
+        """PyTorch opens the sampler before it draws the seed, and again once workers are up."""
         position = self._position
         is_first = position.seed is None and position.earlier_seed is None
         if is_first or not loader.num_workers:
@@ -130,9 +148,12 @@ class Order:
 
     def _replay(self, is_batched: bool) -> None:
         position, asked = self._position, self._position.asked
-        present = states_of(self._generators)
-        restore(self._generators, position.generators)
-        try:
+        own = self._generators[1:]
+        present = states_of(own)
+        with borrowed_generators():
+            if position.process:
+                restore_process(position.process)
+            restore(self._generators, position.generators)
             self._source, position.asked = iter(self._sampler), 0
             for _ in range(position.batches):
                 self._ask()
@@ -141,13 +162,14 @@ class Order:
                 del self._ready[:1]
             while position.asked < (position.batches + 1 if asked is None else asked):
                 self._ask()
-        finally:  # An old state has only the replay to bring the sampler's generators back.
-            restore(self._generators[: 1 if asked is None else None], present)
+        if asked is not None:  # An old state has only the replay to bring these where they were.
+            restore(own, present)
 
     def _ask(self) -> None:
         position = self._position
         assert position.asked is not None
-        position.generators = position.generators or states_of(self._generators)
+        if not position.generators:
+            position.generators, position.process = self._states()
         self._ready += itertools.islice(self._source, 1)
         position.asked += 1
         if position.asked == self._length:  # A sampler may draw as it ends, which not all await.

@@ -62,7 +62,7 @@ class Picture(NamedTuple):
             node = node.then(operator, arguments, inputs, (*size, channels))  # type: ignore[misc]
         else:
             node = call(operator, [node, *inputs], arguments)
-        return Picture(node, channels, size, *self[3:])  # type: ignore[arg-type]
+        return Picture(node, channels, size, *self[3:])
 
     def need_pil(self) -> None:
         if self.kind is not Kind.PIL:

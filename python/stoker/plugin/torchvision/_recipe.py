@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
+import PIL.ImageFile
 import torch
 from torchvision import tv_tensors
 
@@ -41,6 +42,7 @@ def snapshot(dataset: Any, with_targets: bool = False) -> object:
     except NotNative:
         return None
     found: list[object] = [(contents(x), _settings(x.dataset.transform)) for x in parts]
+    found.append((PIL.Image.MAX_IMAGE_PIXELS, PIL.ImageFile.LOAD_TRUNCATED_IMAGES))
     for member in (x.dataset for x in parts if with_targets):
         found.append(_settings([member.target_transform, getattr(member, "targets", None)]))
     return found

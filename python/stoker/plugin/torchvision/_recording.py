@@ -17,6 +17,7 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from stoker import _core
+from stoker._base.lock import ForkSafeLock
 from stoker._graph.arguments import convert_arguments
 from stoker._graph.schema import schema_of
 from stoker._tensors.arrays import Array
@@ -42,6 +43,7 @@ class _ThreadState(threading.local):
 
 
 thread = _ThreadState()
+realizing = ForkSafeLock()  # for a data set whose threads share a deferred object
 os.register_at_fork(after_in_child=lambda: setattr(thread, "runner", None))
 
 
@@ -107,10 +109,10 @@ class Step:
     """Bytes in HWC order that can be made from those of `parent`. Its result never changes, so any
     number of images and tensors may share it."""
 
-    __slots__ = ("__weakref__", "data", "form", "parent", "shape", "source_bytes", "uses", "values")
+    __slots__ = ("__weakref__", "data", "form", "parent", "shape", "uses", "values")
 
-    def __init__(self, parent: Step | None, shape: tuple[int, ...], source_bytes: int) -> None:
-        self.parent, self.shape, self.source_bytes = parent, shape, source_bytes
+    def __init__(self, parent: Step | None, shape: tuple[int, ...]) -> None:
+        self.parent, self.shape = parent, shape
         self.data: Any = None  # the result if it is kept, or a file
         self.form: Form = ("", (), 0, ())
         self.values: Sequence[Any] = ()
@@ -119,10 +121,10 @@ class Step:
     @staticmethod
     def source(data: Array) -> Step:
         """Of pixels or a file that nothing will change."""
-        thread.held_bytes += data.nbytes
-        if thread.held_bytes > _MAX_HELD_BYTES:
+        if thread.held_bytes + data.nbytes > _MAX_HELD_BYTES:
             _let_go_of_sources()
-        step = Step(None, data.shape, data.nbytes)
+        thread.held_bytes += data.nbytes
+        step = Step(None, data.shape)
         step.data = data
         return step
 
@@ -136,7 +138,7 @@ class Step:
         """Arguments that may vary by sample become inputs, so that one plan serves all values."""
         varying, fixed = _sorted_names(operator, tuple(arguments))
         constants = tuple([(x, _frozen(arguments[x])) for x in fixed]) if fixed else ()
-        step = Step(self, shape, self.source_bytes)
+        step = Step(self, shape)
         step.form = operator, constants, len(inputs), varying
         step.values = (*inputs, *map(arguments.__getitem__, varying))
         self.uses += 1
@@ -148,23 +150,34 @@ class Step:
         self.uses += 1
         if self.data is None and self.uses > 1:
             self.keep()
-        return self.write(np.empty(self.shape, np.uint8)) if self.data is None else self.data  # type: ignore[no-any-return]
+        return self.write(np.empty(self.shape, np.uint8)) if self.data is None else self.data
 
     def keep(self) -> None:
         self.data = self.write(np.empty(self.shape, np.uint8))
-        self.parent, self.values, self.source_bytes = None, (), self.data.nbytes
+        self.parent = None
+        thread.held_bytes += self.data.nbytes
+
+    def held_bytes(self) -> int:
+        """Of the data that it would be made from."""
+        step = self
+        while (parent := step.parent) and step.data is None:
+            step = parent
+        return step.data.nbytes  # type: ignore[no-any-return]
 
     def write(self, out: Array) -> Array:
         """Runs the steps since the last result that is kept. One that several steps read is made
         whole and kept, so all views of an image share its decoding."""
-        steps, start = [self], self.parent
-        assert start
-        while start.data is None and start.uses == 1:
-            steps.append(start)
-            start = start.parent
-            assert start
-        if start.data is None:
-            start.keep()
+        steps: list[Step] = []
+        start = self
+        while (parent := start.parent) and start.data is None:  # Another thread may be keeping it.
+            if steps and start.uses > 1:
+                start.keep()
+            else:
+                steps.append(start)
+                start = parent
+        if not steps:
+            out[...] = start.data
+            return out
         steps.reverse()
         inputs = [start.data, *(value for step in steps for value in step.values)]
         is_file = steps[0].form[0] == DECODER
@@ -174,9 +187,8 @@ class Step:
             if error.operator != DECODER:
                 raise
             steps[0].data = _decode_with_pillow(start.data, steps[0].shape)
-            if steps[0] is not self:
-                return self.write(out)
-            out[...] = self.data
+            thread.held_bytes += steps[0].data.nbytes
+            return self.write(out)
         return out
 
 
@@ -189,8 +201,8 @@ def _decode_with_pillow(file: Array, shape: tuple[int, ...]) -> Array:
 def _let_go_of_sources() -> None:
     """A thumbnail in a cache or a shuffle buffer must not hold on to a large file. Later steps go
     first, so those that only they held are gone before their turn."""
-    thread.held_bytes = 0
     while thread.recent:
         step = thread.recent.pop()()
-        if step and step.data is None and math.prod(step.shape) < step.source_bytes:
+        if step and step.data is None and math.prod(step.shape) < step.held_bytes():
             step.keep()
+    thread.held_bytes = 0

@@ -79,6 +79,10 @@ def has_native_work(tally: Counter[str]) -> bool:
     return bool(_starting(tally, "runs ").keys() - {"is_intact_jpeg"})
 
 
+def step_name(operator: str) -> str:
+    return _NAMES.get(operator, operator)
+
+
 def table(rows: list[tuple[str, str]]) -> str:
     width = max(len(name) for name, _ in rows)
     return "\n".join(f"{name:{width}}  {text}" for name, text in rows)
@@ -86,14 +90,16 @@ def table(rows: list[tuple[str, str]]) -> str:
 
 def explain_deferred(name: str, tally: Counter[str]) -> str:
     if not (samples := tally["samples"]):
-        return f"{name}: deferred images. Ask again after a batch, to see what has run."
+        return (
+            f"{name}: its code runs in Python, and its images are deferred. No batch is made yet."
+        )
     native = _starting(tally, "ns ")
 
     def row(what: str, where: str, nanoseconds: int, note: str = "") -> tuple[str, str]:
         return f"  {what}", f"{where}  {nanoseconds / samples / 1e6:7.3f} ms{note}"
 
     rows = [
-        row(_NAMES.get(x, x), "native", ns, f", {tally['runs ' + x] / samples:.2f} times")
+        row(step_name(x), "native", ns, f", {tally['runs ' + x] / samples:.2f} times")
         for x, ns in native.items()
     ]
     rows.append(row("the data set's code", "Python", tally["fetching"] - sum(native.values())))

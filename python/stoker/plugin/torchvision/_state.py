@@ -47,6 +47,13 @@ def _optional_count(saved: Mapping[str, Any], key: str) -> int | None:
     return None if saved.get(key) is None else read_count(_FAILURE, saved, key)
 
 
+def _optional_state(saved: Mapping[str, Any], key: str, is_valid: Callable[[str], bool]) -> Any:
+    state = saved.get(key)
+    if state is not None and not (isinstance(state, str) and is_valid(state)):
+        raise bad_field(_FAILURE, saved, key)
+    return state
+
+
 def read_state(
     saved: Mapping[str, Any], identity: Mapping[str, Any], strict: bool
 ) -> tuple[Position, list[str]]:
@@ -56,16 +63,14 @@ def read_state(
     for key, own in identity.items() if strict else ():
         _expect(saved, key, own)
     saved = {"workers": [], "own_generators": [], **saved}  # Stoker 0.1.0 had neither.
-    seeder = saved.get("seeder")
-    if seeder is not None and not (isinstance(seeder, str) and is_generator_state(seeder)):
-        raise bad_field(_FAILURE, saved, "seeder")
     position = Position(
         epoch=read_count(_FAILURE, saved, "epoch"),
         batches=read_count(_FAILURE, saved, "batches"),
         seed=_optional_count(saved, "seed"),
         generators=_states(saved, "generators", is_generator_state),
         asked=_optional_count(saved, "asked"),
-        seeder=seeder,
+        seeder=_optional_state(saved, "seeder", is_generator_state),
+        process=_optional_state(saved, "process", is_process_state) or "",
         earlier_seed=_optional_count(saved, "earlier_seed"),
         workers=_states(saved, "workers", is_process_state),
     )

@@ -1,5 +1,10 @@
-"""Deferred images: the program's own Python runs, and the work on pixels is recorded for later."""
+"""Deferred images: the program's own Python runs, and the work on pixels is recorded for later.
 
-from stoker.plugin.torchvision._deferred import compose, hugging_face, pillow, torchvision
+Each module here adds its twins to the hooks.
+"""
 
-__all__ = ["compose", "hugging_face", "pillow", "torchvision"]  # Each adds its twins to the hooks.
+import importlib
+import pkgutil
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -15,9 +15,10 @@ from torch.nn.modules import module as module_hooks
 from torchvision import transforms as v1
 from torchvision.transforms import functional
 
+from stoker.plugin.torchvision._deferred.conversions import as_unit_floats
 from stoker.plugin.torchvision._deferred.hooks import Patch, hooks, is_deferring
 from stoker.plugin.torchvision._deferred.images import Deferred, deferred_image
-from stoker.plugin.torchvision._deferred.torchvision import as_unit_floats, safe_turns
+from stoker.plugin.torchvision._deferred.on_images import safe_turns
 from stoker.plugin.torchvision._picture import Picture
 from stoker.plugin.torchvision._transforms import color
 from stoker.plugin.torchvision._transforms.blurring import gaussian_blur
@@ -136,7 +137,8 @@ _SHORTCUTS: dict[type, Callable[[Any, _Value], None]] = {
 
 def _has_own_code(kind: type) -> bool:
     """And not the program's, which may have put a method of its own there."""
-    return (vars(kind).get("forward") or vars(kind)["__call__"]).__module__ == kind.__module__
+    method: Callable[..., Any] = vars(kind).get("forward") or vars(kind)["__call__"]
+    return method.__module__ == kind.__module__
 
 
 def _is_unchanged(transform: Any) -> bool:

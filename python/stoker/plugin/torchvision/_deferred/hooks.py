@@ -18,7 +18,7 @@ from stoker.plugin.torchvision._recording import thread
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # What a twin raises for arguments that it does not take. The original then has its say on them.
-DECLINED = (NotNative, TypeError, ValueError, OverflowError)
+DECLINED = (NotNative, AttributeError, IndexError, OverflowError, TypeError, ValueError)
 _INHERITED = object()
 
 

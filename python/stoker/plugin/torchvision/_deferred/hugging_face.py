@@ -12,10 +12,10 @@ from typing import Any
 
 import torch
 
+from stoker.plugin.torchvision._deferred.conversions import as_tensor
 from stoker.plugin.torchvision._deferred.hooks import Patch, hooked, hooks
 from stoker.plugin.torchvision._deferred.images import deferred_image, need, pending
 from stoker.plugin.torchvision._deferred.tensors import Frame, Layout, contents_of
-from stoker.plugin.torchvision._deferred.torchvision import as_tensor
 from stoker.plugin.torchvision._transforms.color import with_channels
 from stoker.plugin.torchvision._transforms.padding import window
 

@@ -20,7 +20,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from stoker.plugin.torchvision._deferred.hooks import DECLINED
 from stoker.plugin.torchvision._deferred.stand_in import StandIn
 from stoker.plugin.torchvision._picture import NotNative, Picture
-from stoker.plugin.torchvision._recording import DECODER, Step, count, is_intact_jpeg
+from stoker.plugin.torchvision._recording import DECODER, Step, count, is_intact_jpeg, realizing
 from stoker.plugin.torchvision._transforms.color import with_channels
 from stoker.plugin.torchvision._transforms.cropping import flip
 from stoker.plugin.torchvision._transforms.padding import window
@@ -28,6 +28,7 @@ from stoker.plugin.torchvision._transforms.resizing import FILTERS, as_pillow, r
 
 CHANNELS = {"L": 1, "RGB": 3}
 MIN_ADOPTED_PIXELS = 96 * 96  # Below that, recording costs as much as it saves.
+_CORE = "_im" if "im" in vars(Image.Image) else "im"  # Pillow 11 made `im` a property.
 _MAX_EXTENT = 1 << 16
 _MAX_BLUR = 100
 _FILTER_NAMES = {0: "nearest", 1: "lanczos", 2: "bilinear", 3: "bicubic"}
@@ -121,8 +122,8 @@ def _transform(
     need(math.isfinite(sum(matrix)))
     color = Image.new("L" if picture.channels == 1 else "RGB", (1, 1), fillcolor or 0).tobytes()
     size = _height_and_width(size)
-    arguments = {"matrix": matrix, "size": size, "fill_value": tuple(color)}
-    arguments["interp_type"] = FILTERS[_FILTER_NAMES[resample]]  # type: ignore[assignment]
+    arguments: dict[str, Any] = {"matrix": matrix, "size": size, "fill_value": tuple(color)}
+    arguments["interp_type"] = FILTERS[_FILTER_NAMES[resample]]
     if is_affine:
         return picture.then("warp_affine", {"compat": "pillow", **arguments}, size=size)
     return picture.then("project", arguments, size=size)
@@ -138,7 +139,7 @@ def _point(picture: Picture, lut: Any, mode: str | None = None) -> Picture:
 
 
 def _filter(picture: Picture, filter: Any) -> Picture:
-    need(type(filter) is ImageFilter.GaussianBlur and isinstance(filter.radius, int | float))
+    need(type(filter) is ImageFilter.GaussianBlur and type(filter.radius) in (int, float))
     need(0 < filter.radius <= _MAX_BLUR)
     return picture.then("box_blur", {"sigma": filter.radius})
 
@@ -190,7 +191,7 @@ class Deferred(Image.Image):
 
     @property
     def im(self) -> Any:
-        if self._picture:
+        if vars(self).get("_picture"):
             caller = sys._getframe(1).f_code
             count(f"python {caller.co_qualname} needed the pixels")
         return realize(self).im
@@ -226,7 +227,11 @@ class DeferredImage(Deferred, metaclass=StandIn, real=Image.Image):
         return Image.Image()  # For code that makes another of an image's class.
 
 
-class DeferredJpeg(Deferred, JpegImageFile, metaclass=StandIn, real=JpegImageFile):  # type: ignore[misc]
+class _FileStandIn(StandIn, type(JpegImageFile)):  # type: ignore[misc]
+    """In Pillow 13, the class of files is abstract."""
+
+
+class DeferredJpeg(Deferred, JpegImageFile, metaclass=_FileStandIn, real=JpegImageFile):  # type: ignore[call-arg,metaclass]
     def load(self) -> Any:
         """Stock code expects a bad file to raise here. So the pixels wait only if the file is sure
         to decode, and Pillow loads all others now."""
@@ -261,18 +266,19 @@ class DeferredJpeg(Deferred, JpegImageFile, metaclass=StandIn, real=JpegImageFil
 
 
 def _become_plain(image: Deferred) -> Image.Image:
-    vars(image).pop("_picture", None)
     image.__class__ = image.stands_for  # type: ignore[assignment]
+    vars(image).pop("_picture", None)
     return image
 
 
 def realize(image: Deferred) -> Image.Image:
     """Makes the pixels, unless Pillow would not have loaded them yet either."""
-    if image._picture:
-        pixels = image._picture.node.pixels()
-        image.im = Image.frombytes(image.mode, image.size, np.ascontiguousarray(pixels).data).im
-        return image
-    return _become_plain(image)
+    with realizing.current():
+        if picture := vars(image).get("_picture"):
+            pixels = np.ascontiguousarray(picture.node.pixels())
+            core = Image.frombytes(image.mode, image.size, pixels.data).im
+            vars(image)[_CORE] = core
+        return _become_plain(image) if isinstance(image, Deferred) else image
 
 
 def deferred_image(picture: Picture, info: dict[Any, Any] | None = None) -> Image.Image:

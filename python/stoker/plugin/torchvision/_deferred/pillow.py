@@ -44,7 +44,7 @@ def _enhancer(stock: Any, step: Callable[[Picture, float], Picture], keeps_info:
         def __getattr__(self, name: str) -> Any:
             if name.startswith("_"):
                 raise AttributeError(name)
-            vars(self).update(vars(stock(self._original)) | vars(self))
+            self.__dict__.update(vars(stock(self._original)) | vars(self))
             return object.__getattribute__(self, name)
 
         def enhance(self, factor: float) -> Any:

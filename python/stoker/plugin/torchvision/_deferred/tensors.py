@@ -7,6 +7,7 @@ turns into a plain tensor in place, so that every reference to it sees later cha
 from __future__ import annotations
 
 import enum
+import functools
 import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,9 +19,8 @@ from torchvision import tv_tensors
 from stoker.plugin.torchvision._deferred.hooks import DECLINED
 from stoker.plugin.torchvision._deferred.stand_in import StandIn
 from stoker.plugin.torchvision._picture import NotNative, Picture
-from stoker.plugin.torchvision._recording import count
+from stoker.plugin.torchvision._recording import count, realizing
 
-_LEVELS = {x: torch.arange(256).byte().repeat(x, 1, 1) for x in (1, 3)}
 _WORDS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 # These read no element.
 _METADATA = {"__len__", "dim", "element_size", "is_floating_point", "ndimension", "numel", "size"}
@@ -28,6 +28,11 @@ _METADATA |= {"device", "is_cpu", "is_cuda", "is_nested", "is_sparse", "layout",
 
 # By the name of a function or a method. A twin gets that function, and then its arguments.
 twins: dict[str, Callable[..., Any]] = {}
+
+
+@functools.cache
+def _all_levels(channels: int) -> torch.Tensor:
+    return torch.arange(256, device="cpu").byte().repeat(channels, 1, 1)
 
 
 class Frame(NamedTuple):
@@ -38,7 +43,7 @@ class Frame(NamedTuple):
     table: torch.Tensor | None = None
 
     def levels(self) -> torch.Tensor:
-        return _LEVELS[self.picture.channels] if self.table is None else self.table
+        return _all_levels(self.picture.channels) if self.table is None else self.table
 
     def as_bytes(self) -> Picture:
         if self.table is None:
@@ -213,15 +218,18 @@ def become(tensor: DeferredTensor, real: torch.Tensor) -> None:
     """The two objects exchange their insides, so `real` must be nobody else's."""
     torch._C._swap_tensor_impl(tensor, real)
     for name in ("_contents", "_storage", "_path"):
-        vars(tensor).pop(name, None)
+        tensor.__dict__.pop(name, None)
     tensor.__class__ = tensor.stands_for
     real.__class__ = DeferredTensor  # C++ code that is under way may still come back with it.
     real._successor = tensor
 
 
 def realize(tensor: DeferredTensor) -> torch.Tensor:
-    if not isinstance(tensor, DeferredTensor):  # It was a view of another argument.
-        return tensor
+    with realizing.current():  # It may have become real along with another view.
+        return _realize(tensor) if isinstance(tensor, DeferredTensor) else tensor
+
+
+def _realize(tensor: DeferredTensor) -> torch.Tensor:
     if tensor._successor is not None:
         return tensor._successor
     if tensor._contents is None:  # Some code has given real elements this class.
