@@ -6,6 +6,7 @@ import math
 import random
 import struct
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch

@@ -208,7 +208,7 @@ class DataLoader(StockLoader):  # type: ignore[misc]
 def _full_signature() -> inspect.Signature:
     stock, own = (inspect.signature(x.__init__).parameters for x in (StockLoader, DataLoader))
     named = [x for x in stock.values() if x.kind is not x.VAR_KEYWORD]
-    return inspect.Signature([*named, own["on_error"], own["max_errors"]])
+    return inspect.Signature([*named, own["on_error"], own["max_errors"], own["named"]])
 
 
 # Lightning builds a loader again from the attributes that its constructor names.
