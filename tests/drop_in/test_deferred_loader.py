@@ -235,7 +235,7 @@ def test_a_pinned_batch_is_written_where_it_will_stay(monkeypatch):
 
     monkeypatch.setattr(torch, "empty", note_pinned)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda self: self)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda self, *_: self)
     batch = next(iter(DataLoader(Photos(), 4, pin_memory=True)))
     assert batch["image"].data_ptr() in [x.data_ptr() for x in pinned]
 

@@ -2,8 +2,6 @@
 
 import importlib.util
 import multiprocessing
-import os
-import re
 import tarfile
 from functools import partial
 from types import SimpleNamespace
@@ -11,66 +9,22 @@ from types import SimpleNamespace
 import pytest
 import torch
 from drop_in import assert_equal, seed_all
-from pictures import photo
-from PIL import Image
-from torch.utils.data import DistributedSampler, IterableDataset, get_worker_info
-from torchvision import datasets, transforms
+from torch.utils.data import DistributedSampler
+from torchvision import datasets
+from training_code import (
+    TRAIN,
+    VAL,
+    Photos,
+    StockLoader,
+    Stream,
+    assert_native,
+    two_epochs,
+    with_and_without_workers,
+)
 
 from stoker.plugin.torchvision import DataLoader, accelerate
 
-os.environ.update(
-    HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", LIGHTLY_DID_VERSION_CHECK="True"
-)
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
-
-StockLoader = torch.utils.data.DataLoader
-TRAIN = transforms.Compose(
-    [transforms.RandomResizedCrop(32), transforms.RandomHorizontalFlip(), transforms.ToTensor()]
-)
-VAL = transforms.Compose([transforms.Resize(36), transforms.CenterCrop(32), transforms.ToTensor()])
-with_and_without_workers = pytest.mark.parametrize("workers", [0, 2])
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    root = tmp_path_factory.mktemp("pictures")
-    for i in range(16):
-        (root / str(i % 2)).mkdir(exist_ok=True)
-        photo(70 + 3 * i, 110 - 2 * i, i).save(root / str(i % 2) / f"{i:02}.jpg")
-    return root
-
-
-class Photos(torch.utils.data.Dataset):
-    def __init__(self, folder, transform=TRAIN):
-        self.paths, self.transform = sorted(folder.glob("*/*.jpg")), transform
-
-    def __len__(self):
-        return len(self.paths)
-
-    def __getitem__(self, index):
-        return self.transform(Image.open(self.paths[index]).convert("RGB")), index
-
-
-class Stream(IterableDataset):
-    def __init__(self, folder, transform=TRAIN):
-        self.photos = Photos(folder, transform)
-
-    def __iter__(self):
-        worker = get_worker_info()
-        first, step = (worker.id, worker.num_workers) if worker else (0, 1)
-        return (self.photos[i] for i in range(first, len(self.photos), step))
-
-
-def two_epochs(loader):
-    seed_all(0)
-    batches = [*loader, *loader]
-    assert batches
-    return batches
-
-
-def assert_native(subject):
-    report = subject.explain()
-    assert all(re.search(f"{step}.* native", report) for step in ("decode", "resize")), report
 
 
 # timm
@@ -288,7 +242,7 @@ RESUMED = {
 
 
 @lightning_advises
-@pytest.mark.parametrize(("checkpoint", "steps"), [("step=5", 5), ("step=4", 4), ("epoch=0", 4)])
+@pytest.mark.parametrize(("checkpoint", "steps"), [("step=5", 5), ("step=4", 4)])
 @pytest.mark.parametrize("case", RESUMED)
 def test_lightning_resumes_as_if_unbroken(folder, tmp_path, case, checkpoint, steps):
     """An epoch has four batches. Lightning does not save PyTorch's global generator."""
@@ -302,6 +256,20 @@ def test_lightning_resumes_as_if_unbroken(folder, tmp_path, case, checkpoint, st
     unbroken, resumed = run(), run(checkpoint)
     assert [x[1].tolist() for x in resumed] == [x[1].tolist() for x in unbroken[steps:]]
     assert_equal(resumed, unbroken[steps:])
+
+
+@lightning_advises
+@pytest.mark.parametrize("case", ["indexed", "stream"])
+def test_lightning_goes_on_from_the_end_of_an_epoch(folder, tmp_path, case):
+    """It hands no state to a loader then, so the epochs are whole, but have another order."""
+
+    def indices(resume=None):
+        dataset, options = RESUMED[case](folder)
+        seen, _ = fit(DataLoader(dataset, 4, **options), tmp_path, resume)
+        return sorted(index for _, batch in seen for index in batch.tolist())
+
+    assert indices() == sorted([*range(16)] * 3)
+    assert indices("epoch=0") == sorted([*range(16)] * 2)
 
 
 # Subclasses

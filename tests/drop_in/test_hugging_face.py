@@ -1,12 +1,10 @@
 """Hugging Face's datasets, image processors, Trainer and Accelerate, with nothing downloaded."""
 
-import os
-
 import pytest
-import test_frameworks
 import torch
 from drop_in import assert_equal, seed_all
-from test_frameworks import (
+from torchvision import datasets
+from training_code import (
     TRAIN,
     Photos,
     StockLoader,
@@ -15,13 +13,10 @@ from test_frameworks import (
     two_epochs,
     with_and_without_workers,
 )
-from torchvision import datasets
 
 from stoker.plugin.torchvision import DataLoader, accelerate
 
-os.environ.update(HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
-folder = test_frameworks.folder
 
 
 @pytest.fixture
@@ -161,3 +156,10 @@ def test_skipping_first_batches(folder, accelerator, kind, is_prepared, workers)
     ours, theirs = (x(dataset, 4, shuffles, num_workers=workers) for x in (DataLoader, StockLoader))
     assert_equal(rest(ours), rest(theirs))
     assert_native(ours)
+
+
+def test_pytorchs_loaders_are_still_prepared_once_our_class_is_assigned(accelerator, monkeypatch):
+    stock = StockLoader(range(3))
+    assert not isinstance(stock, DataLoader)
+    monkeypatch.setattr(torch.utils.data, "DataLoader", DataLoader)
+    assert accelerator.prepare(stock) is not stock

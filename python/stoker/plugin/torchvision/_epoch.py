@@ -67,7 +67,8 @@ class Epoch:
     ) -> None:
         self._loader, self._position, self._start = loader, position, start
         self._progress: Progress = loader._progress
-        self._batches: Iterator[Delivery] | None = start()
+        # Lightning makes a resumed epoch's iterator before it tells the sampler its epoch.
+        self._batches: Iterator[Delivery] | None = None if self._progress.resumes else start()
         self._lock = ForkSafeLock()
         self._progress.add(self, position)
 

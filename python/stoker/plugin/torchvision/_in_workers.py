@@ -193,6 +193,12 @@ class InWorkers:
             **{name: getattr(loader, name) for name in _WORKER_SETTINGS if hasattr(loader, name)},
         )
 
+    def stop_workers(self) -> None:
+        stock, self._persistent = self._persistent, None
+        if stock is not None and stock._iterator is not None:
+            self.turn += 1
+            stock._iterator._shutdown_workers()
+
     def note(self, loader: Any, findings: Any) -> None:
         note_findings(self.errors, findings, loader.max_errors, self._fetcher.dataset)
         if not loader._warning:
@@ -200,11 +206,11 @@ class InWorkers:
             if not has_native_work(self._fetcher.board.total()):
                 name = type(self._fetcher.dataset).__name__
                 text = f"Stoker runs {name} in Python: its first batch had no image to defer, "
-                text += f"and it is not one graph: {self._reason}"
+                text += f"and no graph is used: {self._reason}"
                 warnings.warn(text, NotNativeWarning, stacklevel=5)
 
     def explain(self) -> str:
-        return f"{self._fetcher.explain()}\nIt is not one graph: {self._reason}."
+        return f"{self._fetcher.explain()}\nWhy no graph is used: {self._reason}."
 
 
 def _skipped(batches: Iterator[Fetched], count: int) -> Iterator[Fetched]:

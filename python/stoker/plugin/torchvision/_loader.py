@@ -3,7 +3,6 @@
 import dataclasses
 import inspect
 import os
-import sys
 import warnings
 from collections.abc import Mapping
 from functools import partial
@@ -18,6 +17,7 @@ from stoker.plugin.torchvision._accelerate import fetcher_of, is_data_pipe, wrap
 from stoker.plugin.torchvision._datasets import working_directory
 from stoker.plugin.torchvision._epoch import Epoch, Progress
 from stoker.plugin.torchvision._fetching import Fetcher
+from stoker.plugin.torchvision._frameworks import LoaderClass, is_read_ahead, is_rebuilding
 from stoker.plugin.torchvision._generators import restore, states_of
 from stoker.plugin.torchvision._in_workers import InWorkers, init_changes_data_set
 from stoker.plugin.torchvision._on_threads import OnThreads
@@ -27,8 +27,6 @@ from stoker.plugin.torchvision._recipe import Recipe, snapshot
 from stoker.plugin.torchvision._report import NotNativeWarning
 from stoker.plugin.torchvision._state import read_state, write_state
 
-# These take a loader apart and build one of PyTorch's from the pieces.
-_REBUILDERS = ("accelerate.",)
 _NOT_PICKLED = ("_directory", "_fetcher", "_progress", "_resources")
 
 
@@ -47,7 +45,7 @@ def _asks_for_its_worker(collate_fn: Any) -> bool:
     return any("get_worker_info" in code.co_names for code in codes if code)
 
 
-class DataLoader(StockLoader):  # type: ignore[misc]
+class DataLoader(StockLoader, metaclass=LoaderClass):  # type: ignore[misc]
     """Takes the arguments of `torch.utils.data.DataLoader`, and yields what that would.
 
     If it knows the data set and all its transforms, they run as one graph on `num_workers` threads.
@@ -94,13 +92,29 @@ class DataLoader(StockLoader):  # type: ignore[misc]
     @property
     def dataset(self) -> Any:
         """The program's own. A framework that rebuilds the loader gets it accelerated instead."""
-        if sys._getframe(1).f_globals.get("__name__", "").startswith(_REBUILDERS):
+        if is_rebuilding():
             return wrap(self._deferring(), self.max_errors)
         return self.__dict__["dataset"]
 
     @dataset.setter
     def dataset(self, dataset: Any) -> None:
         self.__dict__["dataset"] = dataset
+
+    @property
+    def _iterator(self) -> Any:
+        return self.__dict__.get("_iterator")
+
+    @_iterator.setter
+    def _iterator(self, iterator: Any) -> None:
+        """Programs end PyTorch's persistent workers by setting this to None."""
+        self.__dict__["_iterator"] = iterator
+        resources = self.__dict__.get("_resources")
+        if (
+            resources
+            and isinstance(resources.source, InWorkers)
+            and resources.process == os.getpid()
+        ):
+            resources.source.stop_workers()
 
     def __iter__(self) -> Any:
         if is_data_pipe(self.dataset):
@@ -129,8 +143,10 @@ class DataLoader(StockLoader):  # type: ignore[misc]
 
     def state_dict(self) -> dict[str, Any]:
         """Where the loader stands, counted at what was consumed. JSON can hold it."""
-        own = states_of(own_generators(self))
-        return write_state(self._past_end(self._progress.position), self._identity(), own)
+        position = self._past_end(self._progress.position)
+        if position.batches and is_read_ahead() and length_of(self) is None:
+            position = dataclasses.replace(position, batches=position.batches - 1)
+        return write_state(position, self._identity(), states_of(own_generators(self)))
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
         """The next iteration gives the rest of the saved epoch, or the next if nothing is left.

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 
 from stoker.plugin.torchvision._deferred.conversions import as_tensor
 from stoker.plugin.torchvision._deferred.hooks import Patch, hooked, hooks
-from stoker.plugin.torchvision._deferred.images import deferred_image, need, pending
+from stoker.plugin.torchvision._deferred.images import deferred_image, need, pending, picture_from
 from stoker.plugin.torchvision._deferred.tensors import Frame, Layout, contents_of
 from stoker.plugin.torchvision._transforms.color import with_channels
 from stoker.plugin.torchvision._transforms.padding import window
@@ -34,17 +35,22 @@ def _frame_of(image: Any) -> Frame:
     return frame
 
 
-def _resize(image: Any, size: Any, resample: Any, reducing_gap: Any = None, **_: Any) -> Any:
-    resized = deferred_image(_frame_of(image).as_bytes()).resize(size[::-1], resample)
-    need(reducing_gap is None)
-    return as_tensor(Frame(pending(resized)), Layout.PLANAR)
+def _resize(image: Any, size: Any, resample: Any, reducing_gap: Any = None, **named: Any) -> Any:
+    """A processor with code of its own has made an array, and gets one back."""
+    need(reducing_gap is None and set(named.values()) == {"channels_first"})
+    if is_array := isinstance(image, np.ndarray):
+        need(image.dtype == np.uint8 and len(image) in (1, 3))
+    picture = picture_from(image.transpose(1, 2, 0)) if is_array else _frame_of(image).as_bytes()
+    resized = pending(deferred_image(picture).resize(size[::-1], resample))
+    if is_array:
+        return np.array(resized.node.pixels()).transpose(2, 0, 1)
+    return as_tensor(Frame(resized), Layout.PLANAR)
 
 
 def _center_crop(image: Any, size: Any, **_: Any) -> Any:
+    frame = _frame_of(image)
     top, left = ((x - int(y)) // 2 for x, y in zip(image.shape[1:], size, strict=True))
-    return as_tensor(
-        Frame(window(_frame_of(image).as_bytes(), top, left, *map(int, size))), Layout.PLANAR
-    )
+    return as_tensor(Frame(window(frame.as_bytes(), top, left, *map(int, size))), Layout.PLANAR)
 
 
 def _on_levels(original: Any, image: Any, **named: Any) -> Any:
