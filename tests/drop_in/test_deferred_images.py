@@ -145,6 +145,18 @@ def test_a_sample_is_made_of_the_usual_classes(paths):
         assert unloaded.tile
 
 
+def test_a_file_that_comes_with_its_view_is_not_decoded_for_nothing(paths):
+    def function(_):
+        with Image.open(paths[1]) as image:
+            return image, v1.ToTensor()(image.crop((0, 0, 9, 9)))
+
+    ours, theirs, _ = both(paths[0], function)
+    assert ours[0].tile
+    for image, _ in ours, theirs:
+        image.thumbnail((20, 20))
+    assert_equal(ours, theirs)
+
+
 def test_nothing_changes_outside_the_data_sets_calls(paths):
     def members():
         owners = (Image, ImageOps, ImageEnhance, v1.functional, v2.functional, v1.Compose)

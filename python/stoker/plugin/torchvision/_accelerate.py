@@ -12,7 +12,7 @@ from torch.utils import data
 from stoker.loader import LoadError
 from stoker.plugin.torchvision import _memory
 from stoker.plugin.torchvision._bad_samples import Findings, note_findings
-from stoker.plugin.torchvision._collating import BatchWriter, pooled_stacking
+from stoker.plugin.torchvision._collating import pooled_stacking
 from stoker.plugin.torchvision._deferred.hooks import is_deferring
 from stoker.plugin.torchvision._fetching import Fetcher
 from stoker.plugin.torchvision._report import NotNativeWarning
@@ -94,7 +94,7 @@ class _Indexed(Accelerated, data.Dataset):  # type: ignore[misc]
 
     def __getitems__(self, indices: Sequence[Any]) -> Any:
         fetcher, found = self._stoker_enter(), Findings()
-        samples = fetcher.items(indices, BatchWriter(len(indices)), found)
+        samples = fetcher.items(indices, found)
         note_findings(self._stoker_errors, found, self._stoker_max_errors, fetcher.dataset)
         return samples
 

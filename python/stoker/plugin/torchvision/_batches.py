@@ -9,8 +9,7 @@ from torch._utils import ExceptionWrapper
 from torch.utils import data
 
 from stoker.plugin.torchvision._bad_samples import Findings
-from stoker.plugin.torchvision._collating import BatchWriter
-from stoker.plugin.torchvision._fetching import Fetcher
+from stoker.plugin.torchvision._fetching import Collating, Fetcher
 from stoker.plugin.torchvision._generators import process_state
 
 
@@ -47,11 +46,10 @@ def _fetched(make: Callable[[Findings], Any]) -> Fetched:
 @dataclasses.dataclass
 class Settings:
     fetcher: Fetcher
-    collate_fn: Callable[[Any], Any]
+    collating: Collating
     is_batched: bool
     batch_size: int | None
     drop_last: bool
-    pins: bool
 
 
 class Batches:
@@ -66,12 +64,11 @@ class Batches:
         return _fetched(partial(self._make, indices))
 
     def _make(self, indices: Any, findings: Findings) -> Any:
-        fetcher, collate_fn = self._settings.fetcher, self._settings.collate_fn
+        fetcher, collating = self._settings.fetcher, self._settings.collating
         if not self._settings.is_batched:
-            return collate_fn(fetcher.item(indices))
+            return collating.function(fetcher.item(indices))
         indices = indices if hasattr(indices, "__len__") else list(indices)
-        writer = BatchWriter(len(indices), self._settings.pins)
-        return fetcher.collate(fetcher.items(indices, writer, findings), writer, collate_fn)
+        return fetcher.batch(indices, findings, collating)
 
 
 class _StreamReader(Iterator[Fetched]):
@@ -95,13 +92,12 @@ class _StreamReader(Iterator[Fetched]):
             except StopIteration:
                 self._has_ended = True
                 return Nothing
-            return settings.collate_fn(sample)
-        writer = BatchWriter(size, settings.pins)
-        samples = fetcher.next_items(self._stream, size, writer)
+            return settings.collating.function(sample)
+        samples = fetcher.next_deferred_items(self._stream, size)
         self._has_ended = len(samples) < size
         if not samples or (self._has_ended and settings.drop_last):
             return Nothing
-        return fetcher.collate(samples, writer, settings.collate_fn)
+        return fetcher.collate(samples, settings.collating)
 
 
 class StreamBatches(data.IterableDataset):  # type: ignore[misc]

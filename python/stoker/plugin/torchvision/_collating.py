@@ -1,10 +1,8 @@
-"""Making a batch's deferred pixels in the rows of its tensors, so that collating copies nothing."""
+"""Making the deferred pixels of samples: in their batch, or for a collate_fn of the program's."""
 
 import dataclasses
-import functools
 import os
-import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,11 +11,12 @@ from torch.utils.data import default_collate
 from torch.utils.data._utils.collate import collate, collate_tensor_fn, default_collate_fn_map
 from torchvision import tv_tensors
 
+from stoker._tensors.arrays import Array
 from stoker.plugin.torchvision import _memory
 from stoker.plugin.torchvision._deferred import images, tensors
 from stoker.plugin.torchvision._deferred.hooks import Hooks, Patch
 from stoker.plugin.torchvision._deferred.images import Deferred
-from stoker.plugin.torchvision._deferred.tensors import DeferredTensor
+from stoker.plugin.torchvision._deferred.tensors import DeferredTensor, as_words
 
 Path = tuple[Any, ...]
 
@@ -47,10 +46,10 @@ def _deferred_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 
 
 def _realize(value: Any) -> None:
-    if isinstance(value, Deferred):
-        images.realize(value)
-    else:
+    if isinstance(value, DeferredTensor):
         tensors.realize(value)
+    elif isinstance(value, Deferred) and not images.unload(value):
+        images.realize(value)
 
 
 def realize_all(sample: Any) -> Any:
@@ -60,104 +59,78 @@ def realize_all(sample: Any) -> Any:
     return sample
 
 
-@dataclasses.dataclass
-class _Column:
-    """The tensors at one place of every sample."""
+def realize_in_rows(samples: list[Any]) -> list[Any]:
+    """The same for a batch's samples, in memory that is used again. The tensors at one place of
+    them share a block, but each has a storage of its own, so that saving one does not save all."""
+    blocks: dict[Path, tuple[Any, Array]] = {}
+    for row, sample in enumerate(samples):
+        for path, value in _deferred_in(sample):
+            if isinstance(value, DeferredTensor) and tensors.is_alone(value) and value._contents:
+                kind = shape, dtype = value.shape, value.dtype
+                if path not in blocks:
+                    blocks[path] = kind, as_words(_memory.empty((len(samples), *shape), dtype))
+                if blocks[path][0] == kind:
+                    value._contents.write(words := blocks[path][1][row])
+                    tensors.become(value, torch.from_numpy(words).view(dtype).detach())
+            _realize(value)
+    return samples
 
-    batch: torch.Tensor
-    kind: tuple[torch.Size, torch.dtype]  # of a row
-    rows: dict[int, weakref.ref[torch.Tensor]] = dataclasses.field(default_factory=dict)
 
-    def row(self, number: int) -> torch.Tensor:
-        """With a storage of its own, so that saving a sample does not save its batch."""
-        shape, dtype = self.kind
-        return torch.from_numpy(self._bytes[number]).view(dtype).view(shape).detach()
-
-    @functools.cached_property
-    def _bytes(self) -> Any:
-        return self.batch.view(len(self.batch), -1).view(torch.uint8).numpy()
-
-    def holds(self, given: Sequence[Any]) -> bool:
-        """Whether those that lie in it are in their rows, and the others would fit."""
-        if not self.rows or max(self.rows) >= len(given) or len(given) > len(self.batch):
-            return False
-        if not all(given[row] is tensor() for row, tensor in self.rows.items()):
-            return False
-        others = [x for row, x in enumerate(given) if row not in self.rows]
-        return _are_alike([given[min(self.rows)], *others])
+def _images_give_tensors() -> bool:
+    """They do unless the program has called `tv_tensors.set_return_type`."""
+    return type(tv_tensors.Image([[0]])[0]) is torch.Tensor
 
 
 def _are_alike(given: Sequence[Any]) -> bool:
     """And such that stacking them gives a plain tensor."""
-    plain = [x.as_subclass(torch.Tensor) if type(x) is tv_tensors.Image else x for x in given]
-    if not all(map(_memory.is_plain, plain)) or len({(x.shape, x.dtype) for x in plain}) > 1:
+    real = (x for x in given if not (isinstance(x, DeferredTensor) and x._contents))
+    plain = (x.as_subclass(torch.Tensor) if type(x) is tv_tensors.Image else x for x in real)
+    if not all(map(_memory.is_plain, plain)) or len({(x.shape, x.dtype) for x in given}) > 1:
         return False
-    image = next((x for x in given if type(x) is tv_tensors.Image), None)
-    return image is None or type(image[:0]) is torch.Tensor  # See set_return_type.
+    if not all(x.ndim < 4 or isinstance(x, DeferredTensor) or x.is_contiguous() for x in given):
+        return False  # The batch may be laid out channels last.
+    return not any(isinstance(x, tv_tensors.Image) for x in given) or _images_give_tensors()
 
 
-class BatchWriter:
-    """For one batch of up to `size` samples."""
+def collate_deferred(samples: list[Any], pinned: bool) -> Any:
+    """As `default_collate`, writing each pixel once. A sample leaves the list as soon as it is
+    written, so that one decoded photo is held at a time."""
+    columns: list[tuple[Array, list[Any]]] = []
 
-    def __init__(self, size: int, pinned: bool = False) -> None:
-        self._size, self._pinned = size, pinned
-        self._columns: dict[Path, _Column] = {}
-        self._taken: list[_Column] = []
-        self._row = 0
-
-    def add(self, sample: Any) -> Any:
-        """As `realize_all`, for the next sample."""
-        for path, value in _deferred_in(sample):
-            if not (isinstance(value, DeferredTensor) and self._place(path, value)):
-                _realize(value)
-        self._row += 1
-        return sample
-
-    def _place(self, path: Path, tensor: DeferredTensor) -> bool:
-        if not tensors.is_alone(tensor) or self._row >= self._size:
-            return False
-        contents = tensor._contents
-        assert contents
-        if path not in self._columns:
-            batch = _memory.empty((self._size, *contents.shape), contents.dtype, self._pinned)
-            self._columns[path] = _Column(batch, (contents.shape, contents.dtype))
-        column = self._columns[path]
-        if column.kind != (contents.shape, contents.dtype):
-            return False
-        tensors.become(tensor, contents.write(column.row(self._row)))
-        column.rows[self._row] = weakref.ref(tensor)
-        return True
-
-    def collate(self, samples: list[Any], collate_fn: Callable[[Any], Any]) -> Any:
-        """It may empty the list."""
-        if collate_fn is not default_collate:  # It may change a batch and go on using its samples.
-            with pooled_stacking:
-                return collate_fn(samples)
-        if default_collate_fn_map[torch.Tensor] is not collate_tensor_fn:
-            return collate_fn(samples)
-        functions = {**default_collate_fn_map, torch.Tensor: self._collate_tensors}
-        batch = collate(list(samples), collate_fn_map=functions)  # It hands a list of text back.
-        samples.clear()
-        # Those that are still alive are the data set's, and must not change with the batch.
-        for row in (row for column in self._taken for row in column.rows.values()):
-            if (tensor := row()) is not None:
-                tensor.data = tensor.clone()
+    def allocate(given: Sequence[Any], collate_fn_map: Any) -> Any:
+        if not any(isinstance(x, DeferredTensor) for x in given) or not _are_alike(given):
+            return _stack_tensors(realize_all(given), collate_fn_map=collate_fn_map, pinned=pinned)
+        batch = _memory.empty((len(given), *given[0].shape), given[0].dtype, pinned)
+        columns.append((as_words(batch), list(given)))
         return batch
 
-    def _collate_tensors(self, given: Sequence[Any], collate_fn_map: Any) -> Any:
-        for path, column in self._columns.items():
-            if column.holds(given):
-                self._taken.append(self._columns.pop(path))
-                for row in set(range(len(given))) - column.rows.keys():
-                    column.batch[row] = given[row]
-                return column.batch[: len(given)].detach()
-        return _stack_tensors(given, collate_fn_map=collate_fn_map, pinned=self._pinned)
+    functions = {**default_collate_fn_map, torch.Tensor: allocate}
+    batch = collate(list(samples), collate_fn_map=functions)  # It hands a list of text back.
+    for row in range(len(samples)):
+        samples[row] = None
+        for words, given in columns:
+            _write(given[row], words[row])
+            given[row] = None
+    return batch
+
+
+def _write(tensor: Any, out: Array) -> None:
+    if isinstance(tensor, DeferredTensor) and tensor._contents:
+        tensor._contents.write(out)
+    else:
+        torch.from_numpy(out).view(tensor.dtype).copy_(tensor)
+
+
+def is_default(collate_fn: Any) -> bool:
+    return (
+        collate_fn is default_collate and default_collate_fn_map[torch.Tensor] is collate_tensor_fn
+    )
 
 
 def _stack_into_pool(given: Any, pinned: bool = False) -> torch.Tensor | None:
     if not isinstance(given, list | tuple) or not given or not _are_alike(given):
         return None
-    if not all(x.ndim < 4 or x.is_contiguous() for x in given):  # It may stay channels last.
+    if any(isinstance(x, DeferredTensor) for x in given):
         return None
     return _stack(given, out=_memory.empty((len(given), *given[0].shape), given[0].dtype, pinned))
 

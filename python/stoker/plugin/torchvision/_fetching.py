@@ -4,18 +4,33 @@ import contextlib
 import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from stoker import jpeg_index
 from stoker.plugin.torchvision._bad_samples import Findings, item, item_or_substitute
-from stoker.plugin.torchvision._collating import BatchWriter, realize_all
+from stoker.plugin.torchvision._collating import (
+    collate_deferred,
+    is_default,
+    pooled_stacking,
+    realize_all,
+    realize_in_rows,
+)
 from stoker.plugin.torchvision._deferred.hooks import deferring
 from stoker.plugin.torchvision._outage import Roots
 from stoker.plugin.torchvision._report import Board, explain_deferred
 
 
+class Collating(NamedTuple):
+    function: Callable[[Any], Any]
+    pins: bool
+
+
+def _realized(samples: Any) -> Any:
+    return realize_in_rows(samples) if type(samples) is list else realize_all(samples)
+
+
 class Fetcher:
-    """What it gives has all its pixels. They are made once the data set has given a whole batch,
+    """Pixels are made once the data set has given a whole batch,
     since Python runs faster when decoding does not keep emptying the caches."""
 
     def __init__(self, dataset: Any, replaces: bool = False, board: Board | None = None) -> None:
@@ -41,20 +56,26 @@ class Fetcher:
     def item(self, index: Any) -> Any:
         return self._one(lambda: item(self.dataset, index, self._roots))
 
-    def items(self, indices: Sequence[Any], writer: BatchWriter, found: Findings) -> Any:
+    def _deferred_items(self, indices: Sequence[Any], found: Findings) -> Any:
         def load(index: Any) -> Any:
             return item(self.dataset, index, self._roots)
 
+        self.board.tally["samples"] += len(indices)
+        if self.replaces:
+            return [item_or_substitute(load, x, len(self.dataset), found) for x in indices]
+        if not getattr(self.dataset, "__getitems__", None):
+            return [load(x) for x in indices]
+        samples = self.dataset.__getitems__(indices)
+        return list(samples) if type(samples) is list else samples  # Collating empties a list.
+
+    def items(self, indices: Sequence[Any], found: Findings) -> Any:
         with self._timed("fetching"), deferring(self.board.tally):
-            self.board.tally["samples"] += len(indices)
-            if self.replaces:
-                length = len(self.dataset)
-                samples = [item_or_substitute(load, x, length, found) for x in indices]
-            elif getattr(self.dataset, "__getitems__", None):
-                samples = self.dataset.__getitems__(indices)
-            else:
-                samples = [load(x) for x in indices]
-            return [*map(writer.add, samples)] if type(samples) is list else realize_all(samples)
+            return _realized(self._deferred_items(indices, found))
+
+    def batch(self, indices: Sequence[Any], found: Findings, collating: Collating) -> Any:
+        with self._timed("fetching", is_batch=False), deferring(self.board.tally):
+            samples = self._deferred_items(indices, found)
+        return self.collate(samples, collating)
 
     def open_stream(self) -> Any:
         with deferring(self.board.tally):
@@ -67,16 +88,20 @@ class Fetcher:
             self.board.post()
             raise
 
-    def next_items(self, stream: Iterator[Any], count: int, writer: BatchWriter) -> list[Any]:
+    def next_deferred_items(self, stream: Iterator[Any], count: int) -> list[Any]:
+        """For `collate`."""
         with self._timed("fetching"), deferring(self.board.tally):
-            samples = [*map(writer.add, list(itertools.islice(stream, count)))]
+            samples = list(itertools.islice(stream, count))
             self.board.tally["samples"] += len(samples)
         return samples
 
-    def collate(self, samples: Any, writer: BatchWriter, collate_fn: Callable[[Any], Any]) -> Any:
-        with self._timed("collating"):
-            is_ours = type(samples) is list
-            return writer.collate(samples, collate_fn) if is_ours else collate_fn(samples)
+    def collate(self, samples: Any, collating: Collating) -> Any:
+        with self._timed("fetching"), deferring(self.board.tally):
+            if type(samples) is list and is_default(collating.function):
+                return collate_deferred(samples, collating.pins)
+            _realized(samples)
+        with self._timed("collating"), pooled_stacking:
+            return collating.function(samples)
 
     def explain(self) -> str:
         return explain_deferred(type(self.dataset).__name__, self.board.total())

@@ -26,7 +26,7 @@ from stoker.plugin.torchvision._batches import (
 )
 from stoker.plugin.torchvision._epoch import Delivery, Superseded
 from stoker.plugin.torchvision._errors import Failure
-from stoker.plugin.torchvision._fetching import Fetcher
+from stoker.plugin.torchvision._fetching import Collating, Fetcher
 from stoker.plugin.torchvision._generators import (
     borrowed_generators,
     process_state,
@@ -148,7 +148,7 @@ class InWorkers:
 
     def _batches(self, loader: Any, pins: bool) -> Any:
         is_batched = loader.batch_sampler is not None
-        how = loader.collate_fn, is_batched, loader.batch_size, loader.drop_last, pins
+        how = Collating(loader.collate_fn, pins), is_batched, loader.batch_size, loader.drop_last
         return (StreamBatches if self.is_stream else Batches)(Settings(self._fetcher, *how))
 
     def _from_here(self, loader: Any, position: Position, order: Order, is_begun: bool) -> Any:

@@ -102,8 +102,8 @@ def explain_deferred(name: str, tally: Counter[str]) -> str:
         row(step_name(x), "native", ns, f", {tally['runs ' + x] / samples:.2f} times")
         for x, ns in native.items()
     ]
-    rows.append(row("the data set's code", "Python", tally["fetching"] - sum(native.values())))
-    rows += [row("collating", "Python", tally["collating"])] * ("collating" in tally)
+    rows += [row("collate_fn", "Python", tally["collating"])] * ("collating" in tally)
+    rows.append(row("all the rest", "Python", tally["fetching"] - sum(native.values())))
     head = "deferred images" if has_native_work(tally) else "nothing could be deferred"
     lines = [f"{name}: {head}. For each of {samples} samples:", table(rows)]
     lines += [f"{why}: {x / samples:.2f} times" for why, x in _starting(tally, "python ").items()]

@@ -135,16 +135,24 @@ _SHORTCUTS: dict[type, Callable[[Any, _Value], None]] = {
 }
 
 
-def _has_own_code(kind: type) -> bool:
-    """And not the program's, which may have put a method of its own there."""
-    method: Callable[..., Any] = vars(kind).get("forward") or vars(kind)["__call__"]
-    return method.__module__ == kind.__module__
+def _code_of(kind: type) -> Any:
+    return kind.forward if issubclass(kind, torch.nn.Module) else kind.__call__  # type: ignore[attr-defined]
+
+
+# A program may put a method of its own on one of these classes, before this or later.
+_OWN_CODE = {
+    kind: code
+    for kind in (*_SHORTCUTS, v1.Normalize)
+    if (code := _code_of(kind)).__module__ == kind.__module__
+}
 
 
 def _is_unchanged(transform: Any) -> bool:
-    members = transform.__dict__
-    has_hooks = members.get("_forward_hooks") or members.get("_forward_pre_hooks")
-    return not has_hooks and "forward" not in members and _has_own_code(type(transform))
+    kind, members = type(transform), transform.__dict__
+    if "_forward_hooks" not in members:  # It is no Module.
+        return kind is v1.Compose or kind.__call__ is _OWN_CODE.get(kind)
+    has_hooks = members["_forward_hooks"] or members["_forward_pre_hooks"]
+    return not has_hooks and "forward" not in members and kind.forward is _OWN_CODE.get(kind)
 
 
 def _run(transforms: Iterable[Any], value: _Value) -> None:

@@ -7,6 +7,7 @@ which makes them and turns the object into an image of Pillow's own class.
 from __future__ import annotations
 
 import functools
+import io
 import math
 import operator
 import sys
@@ -257,7 +258,7 @@ class DeferredJpeg(Deferred, JpegImageFile, metaclass=_FileStandIn, real=JpegIma
         self._picture = encoded.then(DECODER, {"is_grey": self.mode == "L"}, size=self.size[::-1])
         if self._exclusive_fp:
             self.fp.close()
-        self.fp, self.tile, self.readonly = None, [], 0
+        self._tile, self.fp, self.tile, self.readonly = self.tile, None, [], 0
         return True
 
     def draft(self, *arguments: Any, **named: Any) -> Any:
@@ -265,9 +266,21 @@ class DeferredJpeg(Deferred, JpegImageFile, metaclass=_FileStandIn, real=JpegIma
         return None if self._picture else _become_plain(self).draft(*arguments, **named)
 
 
+def unload(image: Deferred) -> bool:
+    """Hands a file back to Pillow, which decodes it if anything asks, where that is unlikely: it
+    comes with what was made from it, as in a row of a Hugging Face data set."""
+    step = image._picture.node if type(image) is DeferredJpeg and image._picture else None
+    if not (step and step.uses and step.parent):
+        return False
+    state = {"fp": io.BytesIO(step.parent.data.base), "tile": vars(image)["_tile"]}
+    vars(_become_plain(image)).update(state, decoderconfig=(1, 0))  # That rules out a draft.
+    return True
+
+
 def _become_plain(image: Deferred) -> Image.Image:
     image.__class__ = image.stands_for  # type: ignore[assignment]
-    vars(image).pop("_picture", None)
+    for name in ("_picture", "_tile"):
+        vars(image).pop(name, None)
     return image
 
 

@@ -16,6 +16,7 @@ import torch
 from torch.utils._pytree import tree_map_only
 from torchvision import tv_tensors
 
+from stoker._tensors.arrays import Array
 from stoker.plugin.torchvision._deferred.hooks import DECLINED
 from stoker.plugin.torchvision._deferred.stand_in import StandIn
 from stoker.plugin.torchvision._picture import NotNative, Picture
@@ -35,6 +36,12 @@ def _all_levels(channels: int) -> torch.Tensor:
     return torch.arange(256, device="cpu").byte().repeat(channels, 1, 1)
 
 
+def as_words(tensor: torch.Tensor) -> Array:
+    """Its memory, as an array. The type does not matter to a look-up, and NumPy has no bfloat16."""
+    is_usual = tensor.dtype is torch.float32
+    return (tensor if is_usual else tensor.view(_WORDS[tensor.element_size()])).numpy()  # type: ignore[no-any-return]
+
+
 class Frame(NamedTuple):
     """One image. Its bytes stay bytes: arithmetic is done to `table`, which has the element that
     each level stands for, in the shape (channels, 1, 256). PyTorch does that, so it is exact."""
@@ -52,13 +59,9 @@ class Frame(NamedTuple):
             raise NotNative
         return self.picture.then("map_levels", {}, self.table.numpy()[:, 0])
 
-    def write(self, out: torch.Tensor) -> None:
-        table = self.levels()
-        if table.dtype not in (torch.float32, torch.uint8):  # NumPy has no bfloat16.
-            table, out = (x.view(_WORDS[x.element_size()]) for x in (table, out))
-        array = out.numpy()
-        step = self.picture.node.then("look_up_planes", {"tables": table.numpy()}, (), array.shape)
-        step.write(array)
+    def write(self, out: Array) -> None:
+        tables = {"tables": as_words(self.levels())}
+        self.picture.node.then("look_up_planes", tables, (), out.shape).write(out)
 
 
 class Layout(enum.Enum):
@@ -80,15 +83,15 @@ class Contents(NamedTuple):
     dtype: torch.dtype
     layout: Layout
 
-    def write(self, out: torch.Tensor) -> torch.Tensor:
-        """To contiguous memory."""
-        places = (out,) if out.ndim == 3 else out.view(-1, *self.shape[-3:])
+    def write(self, out: Array) -> None:
+        """To the words of a contiguous tensor."""
+        places = (out,) if out.ndim == 3 else out.reshape(-1, *self.shape[-3:])
         for frame, place in zip(self.frames, places, strict=True):
             frame.write(place)
-        return out
 
     def make(self) -> torch.Tensor:
-        made = self.write(torch.empty(self.shape, dtype=self.dtype, device="cpu"))
+        made = torch.empty(self.shape, dtype=self.dtype, device="cpu")
+        self.write(as_words(made))
         if self.layout is Layout.REPEATED:
             return made[..., :1, :, :].expand(self.shape)
         if self.layout is Layout.PLANAR:
