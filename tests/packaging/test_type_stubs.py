@@ -16,7 +16,7 @@ pytest.importorskip("mypy")
 
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text()
-PIPELINE = re.search(r"```python\n(.*?@pipeline_def.*?\n    return .*?\n)", README, re.DOTALL)[1]
+PIPELINE = re.search(r"```python\n([^`]*?@pipeline_def.*?\n    return .*?\n)", README, re.DOTALL)[1]
 PRELUDE = "import numpy as np; from pathlib import Path; from stoker import fn, ops, types; "
 
 ACCEPTED = [

@@ -143,7 +143,7 @@ def _code_of(kind: type) -> Any:
 _OWN_CODE = {
     kind: code
     for kind in (*_SHORTCUTS, v1.Normalize)
-    if (code := _code_of(kind)).__module__ == kind.__module__
+    if getattr(code := _code_of(kind), "__module__", None) == kind.__module__
 }
 
 
