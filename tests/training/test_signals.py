@@ -135,6 +135,7 @@ def test_real_signals_at_random_times(way):
 
     previous = signal.signal(signal.SIGUSR1, interrupt)
     (thread := threading.Thread(target=pester)).start()
+    gc.disable()  # Hypothesis times collections in a callback, where an exception goes nowhere.
     try:
         while interruptions < 100 and len(batches) < 100_000:
             try:
@@ -146,6 +147,7 @@ def test_real_signals_at_random_times(way):
                 interruptions += 1
     finally:
         armed, done = False, True
+        gc.enable()
         thread.join()
         signal.signal(signal.SIGUSR1, previous)
     assert interruptions >= 10
