@@ -72,15 +72,19 @@ def compare(recipe: str, options: argparse.Namespace) -> None:
         print(f"{recipe:16}{name:12}{rate:10,.0f}{cost:14,.1f}{lead:>8}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipes", nargs="*", default=list(RECIPES), help=", ".join(RECIPES))
+def add_loader_options(parser: argparse.ArgumentParser, images: int) -> None:
     parser.add_argument("--data", type=Path, help="has a folder of images for each class")
-    parser.add_argument("--images", type=int, default=4096, help="in an epoch of photographs")
+    parser.add_argument("--images", type=int, default=images, help="in an epoch of photographs")
     parser.add_argument("--batch-size", type=int, default=64)
     parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=LOADERS, help="run one loader, as for a profile")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recipes", nargs="*", default=list(RECIPES), help=", ".join(RECIPES))
+    add_loader_options(parser, images=4096)
     options = parser.parse_args()
     if unknown := set(options.recipes) - set(RECIPES):
         parser.error(f"there is no recipe {unknown.pop()}")

@@ -17,7 +17,6 @@ import time
 import warnings
 from collections.abc import Callable
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -25,6 +24,7 @@ from PIL import Image
 from torchvision import transforms
 
 from bench.compare.work import generated_data, list_files
+from bench.scenarios.drop_in import add_loader_options
 from stoker.plugin.torchvision import DataLoader, NotNativeWarning, accelerate
 
 StockLoader = torch.utils.data.DataLoader
@@ -222,19 +222,14 @@ def compare(case: str, options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--data", type=Path, help="has a folder of images for each class")
-    parser.add_argument("--images", type=int, default=2048, help="in an epoch")
-    parser.add_argument("--batch-size", type=int, default=64)
-    parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", choices=("torch", "stoker"), help="one round, in this process")
+    add_loader_options(parser, images=2048)
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {unknown.pop()}")
     options.data = options.data or generated_data()
     os.environ.update(OFFLINE)
 
-    if options.only:
+    if options.only:  # One round, in this process.
         for case in options.cases:
             print(f"{case:16}{measure(case, options):10.2f}", flush=True)
         return

@@ -15,10 +15,7 @@ static inline float mix(float baseline, float own, float factor)
 
 static inline uint8_t blend(float baseline, float own, float factor)
 {
-    const float mixed = mix(baseline, own, factor);
-    const float raised = STK_MAX(mixed, 0.0f);
-
-    return (uint8_t)(int32_t)STK_MIN(raised, 255.0f);
+    return to_byte(mix(baseline, own, factor));
 }
 
 /* Every term is a multiple of 2^-16 below 256, so single precision is exact. */

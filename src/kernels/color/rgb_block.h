@@ -3,6 +3,7 @@
 #ifndef STK_KERNELS_COLOR_RGB_BLOCK_H
 #define STK_KERNELS_COLOR_RGB_BLOCK_H
 
+#include "base/arith.h"
 #include "os/simd.h"
 
 enum { BLOCK = 256 };
@@ -95,8 +96,15 @@ STK_SPECIALIZED void join_rgb(uint8_t *restrict bytes, const rgb_block *restrict
     }
 }
 
-/* Truncates and clamps. The vector code saturates as it narrows, which compilers do not think of.
- */
+/* Truncates and clamps. */
+STK_SPECIALIZED uint8_t to_byte(float value)
+{
+    const float raised = STK_MAX(value, 0.0f);
+
+    return (uint8_t)(int32_t)STK_MIN(raised, 255.0f);
+}
+
+/* The same for many. The vector code saturates as it narrows, which compilers do not think of. */
 STK_SPECIALIZED void narrow(uint8_t *restrict to, const float *restrict from, int count)
 {
     int i = 0;
@@ -113,10 +121,8 @@ STK_SPECIALIZED void narrow(uint8_t *restrict to, const float *restrict from, in
         _mm256_storeu_si256((__m256i *)(to + i), _mm256_permutevar8x32_epi32(bytes, order));
     }
 #endif
-    for (; i < count; i++) {
-        const float raised = from[i] > 0 ? from[i] : 0;
-        to[i] = (uint8_t)(int32_t)(raised < 255 ? raised : 255);
-    }
+    for (; i < count; i++)
+        to[i] = to_byte(from[i]);
 }
 
 STK_SPECIALIZED void widen(float *restrict to, const uint8_t *restrict from, int count)

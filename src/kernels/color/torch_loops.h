@@ -14,13 +14,6 @@ STK_SPECIALIZED float add_product(float sum, float a, float b, bool is_fused)
     return is_fused ? fmaf(a, b, sum) : sum + a * b;
 }
 
-STK_SPECIALIZED uint8_t to_byte(float value)
-{
-    const float raised = STK_MAX(value, 0.0f);
-
-    return (uint8_t)(int32_t)STK_MIN(raised, 255.0f);
-}
-
 STK_SPECIALIZED float mix(float own, float baseline, stk_torch_blend blend, bool is_v2)
 {
     return add_product(own * blend.own, baseline, blend.baseline, is_v2);

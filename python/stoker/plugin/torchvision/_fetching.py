@@ -53,18 +53,18 @@ class Fetcher:
             self.board.tally["samples"] += 1
         return sample
 
+    def _load(self, index: Any) -> Any:
+        return item(self.dataset, index, self._roots)
+
     def item(self, index: Any) -> Any:
-        return self._one(lambda: item(self.dataset, index, self._roots))
+        return self._one(lambda: self._load(index))
 
     def _deferred_items(self, indices: Sequence[Any], found: Findings) -> Any:
-        def load(index: Any) -> Any:
-            return item(self.dataset, index, self._roots)
-
         self.board.tally["samples"] += len(indices)
         if self.replaces:
-            return [item_or_substitute(load, x, len(self.dataset), found) for x in indices]
+            return [item_or_substitute(self._load, x, len(self.dataset), found) for x in indices]
         if not getattr(self.dataset, "__getitems__", None):
-            return [load(x) for x in indices]
+            return [self._load(x) for x in indices]
         samples = self.dataset.__getitems__(indices)
         return list(samples) if type(samples) is list else samples  # Collating empties a list.
 

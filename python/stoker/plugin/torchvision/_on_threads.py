@@ -91,14 +91,12 @@ class OnThreads:
 
     def explain(self) -> str:
         steps = table([(name, "native") for name in self._recipe.step_names])
-        pipelines = [x.loader.pipeline for x in (*self._idle, *self._busy)]
-        nodes = [node for x in pipelines for node in x._stoker.engine.nodes()]
-        if not (
-            samples := sum(max(n.samples for n in x._stoker.engine.nodes()) for x in pipelines)
-        ):
+        graphs = [x.loader.pipeline._stoker.engine.nodes() for x in (*self._idle, *self._busy)]
+        samples = sum(max(node.samples for node in nodes) for nodes in graphs)
+        if not samples:
             return steps
         seconds: Counter[str] = Counter()
-        for node in nodes:
+        for node in itertools.chain(*graphs):
             seconds[node.operator] += node.seconds  # type: ignore[assignment]
         shown = [x for x in seconds.most_common() if x[1] >= _MIN_SHOWN_SHARE * seconds.total()]
         rows = [

@@ -109,13 +109,12 @@ class Order:
         self._length = length_of(self._sampler) if own_generators(loader) else None
         self._ready: list[Any] = []
         self.skipped_samples = 0
-        is_begun = bool(position.generators)
-        if not is_begun:
+        if not position.generators:
             self._start(loader)
-        elif position.seed is None:  # as Stoker 0.1.0 left it for worker processes
+            return
+        if position.seed is None:  # as Stoker 0.1.0 left it for worker processes
             self._draw_seed(loader)
-        if is_begun:
-            self._replay(loader.batch_sampler is not None)
+        self._replay(loader.batch_sampler is not None)
 
     def _draw_seed(self, loader: Any) -> None:
         position = self._position

@@ -10,11 +10,7 @@ from torchvision import tv_tensors
 from torchvision.transforms import functional
 from torchvision.transforms.v2 import functional as functional_v2
 
-from stoker.plugin.torchvision._deferred.images import (
-    deferred_image,
-    need,
-    picture_of,
-)
+from stoker.plugin.torchvision._deferred.images import deferred_image, need, picture_of
 from stoker.plugin.torchvision._deferred.tensors import (
     Contents,
     DeferredTensor,

@@ -21,7 +21,10 @@ from stoker.plugin.torchvision._transforms.color import with_channels
 from stoker.plugin.torchvision._transforms.padding import window
 
 _MODULE = "transformers.image_processing_backends"
-_ARRAY_METHODS = "process_image _prepare_image_like_inputs _preprocess resize center_crop rescale"
+_ARRAY_METHODS = (
+    *("process_image", "_prepare_image_like_inputs", "_preprocess"),
+    *("resize", "center_crop", "rescale", "normalize"),
+)
 
 
 def _to_tensor(_: Any, image: Any, do_convert_rgb: Any = None, **options: Any) -> Any:
@@ -61,8 +64,7 @@ def _on_levels(original: Any, image: Any, **named: Any) -> Any:
 
 def _preprocess(backend: type, processor: Any, images: Any, **options: Any) -> Any:
     """For a processor that has settings of its own, and no code."""
-    names = [*_ARRAY_METHODS.split(), "normalize"]
-    need(all(getattr(type(processor), x) is getattr(backend, x, None) for x in names))
+    need(all(getattr(type(processor), x) is getattr(backend, x, None) for x in _ARRAY_METHODS))
     need(options.get("return_tensors") == "pt" and not options.get("do_pad"))
     need(options.get("resample") in (None, 0, 1, 2, 3))
     listed = processor._prepare_images_structure(images)

@@ -9,12 +9,7 @@ from PIL import Image
 from torchvision.transforms import _functional_pil
 from torchvision.transforms.v2.functional import _geometry
 
-from stoker.plugin.torchvision._deferred.images import (
-    Deferred,
-    deferred_image,
-    need,
-    picture_of,
-)
+from stoker.plugin.torchvision._deferred.images import Deferred, deferred_image, need, picture_of
 from stoker.plugin.torchvision._deferred.torchvision import twin_of, twins_around
 from stoker.plugin.torchvision._transforms import color
 from stoker.plugin.torchvision._transforms.padding import pad

@@ -11,11 +11,7 @@ from torchvision.transforms import _functional_tensor
 from torchvision.transforms.v2 import functional as functional_v2
 from torchvision.transforms.v2.functional import _geometry
 
-from stoker.plugin.torchvision._deferred.images import (
-    MIN_ADOPTED_PIXELS,
-    need,
-    picture_from,
-)
+from stoker.plugin.torchvision._deferred.images import MIN_ADOPTED_PIXELS, need, picture_from
 from stoker.plugin.torchvision._deferred.pillow import MAX_FACTOR
 from stoker.plugin.torchvision._deferred.tensor_operations import with_frames
 from stoker.plugin.torchvision._deferred.tensors import (

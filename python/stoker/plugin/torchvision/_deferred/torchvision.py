@@ -16,9 +16,7 @@ from torchvision.transforms.v2 import functional as functional_v2
 from torchvision.transforms.v2.functional import _utils
 
 from stoker.plugin.torchvision._deferred.hooks import Function, Patch, hooked, hooks
-from stoker.plugin.torchvision._deferred.images import (
-    need,
-)
+from stoker.plugin.torchvision._deferred.images import need
 
 _PACKAGE = "torchvision.transforms"
 _twins: dict[Any, Callable[..., Any]] = {}  # by the original
