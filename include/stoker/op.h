@@ -138,6 +138,13 @@ enum {
     STK_OP_GPU_WINDOWS = 1 << 15,
 };
 
+/* A run of samples gets the first of these once, then perhaps the second, and then the third. */
+typedef enum stk_advice {
+    STK_WILL_READ, /* soon, and in any order. It must not block. */
+    STK_PREFETCH,  /* on a thread that is there to wait for storage; it may come late */
+    STK_HAVE_READ, /* or will not after all. It must not block. */
+} stk_advice;
+
 typedef struct stk_op {
     size_t size;                  /* of this struct */
     const char *name;             /* as under fn: "decoders.image" */
@@ -221,6 +228,15 @@ typedef struct stk_op {
      * as for a lock. No sample is in hand. */
     void (*enter)(stk_workspace *ws);
     void (*leave)(stk_workspace *ws);
+
+    /* For a reader with blocks: says what a loader is going to do with a run of samples in one of
+     * them. It is only advice, so it cannot fail. */
+    void (*advise)(void *state, stk_advice advice, int64_t begin, int64_t end);
+    /* For a reader whose samples are stored in another order than that of their indices: the index
+     * of the sample that is stored at this position. `block_end` and `advise` then count those. */
+    int64_t (*stored_index)(const void *state, int64_t position);
+    /* For a reader that has more than one fingerprint: whether a saved one is of this data. */
+    stk_status (*check_fingerprint)(void *state, uint64_t fingerprint, bool *matches);
 } stk_op;
 
 enum { STK_MAX_EXTRA_STREAMS = 8 };

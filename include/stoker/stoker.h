@@ -203,6 +203,12 @@ typedef struct stk_options {
     /* Called on any thread when that GPU is out of memory, for as long as a batch is alive. If it
      * has given some back, such as a framework's cache, it says so and the engine tries again. */
     bool (*free_gpu_memory)(int device_id);
+    /* The disk cache's folder and its budget; see docs/remote_data.md. By default STOKER_CACHE and
+     * STOKER_CACHE_BYTES. With a negative budget there is no cache. */
+    const char *cache;
+    int64_t cache_bytes;
+    /* A shard that is cut short or damaged gives a warning, and its samples up to that point. */
+    bool keep_damaged_shards;
 } stk_options;
 
 /* Within a `warn` callback, the parts of its message. NULL at other times. */

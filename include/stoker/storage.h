@@ -1,7 +1,7 @@
 /* Storage: bytes by name and range. Readers use it, and plug-ins can add kinds of it.
  *
  * A name that starts with "SCHEME://" goes to the storage that is registered for that scheme, and
- * any other to the local file system. */
+ * any other to the local file system. http://, https:// and s3:// are built in. */
 #ifndef STOKER_STORAGE_H
 #define STOKER_STORAGE_H
 
@@ -33,6 +33,36 @@ typedef struct stk_file_info {
  * the listing. */
 typedef stk_status stk_entry_visitor(void *context, const char *name, stk_file_kind kind);
 
+typedef enum stk_request_kind {
+    STK_REQUEST_STAT, /* calls `begin` */
+    STK_REQUEST_READ, /* calls `begin`, and then `receive` with the bytes in order */
+    STK_REQUEST_LIST, /* calls `visit` for one page of a folder, once all of that has arrived */
+} stk_request_kind;
+
+enum { STK_PAGE_TOKEN_SIZE = 2048 };
+
+/* One try of one call to a service, such as an object store. If a callback fails, the service
+ * returns its status at once, and leaves its error alone. */
+typedef struct stk_request {
+    size_t size;
+    stk_request_kind kind;
+    const char *name;
+    int64_t offset, bytes; /* at least one byte. What lies past the object's end is left out. */
+    double stall_seconds;  /* It fails, as retryable, if nothing arrives for this long. */
+
+    /* `info` has the whole object's size, and a version of 0 if the service knows none. With
+     * `ignores_range`, the bytes that follow are all of the object. */
+    stk_status (*begin)(struct stk_request *request, const stk_file_info *info, bool ignores_range);
+    stk_status (*receive)(struct stk_request *request, const void *data, size_t bytes);
+    stk_status (*visit)(struct stk_request *request, const char *name, stk_file_kind kind);
+    stk_status (*poll)(struct stk_request *request); /* to call several times a second */
+
+    /* The service sets these. */
+    char
+        page[STK_PAGE_TOKEN_SIZE]; /* where a listing goes on: empty at its start, and at its end */
+    double retry_after;            /* seconds, if a failure said when to try again */
+} stk_request;
+
 /* A kind of storage. Its functions are called on many threads at once, but each handle is used by
  * one at a time. They try once, name the file in their errors, and flag those with STK_RETRYABLE or
  * STK_NOT_FOUND where that applies. */
@@ -48,6 +78,10 @@ typedef struct stk_storage {
     void (*close)(void *handle);
     /* NULL if it has no folders. */
     stk_status (*list)(void *context, const char *folder, stk_entry_visitor *visit, void *visitor);
+
+    /* Instead of those five, for a service: storage where each call is slow, or has a price. The
+     * engine then reads it in large ranges, caches those, and resumes one that broke off. */
+    stk_status (*request)(void *context, stk_request *request);
 } stk_storage;
 
 /* Reading. */

@@ -37,6 +37,10 @@ enum {
     STK_BAD_SAMPLE = 1 << 1, /* It could not be read or decoded, and another sample might be. */
     STK_NOT_FOUND = 1 << 2,  /* There is nothing of that name. */
     STK_TRUNCATED = 1 << 3,  /* The data ends too early. */
+    /* A service has failed for as long as it was retried. That is never a sample's fault. */
+    STK_UNAVAILABLE = 1 << 4,
+    STK_CHANGED = 1 << 5,   /* The data is no longer what the pipeline began with. Nor is that. */
+    STK_BAD_SHARD = 1 << 6, /* The file holds many samples, and others are lost with this one. */
 };
 
 /* An error or a warning, in parts. The library makes these, and later versions may add fields. A
@@ -185,6 +189,12 @@ typedef struct stk_reader_info {
     bool stick_to_shard;
     bool shuffles;
     uint64_t fingerprint; /* of the samples' names and labels, but not of where they are kept */
+
+    /* Of a reader with blocks, for the block order. Zero is unknown, or the whole block. */
+    int64_t sample_bytes;  /* the mean, in storage */
+    int64_t run_length;    /* how many neighbouring samples are worth one request */
+    int64_t seek_interval; /* reading can start at each multiple of this in a block */
+    bool needs_blocks;     /* reading at random would fetch or unpack the data again and again */
 } stk_reader_info;
 
 #ifdef __cplusplus

@@ -1,6 +1,7 @@
 #include "exec/pipeline.h"
 
 #include "api/plugins.h"
+#include "api/storages.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "loader/fingerprint.h"
@@ -29,7 +30,7 @@ static stk_status make_plan(const stk_graph *graph, stk_options options, stk_pla
     options.stream_passes = passes;
     options.stream_pass_count = count;
     const stk_status status =
-        stk_plan_create(graph, &options, stk_should_optimize(), stk_plugin_storage, plan);
+        stk_plan_create(graph, &options, stk_should_optimize(), stk_find_storage, plan);
     stk_free(passes);
     return status;
 }

@@ -3,11 +3,11 @@
 #include "api/plugins.h"
 
 #include "api/descriptor.h"
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "plan/options.h"
-#include "storage/router.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -128,8 +128,11 @@ static stk_status read_storage(const stk_storage *given, stk_storage *storage)
 
     STK_TRY(STK_CHECK_SIZE(stk_storage, given));
     stk_widen(storage, sizeof *storage, given);
-    if (!storage->scheme || !storage->stat || !storage->open || !storage->read || !storage->close)
-        return stk_fail(STK_ERROR_ARGUMENT, "a storage needs a scheme, stat, open, read and close");
+    const bool has_files = storage->stat && storage->open && storage->read && storage->close;
+    if (!storage->scheme || !(has_files || storage->request))
+        return stk_fail(
+            STK_ERROR_ARGUMENT,
+            "a storage needs a scheme, stat, open, read and close; or a scheme and request");
     if (snprintf(prefix, sizeof prefix, "%s://", storage->scheme) != (int)stk_scheme_length(prefix))
         return stk_fail(STK_ERROR_ARGUMENT,
                         "'%s' cannot be a scheme: it must be a word in lower case, such as 's3'",

@@ -1,4 +1,5 @@
 #include "api/plugins.h"
+#include "api/storages.h"
 #include "base/sized.h"
 #include "exec/sample_plan.h"
 #include "plan/options.h"
@@ -66,7 +67,7 @@ stk_status stk_runner_add(stk_runner *runner, const stk_graph *graph, int *numbe
                         sizeof(void *)));
     const stk_limits outer = stk_swap_thread_limits(stk_limits_of(&runner->options));
     const stk_status status =
-        stk_plan_create(graph, &runner->options, stk_should_optimize(), stk_plugin_storage, &plan);
+        stk_plan_create(graph, &runner->options, stk_should_optimize(), stk_find_storage, &plan);
     stk_swap_thread_limits(outer);
     STK_TRY(status);
     STK_TRY(stk_sample_plan_create(plan, &runner->context, &runner->plans[runner->plan_count]));

@@ -61,7 +61,7 @@ static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
 }
 
 stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize,
-                           stk_storage_registry *storages, stk_plan **made)
+                           stk_storage_finder *storages, stk_plan **made)
 {
     stk_plan *plan = NULL;
 

@@ -106,7 +106,7 @@ typedef struct stk_plan {
 
 /* `options` has its defaults filled in. */
 stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, bool optimize,
-                           stk_storage_registry *storages, stk_plan **plan);
+                           stk_storage_finder *storages, stk_plan **plan);
 void stk_plan_destroy(stk_plan *plan);
 
 static inline int stk_extra_streams(const stk_plan *plan, const stk_plan_node *node)

@@ -1,7 +1,7 @@
 #include "storage/outage.h"
 
+#include "base/address.h"
 #include "base/error.h"
-#include "storage/router.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 #include "storage/router.h"
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "storage/local.h"
 
@@ -11,22 +12,14 @@ typedef struct {
     void *handle;
 } routed_file;
 
-size_t stk_scheme_length(const char *name)
-{
-    const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789+.-");
-
-    return length > 0 && strncmp(name + length, "://", 3) == 0 ? length + 3 : 0;
-}
-
 /* An unknown scheme is left to the file system, where "a://b" is a name like any other. */
 static const stk_storage *route(const stk_router *router, const char *name)
 {
-    const size_t length = stk_scheme_length(name);
+    char scheme[STK_SCHEME_SIZE];
     const stk_storage *storage = NULL;
 
-    for (int i = 0; length > 0 && (storage = router->registry(i)); i++)
-        if (strlen(storage->scheme) + 3 == length && !strncmp(storage->scheme, name, length - 3))
-            return storage;
+    if (stk_get_scheme(name, scheme) && router->find(scheme, &storage) == STK_OK && storage)
+        return storage;
     return &router->local;
 }
 
@@ -78,7 +71,7 @@ static stk_status route_list(void *router, const char *name, stk_entry_visitor *
     return storage->list(storage->context, name, visit, visitor);
 }
 
-void stk_router_init(stk_router *router, stk_storage_registry *registry)
+void stk_router_init(stk_router *router, stk_storage_finder *find)
 {
     router->storage = (stk_storage){.size = sizeof(stk_storage),
                                     .context = router,
@@ -90,5 +83,5 @@ void stk_router_init(stk_router *router, stk_storage_registry *registry)
     router->local = stk_local_storage;
     /* NULL if the folder has been removed, and then no relative name can be found. */
     router->local.context = getcwd(router->working_directory, sizeof router->working_directory);
-    router->registry = registry;
+    router->find = find;
 }

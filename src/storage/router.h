@@ -5,20 +5,17 @@
 #include <limits.h>
 #include <stoker/storage.h>
 
-/* Gives the registered kinds of storage one by one, and NULL past the last. */
-typedef const stk_storage *stk_storage_registry(int index);
+/* Gives the storage of a scheme such as "s3", or NULL if there is none. It may load a module. */
+typedef stk_status stk_storage_finder(const char *scheme, const stk_storage **storage);
 
 typedef struct stk_router {
     stk_storage storage;
     stk_storage local;
-    stk_storage_registry *registry;
+    stk_storage_finder *find;
     char working_directory[PATH_MAX];
 } stk_router;
 
 /* Relative names start at the present working directory from now on. It must not be moved. */
-void stk_router_init(stk_router *router, stk_storage_registry *registry);
-
-/* The length of the "SCHEME://" that starts the name, or 0. */
-size_t stk_scheme_length(const char *name);
+void stk_router_init(stk_router *router, stk_storage_finder *find);
 
 #endif

@@ -1,5 +1,6 @@
 /* Stream passes from C, and the check that comes after them. */
 #include "api/plugins.h"
+#include "api/storages.h"
 #include "pipelines.h"
 #include "plan/options.h"
 #include "plan/passes.h"
@@ -35,7 +36,7 @@ static stk_status plan_with(stk_stream_pass pass, stk_plan **plan)
 
     STK_TRY(stk_resolve_options(&given, &options));
     stk_graph *graph = fork_in_two();
-    const stk_status status = stk_plan_create(graph, &options, true, stk_plugin_storage, plan);
+    const stk_status status = stk_plan_create(graph, &options, true, stk_find_storage, plan);
     stk_graph_destroy(graph);
     return status;
 }

@@ -1,0 +1,25 @@
+/* Names such as "https://host/path?query", and the secrets that they may hold. */
+#ifndef STK_BASE_ADDRESS_H
+#define STK_BASE_ADDRESS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { STK_SCHEME_SIZE = 32 };
+
+/* The length of the "SCHEME://" that starts the name, or 0. */
+size_t stk_scheme_length(const char *name);
+bool stk_get_scheme(const char *name, char scheme[STK_SCHEME_SIZE]); /* false if there is none */
+
+/* Where the name's query starts, or its end. In a path or an S3 key, "?" is a letter like any. */
+const char *stk_find_query(const char *name);
+
+/* What stays the same when an address is signed anew: all but a password and a query's signature.
+ * It is for hashing, and not for showing. Gives `name` itself if that has no scheme. */
+const char *stk_address_identity(const char *name, char identity[PATH_MAX]);
+
+/* Takes the password and the query out of each address in a text. */
+void stk_hide_secrets(char *text);
+
+#endif
