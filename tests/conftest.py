@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from object_server import ObjectServer
 
 from stoker import simulator
 
@@ -8,6 +9,7 @@ from stoker import simulator
 os.environ.setdefault("STOKER_DEVICE", "sim")
 # Keeps the JPEG index apart from that of the user's other processes.
 os.environ["STOKER_JPEG_INDEX_GROUP"] = f"tests-{os.getpid()}"
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 @pytest.fixture(autouse=True)
@@ -16,3 +18,21 @@ def no_hazards(request):
     yield
     if not request.node.get_closest_marker("hazardous"):
         assert simulator.report().hazards == before
+
+
+@pytest.fixture
+def server(tmp_path_factory, monkeypatch):
+    """An ObjectServer of an empty folder, which s3:// reaches without credentials. The disk cache
+    is an empty folder too."""
+    folder = tmp_path_factory.mktemp("server")
+    (folder / "objects").mkdir()
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "STOKER_CACHE")) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, str(folder / name.lower()))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("STOKER_CACHE", str(folder / "cache"))
+    with ObjectServer(folder / "objects") as running:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", running.endpoint)
+        yield running
