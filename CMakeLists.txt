@@ -29,6 +29,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(xxhash REQUIRED libxxhash>=0.8) # only its header
@@ -62,7 +63,7 @@ target_include_directories(stoker_objects SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 target_compile_definitions(stoker_objects PUBLIC _GNU_SOURCE STK_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(stoker_objects PRIVATE STK_NO_PLUGIN_MANIFEST)
 target_link_libraries(stoker_objects
-  PUBLIC Threads::Threads JPEG::JPEG PNG::PNG PkgConfig::jansson m ${CMAKE_DL_LIBS})
+  PUBLIC Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::jansson m ${CMAKE_DL_LIBS})
 
 include(cmake/optional_codecs.cmake)
 include(cmake/StokerKernels.cmake)

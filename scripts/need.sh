@@ -21,6 +21,8 @@ want_build() {
   want libwebp-dev pkg-config libwebp
   want libtiff-dev pkg-config libtiff-4
   want libgif-dev "${CC:-cc}" -E -include gif_lib.h -x c /dev/null
+  want zlib1g-dev pkg-config zlib
+  want libzstd-dev pkg-config libzstd
   want libjansson-dev pkg-config jansson
   want libxxhash-dev pkg-config libxxhash
   want libcmocka-dev pkg-config cmocka

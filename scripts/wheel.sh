@@ -33,7 +33,7 @@ fetch_tools() {
   [ -x "$cuda/bin/nvcc" ] ||
     micromamba create -y -q -p "$cuda" -c conda-forge "cuda-nvcc-impl=$cuda_version"
   [ -d "$libraries/conda-meta" ] || micromamba create -y -q -p "$libraries" -c conda-forge \
-    giflib jansson libjpeg-turbo liblzma-devel libpng libtiff libwebp-base xxhash zlib
+    giflib jansson libjpeg-turbo liblzma-devel libpng libtiff libwebp-base xxhash zlib zstd
   [ -x "$tools/bin/pip" ] || "$python" -m venv "$tools"
   "$tools/bin/pip" install -q 'auditwheel>=6.5' numpy patchelf scikit-build-core wheel
 }
