@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <stoker/storage.h>
 #include <string.h>
 
 typedef enum { FOR_NAME, FOR_MESSAGE, FOR_LINES, FOR_DOT, FOR_JSON } purpose;
@@ -44,13 +45,16 @@ static bool is_line_break(const char *at, purpose use)
     return *at == '\n' && use != FOR_NAME;
 }
 
-static void put(FILE *stream, const char *text, purpose use)
+static void put(FILE *stream, const char *given, purpose use)
 {
+    char *text = strdup(given);
     const char *backslash = use == FOR_DOT ? "\\\\" : "\\";
     iconv_t utf8 = iconv_open("WCHAR_T", "UTF-8"); /* built into glibc, so it needs no module */
     wchar_t point = 0;
 
-    for (const char *at = text; *at;) {
+    if (text)
+        stk_hide_secrets(text);
+    for (const char *at = text ? text : "(out of memory)"; *at;) {
         const int length = decode(utf8, at, &point);
         if (length && (use == FOR_JSON || !is_control(point) || is_line_break(at, use)))
             fwrite(at, 1, (size_t)length, stream);
@@ -62,6 +66,7 @@ static void put(FILE *stream, const char *text, purpose use)
     }
     if ((intptr_t)utf8 != -1)
         iconv_close(utf8);
+    free(text);
 }
 
 void cli_put_name(FILE *stream, const char *name)

@@ -1,5 +1,5 @@
 /* File names are any bytes, and must stay text wherever they are shown. A byte that is not UTF-8
- * becomes \xNN everywhere. */
+ * becomes \xNN everywhere, and an address loses its secrets. */
 #ifndef CLI_TERMINAL_ESCAPE_H
 #define CLI_TERMINAL_ESCAPE_H
 

@@ -84,6 +84,10 @@ typedef struct stk_storage {
     stk_status (*request)(void *context, stk_request *request);
 } stk_storage;
 
+/* Takes the password and the query out of each address in a text. The library does this to every
+ * error, warning and sample's source. */
+STK_API void stk_hide_secrets(char *text);
+
 /* Reading. */
 
 /* The storage for a node's callbacks. It takes every scheme, retries by the pipeline's options, and

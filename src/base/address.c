@@ -31,13 +31,11 @@ const char *stk_find_query(const char *name)
     return strchrnul(name, has_queries ? '?' : '\0');
 }
 
-/* The length of the "user:password@" that starts the host. */
-static size_t login_length(const char *name)
+/* The length of the "user:password@" that starts the host. In HTTP a lone name may be a token. */
+static size_t login_length(const char *host, bool is_http)
 {
-    const char *host = name + stk_scheme_length(name);
-    const char *at = memrchr(host, '@', strcspn(host, "/?\" "));
-    const bool is_secret =
-        at && (!strncmp(name, "http", 4) || memchr(host, ':', (size_t)(at - host)));
+    const char *at = memrchr(host, '@', strcspn(host, "/?\" \n"));
+    const bool is_secret = at && (is_http || memchr(host, ':', (size_t)(at - host)));
 
     return is_secret ? (size_t)(at + 1 - host) : 0;
 }
@@ -77,7 +75,8 @@ const char *stk_address_identity(const char *name, char identity[PATH_MAX])
 
     if (scheme == 0 || strlen(name) >= PATH_MAX)
         return name;
-    const char *host = name + scheme + login_length(name), *at = stk_find_query(name);
+    const char *host = name + scheme, *at = stk_find_query(name);
+    host += login_length(host, strncmp(name, "http", 4) == 0);
     char *to = mempcpy(mempcpy(identity, name, scheme), host, (size_t)(at - host));
     for (char separator = '?'; *at; at += 1 + strcspn(at + 1, "&"))
         if (!is_of_signature(at + 1)) {
@@ -89,28 +88,76 @@ const char *stk_address_identity(const char *name, char identity[PATH_MAX])
     return identity;
 }
 
-static void remove_text(char *at, size_t length)
+/* Hiding. The text may have been cut, and an address in it may be mistyped. */
+
+static void remove_text(char *begin, const char *end)
 {
-    memmove(at, at + length, strlen(at + length) + 1);
+    memmove(begin, end, strlen(end) + 1);
 }
 
-/* An address ends at a quote or a line's end. Its path may have blanks, but its query has none. */
-static void hide_in_address(char *address)
+static bool is_alphanumeric(char c)
 {
-    remove_text(address + stk_scheme_length(address), login_length(address));
-    char *query = address + (stk_find_query(address) - address);
-    if (query < address + strcspn(address, "\"\n"))
-        remove_text(query, strcspn(query, "\" \n"));
+    return (c >= '0' && c <= '9') || ((c | ' ') >= 'a' && (c | ' ') <= 'z');
+}
+
+/* Where the address that has `at` in it ends at the latest: at a closing quote or a line's end. */
+static char *find_end(char *at)
+{
+    while (*(at += strcspn(at, "\"\n")) == '"' && is_alphanumeric(at[1]))
+        at++;
+    return at;
+}
+
+/* A colon that starts no port starts a password, which has lost its "@" or has a "/" in it. */
+static void hide_stray_login(char *host, bool is_http)
+{
+    const char *colon = host + strcspn(host, ":/?[\" \n");
+
+    if (*colon != ':')
+        return;
+    const char *after_port = colon + 1 + strspn(colon + 1, "0123456789");
+    if (!*after_port || strchr("/?{\" \n':,;.)", *after_port))
+        return;
+    const char *end = colon + strcspn(colon, "@\" \n");
+    if (*end == '@' || is_http)
+        remove_text(host, end + (*end == '@'));
+}
+
+/* Without quotes, a query ends at a blank, less the punctuation before that. */
+static void hide_query(char *query, bool is_quoted)
+{
+    const char *end = find_end(query), *blank = strchrnul(query, ' ');
+
+    if (!is_quoted) {
+        end = STK_MIN(end, blank);
+        while (strchr("':,;)", end[-1]))
+            end--;
+    }
+    if (end > query + 1)
+        remove_text(query, end);
 }
 
 void stk_hide_secrets(char *text)
 {
-    for (char *at = text; (at = strstr(at, "://")); at += 3) {
-        char *start = at;
-        while (start > text && strchr(SCHEME_LETTERS, start[-1]) &&
-               at - start < STK_SCHEME_SIZE - 1)
-            start--;
-        if (start < at)
-            hide_in_address(start);
+    for (char *host = text; (host = strstr(host, "://"));) {
+        const char *scheme = host;
+        while (scheme > text && is_alphanumeric(scheme[-1]))
+            scheme--;
+        host += 3;
+        const bool is_http = strncasecmp(scheme, "http", 4) == 0;
+        remove_text(host, host + login_length(host, is_http));
+        hide_stray_login(host, is_http);
+        char *query = memchr(host, '?', (size_t)(find_end(host) - host));
+        if (query && (strncmp(scheme, "s3://", 5) != 0 || is_of_signature(query + 1)))
+            hide_query(query, scheme > text && scheme[-1] == '"');
     }
+}
+
+const char *stk_without_secrets(const char *name, char shown[PATH_MAX])
+{
+    if (!strstr(name, "://"))
+        return name;
+    *(char *)mempcpy(shown, name, strnlen(name, PATH_MAX - 1)) = '\0';
+    stk_hide_secrets(shown);
+    return shown;
 }

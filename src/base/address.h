@@ -3,8 +3,7 @@
 #define STK_BASE_ADDRESS_H
 
 #include <limits.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include <stoker/storage.h>
 
 enum { STK_SCHEME_SIZE = 32 };
 
@@ -19,7 +18,8 @@ const char *stk_find_query(const char *name);
  * It is for hashing, and not for showing. Gives `name` itself if that has no scheme. */
 const char *stk_address_identity(const char *name, char identity[PATH_MAX]);
 
-/* Takes the password and the query out of each address in a text. */
-void stk_hide_secrets(char *text);
+/* A name after stk_hide_secrets(), or `name` itself if that has no address in it. Errors, warnings
+ * and sources do not need this, unless something follows the name without a blank or a quote. */
+const char *stk_without_secrets(const char *name, char shown[PATH_MAX]);
 
 #endif

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/address.h"
 #include "base/arith.h"
 
 #include <errno.h>
@@ -88,6 +89,7 @@ static bool is_open(stk_status status)
         va_start(args, format);                                                                    \
         vsnprintf(text, sizeof(text), format, args);                                               \
         va_end(args);                                                                              \
+        stk_hide_secrets(text);                                                                    \
     } while (0)
 
 static void append(char text[STK_MESSAGE_SIZE], const char *more)
@@ -232,7 +234,8 @@ stk_status stk_error_set_sample(stk_status status, int sample, int64_t index, co
         return status;
     current.parts.sample = sample;
     current.parts.index = index;
-    STORE(source, source);
+    if (STORE(source, source))
+        stk_hide_secrets(current.source);
     return status;
 }
 
@@ -350,10 +353,13 @@ void stk_send_warning(const stk_options *options, const stk_error *warning)
 {
     const stk_error *outer = current_warning;
     stk_error parts = *warning;
-    char message[STK_MESSAGE_SIZE];
+    char cause[STK_MESSAGE_SIZE], source[PATH_MAX], message[STK_MESSAGE_SIZE];
 
     if (!options->warn)
         return;
+    parts.cause = store(cause, sizeof cause, parts.cause);
+    stk_hide_secrets(cause);
+    parts.source = parts.source ? stk_without_secrets(parts.source, source) : NULL;
     parts.status = STK_OK;
     stk_error_format(&parts, message);
     current_warning = &parts;

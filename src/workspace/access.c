@@ -7,6 +7,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stoker/storage.h>
 #include <string.h>
 
 /* Outputs up to this size are cheaper to leave lying until the sample is done than to recycle. */
@@ -169,12 +170,16 @@ void stk_view_output(stk_workspace *ws, int index, int input, const stk_tensor *
         stk_buffer_retain(output->owner);
 }
 
-static const char *keep_for_sample(stk_workspace *ws, const char *text)
+/* A copy of a source's first bytes that lasts as long as the sample, and has no secrets. */
+static const char *keep_source(stk_workspace *ws, const char *source, size_t bytes)
 {
-    const size_t bytes = strlen(text) + 1;
-    char *copy = stk_arena_take(&ws->context->sample_memory, bytes);
+    char *copy = stk_arena_take(&ws->context->sample_memory, bytes + 1);
 
-    return copy ? memcpy(copy, text, bytes) : NULL;
+    if (!copy)
+        return NULL;
+    *(char *)mempcpy(copy, source, bytes) = '\0';
+    stk_hide_secrets(copy);
+    return copy;
 }
 
 static void share_source(stk_workspace *ws)
@@ -187,8 +192,16 @@ static void share_source(stk_workspace *ws)
 
 stk_status stk_set_source(stk_workspace *ws, const char *source, int source_root)
 {
-    if (!(ws->source = keep_for_sample(ws, source)))
+    const size_t length = strlen(source);
+
+    if (!(ws->source = keep_source(ws, source, length)))
         return STK_ERROR_MEMORY;
+    if (source_root > 0 && strlen(ws->source) < length) {
+        const char *root = keep_source(ws, source, (size_t)source_root);
+        if (!root)
+            return STK_ERROR_MEMORY;
+        source_root = (int)strnlen(ws->source, strlen(root));
+    }
     ws->source_root = source_root;
     share_source(ws);
     stk_workspace_report(ws);
@@ -203,7 +216,7 @@ stk_status stk_set_output_source(stk_workspace *ws, int index, const char *sourc
         share_source(ws);
     ws->sources_differ = true;
     output->source_root = 0;
-    return (output->source = keep_for_sample(ws, source)) ? STK_OK : STK_ERROR_MEMORY;
+    return (output->source = keep_source(ws, source, strlen(source))) ? STK_OK : STK_ERROR_MEMORY;
 }
 
 const int64_t *stk_input_origin(const stk_workspace *ws)

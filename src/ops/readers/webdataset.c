@@ -1,4 +1,5 @@
 #include "formats/shards/webdataset.h"
+#include "base/address.h"
 #include "base/arith.h"
 #include "ops/common/arguments.h"
 #include "ops/readers/sharded.h"
@@ -129,8 +130,10 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 /* A part that is absent has the offset 0, and only its key for a name. */
 static const char *name_part(char text[NAME_SIZE], const stk_shard *shard, const stk_wds_part *part)
 {
-    snprintf(text, NAME_SIZE, "%s:%" PRId64 ":%s%s%s", shard->path, part->offset, part->key,
-             part->offset ? "." : "", part->extension);
+    char shown[PATH_MAX];
+
+    snprintf(text, NAME_SIZE, "%s:%" PRId64 ":%s%s%s", stk_without_secrets(shard->path, shown),
+             part->offset, part->key, part->offset ? "." : "", part->extension);
     return text;
 }
 
