@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-int64_t stk_now_ns(void); /* monotonic */
+int64_t stk_now_ns(void);    /* monotonic */
+int64_t stk_boot_time(void); /* in seconds since 1970 */
 
 /* A negative timeout is for ever. */
 static inline int64_t stk_deadline_in(int timeout_ms)

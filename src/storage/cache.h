@@ -6,6 +6,7 @@
 #ifndef STK_STORAGE_CACHE_H
 #define STK_STORAGE_CACHE_H
 
+#include <limits.h>
 #include <stoker/stoker.h>
 
 enum { STK_CACHE_PAGE = 1 << 16 }; /* An object is kept in pages, of which its last may be short. */
@@ -23,6 +24,13 @@ typedef struct stk_cached_object {
     uint64_t version;
     int64_t size;
 } stk_cached_object;
+
+typedef struct stk_cache_settings {
+    char folder[PATH_MAX];
+    int64_t budget; /* 0 if there is no cache */
+} stk_cache_settings;
+
+stk_status stk_cache_read_settings(const stk_options *options, stk_cache_settings *settings);
 
 /* Gives NULL if the options, which must outlive it, ask for none. It leaves the disk alone until
  * it is used. The functions below accept NULL, which is a cache that keeps nothing. */
