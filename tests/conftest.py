@@ -1,4 +1,7 @@
+import itertools
 import os
+import shutil
+import tempfile
 
 import pytest
 from object_server import ObjectServer
@@ -9,6 +12,24 @@ from stoker import simulator
 os.environ.setdefault("STOKER_DEVICE", "sim")
 # Keeps the JPEG index apart from that of the user's other processes.
 os.environ["STOKER_JPEG_INDEX_GROUP"] = f"tests-{os.getpid()}"
+# And the disk cache. Each test has its own, which is made only if it is used.
+CACHES = tempfile.mkdtemp(prefix="stoker-caches-")
+CACHE_NUMBERS = itertools.count()
+os.environ["STOKER_CACHE"] = os.path.join(CACHES, "fixtures")
+os.environ.pop("STOKER_CACHE_BYTES", None)
+
+
+def pytest_unconfigure():
+    shutil.rmtree(CACHES, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def own_cache():
+    folder = os.path.join(CACHES, str(next(CACHE_NUMBERS)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STOKER_CACHE", folder)
+        yield
+    shutil.rmtree(folder, ignore_errors=True)
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 

@@ -14,11 +14,12 @@ static json_t *describe(const stk_system_info *system)
 
     for (int i = 0; stk_image_format_at(i); i++)
         json_array_append_new(formats, json_string(stk_image_format_at(i)));
-    return json_pack("{ss so ss si si ss? si sb si so}", "version", stk_version(), "image_formats",
-                     formats, "simd", system->simd, "cores", system->cores, "threads",
-                     system->threads, "nvcc", system->nvcc, "gpus", system->gpus, "simulated",
-                     system->simulated, "driver_version", system->driver_version, "why_no_gpu",
-                     cli_json_text(system->why_no_gpu));
+    return json_pack("{ss so ss si si ss? si sb si so so sI}", "version", stk_version(),
+                     "image_formats", formats, "simd", system->simd, "cores", system->cores,
+                     "threads", system->threads, "nvcc", system->nvcc, "gpus", system->gpus,
+                     "simulated", system->simulated, "driver_version", system->driver_version,
+                     "why_no_gpu", cli_json_text(system->why_no_gpu), "cache",
+                     cli_json_text(system->cache), "cache_bytes", (json_int_t)system->cache_bytes);
 }
 
 static void print(const stk_system_info *system)
@@ -30,6 +31,11 @@ static void print(const stk_system_info *system)
         printf("%s %s", i ? "," : "", stk_image_format_at(i));
     printf("\nvector unit    %s\ncores          %d\n", system->simd, system->cores);
     printf("threads        %d by default\n", system->threads);
+    if (system->cache)
+        printf("disk cache     %s, up to %.4g GiB\n", system->cache,
+               (double)system->cache_bytes / 0x1p30);
+    else
+        puts("disk cache     none");
     if (system->nvcc)
         printf("GPU kernels    compiled by nvcc %s\n", system->nvcc);
     else

@@ -27,6 +27,8 @@ typedef struct stk_system_info {
     bool simulated;
     const char *why_no_gpu; /* NULL if there is one; valid until the thread's next call */
     int threads;            /* that a pipeline has by default */
+    const char *cache; /* its disk cache's folder, or NULL; valid until the thread's next call */
+    int64_t cache_bytes;
 } stk_system_info;
 
 /* Starts the GPU's driver, which a child made by fork() can then not use. */

@@ -34,6 +34,9 @@ static const field fields[] = {
     FIELD(jpeg_index, TEXT),
     FIELD(jpeg_index_group, TEXT),
     FIELD(jpeg_index_bytes, INT64),
+    FIELD(cache, TEXT),
+    FIELD(cache_bytes, INT64),
+    FIELD(keep_damaged_shards, FLAG),
 };
 /* clang-format on */
 

@@ -14,6 +14,7 @@ static stk_status copy(const char **text, char **kept)
 stk_status stk_copy_option_texts(stk_options *options, stk_option_texts *copies)
 {
     STK_TRY(copy(&options->jpeg_index, &copies->jpeg_index));
+    STK_TRY(copy(&options->cache, &copies->cache));
     return copy(&options->jpeg_index_group, &copies->jpeg_index_group);
 }
 
@@ -21,4 +22,5 @@ void stk_free_option_texts(const stk_option_texts *copies)
 {
     stk_free(copies->jpeg_index);
     stk_free(copies->jpeg_index_group);
+    stk_free(copies->cache);
 }

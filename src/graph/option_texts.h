@@ -5,7 +5,7 @@
 
 /* Copies of the texts in a stk_options, for whatever keeps it longer than its giver does. */
 typedef struct stk_option_texts {
-    char *jpeg_index, *jpeg_index_group;
+    char *jpeg_index, *jpeg_index_group, *cache;
 } stk_option_texts;
 
 /* Points `options` at copies, which are to be freed even if it fails. */

@@ -10,8 +10,10 @@ function(add_c_test source support)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${support})
   add_test(NAME ${name} COMMAND ${name})
+  # A test has no disk cache unless it asks for one, and then not the developer's.
+  set(own ${CMAKE_CURRENT_BINARY_DIR}/${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900
-    ENVIRONMENT STOKER_JPEG_INDEX_GROUP=${CMAKE_CURRENT_BINARY_DIR}/${name})
+    ENVIRONMENT "STOKER_JPEG_INDEX_GROUP=${own};STOKER_CACHE=${own}.cache;STOKER_CACHE_BYTES=0")
 endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS */test_*.c)

@@ -157,3 +157,12 @@ def test_info():
     assert 1 <= found["threads"] <= found["cores"]
     assert report("info", env={"LOCAL_RANK": "0", "LOCAL_WORLD_SIZE": "4096"})["threads"] == 1
     assert "0: STOKER_DEVICE is cpu" in call("info", env={"STOKER_DEVICE": "cpu"}).stdout
+
+
+def test_info_shows_the_disk_cache(tmp_path):
+    env = {"STOKER_CACHE": str(tmp_path / "cache")}
+    found = report("info", env=env)
+    assert (found["cache"], found["cache_bytes"]) == (env["STOKER_CACHE"], 2**35)
+    assert f"{tmp_path}/cache, up to 32 GiB\n" in call("info", env=env).stdout
+    assert not (tmp_path / "cache").exists()
+    assert report("info", env={"STOKER_CACHE_BYTES": "0"})["cache"] is None

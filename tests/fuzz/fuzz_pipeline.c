@@ -95,6 +95,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     /* An input must neither lift this target's limits nor name a folder to write in. */
     options.max_pixels = options.max_sample_bytes = options.jpeg_index_bytes = 0;
     options.jpeg_index = options.jpeg_index_group = NULL;
+    options.cache_bytes = -1;
     plan(graph, &options);
     stk_graph_destroy(graph);
     return 0;

@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import pickletools
 import time
 
 import numpy as np
@@ -24,6 +25,9 @@ GIVEN = {
     "jpeg_index": "off",
     "jpeg_index_group": "job \udcff",
     "jpeg_index_bytes": 50000,
+    "cache": "folder \udcff",
+    "cache_bytes": 0,
+    "keep_damaged_shards": True,
 }
 
 
@@ -106,7 +110,7 @@ def test_stall_seconds_comes_before_the_variable(monkeypatch, parallel):
     ids=["saved", "pickled"],
 )
 def test_a_copy_keeps_what_was_given(copy):
-    for given in GIVEN, {"retry_seconds": 2.5}, {}:
+    for given in GIVEN, {"retry_seconds": 2.5, "cache_bytes": 2**40}, {}:
         again = copy(make(fn.random.coin_flip, **given))
         assert {name: getattr(again, name) for name in GIVEN} == dict.fromkeys(GIVEN) | given
 
@@ -116,7 +120,8 @@ def test_defaults_are_not_saved(monkeypatch):
     pipe = make(fn.random.coin_flip)
     pipe.run()
     assert not set(json.loads(pipe.serialize())["options"]) & set(GIVEN)
-    assert not [name for name in GIVEN if name.encode() in pickle.dumps(pipe)]
+    pickled = {x for _, x, _ in pickletools.genops(pickle.dumps(pipe)) if isinstance(x, str)}
+    assert "batch_size" in pickled and not pickled & set(GIVEN)
 
 
 def test_a_checkpoint_does_not_depend_on_them():
@@ -134,7 +139,11 @@ def test_retrying_for_ever_can_be_saved():
     ("name", "value"),
     [
         *[("retry_seconds", x) for x in (-1, math.nan, "1")],
-        *[(name, x) for name in GIVEN if name.endswith(("bytes", "pixels")) for x in (0, 1e9)],
+        *[(name, 1e9) for name in GIVEN if name.endswith(("bytes", "pixels"))],
+        *[(name, 0) for name in GIVEN if name.endswith(("bytes", "pixels")) and GIVEN[name]],
+        ("cache_bytes", -1),
+        *[("cache", x) for x in (False, "", "a\0b")],
+        ("keep_damaged_shards", "no"),
         ("stall_seconds", 0.5),
         ("max_jpeg_scans", -1),
         *[("jpeg_index", x) for x in (3, "a\0b")],

@@ -46,6 +46,9 @@ class Options(NamedTuple):
     jpeg_index: bytes | None
     jpeg_index_group: bytes | None
     jpeg_index_bytes: int
+    cache: bytes | None
+    cache_bytes: int
+    keep_damaged_shards: bool
 
 
 class NodeInfo(NamedTuple):

@@ -27,6 +27,9 @@ _OPTIONAL_SETTINGS = frozenset(
         "jpeg_index",
         "jpeg_index_group",
         "jpeg_index_bytes",
+        "cache",
+        "cache_bytes",
+        "keep_damaged_shards",
     ]
 )
 

@@ -79,7 +79,7 @@ class Pipeline:
     set_affinity
         Ties each thread to a CPU of that share.
     retry_seconds
-        For how long a failing read of storage is retried; 0 for not at all. Like the next eight,
+        For how long a failing read of storage is retried; 0 for not at all. Like the next ten,
         it has an environment variable for its default: STOKER_RETRY_SECONDS, and so on.
     read_ahead_bytes
         The most that is read ahead of the workers when storage is slow.
@@ -90,6 +90,10 @@ class Pipeline:
     jpeg_index, jpeg_index_bytes, jpeg_index_group
         Where the JPEG index is: True for shared memory, False for nowhere, or a folder. Its
         budget. And a name that keeps it apart from the index of the user's other jobs.
+    cache, cache_bytes
+        The folder of the disk cache for remote data, and its budget; 0 for no cache.
+    keep_damaged_shards
+        A shard that is cut short or damaged gives a warning, and its samples up to that point.
     output_dtype, output_ndim, output_layout
         What each output must have: one value for all, or a list in which None allows anything.
     enable_checkpointing, checkpoint
@@ -122,6 +126,9 @@ class Pipeline:
     jpeg_index = _Setting[bool | str | os.PathLike[str] | None]()
     jpeg_index_group = _Setting[str | None]()
     jpeg_index_bytes = _Setting[int | None]()
+    cache = _Setting[str | os.PathLike[str] | None]()
+    cache_bytes = _Setting[int | None]()
+    keep_damaged_shards = _Setting[bool | None]()
     default_cuda_stream_priority = _Setting[int | None]()
     enable_memory_stats = _Setting[bool]()
     py_num_workers = _Setting[int]()

@@ -84,6 +84,26 @@ def _index_place(value: object) -> bytes | None:
     return _text("jpeg_index", value)
 
 
+def _cache_folder(value: object) -> bytes | None:
+    if not isinstance(value, str | os.PathLike | None) or value == "":
+        raise ArgumentError(f"cache must be a folder, not {value!r}; cache_bytes=0 turns it off")
+    return _text("cache", None if value is None else os.fsdecode(value))
+
+
+def _cache_bytes(value: Any) -> int:
+    if value is None:
+        return 0
+    if not hasattr(value, "__index__") or not 0 <= operator.index(value) < 2**63:
+        raise ArgumentError(f"cache_bytes must be an integer, 0 or more, not {value!r}")
+    return operator.index(value) or -1
+
+
+def _flag(name: str, value: object) -> bool:
+    if value not in (None, False, True):
+        raise ArgumentError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def _decoded(text: bytes | None) -> str | None:
     return None if text is None else os.fsdecode(text)
 
@@ -118,6 +138,9 @@ def keywords_for(options: Options) -> dict[str, Any]:
         "jpeg_index": _decoded(options.jpeg_index),
         "jpeg_index_group": _decoded(options.jpeg_index_group),
         "jpeg_index_bytes": options.jpeg_index_bytes or None,
+        "cache": _decoded(options.cache) or None,
+        "cache_bytes": max(options.cache_bytes, 0) if options.cache_bytes else None,
+        "keep_damaged_shards": options.keep_damaged_shards or None,
     }
 
 
@@ -163,6 +186,9 @@ class Settings:
     jpeg_index: bool | str | os.PathLike[str] | None = None
     jpeg_index_group: str | None = None
     jpeg_index_bytes: int | None = None
+    cache: str | os.PathLike[str] | None = None
+    cache_bytes: int | None = None
+    keep_damaged_shards: bool | None = None
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seed < 0:
@@ -219,6 +245,9 @@ class Settings:
             _index_place(self.jpeg_index),
             _text("jpeg_index_group", self.jpeg_index_group),
             _amount("jpeg_index_bytes", self.jpeg_index_bytes),
+            _cache_folder(self.cache),
+            _cache_bytes(self.cache_bytes),
+            _flag("keep_damaged_shards", self.keep_damaged_shards),
         )
 
     def workers(self) -> WorkerSettings:

@@ -40,6 +40,9 @@ static const option saved[] = {
     {FIELD(jpeg_index), .kind = TEXT, .is_optional = true},
     {FIELD(jpeg_index_group), .kind = TEXT, .is_optional = true},
     {FIELD(jpeg_index_bytes), .kind = INT64, .is_optional = true},
+    {FIELD(cache), .kind = TEXT, .is_optional = true},
+    {FIELD(cache_bytes), .kind = INT64, .is_optional = true},
+    {FIELD(keep_damaged_shards), .kind = FLAG, .is_optional = true},
 };
 
 static bool is_left_out(const option *entry, const void *place)
@@ -47,6 +50,8 @@ static bool is_left_out(const option *entry, const void *place)
     if (!entry->is_optional)
         return false;
     switch (entry->kind) {
+    case FLAG:
+        return !*(const bool *)place;
     case REAL:
         return *(const double *)place == 0;
     case TEXT:
