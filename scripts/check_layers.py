@@ -40,7 +40,7 @@ HOMES = {
     "getenv secure_getenv": "base/env.c",
     "mmap munmap madvise getrandom getrlimit getrusage pthread_create": "os/",
     "sched_getaffinity sched_setaffinity clock_gettime": "os/",
-    "opendir pread": "storage/local.c",
+    "opendir fdopendir pread": "storage/local.c storage/cache/",
 }
 
 # What is directly under python/stoker. Modules that share a layer may import each other.
@@ -79,8 +79,8 @@ def stray_calls(sources: Path) -> Iterator[str]:
         code = re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.DOTALL)
         for calls, home in HOMES.items():
             found = re.search(rf"\b({'|'.join(calls.split())})\(", code)
-            if found and not name.startswith(home):
-                yield f"src/{name} may not call {found[1]}(), which belongs in src/{home}"
+            if found and not name.startswith(tuple(home.split())):
+                yield f"src/{name} may not call {found[1]}(), which belongs in: {home}"
 
 
 def c_faults() -> Iterator[str]:
