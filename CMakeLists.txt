@@ -80,6 +80,7 @@ target_link_options(stoker PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelet
 
 include(cmake/StokerInstall.cmake)
 add_subdirectory(cli)
+add_subdirectory(modules/remote)
 if(STOKER_PTX_TOOL AND STOKER_CUDA AND STOKER_NVCC)
   add_subdirectory(tools/ptx)
 endif()

@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 DEMO_READY := $(VENV)/.demo-ready
-C_FILES = $(shell find include src tools cli python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
+C_FILES = $(shell find include src modules tools cli python/binding tests/c tests/fuzz examples bench -name '*.[ch]' -o -name '*.cu')
 FOREIGN_KERNELS := %_$(if $(filter aarch64,$(shell uname -m)),avx2,neon).c
 
 configure = cmake -S . -B $(@D) -G Ninja -DSTOKER_TESTS=ON --log-level=WARNING
@@ -22,7 +22,7 @@ build: build/release/build.ninja $(READY)
 
 # Only the package: no tests, fuzzers, benchmarks or linters.
 demo: build/release/build.ninja $(DEMO_READY)
-	@cmake --build build/release --target stoker_python stoker_program
+	@cmake --build build/release --target stoker_python stoker_program stoker_remote
 	@$(install_package)
 	@$(BIN)/python examples/demo.py $(if $(DATA),"$(DATA)")
 

@@ -32,7 +32,7 @@ LAYERS = [
 CLOSED = {"ops": {"device", "graph", "workspace"}} | {
     layer: {"ops"} for layer in LAYERS[LAYERS.index("ops") + 1 :]
 }
-PUBLIC_ONLY = ["include", "cli", "python/binding", "examples"]
+PUBLIC_ONLY = ["include", "modules", "cli", "python/binding", "examples"]
 # A tool is not linked to the library. These are the only private headers that it may use.
 TOOL_HEADERS = ["base/arith.h", "device/sim/ptx_tool.h"]
 # Calls that have one home, and where that is.

@@ -25,6 +25,9 @@ want_build() {
   want libzstd-dev pkg-config libzstd
   want libjansson-dev pkg-config jansson
   want libxxhash-dev pkg-config libxxhash
+  want libcurl4-openssl-dev pkg-config libcurl
+  want libexpat1-dev pkg-config expat
+  want libsodium-dev pkg-config libsodium
   want libcmocka-dev pkg-config cmocka
   want python3-venv "$python" -c "import ensurepip"
   want python3-dev "$python" -c "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')"

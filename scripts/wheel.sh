@@ -15,7 +15,7 @@ cuda=$work/cuda-$cuda_version
 # By content, because a copy to another machine loses the times.
 digest_of_sources() {
   find CMakeLists.txt LICENSE pyproject.toml scripts/{kernel_images.py,notices.py,stubs.py,wheel.sh} \
-    cli cmake include python src -type f \
+    cli cmake include modules python src -type f \
     ! -name '*.so' ! -name '*.so.*' ! -name '*.pyc' \
     ! -path 'python/stoker/bin/*' ! -path 'python/stoker/cmake/*' \
     ! -path 'python/stoker/include/*' ! -path 'python/stoker/pkgconfig/*' \

@@ -88,6 +88,28 @@ typedef struct stk_storage {
  * error, warning and sample's source. */
 STK_API void stk_hide_secrets(char *text);
 
+/* Credentials for s3://, where AWS's variables and files have no keys. */
+
+typedef struct stk_s3_credentials {
+    size_t size;
+    char access_key_id[256], secret_access_key[256];
+    char session_token[8192]; /* may be empty */
+} stk_s3_credentials;
+
+typedef struct stk_s3_credential_source {
+    size_t size;
+    /* Called on any threads, even at once: each minute that S3 is read, and after it has refused a
+     * request. `credentials` arrives empty, and stays so for anonymous access. */
+    stk_status (*get)(void *context, bool after_refusal, stk_s3_credentials *credentials);
+    void *context;
+} stk_s3_credential_source;
+
+/* For the whole process. The source must last as long as that; NULL is none. */
+STK_API void stk_set_s3_credential_source(const stk_s3_credential_source *source);
+/* For a service. Without a source, it leaves `credentials` as it is. */
+STK_API stk_status stk_ask_s3_credential_source(bool after_refusal,
+                                                stk_s3_credentials *credentials);
+
 /* Reading. */
 
 /* The storage for a node's callbacks. It takes every scheme, retries by the pipeline's options, and

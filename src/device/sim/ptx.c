@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "device/sim/internal.h"
+#include "os/library.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -14,22 +15,9 @@ static const stk_ptx_tool *tool;
 static bool wanted;
 static char profile[PATH_MAX];
 
-static void *open_beside_this_library(void)
-{
-    char path[PATH_MAX];
-    Dl_info own;
-
-    const char *slash = dladdr(&tool, &own) ? strrchr(own.dli_fname, '/') : NULL;
-    if (!slash)
-        return NULL;
-    snprintf(path, sizeof path, "%.*s/" STK_PTX_LIBRARY, (int)(slash - own.dli_fname),
-             own.dli_fname);
-    return dlopen(path, RTLD_NOW);
-}
-
 static stk_status open_tool(const stk_ptx_tool **opened)
 {
-    void *library = open_beside_this_library();
+    void *library = stk_open_sibling_library(STK_PTX_LIBRARY);
 
     if (!library && !(library = dlopen(STK_PTX_LIBRARY, RTLD_NOW)))
         return stk_fail(STK_ERROR_DEVICE,
