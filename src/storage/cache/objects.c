@@ -69,8 +69,8 @@ static segment open_segment(stk_cache *cache, const stk_cached_object *object, i
     const stk_cache_name name = stk_cache_segment_name(object->key, offset / SEGMENT);
     segment opened = {object, cache ? stk_cache_open_file(cache, name.text, O_RDONLY) : -1, {{0}}};
 
-    if (opened.file >= 0)
-        stk_cache_read_file(opened.file, opened.entries, HEADER, 0);
+    if (opened.file >= 0 && stk_cache_read_file(opened.file, opened.entries, HEADER, 0) < HEADER)
+        memset(opened.entries, 0, HEADER);
     return opened;
 }
 

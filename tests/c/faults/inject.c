@@ -305,6 +305,16 @@ WRAP(open, int, const char *path, int flags, ...)
     return cannot_open() || strikes(INTERRUPTED) ? -1 : __real_open(path, flags, mode);
 }
 
+WRAP(openat, int, int folder, const char *name, int flags, ...)
+{
+    va_list rest;
+
+    va_start(rest, flags);
+    const int mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, int) : 0;
+    va_end(rest);
+    return cannot_open() || strikes(INTERRUPTED) ? -1 : __real_openat(folder, name, flags, mode);
+}
+
 WRAP(fopen, FILE *, const char *path, const char *mode)
 {
     return cannot_open() ? NULL : __real_fopen(path, mode);
@@ -313,6 +323,11 @@ WRAP(fopen, FILE *, const char *path, const char *mode)
 WRAP(opendir, DIR *, const char *path)
 {
     return cannot_open() ? NULL : __real_opendir(path);
+}
+
+WRAP(fdopendir, DIR *, int folder)
+{
+    return strikes(IO_ERROR) ? NULL : __real_fdopendir(folder);
 }
 
 /* As on some network file systems, an entry does not tell its kind. */
@@ -332,6 +347,18 @@ WRAP(pread, ssize_t, int file, void *to, size_t bytes, off_t offset)
     if (strikes(IO_ERROR) || strikes(INTERRUPTED))
         return -1;
     return __real_pread(file, to, bytes > 1 && strikes(SHORT_READ) ? bytes / 2 : bytes, offset);
+}
+
+WRAP(pwrite, ssize_t, int file, const void *data, size_t bytes, off_t offset)
+{
+    if (strikes(IO_ERROR) || strikes(INTERRUPTED))
+        return -1;
+    return __real_pwrite(file, data, bytes > 1 && strikes(SHORT_READ) ? bytes / 2 : bytes, offset);
+}
+
+WRAP(ftruncate, int, int file, off_t size)
+{
+    return strikes(IO_ERROR) ? -1 : __real_ftruncate(file, size);
 }
 
 WRAP(stat, int, const char *path, struct stat *facts)
@@ -362,6 +389,26 @@ WRAP(mkdir, int, const char *path, mode_t mode)
 WRAP(rename, int, const char *from, const char *to)
 {
     return strikes(IO_ERROR) ? -1 : __real_rename(from, to);
+}
+
+WRAP(mkdirat, int, int folder, const char *name, mode_t mode)
+{
+    return strikes(IO_ERROR) ? -1 : __real_mkdirat(folder, name, mode);
+}
+
+WRAP(linkat, int, int from_folder, const char *from, int folder, const char *to, int flags)
+{
+    return strikes(IO_ERROR) ? -1 : __real_linkat(from_folder, from, folder, to, flags);
+}
+
+WRAP(renameat, int, int from_folder, const char *from, int folder, const char *to)
+{
+    return strikes(IO_ERROR) ? -1 : __real_renameat(from_folder, from, folder, to);
+}
+
+WRAP(unlinkat, int, int folder, const char *name, int flags)
+{
+    return strikes(IO_ERROR) ? -1 : __real_unlinkat(folder, name, flags);
 }
 
 WRAP(posix_fallocate, int, int file, off_t offset, off_t bytes)

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { OBJECTS = 3, VERSIONS = 2, MOST_PAGES = LARGEST_OBJECT / PAGE };
+enum { OBJECTS = 3, VERSIONS = 2, LARGEST_OBJECT = 4 * MIB, MOST_PAGES = LARGEST_OBJECT / PAGE };
 
 typedef struct {
     int64_t sizes[VERSIONS];

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 atomic_int cache_warnings;
 char cache_warning[1024];
@@ -54,26 +55,26 @@ static uint8_t byte_of(const stk_cached_object *object, int64_t offset)
     return (uint8_t)(((seed + (uint64_t)offset) * UINT64_C(0x9E3779B97F4A7C15)) >> 56);
 }
 
-static uint8_t buffer[LARGEST_OBJECT];
-
-/* The bytes end where the buffer does, so that a sanitizer sees a stray access. */
 void store(stk_cache *cache, const stk_cached_object *object, int64_t offset, int64_t bytes)
 {
-    uint8_t *data = buffer + sizeof buffer - bytes;
+    uint8_t *data = malloc((size_t)bytes);
 
-    for (int64_t i = 0; i < bytes; i++)
+    for (int64_t i = 0; data && i < bytes; i++)
         data[i] = byte_of(object, offset + i);
-    stk_cache_write(cache, object, offset, data, bytes);
+    if (data)
+        stk_cache_write(cache, object, offset, data, bytes);
+    free(data);
 }
 
 int64_t load(stk_cache *cache, const stk_cached_object *object, int64_t offset, int64_t bytes)
 {
-    uint8_t *data = memset(buffer + sizeof buffer - bytes, 0, (size_t)bytes);
-    const int64_t got = stk_cache_read(cache, object, offset, data, bytes);
+    uint8_t *data = calloc((size_t)bytes, 1);
+    int64_t got = data ? stk_cache_read(cache, object, offset, data, bytes) : 0;
 
     for (int64_t i = 0; i < got; i++)
         if (data[i] != byte_of(object, offset + i))
-            return -1;
+            got = -1;
+    free(data);
     return got;
 }
 

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-enum { PAGE = STK_CACHE_PAGE, MIB = 1 << 20, LARGEST_OBJECT = 4 * MIB };
+enum { PAGE = STK_CACHE_PAGE, MIB = 1 << 20 };
 
 extern atomic_int cache_warnings; /* since a cache was last opened */
 extern char cache_warning[1024];
@@ -15,7 +15,6 @@ extern char cache_warning[1024];
 stk_cache *open_cache(int64_t budget);  /* in `temp_folder` */
 const char *in_cache(const char *name); /* a path in its own folder; valid until the next call */
 
-/* These are for one thread at a time. */
 stk_cached_object object_of(int number, uint64_t version, int64_t size);
 void store(stk_cache *cache, const stk_cached_object *object, int64_t offset, int64_t bytes);
 /* Gives how many bytes the cache had, or -1 if any of them was wrong. */
