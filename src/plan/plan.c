@@ -71,9 +71,9 @@ stk_status stk_plan_create(const stk_graph *graph, const stk_options *options, b
         const stk_cpu_limits limits = stk_read_cpu_limits();
         stk_cpu_share("", &limits, &plan->cpus);
     }
-    stk_router_init(&plan->storage.router, storages);
-    stk_backoff_init(&plan->storage.backoff, &plan->options);
-    const stk_status status = build(plan, graph, optimize);
+    stk_status status = stk_pipeline_storage_init(&plan->storage, &plan->options, storages);
+    if (status == STK_OK)
+        status = build(plan, graph, optimize);
     stk_backoff_end_build(&plan->storage.backoff);
     if (status != STK_OK) {
         stk_plan_destroy(plan);
@@ -126,7 +126,7 @@ void stk_plan_destroy(stk_plan *plan)
     stk_free(plan->dump_folder);
     stk_free_option_texts(&plan->option_texts);
     stk_storage_stack_destroy(plan->shared_storage);
-    stk_backoff_destroy(&plan->storage.backoff);
+    stk_pipeline_storage_destroy(&plan->storage);
     stk_context_destroy(&plan->context);
     stk_free(plan);
 }

@@ -58,23 +58,25 @@ stk_status stk_backoff_poll(stk_backoff *backoff)
     return stk_fail(STK_ERROR_CALLBACK, "the build was cancelled");
 }
 
-/* Gives false if it was cancelled. */
-static bool sleep_until(stk_backoff *backoff, int64_t until_ns)
+stk_status stk_backoff_check(stk_backoff *backoff)
+{
+    return backoff->is_cancelled ? stk_fail(STK_ERROR_STATE, "the pipeline was stopped")
+                                 : stk_backoff_poll(backoff);
+}
+
+static void sleep_until(stk_backoff *backoff, int64_t until_ns)
 {
     pthread_mutex_lock(&backoff->lock);
     while (!backoff->is_cancelled && stk_cond_wait_until(&backoff->wake, &backoff->lock, until_ns))
         continue;
-    const bool slept = !backoff->is_cancelled;
     pthread_mutex_unlock(&backoff->lock);
-    return slept;
 }
 
 stk_status stk_backoff_sleep(stk_backoff *backoff, int64_t until_ns)
 {
     do {
-        if (!sleep_until(backoff, STK_MIN(until_ns, stk_now_ns() + REPORT_NS)))
-            return stk_fail(STK_ERROR_STATE, "the pipeline was stopped");
-        STK_TRY(stk_backoff_poll(backoff));
+        sleep_until(backoff, STK_MIN(until_ns, stk_now_ns() + REPORT_NS));
+        STK_TRY(stk_backoff_check(backoff));
     } while (stk_now_ns() < until_ns);
     return STK_OK;
 }

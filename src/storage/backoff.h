@@ -18,7 +18,7 @@ typedef struct stk_backoff {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t wake;
-    bool is_cancelled;
+    _Atomic(bool) is_cancelled; /* may be read without it */
     int64_t next_warning_ns;
 } stk_backoff;
 
@@ -29,8 +29,9 @@ void stk_backoff_destroy(stk_backoff *backoff);
 /* From now on, nothing waits: each failure is final. */
 void stk_backoff_cancel(stk_backoff *backoff);
 
-/* Both fail if the user wants the build to end, and the second once it has been cancelled. */
+/* These fail if the user wants the build to end, and the last two once it has been cancelled. */
 stk_status stk_backoff_poll(stk_backoff *backoff);
+stk_status stk_backoff_check(stk_backoff *backoff);
 stk_status stk_backoff_sleep(stk_backoff *backoff, int64_t until_ns);
 
 /* Warns that the thread's error is being retried, unless it has warned lately. */

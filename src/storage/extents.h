@@ -21,7 +21,7 @@ void stk_extents_destroy(stk_extents *extents);
 
 /* Copies a range, and gives fewer bytes only at the file's end. What is not held is read from
  * storage. If `ahead` lies past its start, that read goes on to there at least, and is held. With
- * NULL for `to`, nothing is copied. */
+ * NULL for `to`, nothing is copied, and `*got` goes on to the end of the last extent. */
 stk_status stk_extents_read(stk_extents *extents, const stk_container *file, int64_t offset,
                             void *to, int64_t bytes, int64_t ahead, int64_t *got);
 

@@ -100,6 +100,15 @@ static stk_status open_local(void *base, const char *name, void **handle, stk_fi
     return status;
 }
 
+stk_status stk_fail_cut_short(const char *name, int64_t offset, int64_t expected_end)
+{
+    return stk_flag_error(stk_fail(STK_ERROR_IO,
+                                   "\"%s\" is cut short: it has no data at offset %" PRId64
+                                   ", and %" PRId64 " more bytes were expected",
+                                   name, offset, expected_end - offset),
+                          STK_TRUNCATED);
+}
+
 static stk_status read_local(void *handle, int64_t offset, void *to, int64_t bytes)
 {
     const local_file *file = handle;
@@ -110,11 +119,7 @@ static stk_status read_local(void *handle, int64_t offset, void *to, int64_t byt
         if (got < 0)
             return stk_fail_errno("cannot read \"%s\"", file->name);
         if (got == 0)
-            return stk_flag_error(stk_fail(STK_ERROR_IO,
-                                           "\"%s\" is cut short: it has no data at offset %" PRId64
-                                           ", and %" PRId64 " more bytes were expected",
-                                           file->name, offset + done, bytes - done),
-                                  STK_TRUNCATED);
+            return stk_fail_cut_short(file->name, offset + done, offset + bytes);
     }
     return STK_OK;
 }

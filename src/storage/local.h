@@ -7,4 +7,7 @@
 /* Its context is the folder that relative names start at, or NULL for the working directory. */
 extern const stk_storage stk_local_storage;
 
+/* For any storage's read that finds no data at `offset`. */
+stk_status stk_fail_cut_short(const char *name, int64_t offset, int64_t expected_end);
+
 #endif

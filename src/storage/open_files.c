@@ -137,7 +137,8 @@ static stk_status read_and_keep(stk_open_files *files, kept_file *kept, int64_t 
 /* If an old handle fails for good, the file may have been replaced by a copy. */
 static bool may_be_replaced(stk_status status)
 {
-    return status == STK_ERROR_IO && !(stk_last_error_info()->flags & STK_RETRYABLE);
+    return status == STK_ERROR_IO &&
+           !(stk_last_error_info()->flags & (STK_RETRYABLE | STK_CHANGED));
 }
 
 stk_status stk_open_files_read(stk_open_files *files, const char *path, int64_t size,

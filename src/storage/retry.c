@@ -1,5 +1,6 @@
 #include "storage/retry.h"
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
@@ -25,8 +26,9 @@ static stk_status give_up(stk_retrying *wrapper, const tries *t, stk_status stat
 static bool try_again(stk_retrying *wrapper, tries *t, stk_status *status)
 {
     const double seconds = wrapper->backoff->options->retry_seconds;
+    const unsigned flags = stk_last_error_info()->flags & (STK_RETRYABLE | STK_UNAVAILABLE);
 
-    if (*status == STK_OK || !(stk_last_error_info()->flags & STK_RETRYABLE) || seconds < 0)
+    if (*status == STK_OK || flags != STK_RETRYABLE || seconds < 0) /* Services have their own. */
         return false;
     const int64_t now = stk_now_ns();
     if (++t->count == 1) {
@@ -93,7 +95,7 @@ static stk_status open_once(retried_file *file, stk_file_info *info)
     stk_retrying *wrapper = file->wrapper;
     stk_status status = open_inner(file, info);
 
-    if (!is_missing(status))
+    if (!is_missing(status) || stk_scheme_length(file->name) > 0)
         return status;
     if (stk_is_storage_away(&wrapper->outages, wrapper->inner))
         return stk_flag_error(status, STK_RETRYABLE);
@@ -200,7 +202,7 @@ stk_status stk_check_cancelled(const stk_storage *storage)
 {
     const stk_retrying *wrapper = storage->context;
 
-    return storage->read == retry_read ? stk_backoff_poll(wrapper->backoff) : STK_OK;
+    return storage->read == retry_read ? stk_backoff_check(wrapper->backoff) : STK_OK;
 }
 
 void stk_retrying_init(stk_retrying *wrapper, const stk_storage *inner, stk_backoff *backoff)

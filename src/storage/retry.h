@@ -22,8 +22,8 @@ typedef struct stk_retrying {
 /* It must not be moved. */
 void stk_retrying_init(stk_retrying *wrapper, const stk_storage *inner, stk_backoff *backoff);
 
-/* Fails if the user has cancelled the build. Each call on a node's storage checks that, so this is
- * for long work between two of them. */
+/* Fails if the user has cancelled the build, or stopped the pipeline. It is for long work between
+ * two calls on a node's storage. */
 stk_status stk_check_cancelled(const stk_storage *storage);
 
 #endif

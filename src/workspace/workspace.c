@@ -110,7 +110,8 @@ stk_status stk_error_in_sample(stk_status status, stk_workspace *ws)
 
     if (status == STK_OK)
         return status;
-    if ((ws->op->traits & STK_OP_LOADS) && !stk_is_shortage(status))
+    if ((ws->op->traits & STK_OP_LOADS) && !stk_is_shortage(status) &&
+        !(stk_last_error_info()->flags & (STK_UNAVAILABLE | STK_CHANGED)))
         stk_flag_error(status, STK_BAD_SAMPLE);
     stk_error_in_node(status, ws->node);
     return stk_error_set_sample(status, sample, stk_assigned_index(ws), ws->source);

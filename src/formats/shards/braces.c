@@ -1,5 +1,6 @@
 #include "formats/shards/braces.h"
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
@@ -127,12 +128,13 @@ static stk_status add_pattern(stk_paths *paths, const stk_storage *storage, cons
 
     for (const char *at = text; *at; at++)
         braces += *at == '{';
-    stk_status looked = STK_OK; /* A file may have that very name. */
-    if (braces > 0 && strlen(text) < PATH_MAX)
-        looked = storage->stat(storage->context, text, &(stk_file_info){0});
-    const bool is_plain = looked == STK_OK;
-    if (!is_plain && !stk_is_out_of_reach())
-        return looked;
+    bool is_plain = braces == 0 || strlen(text) >= PATH_MAX;
+    if (!is_plain && stk_scheme_length(text) == 0) { /* A file may have that very name. */
+        const stk_status looked = storage->stat(storage->context, text, &(stk_file_info){0});
+        is_plain = looked == STK_OK;
+        if (!is_plain && !stk_is_out_of_reach())
+            return looked;
+    }
     if (!is_plain && braces > MAX_BRACES)
         return stk_fail(STK_ERROR_ARGUMENT, "it has more than %d pairs of braces", MAX_BRACES);
     if ((int64_t)paths->count + (is_plain ? 1 : count_paths(whole)) > STK_MAX_PATHS)
