@@ -61,8 +61,8 @@ static void damage(stk_random *random, const char *name)
 {
     const int file = open(in_cache(name), O_RDWR);
     const int64_t size = lseek(file, 0, SEEK_END);
-    const int64_t at =
-        random_between(random, 0, STK_MIN(size, random_between(random, 0, 1) ? 256 : size) - 1);
+    const int64_t span = random_between(random, 0, 1) ? 256 : size; /* often a header */
+    const int64_t at = random_between(random, 0, STK_MIN(span, size) - 1);
     char byte = 0;
 
     assert_int_equal(pread(file, &byte, 1, at), 1);
