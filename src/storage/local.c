@@ -100,7 +100,7 @@ static stk_status open_local(void *base, const char *name, void **handle, stk_fi
     return status;
 }
 
-stk_status stk_fail_cut_short(const char *name, int64_t offset, int64_t expected_end)
+stk_status stk_fail_short_read(const char *name, int64_t offset, int64_t expected_end)
 {
     return stk_flag_error(stk_fail(STK_ERROR_IO,
                                    "\"%s\" is cut short: it has no data at offset %" PRId64
@@ -119,7 +119,7 @@ static stk_status read_local(void *handle, int64_t offset, void *to, int64_t byt
         if (got < 0)
             return stk_fail_errno("cannot read \"%s\"", file->name);
         if (got == 0)
-            return stk_fail_cut_short(file->name, offset + done, offset + bytes);
+            return stk_fail_short_read(file->name, offset + done, offset + bytes);
     }
     return STK_OK;
 }

@@ -8,6 +8,6 @@
 extern const stk_storage stk_local_storage;
 
 /* For any storage's read that finds no data at `offset`. */
-stk_status stk_fail_cut_short(const char *name, int64_t offset, int64_t expected_end);
+stk_status stk_fail_short_read(const char *name, int64_t offset, int64_t expected_end);
 
 #endif

@@ -91,7 +91,7 @@ static stk_status read_remote(void *handle, int64_t offset, void *to, int64_t by
     const bool goes_on = offset == file->position && offset + bytes < size;
 
     if (offset + bytes > size)
-        return stk_fail_cut_short(file->object.name, STK_MAX(offset, size), offset + bytes);
+        return stk_fail_short_read(file->object.name, STK_MAX(offset, size), offset + bytes);
     file->position = offset + bytes;
     int64_t done = copy_buffered(file, offset, to, bytes);
     if (done < bytes && goes_on && bytes - done < READ_AHEAD_BYTES) {
