@@ -2,6 +2,9 @@
 
 #include "base/arith.h"
 
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -29,6 +32,53 @@ const char *stk_find_query(const char *name)
     const bool has_queries = stk_scheme_length(name) && strncmp(name, "s3://", 5) != 0;
 
     return strchrnul(name, has_queries ? '?' : '\0');
+}
+
+bool stk_is_web_address(const char *name)
+{
+    return strncmp(name, "http://", 7) == 0 || strncmp(name, "https://", 8) == 0;
+}
+
+static bool needs_escape(unsigned char c)
+{
+    return !(c < 0x80 && isalnum(c)) && !strchr("/-._~", c);
+}
+
+size_t stk_escaped_length(const char *path)
+{
+    size_t length = 0;
+
+    for (; *path; path++)
+        length += needs_escape((unsigned char)*path) ? 3 : 1;
+    return length;
+}
+
+char *stk_escape_path(char *to, const char *path)
+{
+    for (; *path; path++)
+        if (needs_escape((unsigned char)*path))
+            to += snprintf(to, 4, "%%%02X", (unsigned char)*path);
+        else
+            *to++ = *path;
+    *to = '\0';
+    return to;
+}
+
+void stk_unescape_path(char *path)
+{
+    for (const char *from = path; (*path = *from); path++, from++)
+        if (*from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2])) {
+            *path = (char)strtol((const char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 2;
+        }
+}
+
+stk_status stk_refuse_address(const char *name)
+{
+    if (stk_scheme_length(name) == 0)
+        return STK_OK;
+    return stk_fail(STK_ERROR_ARGUMENT,
+                    "cannot write to \"%s\": addresses are only read, so give a local path", name);
 }
 
 /* The length of the "user:password@" that starts the host. In HTTP a lone name may be a token. */

@@ -14,6 +14,15 @@ bool stk_get_scheme(const char *name, char scheme[STK_SCHEME_SIZE]); /* false if
 /* Where the name's query starts, or its end. In a path or an S3 key, "?" is a letter like any. */
 const char *stk_find_query(const char *name);
 
+/* Whether it is of http or https, whose paths have escapes such as "%20". */
+bool stk_is_web_address(const char *name);
+size_t stk_escaped_length(const char *path);
+char *stk_escape_path(char *to, const char *path); /* gives its end */
+void stk_unescape_path(char *path);
+
+/* For what is to be written: fails if the name is an address. */
+stk_status stk_refuse_address(const char *name);
+
 /* What stays the same when an address is signed anew: all but a password and a query's signature.
  * It is for hashing, and not for showing. Gives `name` itself if that has no scheme. */
 const char *stk_address_identity(const char *name, char identity[PATH_MAX]);

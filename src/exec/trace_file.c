@@ -1,4 +1,5 @@
 /* STOKER_TRACE: a pipeline's timeline, from its build to its stop. */
+#include "base/address.h"
 #include "base/compose.h"
 #include "base/env.h"
 #include "base/error.h"
@@ -42,6 +43,7 @@ stk_status stk_begin_trace_file(stk_executor *executor)
 
     if (!pattern)
         return STK_OK;
+    STK_TRY(stk_error_prefix(stk_refuse_address(pattern), "STOKER_TRACE: "));
     STK_TRY(STK_NEW(executor->trace_file, 1));
     struct stk_trace_file *file = executor->trace_file;
     STK_TRY(stk_compose(write_path, pattern, &file->path));

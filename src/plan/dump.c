@@ -1,5 +1,6 @@
 #include "plan/dump.h"
 
+#include "base/address.h"
 #include "base/compose.h"
 #include "base/env.h"
 #include "base/error.h"
@@ -104,6 +105,7 @@ static stk_status claim_folder(stk_plan *plan, const char *root)
 {
     char path[PATH_MAX - NAME_ROOM];
 
+    STK_TRY(stk_refuse_address(root));
     if (strlen(root) >= sizeof path - NAME_ROOM)
         return stk_fail(STK_ERROR_ARGUMENT, "the name of the folder is too long");
     if (mkdir(root, 0777) != 0 && errno != EEXIST)

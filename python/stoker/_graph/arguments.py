@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stoker._base.paths import encode_path
 from stoker._graph.callback import Callback
 from stoker._graph.operation import Output
 from stoker._graph.schema import ENUMS, Kind, Param, schema_of
@@ -25,13 +26,13 @@ def _convert(value: Any, param: Param | None) -> Any:
     if kind == Kind.TYPE and not isinstance(value, int):
         value = to_dali_type(value)
     if isinstance(value, _TEXT):
-        return [os.fsencode(value)]
+        return [encode_path(value)]
     if isinstance(value, Iterable) and not hasattr(value, "shape"):
         value = list(value)
         if any(isinstance(item, Output) for item in value):
             raise TypeError("got a list of nodes; join them into one with fn.stack")
     if isinstance(value, list | np.ndarray) and isinstance(_first(value), _TEXT):
-        return [os.fsencode(item) for item in value]
+        return [encode_path(item) for item in value]
     return np.array(as_array(value), order="C")
 
 

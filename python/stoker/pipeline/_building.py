@@ -3,9 +3,9 @@
 import contextlib
 import os
 from collections.abc import Callable
-from pathlib import Path
 
 from stoker import _core
+from stoker._base.paths import local_path
 from stoker._runtime.progress import ProgressLine
 from stoker._tensors.enums import BACKENDS
 from stoker.errors import ArgumentError, CallbackError
@@ -15,7 +15,7 @@ from stoker.pipeline.stream_passes import Graph, Node, StreamPass, Streams
 
 def profile_json(profile: ProfileSource) -> str:
     if isinstance(profile, str | os.PathLike):
-        return Path(profile).read_text("utf-8", "replace")
+        return local_path(profile).read_text("utf-8", "replace")
     if not hasattr(profile, "to_json"):
         raise ArgumentError(f"profile must be a profile or the path of one, not {profile!r}")
     return profile.to_json()

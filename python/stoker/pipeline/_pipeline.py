@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from stoker import _core
+from stoker._base.paths import local_path
 from stoker._graph.scope import Scope, scopes
 from stoker._runtime.engine import Options, nodes_of
 from stoker._tensors.enums import DALIDataType
@@ -293,7 +293,7 @@ class Pipeline:
         """JSON from which the same pipeline goes on after the last batch that was fetched."""
         json = write_checkpoint(self._stoker.position())
         if filename is not None:
-            Path(filename).write_bytes(json)
+            local_path(filename).write_bytes(json)
         return json
 
     @property
@@ -354,7 +354,7 @@ class Pipeline:
                 self._stoker.definition.set_returned(define_graph())
         json = self._stoker.lower()[0].save(self._stoker.settings.options())
         if filename is not None:
-            Path(filename).write_bytes(json)
+            local_path(filename).write_bytes(json)
         return json
 
     @classmethod
@@ -388,7 +388,7 @@ class Pipeline:
         use_colors: bool = False,
     ) -> None:
         """Draws the plan for Graphviz. Dashed edges are arguments, and bold ones carry windows."""
-        Path(filename).write_bytes(
+        local_path(filename).write_bytes(
             self._stoker.planned().dot(show_tensors, bool(show_ids), use_colors)
         )
 
@@ -397,8 +397,9 @@ def _load(
     json: bytes | str | None, filename: str | os.PathLike[str] | None
 ) -> tuple[_core.Graph, Options]:
     if filename is not None and json is None:
+        saved = local_path(filename).read_bytes()
         try:
-            return _load(Path(filename).read_bytes(), None)
+            return _load(saved, None)
         except Error as error:
             raise type(error)(f"{os.fspath(filename)}: {error}") from None
     if filename is not None or json is None:

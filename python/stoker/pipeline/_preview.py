@@ -2,7 +2,8 @@
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
+
+from stoker._base.paths import local_path
 
 
 @dataclass(frozen=True)
@@ -17,4 +18,4 @@ class Preview:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes it as a PNG file."""
-        Path(path).write_bytes(self.png)
+        local_path(path).write_bytes(self.png)

@@ -1,10 +1,10 @@
 """Where a pipeline's time went."""
 
 import os
-from pathlib import Path
 from typing import Self
 
 from stoker import _core
+from stoker._base.paths import local_path
 
 _REPORT, _JSON, _TRACE = range(3)  # stk_profile_form
 
@@ -36,8 +36,8 @@ class Profile:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes what `to_json` gives."""
-        Path(path).write_bytes(self._core.text(_JSON))
+        local_path(path).write_bytes(self._core.text(_JSON))
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Writes the timeline, for Perfetto."""
-        Path(path).write_bytes(self._core.text(_TRACE))
+        local_path(path).write_bytes(self._core.text(_TRACE))

@@ -1,4 +1,5 @@
 /* A store in a mapped file. The file only grows, and has its blocks before they are touched. */
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
@@ -110,6 +111,7 @@ stk_status stk_index_open_file(stk_index_store *store, const char *folder)
 {
     char path[PATH_MAX];
 
+    STK_TRY(stk_refuse_address(folder));
     if (snprintf(path, sizeof path, "%s/jpeg-index-v%d", folder, STK_INDEX_VERSION) >= PATH_MAX)
         return stk_fail(STK_ERROR_ARGUMENT, "the folder's name is too long");
     store->descriptor = -1;
