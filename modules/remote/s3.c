@@ -73,14 +73,16 @@ static stk_status fail_as_empty(const stk_request *request)
     return fail_request(request, STK_NOT_FOUND, "not found: no key starts with that");
 }
 
-/* Left out: the objects by which consoles and Hadoop mark folders, and names that no path has. */
+/* Left out: the objects by which consoles and Hadoop mark folders, and names that no path has.
+ * The key "a//b" lies in a folder whose name is empty. */
 static stk_status visit_name(stk_request *request, char *name)
 {
     const bool is_folder = ends_with(name, "/");
 
     if (is_folder)
         name[strlen(name) - 1] = '\0';
-    if (!*name || !strcmp(name, ".") || !strcmp(name, "..") || ends_with(name, "_$folder$"))
+    if ((!*name && !is_folder) || !strcmp(name, ".") || !strcmp(name, "..") ||
+        ends_with(name, "_$folder$"))
         return STK_OK;
     if (strchr(name, '/'))
         return fail_request(request, 0, "the server ignores the listing's delimiter");

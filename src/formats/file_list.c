@@ -1,5 +1,6 @@
 #include "formats/file_list.h"
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/error.h"
 #include "formats/decimal.h"
@@ -9,7 +10,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define BLANKS " \t"
 #define DELIMITERS ",;"
@@ -97,17 +97,21 @@ static bool is_called(const char *field, const char *names)
 }
 
 /* A spreadsheet's sum looks like a sample, and would fail only when its turn came. */
-static stk_status refuse_total(const stk_path_table *table, const char *path)
+static stk_status refuse_total(const stk_path_table *table, const stk_storage *storage)
 {
-    stk_path added;
+    const stk_path_entry *last = &table->entries[table->count - 1];
+    const char *name = table->text + last->name;
+    char path[PATH_MAX];
 
-    if (strpbrk(path, "./") || !is_called(path, " total totals subtotal grandtotal sum "))
+    if (table->text[last->folder] || strchr(name, '.') ||
+        !is_called(name, " total totals subtotal grandtotal sum "))
         return STK_OK;
-    stk_path_table_get(table, table->count - 1, &added);
-    if (access(added.full, F_OK) == 0)
-        return STK_OK;
+    stk_path_table_locate(table, table->count - 1, path);
+    const stk_status status = storage->stat(storage->context, path, &(stk_file_info){0});
+    if (status == STK_OK || !stk_is_out_of_reach())
+        return status;
     return stk_fail(STK_ERROR_DATA, "there is no file \"%s\"; if this row is a sum, delete it",
-                    added.full);
+                    path);
 }
 
 static stk_status add_sample(stk_path_table *table, const char *path, const char *label_field)
@@ -115,8 +119,15 @@ static stk_status add_sample(stk_path_table *table, const char *path, const char
     int32_t label = 0;
 
     STK_TRY(parse_label(label_field, &label));
-    STK_TRY(stk_path_table_add(table, path, label));
-    return refuse_total(table, path);
+    return stk_path_table_add(table, path, label);
+}
+
+/* Commas and semicolons in an address's query part nothing. */
+static bool has_separator(const char *text, const char *separators)
+{
+    const char *found = strpbrk(text, separators);
+
+    return found && (*found == '\t' || found < stk_find_query(text));
 }
 
 static stk_status add_row(stk_path_table *table, char *row, const char *separators)
@@ -132,7 +143,7 @@ static stk_status add_row(stk_path_table *table, char *row, const char *separato
                         row);
     *separator = '\0';
     char *path = trim(row, BLANKS), *label_field = trim(separator + 1, BLANKS);
-    if (!unquote(path) && strpbrk(path, by_blanks ? "\t" : separators))
+    if (!unquote(path) && has_separator(path, by_blanks ? "\t" : separators))
         return stk_fail(STK_ERROR_DATA,
                         "expected two columns, a path and a label, but got more; if \"%.200s\" is "
                         "one path, put it in quotes",
@@ -197,7 +208,10 @@ static stk_status add_record(stk_path_table *table, char *row, const columns *he
     const char *path = NULL, *label_field = NULL;
     int count = 0;
 
-    for (const char *field; (field = next_field(&row, header->delimiter)); count++) {
+    for (; row; count++) {
+        const bool takes_rest = count == header->count - 1 && *stk_find_query(row) &&
+                                !has_separator(row, (const char[]){header->delimiter, '\0'});
+        const char *field = next_field(&row, takes_rest ? '\0' : header->delimiter);
         path = count == header->path ? field : path;
         label_field = count == header->label ? field : label_field;
         if (count >= header->count && *field)
@@ -243,8 +257,10 @@ static stk_status add_rows(stk_path_table *table, const stk_storage *storage, ch
         }
         if (!separators)
             separators = separators_of(row);
-        const stk_status status =
+        stk_status status =
             header.delimiter ? add_record(table, line, &header) : add_row(table, row, separators);
+        if (status == STK_OK)
+            status = refuse_total(table, storage);
         STK_TRY(stk_error_prefix(status, "\"%s\", line %zu: ", list_path, number));
     }
     return STK_OK;

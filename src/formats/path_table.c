@@ -1,5 +1,6 @@
 #include "formats/path_table.h"
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
@@ -33,9 +34,18 @@ void stk_path_table_free(stk_path_table *table)
     *table = (stk_path_table){0};
 }
 
-static const char *root_of(const stk_path_table *table, const char *path)
+stk_status stk_path_table_follow(stk_path_table *table, const char *address)
 {
-    return path[0] == '/' ? "" : table->text;
+    const char *query = stk_find_query(address);
+
+    table->has_escapes = stk_is_web_address(address);
+    table->query = table->text_size;
+    return store(table, query, strlen(query));
+}
+
+const char *stk_path_table_query(const stk_path_table *table)
+{
+    return table->query ? table->text + table->query : "";
 }
 
 static stk_status store_folder(stk_path_table *table, const char *folder, size_t length,
@@ -51,23 +61,39 @@ static stk_status store_folder(stk_path_table *table, const char *folder, size_t
     return store(table, folder, length);
 }
 
-stk_status stk_path_table_add(stk_path_table *table, const char *path, int32_t label)
+static size_t length_under_root(const stk_path_table *table, const char *path)
+{
+    return strlen(table->text) + (table->has_escapes ? stk_escaped_length(path) : strlen(path)) +
+           strlen(stk_path_table_query(table));
+}
+
+static stk_status add(stk_path_table *table, const char *path, stk_path_entry entry)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *root = root_of(table, path);
-    stk_path_entry entry = {.label = label};
 
-    if (!*path)
-        return stk_fail(STK_ERROR_ARGUMENT, "the path is empty");
-    if (strlen(root) + strlen(path) >= PATH_MAX)
+    if ((entry.is_absolute ? strlen(path) : length_under_root(table, path)) >= PATH_MAX)
         return stk_fail(STK_ERROR_ARGUMENT, "the path \"%.200s%.200s...\" is longer than %d bytes",
-                        root, path, PATH_MAX - 1);
+                        entry.is_absolute ? "" : table->text, path, PATH_MAX - 1);
     STK_TRY(store_folder(table, path, (size_t)(name - path), &entry.folder));
     entry.name = table->text_size;
     STK_TRY(store(table, name, strlen(name)));
     STK_TRY(STK_RESERVE(table->entries, table->capacity, table->count + 1));
     table->entries[table->count++] = entry;
     return STK_OK;
+}
+
+stk_status stk_path_table_add(stk_path_table *table, const char *path, int32_t label)
+{
+    const bool is_absolute = *path == '/' || stk_scheme_length(path) > 0;
+
+    if (!*path)
+        return stk_fail(STK_ERROR_ARGUMENT, "the path is empty");
+    return add(table, path, (stk_path_entry){.label = label, .is_absolute = is_absolute});
+}
+
+stk_status stk_path_table_add_relative(stk_path_table *table, const char *path, int32_t label)
+{
+    return add(table, path, (stk_path_entry){.label = label});
 }
 
 /* Leaves the final slashes out, so that "a/" comes before "a-1/". */
@@ -97,26 +123,44 @@ void stk_path_table_sort(stk_path_table *table)
         qsort_r(table->entries, table->count, sizeof *table->entries, compare_entries, table->text);
 }
 
+/* Writes an entry's path by `copy`, which is like stpcpy(). */
+static char *write_listed(const stk_path_table *table, const stk_path_entry *entry, char *to,
+                          char *(*copy)(char *, const char *))
+{
+    return copy(copy(to, table->text + entry->folder), table->text + entry->name);
+}
+
 void stk_path_table_get(const stk_path_table *table, size_t index, stk_path *path)
 {
     const stk_path_entry *entry = &table->entries[index];
-    const char *folder = table->text + entry->folder;
-    char *listed = stpcpy(path->full, root_of(table, folder));
+    char *listed = stpcpy(path->full, entry->is_absolute ? "" : table->text);
 
-    stpcpy(stpcpy(listed, folder), table->text + entry->name);
+    write_listed(table, entry, listed, stpcpy);
     path->listed = listed;
+}
+
+void stk_path_table_locate(const stk_path_table *table, size_t index, char name[PATH_MAX])
+{
+    const stk_path_entry *entry = &table->entries[index];
+
+    if (entry->is_absolute) {
+        write_listed(table, entry, name, stpcpy);
+        return;
+    }
+    char *end = write_listed(table, entry, stpcpy(name, table->text),
+                             table->has_escapes ? stk_escape_path : stpcpy);
+    stpcpy(end, stk_path_table_query(table));
 }
 
 uint64_t stk_path_table_fingerprint(const stk_path_table *table)
 {
     uint64_t hash = STK_EMPTY_HASH;
+    char listed[PATH_MAX], identity[PATH_MAX];
 
-    for (const stk_path_entry *entry = table->entries; entry < table->entries + table->count;
-         entry++) {
-        const char *folder = table->text + entry->folder;
-        hash =
-            stk_hash_text(stk_hash_bytes(hash, folder, strlen(folder)), table->text + entry->name);
-        hash = stk_hash_number(hash, entry->label);
+    for (size_t i = 0; i < table->count; i++) {
+        write_listed(table, &table->entries[i], listed, stpcpy);
+        hash = stk_hash_text(hash, stk_address_identity(listed, identity));
+        hash = stk_hash_number(hash, table->entries[i].label);
     }
     return hash;
 }

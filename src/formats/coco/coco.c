@@ -1,4 +1,5 @@
 /* Joins an annotation file's lists by their ids, and chooses the samples. */
+#include "base/address.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "formats/coco/entries.h"
@@ -310,10 +311,11 @@ void stk_coco_free(stk_coco *coco)
 uint64_t stk_coco_fingerprint(const stk_coco *coco)
 {
     uint64_t hash = STK_EMPTY_HASH;
+    char identity[PATH_MAX];
 
     for (size_t i = 0; i < coco->samples.count; i++) {
         const stk_coco_sample *sample = &coco->samples.at[i];
-        hash = stk_hash_text(hash, coco->text.at + sample->name);
+        hash = stk_hash_text(hash, stk_address_identity(coco->text.at + sample->name, identity));
         for (uint64_t k = 0; k < sample->objects.count; k++) {
             const stk_coco_object *object = &coco->objects.at[sample->objects.first + k];
             hash = stk_hash_bytes(hash, object->box, sizeof object->box);

@@ -1,4 +1,5 @@
 /* Preprocessed annotations: a header, and then the data set's lists as they lie in memory. */
+#include "base/address.h"
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/hash.h"
@@ -71,7 +72,11 @@ static uint64_t checksum(const header *head, const lists *all)
 
 static stk_status path_in(const char *folder, const char *suffix, char path[PATH_MAX])
 {
-    if (snprintf(path, PATH_MAX, "%s/" FILE_NAME "%s", folder, suffix) >= PATH_MAX)
+    const char *query = stk_find_query(folder);
+    const int length = (int)(query - folder) - (query > folder && query[-1] == '/');
+
+    if (snprintf(path, PATH_MAX, "%.*s/" FILE_NAME "%s%s", length, folder, suffix, query) >=
+        PATH_MAX)
         return stk_fail(STK_ERROR_ARGUMENT, "the path \"%.200s...\" is too long", folder);
     return STK_OK;
 }

@@ -65,7 +65,8 @@ static stk_status run(stk_workspace *ws)
 const stk_op stk_op_io_file_read = {
     .size = sizeof(stk_op),
     .name = "io.file.read",
-    .doc = "Reads the file that the input names, as in np.frombuffer(os.fsencode(path), np.uint8), "
+    .doc = "Reads the file whose path or address is the input, as in "
+           "np.frombuffer(os.fsencode(path), np.uint8), "
            "and gives its bytes. The path becomes the sample's source_info.",
     .min_inputs = 1,
     .max_inputs = 1,

@@ -1,3 +1,4 @@
+#include "base/address.h"
 #include "base/error.h"
 #include "formats/path_table.h"
 #include "ops/common/arguments.h"
@@ -20,7 +21,7 @@ typedef struct {
 } coco_args;
 
 typedef struct {
-    stk_listing listing; /* of the samples; first, for stk_listing_describe() */
+    stk_listing listing; /* of the samples; first, for STK_LISTING_CALLBACKS */
     stk_coco coco;
     stk_type id_type;
 } coco_reader;
@@ -44,9 +45,12 @@ static const stk_param request_params[] = {
 };
 
 static const stk_param params[] = {
-    STK_PARAM(STRING, coco_args, file_root, .optional = true,
-              .doc = "The folder that the images' names start from."),
-    STK_PARAM(STRING, coco_args, annotations_file, .text = "", .doc = "The JSON file."),
+    STK_PARAM(
+        STRING, coco_args, file_root, .optional = true,
+        .doc =
+            "The folder that the images' names start from: a path, an address, or a zip archive."),
+    STK_PARAM(STRING, coco_args, annotations_file, .text = "",
+              .doc = "The JSON file, which may lie in a zip archive."),
     STK_PARAM(STRINGS, coco_args, images, .optional = true,
               .doc = "The images to read, in this order, named as in the annotations. By default "
                      "all of them, in the order of their ids."),
@@ -70,7 +74,7 @@ static const stk_param params[] = {
     STK_PARAM(BOOL, coco_args, save_preprocessed_annotations, .old_name = "dump_meta_files",
               .doc = "Saves the annotations, at build, in a form that loads faster."),
     STK_PARAM(STRING, coco_args, save_preprocessed_annotations_dir, .text = "",
-              .old_name = "dump_meta_files_path", .doc = "The folder to save them in."),
+              .old_name = "dump_meta_files_path", .doc = "The local folder to save them in."),
     STK_READER_PARAMS(coco_args, reader),
     {0},
 };
@@ -98,6 +102,8 @@ static stk_status infer(stk_workspace *ws)
     if (args->save_preprocessed_annotations && !*args->save_preprocessed_annotations_dir)
         return stk_fail(STK_ERROR_ARGUMENT, "`save_preprocessed_annotations` needs "
                                             "`save_preprocessed_annotations_dir`");
+    if (args->save_preprocessed_annotations)
+        STK_TRY(stk_refuse_address(args->save_preprocessed_annotations_dir));
     STK_TRY(stk_refuse_empty_list(ws, &args->images, "images"));
     if (isnan(args->size_threshold))
         return stk_fail(STK_ERROR_ARGUMENT, "`size_threshold` is NaN");
@@ -128,9 +134,22 @@ static void warn_of(stk_workspace *ws, stk_coco_finding finding, const char *lis
                  finding.count, list, finding.first);
 }
 
+static stk_status parse_file(const stk_storage *storage, const coco_args *args, stk_coco *coco,
+                             stk_coco_findings *found)
+{
+    stk_zip_mount *zip = NULL;
+    stk_status status = stk_zip_mount_file(storage, args->annotations_file, &zip);
+
+    if (status == STK_OK)
+        status = stk_coco_read(coco, zip ? &zip->storage : storage,
+                               zip ? zip->path : args->annotations_file, args->images, found);
+    stk_zip_unmount(zip);
+    return status;
+}
+
 static stk_status read_annotations(stk_workspace *ws, const coco_args *args, stk_coco *coco)
 {
-    stk_coco_findings found;
+    stk_coco_findings found = {0};
 
     coco->settings = (stk_coco_settings){
         .size_threshold = args->size_threshold,
@@ -141,8 +160,7 @@ static stk_status read_annotations(stk_workspace *ws, const coco_args *args, stk
         .ratio = args->ratio,
         .masks = wants_masks(&args->request),
     };
-    STK_TRY(
-        stk_coco_read(coco, stk_node_storage(ws), args->annotations_file, args->images, &found));
+    STK_TRY(parse_file(stk_node_storage(ws), args, coco, &found));
     warn_of(ws, found.unknown_images, "annotations",
             "annotations of images that it does not list are skipped");
     warn_of(ws, found.repeated_images, "images", "images that are listed again are read once");
@@ -228,11 +246,11 @@ static void warn_of_missing_masks(stk_workspace *ws, const coco_args *args, cons
                  source_of(args));
 }
 
-static stk_status list_samples(const coco_args *args, coco_reader *reader)
+static stk_status list_samples(stk_workspace *ws, const coco_args *args, coco_reader *reader)
 {
     const stk_coco *coco = &reader->coco;
 
-    STK_TRY(stk_listing_start(&reader->listing.paths, args->file_root, NULL));
+    STK_TRY(stk_listing_start(ws, &reader->listing, args->file_root, NULL));
     reader->id_type = STK_INT32;
     for (size_t i = 0; i < coco->samples.count; i++) {
         const stk_coco_sample *sample = &coco->samples.at[i];
@@ -260,9 +278,8 @@ static stk_status open_reader(stk_workspace *ws, void **state)
         warn_of_missing_masks(ws, args, coco);
     if (args->save_preprocessed_annotations)
         STK_TRY(stk_coco_save(coco, args->save_preprocessed_annotations_dir));
-    STK_TRY(list_samples(args, reader));
-    stk_listing_finish(ws, &reader->listing, stk_coco_fingerprint(coco));
-    return STK_OK;
+    STK_TRY(list_samples(ws, args, reader));
+    return stk_listing_finish(ws, &reader->listing, stk_coco_fingerprint(coco));
 }
 
 static void close_reader(void *state)
@@ -271,7 +288,7 @@ static void close_reader(void *state)
 
     if (reader) {
         stk_coco_free(&reader->coco);
-        stk_path_table_free(&reader->listing.paths);
+        stk_listing_free(&reader->listing);
     }
     stk_free(reader);
 }
@@ -281,7 +298,7 @@ static stk_status read_sample(stk_workspace *ws, int64_t index)
     const coco_args *args = stk_args(ws);
     const coco_reader *reader = stk_state(ws);
 
-    STK_TRY(stk_listing_read(ws, &reader->listing.paths, index, stk_give_file_bytes));
+    STK_TRY(stk_listing_read(ws, &reader->listing, index, stk_give_file_bytes));
     return stk_coco_fill_outputs(ws, &args->request, &reader->coco, &reader->coco.samples.at[index],
                                  reader->id_type);
 }
@@ -301,6 +318,6 @@ const stk_op stk_op_readers_coco = {
     .infer = infer,
     .open = open_reader,
     .close = close_reader,
-    .describe_reader = stk_listing_describe,
+    STK_LISTING_CALLBACKS,
     .read = read_sample,
 };

@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "formats/file_list.h"
+#include "formats/zip/top_folder.h"
 #include "ops/common/arguments.h"
 #include "ops/readers/listing.h"
 
@@ -27,13 +28,16 @@ static const char *const default_filters[] = {
 
 static const stk_param params[] = {
     STK_PARAM(STRING, file_args, file_root, .optional = true,
-              .doc = "A folder with a folder for each class. With `file_list` or `files`, the "
+              .doc = "A folder with a folder for each class: a path, an address, a zip archive, or "
+                     "a folder in one such as \"data.zip/train\". With `file_list` or `files`, the "
                      "folder that their relative paths start from."),
-    STK_PARAM(STRING, file_args, file_list, .optional = true,
-              .doc = "A text file with a path and an integer label on each line, parted by "
-                     "blanks, or a CSV file that has those columns. Without `file_root`, paths "
-                     "start from its folder."),
-    STK_PARAM(STRINGS, file_args, files, .optional = true, .doc = "The paths to read."),
+    STK_PARAM(
+        STRING, file_args, file_list, .optional = true,
+        .doc = "A text file with a path or an address and an integer label on each line, parted by "
+               "blanks, or a CSV file that has those columns. Without `file_root`, paths "
+               "start from its folder."),
+    STK_PARAM(STRINGS, file_args, files, .optional = true,
+              .doc = "The paths or addresses to read."),
     STK_PARAM(INTS, file_args, labels, .optional = true, .min = INT32_MIN, .max = INT32_MAX,
               .doc = "A label for each of `files`. By default, its place in that list."),
     STK_PARAM(STRINGS, file_args, file_filters, .optional = true,
@@ -113,16 +117,19 @@ static stk_status explain_no_files(const file_args *args, const stk_folder_findi
                     args->dir_filters.count ? " that match `dir_filters`" : "");
 }
 
-static stk_status list_folder(stk_workspace *ws, const file_args *args, stk_path_table *paths)
+static stk_status list_folder(stk_workspace *ws, const file_args *args, stk_listing *listing)
 {
+    stk_path_table *paths = &listing->paths;
     const stk_name_filter classes = {args->dir_filters, args->case_sensitive_filter};
     stk_name_filter files = {args->file_filters, args->case_sensitive_filter};
     stk_folder_findings found;
 
     if (files.patterns.count == 0)
         files.patterns = (stk_strings){default_filters, STK_COUNT(default_filters)};
-    STK_TRY(args->flat ? stk_list_files(paths, stk_node_storage(ws), files, &found)
-                       : stk_list_classes(paths, stk_node_storage(ws), classes, files, &found));
+    STK_TRY(args->flat ? stk_zip_find_files(listing->zip, files)
+                       : stk_zip_find_classes(listing->zip, classes, files));
+    STK_TRY(args->flat ? stk_list_files(paths, listing->storage, files, &found)
+                       : stk_list_classes(paths, listing->storage, classes, files, &found));
     stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count == 0)
         return explain_no_files(args, &found);
@@ -142,22 +149,21 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 
     STK_TRY(STK_NEW(listing, 1));
     *state = listing;
-    STK_TRY(stk_listing_start(&listing->paths, args->file_root, args->file_list));
+    STK_TRY(stk_listing_start(ws, listing, args->file_root, args->file_list));
     if (args->files.count)
         STK_TRY(stk_listing_add(&listing->paths, args->files, args->labels));
     else if (args->file_list)
-        STK_TRY(stk_read_file_list(&listing->paths, stk_node_storage(ws), args->file_list));
+        STK_TRY(stk_listing_read_list(ws, listing, args->file_list, stk_read_file_list));
     else
-        STK_TRY(list_folder(ws, args, &listing->paths));
-    stk_listing_finish(ws, listing, stk_path_table_fingerprint(&listing->paths));
-    return STK_OK;
+        STK_TRY(list_folder(ws, args, listing));
+    return stk_listing_finish(ws, listing, stk_path_table_fingerprint(&listing->paths));
 }
 
 static stk_status read_sample(stk_workspace *ws, int64_t index)
 {
     const stk_listing *listing = stk_state(ws);
 
-    STK_TRY(stk_listing_read(ws, &listing->paths, index, stk_give_file_bytes));
+    STK_TRY(stk_listing_read(ws, listing, index, stk_give_file_bytes));
     shape_label(ws);
     STK_TRY(stk_allocate_output(ws, LABEL));
     *(int32_t *)stk_output(ws, LABEL)->data = listing->paths.entries[index].label;
@@ -180,6 +186,6 @@ const stk_op stk_op_readers_file = {
     .infer = infer,
     .open = open_reader,
     .close = stk_listing_close,
-    .describe_reader = stk_listing_describe,
+    STK_LISTING_CALLBACKS,
     .read = read_sample,
 };

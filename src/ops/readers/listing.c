@@ -1,7 +1,10 @@
 #include "ops/readers/listing.h"
 
+#include "base/address.h"
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "base/error.h"
+#include "formats/zip/top_folder.h"
 #include "ops/common/arguments.h"
 #include "storage/stack.h"
 
@@ -20,14 +23,30 @@ stk_status stk_listing_check(const stk_workspace *ws, const char *file_root, con
     return STK_OK;
 }
 
-stk_status stk_listing_start(stk_path_table *paths, const char *file_root, const char *file_list)
+/* How much of a path is its folder, with the slash. */
+static size_t folder_length(const char *path, const char *end)
 {
-    if (file_root)
-        return stk_path_table_init(paths, file_root, strlen(file_root));
-    const char *slash = file_list ? strrchr(file_list, '/') : NULL;
-    if (slash)
-        return stk_path_table_init(paths, file_list, (size_t)(slash + 1 - file_list));
-    return stk_path_table_init(paths, "", 0);
+    const char *slash = memrchr(path, '/', (size_t)(end - path));
+
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+stk_status stk_listing_start(stk_workspace *ws, stk_listing *listing, const char *file_root,
+                             const char *file_list)
+{
+    const char *given = file_root ? file_root : file_list ? file_list : "";
+
+    listing->storage = stk_node_storage(ws);
+    STK_TRY((file_root ? stk_zip_mount_folder : stk_zip_mount_file)(listing->storage, given,
+                                                                    &listing->zip));
+    const char *path = listing->zip ? listing->zip->path : given;
+    const char *end = listing->zip ? strchr(path, '\0') : stk_find_query(path);
+    STK_TRY(stk_path_table_init(&listing->paths, path,
+                                file_root ? (size_t)(end - path) : folder_length(path, end)));
+    if (!listing->zip)
+        return stk_path_table_follow(&listing->paths, given);
+    listing->storage = &listing->zip->storage;
+    return STK_OK;
 }
 
 stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints labels)
@@ -40,17 +59,61 @@ stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints la
     return STK_OK;
 }
 
-void stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t fingerprint)
+stk_status stk_listing_read_list(stk_workspace *ws, stk_listing *listing, const char *file_list,
+                                 stk_list_reader *read)
 {
-    stk_path path;
+    stk_zip_mount *own = NULL; /* of a list in another archive than the samples' */
+
+    if (listing->zip && stk_zip_find_file(listing->zip, file_list))
+        return read(&listing->paths, listing->storage, file_list);
+    stk_status status = stk_zip_mount_file(stk_node_storage(ws), file_list, &own);
+    if (status == STK_OK)
+        status = own ? read(&listing->paths, &own->storage, own->path)
+                     : read(&listing->paths, listing->storage, file_list);
+    stk_zip_unmount(own);
+    return status;
+}
+
+static stk_status finish_in_zip(const stk_storage *storage, stk_listing *listing)
+{
+    const char *address = listing->zip->address;
+
+    STK_TRY(stk_zip_find_listed(listing->zip, &listing->paths));
+    STK_TRY(stk_zip_form_blocks(listing->zip, &listing->paths, &listing->blocks));
+    listing->is_remote = stk_is_remote(storage, address);
+    listing->needs_blocks = stk_needs_blocks(storage, address, listing->blocks.bytes);
+    stk_expect_data_file(storage, address);
+    return STK_OK;
+}
+
+stk_status stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t fingerprint)
+{
+    char name[PATH_MAX];
 
     listing->fingerprint = fingerprint;
     if (listing->paths.count == 0)
-        return;
-    stk_path_table_get(&listing->paths, 0, &path);
-    stk_expect_data_file(stk_node_storage(ws), path.full);
-    stk_path_table_get(&listing->paths, listing->paths.count - 1, &path);
-    stk_expect_data_file(stk_node_storage(ws), path.full);
+        return STK_OK;
+    if (listing->zip)
+        return finish_in_zip(stk_node_storage(ws), listing);
+    stk_path_table_locate(&listing->paths, 0, name);
+    stk_expect_data_file(stk_node_storage(ws), name);
+    stk_path_table_locate(&listing->paths, listing->paths.count - 1, name);
+    stk_expect_data_file(stk_node_storage(ws), name);
+    return STK_OK;
+}
+
+void stk_listing_free(stk_listing *listing)
+{
+    stk_path_table_free(&listing->paths);
+    stk_zip_unmount(listing->zip);
+    stk_free(listing->blocks.places);
+}
+
+void stk_listing_close(void *state)
+{
+    if (state)
+        stk_listing_free(state);
+    stk_free(state);
 }
 
 void stk_listing_describe(const void *state, stk_reader_info *info)
@@ -59,15 +122,30 @@ void stk_listing_describe(const void *state, stk_reader_info *info)
 
     info->epoch_size = (int64_t)listing->paths.count;
     info->fingerprint = listing->fingerprint;
+    info->sample_bytes = stk_ceil_div(listing->blocks.bytes, STK_MAX(info->epoch_size, 1));
+    info->needs_blocks = listing->needs_blocks;
 }
 
-void stk_listing_close(void *state)
+int64_t stk_listing_block_end(const void *state, int64_t position)
 {
-    stk_listing *listing = state;
+    const stk_zip_place *places = ((const stk_listing *)state)->blocks.places;
 
-    if (listing)
-        stk_path_table_free(&listing->paths);
-    stk_free(listing);
+    return places ? places[position].block_end : position + 1;
+}
+
+int64_t stk_listing_stored_index(const void *state, int64_t position)
+{
+    const stk_zip_place *places = ((const stk_listing *)state)->blocks.places;
+
+    return places ? places[position].index : position;
+}
+
+void stk_listing_advise(void *state, stk_advice advice, int64_t begin, int64_t end)
+{
+    const stk_listing *listing = state;
+
+    if (listing->is_remote)
+        stk_zip_advise(listing->zip, &listing->blocks, advice, begin, end);
 }
 
 stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file)
@@ -79,15 +157,27 @@ stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file)
     return stk_file_read(file, 0, stk_output(ws, 0)->data, file->size);
 }
 
-stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, int64_t index,
+/* Under an address, a "?" in a file's name would be hidden like a query. It goes without its root.
+ */
+static stk_status set_source(stk_workspace *ws, const stk_path *path)
+{
+    const char *source =
+        stk_scheme_length(path->full) && strchr(path->listed, '?') ? path->listed : path->full;
+
+    return stk_set_source(ws, source, (int)(path->listed - source));
+}
+
+stk_status stk_listing_read(stk_workspace *ws, const stk_listing *listing, int64_t index,
                             stk_file_consumer *consume)
 {
+    char name[PATH_MAX];
     stk_path path;
     stk_file file;
 
-    stk_path_table_get(paths, (size_t)index, &path);
-    STK_TRY(stk_set_source(ws, path.full, (int)(path.listed - path.full)));
-    STK_TRY(stk_file_open(&file, stk_node_storage(ws), path.full));
+    stk_path_table_get(&listing->paths, (size_t)index, &path);
+    STK_TRY(set_source(ws, &path));
+    stk_path_table_locate(&listing->paths, (size_t)index, name);
+    STK_TRY(stk_file_open(&file, listing->storage, name));
     const stk_status status = consume(ws, &file);
     stk_file_close(&file);
     return status;

@@ -3,6 +3,7 @@
 #define STK_OPS_READERS_LISTING_H
 
 #include "formats/folder.h"
+#include "formats/zip/blocks.h"
 
 #include <stoker/reader.h>
 
@@ -10,26 +11,49 @@
 typedef struct stk_listing {
     stk_path_table paths;
     uint64_t fingerprint;
+    const stk_storage *storage; /* that has the files */
+
+    /* If the root lies in a zip archive. */
+    stk_zip_mount *zip;
+    stk_zip_blocks blocks;
+    bool is_remote, needs_blocks;
 } stk_listing;
 
 /* For `infer`: the three must name the files in exactly one way. `files` is the argument itself. */
 stk_status stk_listing_check(const stk_workspace *ws, const char *file_root, const char *file_list,
                              const stk_strings *files);
 
-/* Starts an empty table at `file_root`, or else in the folder of `file_list`. */
-stk_status stk_listing_start(stk_path_table *paths, const char *file_root, const char *file_list);
+/* Starts a listing of zeros at `file_root`, or else in the folder of `file_list`. */
+stk_status stk_listing_start(stk_workspace *ws, stk_listing *listing, const char *file_root,
+                             const char *file_list);
 /* Without labels, a file's label is its place. */
 stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints labels);
 
+typedef stk_status stk_list_reader(stk_path_table *table, const stk_storage *storage,
+                                   const char *list_path);
+
+stk_status stk_listing_read_list(stk_workspace *ws, stk_listing *listing, const char *file_list,
+                                 stk_list_reader *read);
+
 /* Ends `open`, once all paths are there. */
-void stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t fingerprint);
-void stk_listing_describe(const void *state, stk_reader_info *info);
+stk_status stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t fingerprint);
+void stk_listing_free(stk_listing *listing); /* what it holds */
+
+/* For the descriptor of a reader whose state starts with a listing. */
 void stk_listing_close(void *state);
+void stk_listing_describe(const void *state, stk_reader_info *info);
+int64_t stk_listing_block_end(const void *state, int64_t position);
+int64_t stk_listing_stored_index(const void *state, int64_t position);
+void stk_listing_advise(void *state, stk_advice advice, int64_t begin, int64_t end);
+
+#define STK_LISTING_CALLBACKS                                                                      \
+    .describe_reader = stk_listing_describe, .block_end = stk_listing_block_end,                   \
+    .stored_index = stk_listing_stored_index, .advise = stk_listing_advise
 
 typedef stk_status stk_file_consumer(stk_workspace *ws, const stk_file *file);
 
 /* For `read`: makes that file the sample's source, and has it open while `consume` reads it. */
-stk_status stk_listing_read(stk_workspace *ws, const stk_path_table *paths, int64_t index,
+stk_status stk_listing_read(stk_workspace *ws, const stk_listing *listing, int64_t index,
                             stk_file_consumer *consume);
 /* A consumer that makes the file's bytes output 0. It must not be empty. */
 stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file);

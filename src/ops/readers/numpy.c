@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "formats/file_list.h"
 #include "formats/npy_file.h"
+#include "formats/zip/top_folder.h"
 #include "ops/common/arguments.h"
 #include "ops/geometry/bounds.h"
 #include "ops/geometry/slice_window.h"
@@ -27,12 +28,15 @@ typedef struct {
 
 static const stk_param params[] = {
     STK_PARAM(STRING, numpy_args, file_root, .optional = true,
-              .doc = "The folder to search. With `file_list` or `files`, the folder that their "
+              .doc = "The folder to search: a path, an address, or a zip archive. With `file_list` "
+                     "or `files`, the folder that their "
                      "relative paths start from."),
     STK_PARAM(STRING, numpy_args, file_list, .optional = true,
-              .doc = "A text file with a path on each line. Without `file_root`, paths start from "
+              .doc = "A text file with a path or an address on each line. Without `file_root`, "
+                     "paths start from "
                      "its folder."),
-    STK_PARAM(STRINGS, numpy_args, files, .optional = true, .doc = "The paths to read."),
+    STK_PARAM(STRINGS, numpy_args, files, .optional = true,
+              .doc = "The paths or addresses to read."),
     STK_PARAM(STRING, numpy_args, file_filter, .text = "*.npy",
               .doc = "A shell pattern for the names of the files to take from `file_root`. It "
                      "tells upper case from lower case. Not applied to `file_list` or `files`."),
@@ -78,12 +82,14 @@ static stk_status infer(stk_workspace *ws)
     return STK_OK;
 }
 
-static stk_status list_folder(stk_workspace *ws, const numpy_args *args, stk_path_table *paths)
+static stk_status list_folder(stk_workspace *ws, const numpy_args *args, stk_listing *listing)
 {
+    stk_path_table *paths = &listing->paths;
     const stk_name_filter filter = {{&args->file_filter, 1}, .case_sensitive = true};
     stk_folder_findings found;
 
-    STK_TRY(stk_list_files(paths, stk_node_storage(ws), filter, &found));
+    STK_TRY(stk_zip_find_files(listing->zip, filter));
+    STK_TRY(stk_list_files(paths, listing->storage, filter, &found));
     stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count)
         return STK_OK;
@@ -102,15 +108,14 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 
     STK_TRY(STK_NEW(listing, 1));
     *state = listing;
-    STK_TRY(stk_listing_start(&listing->paths, args->file_root, args->file_list));
+    STK_TRY(stk_listing_start(ws, listing, args->file_root, args->file_list));
     if (args->files.count)
         STK_TRY(stk_listing_add(&listing->paths, args->files, (stk_ints){0}));
     else if (args->file_list)
-        STK_TRY(stk_read_path_list(&listing->paths, stk_node_storage(ws), args->file_list));
+        STK_TRY(stk_listing_read_list(ws, listing, args->file_list, stk_read_path_list));
     else
-        STK_TRY(list_folder(ws, args, &listing->paths));
-    stk_listing_finish(ws, listing, stk_path_table_fingerprint(&listing->paths));
-    return STK_OK;
+        STK_TRY(list_folder(ws, args, listing));
+    return stk_listing_finish(ws, listing, stk_path_table_fingerprint(&listing->paths));
 }
 
 static stk_bounds_args bounds_of(const numpy_args *args)
@@ -181,7 +186,7 @@ static stk_status read_sample(stk_workspace *ws, int64_t index)
 {
     const stk_listing *listing = stk_state(ws);
 
-    return stk_listing_read(ws, &listing->paths, index, read_array);
+    return stk_listing_read(ws, listing, index, read_array);
 }
 
 const stk_op stk_op_readers_numpy = {
@@ -199,6 +204,6 @@ const stk_op stk_op_readers_numpy = {
     .infer = infer,
     .open = open_reader,
     .close = stk_listing_close,
-    .describe_reader = stk_listing_describe,
+    STK_LISTING_CALLBACKS,
     .read = read_sample,
 };

@@ -58,6 +58,7 @@ int make_files(void **state)
     static const char *const links[][2] = {
         {"seeds", SEEDS},
         {"photos/a/3.jpg", "../b/1.jpg"},
+        {"photos.zip", SEEDS "/zip/classes"},
         {"arrays/0.npy", SEEDS "/npy/fortran_big_endian.npy"},
         {"arrays/1.npy", SEEDS "/npy/fortran_big_endian.npy"},
         {"shards/0.tar", SEEDS "/tar/gnu"},

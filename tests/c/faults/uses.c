@@ -179,6 +179,8 @@ const use reading_uses[] = {
     {"readers.file", "", "'file_root':'photos/a','flat':true"},
     {"readers.file", "", "'file_list':'photos/list.txt'"},
     {"readers.file", "", "'file_list':'photos/utf16.csv'"},
+    {"readers.file", "", "'file_root':'photos.zip'"},
+    {"readers.file", "", "'file_list':'photos.zip/top/list.txt'"},
     {"readers.numpy", "", "'file_root':'arrays'"},
     {"readers.numpy", "",
      "'files':['arrays/0.npy'],'roi_start':[1,0],'roi_end':[3,2],"
