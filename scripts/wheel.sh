@@ -32,8 +32,9 @@ fetch_tools() {
   scripts/need.sh build
   [ -x "$cuda/bin/nvcc" ] ||
     micromamba create -y -q -p "$cuda" -c conda-forge "cuda-nvcc-impl=$cuda_version"
-  [ -d "$libraries/conda-meta" ] || micromamba create -y -q -p "$libraries" -c conda-forge \
-    giflib jansson libjpeg-turbo liblzma-devel libpng libtiff libwebp-base xxhash zlib zstd
+  [ -e "$libraries/lib/libcurl.so" ] || micromamba create -y -q -p "$libraries" -c conda-forge \
+    expat giflib jansson libcurl libjpeg-turbo liblzma-devel libpng libsodium libtiff \
+    libwebp-base xxhash zlib zstd
   [ -x "$tools/bin/pip" ] || "$python" -m venv "$tools"
   "$tools/bin/pip" install -q 'auditwheel>=6.5' numpy patchelf scikit-build-core wheel
 }
@@ -48,9 +49,12 @@ compile() {
     --config-settings cmake.define.STOKER_NVCC="$cuda/bin/nvcc" .
 }
 
+# libcurl is left to the system, which knows where its certificates are and keeps its TLS patched.
+# conda-forge's has no symbol versions, so what is linked to it loads with any distribution's.
 bundle() {
   PATH=$tools/bin:$PATH AUDITWHEEL_LD_LIBRARY_PATH=$libraries/lib \
-    auditwheel repair -w "$work/bundled" "$work"/plain/*.whl 2> "$work/repair.log" ||
+    auditwheel repair --exclude libcurl.so.4 -w "$work/bundled" "$work"/plain/*.whl \
+    2> "$work/repair.log" ||
     { cat "$work/repair.log" >&2 && exit 1; }
   "$tools/bin/wheel" unpack -d "$work/unpacked" "$work"/bundled/*.whl > /dev/null
   "$tools/bin/python" scripts/notices.py add "$work"/unpacked/* "$libraries"

@@ -50,11 +50,6 @@ static uint64_t hash_variables(void)
     return hash;
 }
 
-static const char *either(const char *first, const char *second)
-{
-    return first ? first : second;
-}
-
 /* The profile. */
 
 static stk_status read_file_at(const char *path, aws_file *file)

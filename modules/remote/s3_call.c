@@ -24,7 +24,7 @@ static stk_status load_settings(s3_call *call, bool after_refusal)
         memo_get(&bucket_regions, bucket_key(call), call->aws.region);
         return STK_OK;
     }
-    if (status == STK_ERROR_MEMORY || status == STK_ERROR_CALLBACK)
+    if (status == STK_ERROR_MEMORY)
         return status;
     /* All other samples would fail alike. */
     const stk_error *error = stk_last_error_info();

@@ -77,6 +77,11 @@ bool copy_text(char *to, size_t size, const char *from)
     return (size_t)snprintf(to, size, "%s", from) < size;
 }
 
+const char *either(const char *first, const char *second)
+{
+    return first ? first : second;
+}
+
 const char *variable(const char *name)
 {
     const char *value = secure_getenv(name);

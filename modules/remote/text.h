@@ -26,6 +26,7 @@ bool starts_with(const char *whole, const char *start);
 bool ends_with(const char *whole, const char *end);
 bool copy_text(char *to, size_t size, const char *from); /* false if it had to be cut */
 
+const char *either(const char *first, const char *second); /* the second if the first is NULL */
 const char *variable(const char *name); /* of the environment; NULL if it is not set, or empty */
 
 /* Never 0. `from` may be NULL. A hash can be the next one's seed. */

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t origin;
     struct curl_slist *headers;
     buffer error_body;
-    bool has_body;
+    bool has_body, omits_bundle;
     double last_arrival;
     int socket_error;  /* the errno of socket() */
     stk_status status; /* of a callback */
@@ -141,7 +141,8 @@ static CURLcode set_options(transfer *t)
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, t);
 
-    const CURLcode result = set_certificates(easy, t->get->aws ? t->get->aws->ca_bundle : "");
+    const CURLcode result =
+        set_certificates(easy, t->get->aws ? t->get->aws->ca_bundle : "", &t->omits_bundle);
     return result == CURLE_OK ? curl_easy_setopt(easy, CURLOPT_URL, t->get->url) : result;
 }
 
@@ -183,6 +184,11 @@ static stk_status wait_until_done(transfer *t, CURLcode *result)
     }
 }
 
+static bool is_certificate_error(CURLcode result)
+{
+    return result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
+}
+
 static stk_status fail_with_curl(const transfer *t, CURLcode result)
 {
     const stk_request *request = t->get->request;
@@ -193,13 +199,12 @@ static stk_status fail_with_curl(const transfer *t, CURLcode result)
         errno = t->socket_error;
         return stk_fail_errno("cannot connect for \"%s\"", request->name);
     }
+    if (is_certificate_error(result))
+        return fail_request(request, 0, "%s; SSL_CERT_FILE can name the certificates to trust",
+                            cause);
     switch (result) {
     case CURLE_OUT_OF_MEMORY:
         return fail_for_memory();
-    case CURLE_PEER_FAILED_VERIFICATION:
-    case CURLE_SSL_CACERT_BADFILE:
-        return fail_request(request, 0, "%s; SSL_CERT_FILE can name the certificates to trust",
-                            cause);
     case CURLE_URL_MALFORMAT:
         return fail_request(request, 0, "the address is malformed");
     case CURLE_COULDNT_RESOLVE_HOST:
@@ -234,16 +239,29 @@ static stk_status conclude(transfer *t, CURLcode result, text *location)
     return target || result == CURLE_OK ? STK_OK : fail_with_curl(t, result);
 }
 
+static stk_status perform_once(transfer *t, CURLcode *result)
+{
+    t->omits_bundle = false;
+    if ((*result = set_options(t)) != CURLE_OK)
+        return STK_OK;
+    STK_TRY(check_multi(t, curl_multi_add_handle(t->client->multi, t->client->easy)));
+    const stk_status status = wait_until_done(t, result);
+    curl_multi_remove_handle(t->client->multi, t->client->easy);
+    return status;
+}
+
 static stk_status perform(transfer *t, text *location)
 {
+    CURLcode result = CURLE_OK;
+
     STK_TRY(add_headers(t));
-    CURLcode result = set_options(t);
-    if (result != CURLE_OK)
-        return fail_with_curl(t, result);
-    STK_TRY(check_multi(t, curl_multi_add_handle(t->client->multi, t->client->easy)));
-    const stk_status status = wait_until_done(t, &result);
-    curl_multi_remove_handle(t->client->multi, t->client->easy);
-    return status == STK_OK ? conclude(t, result, location) : status;
+    STK_TRY(perform_once(t, &result));
+    if (t->omits_bundle && is_certificate_error(result)) {
+        require_bundle();
+        curl_easy_reset(t->client->easy);
+        STK_TRY(perform_once(t, &result));
+    }
+    return conclude(t, result, location);
 }
 
 stk_status run_transfer(const http_get *get, http_response *response, text *location)

@@ -53,6 +53,9 @@ void drop_gil(void *owner, int gil);
 PyObject *array_data_set(PyObject *module, PyObject *args);
 PyObject *item_data_set(PyObject *module, PyObject *args);
 
+/* credentials.c */
+PyObject *set_credential_source(PyObject *module, PyObject *given);
+
 /* fallback.c */
 PyObject *make_fallback(PyObject *module, PyObject *owner);
 

@@ -114,6 +114,7 @@ static PyMethodDef functions[] = {
     {"array_data_set", array_data_set, METH_VARARGS, NULL},
     {"item_data_set", item_data_set, METH_VARARGS, NULL},
     {"fallback", make_fallback, METH_O, NULL},
+    {"set_credential_source", set_credential_source, METH_O, NULL},
     {"load", load_graph, METH_O, NULL},
     {"shard_size", shard_size, METH_VARARGS, NULL},
     {"carry_over", carry_over, METH_VARARGS, NULL},

@@ -17,11 +17,14 @@ function(add_c_test source support)
 endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS */test_*.c)
-list(FILTER tests EXCLUDE REGEX "/(cuda|faults)/[^/]+$") # These are built in their own ways.
+list(FILTER tests EXCLUDE REGEX "/(cuda|faults|remote)/[^/]+$") # These are built in their own ways.
 foreach(source IN LISTS tests)
   add_c_test(${source} test_support)
 endforeach()
 add_subdirectory(faults)
+if(TARGET stoker_remote_objects)
+  add_subdirectory(remote)
+endif()
 
 if(STOKER_NVCC)
   get_filename_component(cuda_bin ${STOKER_NVCC} REALPATH)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from stoker import _core
 from stoker._graph.callback import on_engine_thread, unwrap
 from stoker._graph.operation import Operation
+from stoker._runtime import credentials
 from stoker._sources.feeder import Feeder
 from stoker._tensors.base import wrap_batch
 from stoker._tensors.streams import Stream
@@ -147,6 +148,10 @@ def _silence_daemon_threads() -> None:
             report(failure)
 
     threading.excepthook = report_others
+
+
+# Before the next, so that the source is still there while the pipelines stop.
+credentials.install()
 
 
 @atexit.register
