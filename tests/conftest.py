@@ -30,6 +30,8 @@ def own_cache():
         patch.setenv("STOKER_CACHE", folder)
         yield
     shutil.rmtree(folder, ignore_errors=True)
+
+
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 

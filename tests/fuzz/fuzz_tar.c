@@ -15,11 +15,11 @@ static void mend_sum(uint8_t *block)
 
 static void check_archive(const uint8_t *bytes, size_t size)
 {
-    stk_shard shard;
+    stk_members *members = NULL;
 
-    if (scan_bytes(stk_wds_scan, bytes, size, NULL, &shard))
-        REQUIRE(check_parts(&shard, bytes));
-    stk_shard_free(&shard);
+    if (scan_bytes(stk_wds_scan, bytes, size, NULL, &members))
+        REQUIRE(check_parts(members, bytes, size));
+    stk_members_release(members);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

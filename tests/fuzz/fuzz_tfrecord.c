@@ -3,11 +3,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    stk_shard shard;
+    stk_members *members = NULL;
 
-    if (scan_bytes(stk_tfrecord_scan, bytes, size, NULL, &shard))
-        check_records(&shard, bytes);
-    stk_shard_free(&shard);
+    if (scan_bytes(stk_tfrecord_scan, bytes, size, NULL, &members))
+        check_records(members, bytes);
+    stk_members_release(members);
     check_example((stk_span){bytes, bytes + size});
     return 0;
 }

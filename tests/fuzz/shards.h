@@ -22,20 +22,23 @@ static inline stk_status read_memory(void *handle, int64_t offset, void *to, int
     return STK_OK;
 }
 
-/* Scans a file of these bytes. The caller frees the shard, whatever the outcome. */
+/* Scans a file of these bytes. The caller releases the members, whatever the outcome. */
 static inline bool scan_bytes(stk_scanner *scanner, const uint8_t *bytes, size_t size,
-                              const char *index, stk_shard *shard)
+                              const char *index, stk_members **members)
 {
     const stk_storage in_memory = {.read = read_memory};
-    const stk_wds_settings settings = {
-        {STK_WORDS("jpg;png", "cls"), PARTS}, false, STK_MISSING_IS_EMPTY};
-    stk_scan scan = {.shard = shard,
+    const stk_wds_settings settings = {{STK_WORDS("jpg;png", "cls"), PARTS},
+                                       .lists_extensions = true};
+
+    REQUIRE(stk_members_create("shard", 0, members) == STK_OK);
+    (*members)->index_path = index ? "index" : NULL;
+    stk_scan scan = {.members = *members,
+                     .end = STK_FAR,
+                     .limit = STK_FAR,
+                     .size = (int64_t)size,
                      .file = {"shard", (int64_t)size, &in_memory, &(stk_span){bytes, bytes + size}},
                      .index = index ? stk_strdup(index) : NULL,
                      .settings = &settings};
-
-    *shard =
-        (stk_shard){.path = "shard", .index_path = index ? "index" : NULL, .size = (int64_t)size};
     const stk_status status = scanner(&scan);
     stk_free(scan.index);
     stk_free(scan.window);
@@ -43,18 +46,18 @@ static inline bool scan_bytes(stk_scanner *scanner, const uint8_t *bytes, size_t
 }
 
 /* Whether all of a scanned archive's parts would be read without an error. */
-static inline bool check_parts(const stk_shard *shard, const uint8_t *bytes)
+static inline bool check_parts(const stk_members *members, const uint8_t *bytes, size_t size)
 {
     stk_wds_part parts[PARTS];
     bool is_sound = true;
 
-    for (size_t sample = 0; sample < shard->count; sample++) {
-        stk_wds_get(shard, sample, parts, PARTS);
+    for (size_t sample = 0; sample < members->count; sample++) {
+        stk_wds_get(members, sample, parts, PARTS);
         for (const stk_wds_part *part = parts; part < parts + PARTS; part++) {
-            REQUIRE(part->size >= 0 && part->offset + part->size <= shard->size);
+            REQUIRE(part->size >= 0 && part->offset + part->size <= (int64_t)size);
             if (part->offset)
                 is_sound &=
-                    stk_wds_check(shard, part, bytes + part->offset - STK_TAR_BLOCK) == STK_OK;
+                    stk_wds_check(members, part, bytes + part->offset - STK_TAR_BLOCK) == STK_OK;
         }
     }
     return is_sound;
@@ -81,12 +84,13 @@ static inline void check_example(stk_span example)
 }
 
 /* Whether all of a scanned file's records have right checksums. */
-static inline bool check_records(const stk_shard *shard, const uint8_t *bytes)
+static inline bool check_records(const stk_members *members, const uint8_t *bytes)
 {
     stk_span example;
 
-    for (size_t record = 0; record < shard->count; record++) {
-        if (stk_tfrecord_unwrap(shard, record, bytes + shard->marks[record], &example) != STK_OK)
+    for (size_t record = 0; record < members->count; record++) {
+        if (stk_tfrecord_unwrap(members, record, bytes + members->starts[record], &example) !=
+            STK_OK)
             return false;
         check_example(example);
     }

@@ -1,7 +1,7 @@
-import gzip
+import bz2
+import lzma
 import os
 import struct
-import zlib
 
 import numpy as np
 import pytest
@@ -128,8 +128,8 @@ def test_a_file_that_is_cut_short(shard, lost, has_index):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (gzip.compress, "compressed with gzip"),
-        (zlib.compress, "compressed with zlib"),
+        (bz2.compress, "compressed with bzip2"),
+        (lzma.compress, "compressed with xz"),
         (lambda _: b"<html>404 Not Found</html>", "not a TFRecord file"),
         (lambda _: b"", "there are no samples"),
     ],

@@ -162,7 +162,7 @@ def test_a_damaged_header(shard):
         read(shard)
 
 
-@pytest.mark.parametrize(("mode", "name"), [("gz", "gzip"), ("bz2", "bzip2"), ("xz", "xz")])
+@pytest.mark.parametrize(("mode", "name"), [("bz2", "bzip2"), ("xz", "xz")])
 def test_a_compressed_archive(tmp_path, mode, name):
     with pytest.raises(stoker.Error, match=f"compressed with {name}.*unpack it once"):
         read(write_tar(tmp_path / "a.tar", PAIRS, mode=f"w:{mode}"))

@@ -92,7 +92,7 @@ static int64_t count_paths(piece text)
     return product;
 }
 
-static stk_status append(stk_paths *paths, const char *path)
+stk_status stk_paths_add(stk_paths *paths, const char *path)
 {
     STK_TRY(STK_RESERVE(paths->at, paths->capacity, paths->count + 1));
     paths->at[paths->count] = stk_strdup(path);
@@ -107,7 +107,7 @@ static stk_status expand(stk_paths *paths, char *path, char *to, piece text)
     if (!find_group(text, &g)) {
         to = mempcpy(to, text.at, (size_t)(text.end - text.at));
         *to = '\0';
-        return text.next ? expand(paths, path, to, *text.next) : append(paths, path);
+        return text.next ? expand(paths, path, to, *text.next) : stk_paths_add(paths, path);
     }
     const piece rest = {g.close + 1, text.end, text.next};
     const int step = g.first <= g.last ? 1 : -1;
@@ -139,7 +139,7 @@ static stk_status add_pattern(stk_paths *paths, const stk_storage *storage, cons
         return stk_fail(STK_ERROR_ARGUMENT, "it has more than %d pairs of braces", MAX_BRACES);
     if ((int64_t)paths->count + (is_plain ? 1 : count_paths(whole)) > STK_MAX_PATHS)
         return stk_fail(STK_ERROR_ARGUMENT, "there are more than %d paths", STK_MAX_PATHS);
-    return is_plain ? append(paths, text) : expand(paths, path, path, whole);
+    return is_plain ? stk_paths_add(paths, text) : expand(paths, path, path, whole);
 }
 
 stk_status stk_expand_braces(stk_paths *paths, const stk_storage *storage, stk_strings patterns)

@@ -13,6 +13,7 @@ typedef struct stk_paths {
 
 /* Appends what each pattern stands for. One that is itself the path of a file stays as it is. */
 stk_status stk_expand_braces(stk_paths *paths, const stk_storage *storage, stk_strings patterns);
+stk_status stk_paths_add(stk_paths *paths, const char *path);
 void stk_paths_free(stk_paths *paths);
 
 #endif

@@ -41,14 +41,14 @@ bool stk_index_take_number(stk_index_text *text, int64_t *number)
     return true;
 }
 
-stk_status stk_error_in_index(stk_status status, const stk_shard *shard, int64_t line)
+stk_status stk_error_in_index(stk_status status, const stk_members *members, int64_t line)
 {
-    if (status != STK_ERROR_DATA || !shard->index_path)
+    if (status != STK_ERROR_DATA || !members->index_path)
         return status;
     if (line > 0)
-        stk_error_prefix(status, "the index \"%s\", line %" PRId64 ": ", shard->index_path, line);
+        stk_error_prefix(status, "the index \"%s\", line %" PRId64 ": ", members->index_path, line);
     return stk_error_suffix(status,
                             "; if \"%s\" is stale or another file's, leave it out: no index is "
                             "needed",
-                            shard->index_path);
+                            members->index_path);
 }

@@ -17,6 +17,6 @@ size_t stk_index_skip_word(stk_index_text *text);
 bool stk_index_take_number(stk_index_text *text, int64_t *number);
 
 /* Puts the index file's name and line before the current message, and advice after it. */
-stk_status stk_error_in_index(stk_status status, const stk_shard *shard, int64_t line);
+stk_status stk_error_in_index(stk_status status, const stk_members *members, int64_t line);
 
 #endif

@@ -4,49 +4,70 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "formats/compression.h"
+#include "storage/local.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 enum { LEAST_WINDOW = 1 << 12, GREATEST_WINDOW = 1 << 18 };
 
-stk_status stk_shard_add(stk_shard *shard, int64_t mark)
+static stk_status report(const stk_scan *scan, int64_t offset)
 {
-    STK_TRY(STK_RESERVE(shard->marks, shard->mark_capacity, shard->count + 1));
-    shard->marks[shard->count++] = mark;
+    stk_scan_control *control = scan->control;
+
+    if (!control)
+        return STK_OK;
+    control->permille = (int)(1000 * (double)offset / ((double)scan->size + 1));
+    return control->cancelled ? stk_fail(STK_ERROR_STATE, "the scan was cancelled") : STK_OK;
+}
+
+static stk_status load_more(stk_scan *scan, int64_t offset)
+{
+    const int64_t ahead = STK_MIN(scan->loaded + scan->step, scan->stop);
+    const int64_t bytes = STK_MIN(offset - scan->loaded, scan->step);
+    int64_t got = 0;
+
+    STK_TRY(report(scan, scan->loaded));
+    if (scan->releases && scan->window_start > scan->released) {
+        stk_extents_release(scan->extents, scan->container, scan->released, scan->window_start);
+        scan->released = scan->window_start;
+    }
+    STK_TRY(
+        stk_extents_read(scan->extents, scan->container, scan->loaded, NULL, bytes, ahead, &got));
+    scan->loaded += got;
+    if (got < bytes)
+        scan->size = scan->loaded;
     return STK_OK;
 }
 
-stk_status stk_shard_warn(stk_shard *shard, const char *format, ...)
+stk_status stk_scan_reach(stk_scan *scan, int64_t offset)
 {
-    char text[STK_MESSAGE_SIZE / 4];
-    va_list args;
-
-    if (shard->warning)
-        return STK_OK;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    shard->warning = stk_strdup(text);
-    return shard->warning ? STK_OK : STK_ERROR_MEMORY;
+    while (scan->extents && scan->loaded < STK_MIN(offset, scan->size))
+        STK_TRY(load_more(scan, STK_MIN(offset, scan->size)));
+    return STK_OK;
 }
 
-void stk_shard_free(stk_shard *shard)
+stk_status stk_scan_require(stk_scan *scan, int64_t offset, int64_t bytes, const char *what)
 {
-    stk_free(shard->marks);
-    stk_free(shard->notes);
-    stk_free(shard->warning);
+    if (offset < STK_FAR && bytes < STK_FAR)
+        STK_TRY(stk_scan_reach(scan, offset + bytes));
+    if (offset <= scan->size && bytes <= scan->size - offset)
+        return STK_OK;
+    return stk_flag_error(stk_fail(STK_ERROR_DATA,
+                                   "\"%s\" is cut short: it ends at offset %" PRId64
+                                   ", but %s needs %" PRId64 " bytes from offset %" PRId64,
+                                   scan->members->path, scan->size, what, bytes, offset),
+                          STK_TRUNCATED);
 }
 
-stk_status stk_scan_require(const stk_scan *scan, int64_t offset, int64_t bytes, const char *what)
+static stk_status read_window(stk_scan *scan, int64_t offset, int64_t bytes)
 {
-    if (offset <= scan->file.size && bytes <= scan->file.size - offset)
-        return STK_OK;
-    return stk_fail(STK_ERROR_DATA,
-                    "\"%s\" is cut short: it ends at offset %" PRId64 ", but %s needs %" PRId64
-                    " bytes from offset %" PRId64,
-                    scan->file.path, scan->file.size, what, bytes, offset);
+    int64_t got = 0;
+
+    if (!scan->extents)
+        return stk_file_read(&scan->file, offset, scan->window, bytes);
+    STK_TRY(stk_extents_read(scan->extents, scan->container, offset, scan->window, bytes, 0, &got));
+    return got < bytes ? stk_fail_short_read(scan->members->path, offset + got, offset + bytes)
+                       : STK_OK;
 }
 
 static stk_status move_window(stk_scan *scan, int64_t offset, int64_t bytes)
@@ -54,14 +75,13 @@ static stk_status move_window(stk_scan *scan, int64_t offset, int64_t bytes)
     const bool is_near = offset - scan->window_start < scan->window_size + LEAST_WINDOW;
     const int64_t usual =
         is_near ? STK_CLAMP(2 * scan->window_size, LEAST_WINDOW, GREATEST_WINDOW) : LEAST_WINDOW;
-    const int64_t size = STK_MAX(bytes, STK_MIN(usual, scan->file.size - offset));
+    const int64_t at_hand = STK_MIN(scan->extents ? scan->loaded : scan->size, scan->end);
+    const int64_t size = STK_MAX(bytes, STK_MIN(usual, at_hand - offset));
 
-    if (atomic_load(&scan->cancelled))
-        return stk_fail(STK_ERROR_STATE, "the scan was cancelled");
-    atomic_store(&scan->permille, (int)(1000 * (double)offset / ((double)scan->file.size + 1)));
+    STK_TRY(report(scan, offset));
     scan->window_size = 0;
     STK_TRY(STK_RESERVE(scan->window, scan->window_capacity, size + 1));
-    STK_TRY(stk_file_read(&scan->file, offset, scan->window, size));
+    STK_TRY(read_window(scan, offset, size));
     scan->window_start = offset;
     scan->window_size = size;
     return STK_OK;
@@ -79,7 +99,7 @@ stk_status stk_scan_peek(stk_scan *scan, int64_t offset, int64_t bytes, const ui
 
 stk_status stk_scan_refuse_compressed(stk_scan *scan)
 {
-    const int64_t size = STK_MIN(scan->file.size, STK_COMPRESSION_PREFIX);
+    const int64_t size = STK_MIN(scan->size, STK_COMPRESSION_PREFIX);
     const uint8_t *start = NULL;
 
     STK_TRY(stk_scan_peek(scan, 0, size, &start));
@@ -87,8 +107,7 @@ stk_status stk_scan_refuse_compressed(stk_scan *scan)
     if (!kind)
         return STK_OK;
     return stk_fail(STK_ERROR_DATA,
-                    "\"%s\" is compressed with %s, so no sample can be read without unpacking all "
-                    "before it, which rules out shuffling and sharding; unpack it once (%s OLD > "
-                    "NEW). Images take hardly more room that way",
-                    scan->file.path, kind->name, kind->command);
+                    "\"%s\" is compressed with %s; unpack it once (%s OLD > NEW). Shards may be "
+                    "compressed with gzip or zstd, but images take hardly more room without",
+                    scan->members->path, kind->name, kind->command);
 }

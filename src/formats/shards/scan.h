@@ -1,58 +1,55 @@
-/* Finding the samples of one shard: what the container formats share. */
+/* Finding the samples in a shard, or in a part of one: what the container formats share. */
 #ifndef STK_FORMATS_SHARDS_SCAN_H
 #define STK_FORMATS_SHARDS_SCAN_H
 
-#include <stoker/storage.h>
+#include "formats/shards/members.h"
+#include "storage/extents.h"
 
-#include <stdatomic.h>
+#define STK_FAR (INT64_C(1) << 61) /* an offset or a count that no shard reaches */
 
-typedef struct stk_shard {
-    const char *path;
-    const char *index_path; /* or NULL */
-    int64_t size;           /* of the file, when it was scanned */
-    int64_t first;          /* its first sample's number in the data set */
-
-    /* The format's own: a number for each sample, and any bytes that those refer to. */
-    int64_t *marks;
-    size_t count, mark_capacity;
-    uint8_t *notes;
-    size_t note_size, note_capacity;
-
-    uint64_t hash; /* of what its samples are, but not of how they were found */
-    char *warning; /* the first, or NULL */
-} stk_shard;
-
-stk_status stk_shard_add(stk_shard *shard, int64_t mark);
-stk_status stk_shard_warn(stk_shard *shard, const char *format, ...) STK_PRINTF(2, 3);
-void stk_shard_free(stk_shard *shard);
-
-typedef struct stk_scan {
-    stk_shard *shard;
-    stk_file file;
-    char *index;          /* the text of the index file, which parsing cuts up; or NULL */
-    const void *settings; /* the format's own */
-
-    /* For another thread to follow the scan and to end it. */
+/* For another thread to follow a scan and to end it. */
+typedef struct stk_scan_control {
     atomic_int permille;
     atomic_bool cancelled;
+} stk_scan_control;
+
+typedef struct stk_scan {
+    stk_members *members; /* The scan begins at their end, and adds to them, */
+    int64_t end, limit;   /* up to this offset or this many samples. Either may be STK_FAR. */
+    char *index;          /* the text of the index file, which parsing cuts up; or NULL */
+    const void *settings; /* the format's own */
+    int64_t size;         /* of the shard; it may be STK_FAR until the scan meets its end */
+    stk_scan_control *control; /* or NULL */
+
+    /* The bytes come from an open file, which is read only where the headers are, */
+    stk_file file;
+    /* or all of them come through extents, in reads of `step` bytes that do not pass `stop`. */
+    stk_extents *extents;
+    const stk_container *container;
+    int64_t step, stop;
+    bool releases;            /* the bytes that it has passed */
+    int64_t released, loaded; /* how far; both begin where the scan does */
 
     uint8_t *window; /* the bytes read last; whoever set up the scan frees it */
     size_t window_capacity;
     int64_t window_start, window_size;
 } stk_scan;
 
-/* Fills `scan->shard`. It is called on several threads at once. */
+/* Fills `scan->members`. It is called on several threads at once. */
 typedef stk_status stk_scanner(stk_scan *scan);
 
-/* Shows some bytes of the file, until the next call. It reads little between large samples, and
+/* Learns `scan->size`, if the shard ends before this offset. */
+stk_status stk_scan_reach(stk_scan *scan, int64_t offset);
+
+/* Fails unless the shard holds these bytes, which are `what`. */
+stk_status stk_scan_require(stk_scan *scan, int64_t offset, int64_t bytes, const char *what);
+
+/* Shows some bytes of the shard, until the next call. It reads little between large samples, and
  * much at a time among small ones. */
 stk_status stk_scan_peek(stk_scan *scan, int64_t offset, int64_t bytes, const uint8_t **at);
 
-/* Fails unless the file holds these bytes, which are `what`. */
-stk_status stk_scan_require(const stk_scan *scan, int64_t offset, int64_t bytes, const char *what);
-
-/* Fails with advice if the file is compressed. Ask only once it is known not to be a container,
- * since those can start with any bytes. */
+/* Fails with advice if the shard is compressed in a way that cannot be read. Ask only once it is
+ * known not to be a container, since those can start with any bytes. */
 stk_status stk_scan_refuse_compressed(stk_scan *scan);
 
 #endif

@@ -1,46 +1,232 @@
 #include "formats/shards/table.h"
 
+#include "base/address.h"
 #include "base/alloc.h"
+#include "base/arith.h"
+#include "base/hash.h"
+#include "formats/shards/runs.h"
+#include "storage/stack.h"
 
 #include <stoker/op.h>
 
-stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage,
-                                stk_strings paths, stk_strings index_paths)
+enum {
+    MOST_KEPT_MEMBERS = 1 << 22, /* about 200 MB */
+    USUAL_READ_BYTES = 4 << 20,
+    LONGEST_RUN = 256,
+    LEAST_BLOCKS = 512,   /* so that a small data set is mixed well too */
+    MOST_BLOCKS = 1 << 17 /* so that a manifest is small */
+};
+
+static bool is_manifest(const char *path)
 {
-    STK_TRY(stk_expand_braces(&table->paths, storage, paths));
-    STK_TRY(stk_expand_braces(&table->index_paths, storage, index_paths));
+    const size_t length = (size_t)(stk_find_query(path) - path);
+
+    return length > 5 && memcmp(path + length - 5, ".json", 5) == 0;
+}
+
+static stk_status list_shards(stk_shard_table *table, const stk_shard_source *source)
+{
+    const bool is_listed = source->paths.count == 1 && is_manifest(source->paths.at[0]);
+    const char *manifest = is_listed && !source->manifest ? source->paths.at[0] : source->manifest;
+
+    if (manifest && *manifest && !(table->manifest = stk_strdup(manifest)))
+        return STK_ERROR_MEMORY;
+    STK_TRY(is_listed ? stk_list_manifest(&table->paths, table->storage, source->paths.at[0])
+                      : stk_expand_braces(&table->paths, table->storage, source->paths));
+    return stk_expand_braces(&table->index_paths, table->storage, source->index_paths);
+}
+
+static stk_status make_shards(stk_shard_table *table, const stk_paths *paths,
+                              const stk_paths *index_paths)
+{
+    STK_TRY(STK_NEW(table->shards, paths->count));
+    table->count = paths->count;
+    for (size_t i = 0; i < table->count; i++)
+        table->shards[i] = (stk_shard){.file = {.path = paths->at[i], .size = -1},
+                                       .index_path = index_paths->count ? index_paths->at[i] : NULL};
+    table->is_remote = stk_is_remote(table->storage, paths->at[0]);
+    return stk_extents_create(table->storage, &table->extents);
+}
+
+stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage,
+                                const stk_shard_source *source)
+{
+    *table = (stk_shard_table){.storage = storage,
+                               .format = source->format,
+                               .room_for_members = MOST_KEPT_MEMBERS,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .scanned = PTHREAD_COND_INITIALIZER};
+    STK_TRY(list_shards(table, source));
     const size_t count = table->paths.count, indexes = table->index_paths.count;
+    if (count == 0)
+        return stk_fail(STK_ERROR_DATA, "there are no shards");
     if (indexes > 0 && indexes != count)
         return stk_fail(STK_ERROR_ARGUMENT,
                         "there must be an index file for each shard or for none, but there are "
                         "%zu for %zu",
                         indexes, count);
-    STK_TRY(STK_NEW(table->shards, count));
-    table->count = count;
-    for (size_t i = 0; i < count; i++) {
-        table->shards[i].path = table->paths.at[i];
-        table->shards[i].index_path = indexes > 0 ? table->index_paths.at[i] : NULL;
-    }
-    table->storage = storage;
-    return STK_OK;
+    if (indexes > 0 && source->manifest && *source->manifest)
+        return stk_fail(STK_ERROR_ARGUMENT, "give index files or a manifest, not both");
+    return make_shards(table, &table->paths, &table->index_paths);
+}
+
+void stk_forget_count(stk_shard *shard)
+{
+    stk_members_release(shard->members);
+    stk_free(shard->seek_points);
+    stk_free(shard->warning);
+    *shard = (stk_shard){.file = {.path = shard->file.path, .size = -1},
+                         .index_path = shard->index_path};
 }
 
 void stk_shard_table_free(stk_shard_table *table)
 {
-    for (size_t i = 0; i < table->count; i++)
-        stk_shard_free(&table->shards[i]);
+    stk_extents_destroy(table->extents);
+    for (size_t i = 0; i < table->count; i++) {
+        stk_free_runs(table, &table->shards[i]);
+        stk_forget_count(&table->shards[i]);
+    }
     stk_free(table->shards);
+    stk_free(table->manifest);
     stk_paths_free(&table->paths);
     stk_paths_free(&table->index_paths);
 }
 
-/* The last that starts at or before the sample, which passes over empty ones. */
-const stk_shard *stk_shard_holding(const stk_shard_table *table, int64_t sample)
+stk_status stk_set_seek_points(stk_shard *shard, const int64_t *points, int64_t stride,
+                               int64_t interval)
 {
-    const stk_shard *shard = table->shards;
+    const int64_t count = (shard->count - 1) / interval;
+
+    if (count > 0)
+        STK_TRY(STK_NEW(shard->seek_points, count));
+    for (int64_t i = 0; i < count; i++)
+        shard->seek_points[i] = points[i * stride];
+    shard->seek_interval = interval;
+    return STK_OK;
+}
+
+/* What follows from the counts. It sets the block order, so it must not depend on where the shards
+ * are kept, nor on whether a scan or our own manifest has counted them. */
+
+static int64_t power_of_two_below(int64_t number)
+{
+    return INT64_C(1) << (63 - __builtin_clzll((uint64_t)STK_MAX(number, 1)));
+}
+
+static const stk_shard *first_filled(const stk_shard_table *table)
+{
+    return stk_shard_holding(table, 0);
+}
+
+/* Other programs' files may give no sizes, so only the first shard's is sure to be known. */
+static int64_t mean_sample_bytes(const stk_shard_table *table)
+{
+    double bytes = 0, samples = 0;
+
+    for (const stk_shard *shard = first_filled(table); shard < table->shards + table->count;
+         shard++) {
+        bytes += (double)STK_MAX(shard->file.size, 0);
+        samples += shard->file.size < 0 ? 0 : (double)shard->count;
+        if (table->has_foreign_files)
+            break;
+    }
+    return (int64_t)STK_CLAMP(bytes / STK_MAX(samples, 1), 1, (double)INT32_MAX);
+}
+
+static int64_t choose_seek_interval(const stk_shard_table *table)
+{
+    const int64_t usual =
+        STK_MIN(USUAL_READ_BYTES / table->sample_bytes, table->samples / LEAST_BLOCKS);
+    const int64_t least = STK_MAX(2 * table->samples / MOST_BLOCKS, STK_SCAN_SEEK_INTERVAL);
+
+    for (const stk_shard *shard = table->shards; shard < table->shards + table->count; shard++)
+        if (table->has_foreign_files || (shard->count > 0 && shard->seek_interval == 0))
+            return 0;
+    return table->listed_interval ? table->listed_interval
+                                  : power_of_two_below(STK_MAX(usual, least));
+}
+
+/* Some dozens of samples to a request, unless they are large. */
+static int64_t choose_run_length(const stk_shard_table *table)
+{
+    const int64_t fitting = USUAL_READ_BYTES / table->sample_bytes;
+    const int64_t length = power_of_two_below(
+        STK_MAX(STK_MIN(fitting, LONGEST_RUN), STK_MIN(2 * fitting, STK_SCAN_SEEK_INTERVAL)));
+
+    return table->seek_interval ? STK_MIN(length, table->seek_interval) : length;
+}
+
+static bool needs_blocks(const stk_shard_table *table)
+{
+    const double bytes = (double)table->samples * (double)table->sample_bytes;
+    const int64_t room = stk_storage_options(table->storage)->read_ahead_bytes;
+
+    return stk_needs_blocks(table->storage, table->shards[0].file.path,
+                            (int64_t)STK_MIN(bytes, (double)STK_FAR)) ||
+           (first_filled(table)->file.is_compressed && bytes > (double)room);
+}
+
+void stk_number_samples(stk_shard_table *table)
+{
+    table->samples = 0;
+    for (stk_shard *shard = table->shards; shard < table->shards + table->count; shard++) {
+        shard->first = table->samples;
+        table->samples += shard->count;
+    }
+    table->sample_bytes = mean_sample_bytes(table);
+    table->seek_interval = choose_seek_interval(table);
+    table->run_length = choose_run_length(table);
+    table->needs_blocks = needs_blocks(table);
+}
+
+/* The last that starts at or before the sample, which passes over empty ones. */
+stk_shard *stk_shard_holding(const stk_shard_table *table, int64_t sample)
+{
+    stk_shard *shard = table->shards;
 
     for (size_t left = table->count; left > 1; left -= left / 2)
         if (shard[left / 2].first <= sample)
             shard += left / 2;
     return shard;
+}
+
+/* Fingerprints. One of counts is known by its first bits. */
+
+enum { COUNTS_TAG = 0xC0A175, TAG_SHIFT = 40 };
+
+static uint64_t fingerprint_of_counts(const stk_shard_table *table)
+{
+    uint64_t hash = stk_hash_number(STK_EMPTY_HASH, first_filled(table)->file.size);
+
+    for (const stk_shard *shard = table->shards; shard < table->shards + table->count; shard++)
+        hash = stk_hash_number(stk_hash_shard_name(hash, shard->file.path), shard->count);
+    return (uint64_t)COUNTS_TAG << TAG_SHIFT | hash >> (64 - TAG_SHIFT);
+}
+
+uint64_t stk_shard_table_fingerprint(const stk_shard_table *table)
+{
+    uint64_t hash = STK_EMPTY_HASH;
+
+    for (const stk_shard *shard = table->shards; shard < table->shards + table->count; shard++) {
+        if (shard->counted != STK_BY_SCAN)
+            return fingerprint_of_counts(table);
+        hash = stk_hash_number(hash, (int64_t)shard->hash);
+    }
+    return hash;
+}
+
+stk_status stk_check_shard_fingerprint(const stk_shard_table *table, uint64_t saved, bool *matches)
+{
+    const uint64_t own = stk_shard_table_fingerprint(table);
+
+    *matches = saved == own || saved == fingerprint_of_counts(table);
+    if (*matches || saved >> TAG_SHIFT == COUNTS_TAG || own >> TAG_SHIFT != COUNTS_TAG)
+        return STK_OK;
+    stk_shard_table scanned = {.storage = table->storage, .format = table->format};
+    stk_status status = make_shards(&scanned, &table->paths, &table->index_paths);
+    if (status == STK_OK)
+        status = stk_count_by_scanning(&scanned, (stk_scan_listener){0});
+    *matches = status == STK_OK && saved == stk_shard_table_fingerprint(&scanned);
+    stk_shard_table_free(&scanned);
+    return status;
 }

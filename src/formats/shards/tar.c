@@ -100,19 +100,26 @@ static bool is_blank(const uint8_t *block)
     return block[0] == 0 && memcmp(block, block + 1, STK_TAR_BLOCK - 1) == 0;
 }
 
+bool stk_tar_starts(const uint8_t *start, int64_t bytes)
+{
+    stk_tar_member member;
+
+    return bytes >= STK_TAR_BLOCK && (is_blank(start) || stk_tar_parse_header(start, &member));
+}
+
 stk_status stk_tar_check_start(stk_scan *scan)
 {
     const uint8_t *block = NULL;
-    stk_tar_member member;
 
-    if (scan->file.size >= STK_TAR_BLOCK) {
+    STK_TRY(stk_scan_reach(scan, STK_TAR_BLOCK));
+    if (scan->size >= STK_TAR_BLOCK) {
         STK_TRY(stk_scan_peek(scan, 0, STK_TAR_BLOCK, &block));
-        if (is_blank(block) || stk_tar_parse_header(block, &member))
+        if (stk_tar_starts(block, STK_TAR_BLOCK))
             return STK_OK;
     }
     STK_TRY(stk_scan_refuse_compressed(scan));
     return stk_fail(STK_ERROR_DATA, "\"%s\" is not a tar archive%s: it has no header at offset 0",
-                    scan->file.path, block ? "" : ", or is cut short");
+                    scan->members->path, block ? "" : ", or is cut short");
 }
 
 static bool set_name(extension *found, const uint8_t *name, size_t bytes)
@@ -163,7 +170,7 @@ static bool parse_pax(const uint8_t *record, const uint8_t *end, extension *foun
 static stk_status fail_at_header(const stk_scan *scan, int64_t offset)
 {
     return stk_fail(STK_ERROR_DATA, "\"%s\" has a damaged header at offset %" PRId64,
-                    scan->file.path, offset);
+                    scan->members->path, offset);
 }
 
 static stk_status read_extension(stk_scan *scan, const stk_tar_member *header, bool is_pax,
@@ -189,7 +196,8 @@ static stk_status find_header(stk_scan *scan, int64_t *position, const uint8_t *
         if (!is_blank(*block))
             return STK_OK;
         *position += STK_TAR_BLOCK;
-    } while (scan->file.size - *position >= STK_TAR_BLOCK);
+        STK_TRY(stk_scan_reach(scan, *position + STK_TAR_BLOCK));
+    } while (scan->size - *position >= STK_TAR_BLOCK);
     *block = NULL;
     return STK_OK;
 }

@@ -32,7 +32,8 @@ static inline int64_t stk_tar_end_of(const stk_tar_member *member)
 /* Reads the kind, size and name from one block. False if that is no header. */
 bool stk_tar_parse_header(const uint8_t *block, stk_tar_member *member);
 
-/* Fails, saying what the file is instead, unless it starts as an archive does. */
+bool stk_tar_starts(const uint8_t *start, int64_t bytes); /* as an archive does */
+/* Fails, saying what the file is instead, unless it does. */
 stk_status stk_tar_check_start(stk_scan *scan);
 
 /* Reads the member at `*position`, and moves past it. It goes on after an end marker, so that

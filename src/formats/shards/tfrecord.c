@@ -41,13 +41,19 @@ static stk_status parse_header(const char *path, int64_t offset, const uint8_t *
     return STK_OK;
 }
 
+bool stk_tfrecord_starts(const uint8_t *start, int64_t bytes)
+{
+    return bytes >= HEADER_BYTES && has_right_sum(start, LENGTH_BYTES);
+}
+
 static stk_status check_start(stk_scan *scan)
 {
     const uint8_t *header = NULL;
 
-    if (scan->file.size >= HEADER_BYTES) {
+    STK_TRY(stk_scan_reach(scan, HEADER_BYTES));
+    if (scan->size >= HEADER_BYTES) {
         STK_TRY(stk_scan_peek(scan, 0, HEADER_BYTES, &header));
-        if (has_right_sum(header, LENGTH_BYTES))
+        if (stk_tfrecord_starts(header, HEADER_BYTES))
             return STK_OK;
     }
     STK_TRY(stk_scan_refuse_compressed(scan));
@@ -56,22 +62,29 @@ static stk_status check_start(stk_scan *scan)
     return stk_fail(STK_ERROR_DATA,
                     "\"%s\" is not a TFRecord file, or is damaged: the checksum of the length at "
                     "offset 0 is wrong",
-                    scan->file.path);
+                    scan->members->path);
 }
 
 static stk_status add_record(stk_scan *scan, int64_t offset, int64_t size)
 {
     STK_TRY(stk_scan_require(scan, offset, size, "a record"));
-    scan->shard->hash = stk_hash_number(scan->shard->hash, size);
-    return stk_shard_add(scan->shard, offset);
+    scan->members->hash = stk_hash_number(scan->members->hash, size);
+    return stk_members_add(scan->members, offset + size);
 }
 
 static stk_status read_headers(stk_scan *scan)
 {
-    for (int64_t offset = 0, size = 0; offset < scan->file.size; offset += size) {
+    const stk_members *members = scan->members;
+
+    while (stk_members_end(members) < scan->end && (int64_t)members->count < scan->limit) {
+        const int64_t offset = stk_members_end(members);
         const uint8_t *header = NULL;
+        int64_t size = 0;
+        STK_TRY(stk_scan_reach(scan, offset + 1));
+        if (offset == scan->size)
+            break;
         STK_TRY(stk_scan_peek(scan, offset, HEADER_BYTES, &header));
-        STK_TRY(parse_header(scan->file.path, offset, header, &size));
+        STK_TRY(parse_header(members->path, offset, header, &size));
         STK_TRY(add_record(scan, offset, size));
     }
     return STK_OK;
@@ -93,53 +106,54 @@ static stk_status read_index(stk_scan *scan, stk_index_text *text)
             return stk_fail(STK_ERROR_DATA,
                             "it lists a record at offset %" PRId64
                             ", but the next one of \"%s\" is due at %" PRId64,
-                            offset, scan->file.path, end);
+                            offset, scan->members->path, end);
         STK_TRY(add_record(scan, offset, size));
     }
-    if (end == scan->file.size)
+    STK_TRY(stk_scan_reach(scan, end + 1));
+    if (end == scan->size)
         return STK_OK;
     return stk_fail(STK_ERROR_DATA, "it ends, but \"%s\" goes on at offset %" PRId64,
-                    scan->file.path, end);
+                    scan->members->path, end);
 }
 
 stk_status stk_tfrecord_scan(stk_scan *scan)
 {
     stk_index_text text = {.rest = scan->index};
-    const char *slash = strrchr(scan->file.path, '/');
 
     /* Records have no names, and may all be of one size, so the file's name counts. */
-    scan->shard->hash = stk_hash_text(STK_EMPTY_HASH, slash ? slash + 1 : scan->file.path);
-    STK_TRY(check_start(scan));
+    scan->members->hash = stk_hash_shard_name(STK_EMPTY_HASH, scan->members->path);
+    if (stk_members_end(scan->members) == 0)
+        STK_TRY(check_start(scan));
     if (!scan->index)
         return read_headers(scan);
     const stk_status status = read_index(scan, &text);
-    return stk_error_in_index(status, scan->shard, text.line > 0 ? text.line : 1);
+    return stk_error_in_index(status, scan->members, text.line > 0 ? text.line : 1);
 }
 
-static stk_status check_header(const stk_shard *shard, size_t record, const uint8_t *header)
+static stk_status check_header(const stk_members *members, size_t record, const uint8_t *header)
 {
-    const int64_t offset = shard->marks[record], expected = stk_tfrecord_size(shard, record);
+    const int64_t offset = members->starts[record], expected = stk_tfrecord_size(members, record);
     int64_t size = 0;
 
-    STK_TRY(parse_header(shard->path, offset, header, &size));
+    STK_TRY(parse_header(members->path, offset, header, &size));
     if (size == expected)
         return STK_OK;
     return stk_fail(STK_ERROR_DATA,
                     "the record at offset %" PRId64 " of \"%s\" has %" PRId64
                     " bytes instead of %" PRId64,
-                    offset, shard->path, size, expected);
+                    offset, members->path, size, expected);
 }
 
-stk_status stk_tfrecord_unwrap(const stk_shard *shard, size_t record, const uint8_t *bytes,
+stk_status stk_tfrecord_unwrap(const stk_members *members, size_t record, const uint8_t *bytes,
                                stk_span *data)
 {
-    const size_t length = (size_t)stk_tfrecord_size(shard, record) - FRAME_BYTES;
+    const size_t length = (size_t)stk_tfrecord_size(members, record) - FRAME_BYTES;
 
-    STK_TRY(stk_error_in_index(check_header(shard, record, bytes), shard, 0));
+    STK_TRY(stk_error_in_index(check_header(members, record, bytes), members, 0));
     *data = (stk_span){bytes + HEADER_BYTES, bytes + HEADER_BYTES + length};
     if (has_right_sum(data->at, length))
         return STK_OK;
     return stk_fail(STK_ERROR_DATA,
                     "the record at offset %" PRId64 " of \"%s\" is damaged: its checksum is wrong",
-                    shard->marks[record], shard->path);
+                    members->starts[record], members->path);
 }

@@ -5,19 +5,19 @@
 #include "formats/shards/scan.h"
 #include "formats/shards/varint.h"
 
-/* A scanner with no settings, whose marks are the records' offsets. It takes the index files of
- * DALI's tfrecord2idx. */
+bool stk_tfrecord_starts(const uint8_t *start, int64_t bytes); /* as such a file does */
+
+/* A scanner with no settings. It takes the index files of DALI's tfrecord2idx. */
 stk_status stk_tfrecord_scan(stk_scan *scan);
 
 /* With its length and checksums. */
-static inline int64_t stk_tfrecord_size(const stk_shard *shard, size_t record)
+static inline int64_t stk_tfrecord_size(const stk_members *members, size_t record)
 {
-    return (record + 1 < shard->count ? shard->marks[record + 1] : shard->size) -
-           shard->marks[record];
+    return members->starts[record + 1] - members->starts[record];
 }
 
 /* Verifies a whole record, which was read to `bytes`, and finds its data. */
-stk_status stk_tfrecord_unwrap(const stk_shard *shard, size_t record, const uint8_t *bytes,
+stk_status stk_tfrecord_unwrap(const stk_members *members, size_t record, const uint8_t *bytes,
                                stk_span *data);
 
 #endif

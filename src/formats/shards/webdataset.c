@@ -1,10 +1,11 @@
-/* A sample's mark is the place of its note: the key, and then for each part that it has the
+/* A sample's note has the key, and then for each part that it has the
  * output's number plus one, the block, the size and the extension. A zero ends it. Numbers are
  * varints and texts end in a zero, so that an image and its label cost 30 bytes beyond the key. */
 #include "formats/shards/webdataset.h"
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "formats/shards/extensions.h"
 #include "formats/shards/index_text.h"
 #include "formats/shards/varint.h"
 
@@ -13,6 +14,8 @@
 #include <stoker/op.h>
 #include <strings.h>
 
+enum { EXTENSIONS_SIZE = 512 };
+
 /* A sample that lacks a part. Another of the same key may have it. */
 typedef struct {
     uint64_t key_hash;
@@ -20,13 +23,14 @@ typedef struct {
 } fragment;
 
 struct stk_wds_builder {
-    stk_shard *shard;
+    stk_members *members;
     const stk_wds_settings *settings;
 
     /* The sample whose note is being written, if `offset` is not 0. */
-    int64_t offset;
+    int64_t offset, end;
     size_t note;
-    size_t *extensions; /* for each output, where its part's is in the notes, or 0 */
+    char present[EXTENSIONS_SIZE]; /* if the settings ask for them */
+    size_t *extensions;            /* for each output, where its part's is in the notes, or 0 */
 
     fragment *fragments;
     size_t fragment_count, fragment_capacity;
@@ -64,7 +68,7 @@ static stk_status refuse_if_wanted(const stk_scan *scan, const stk_tar_member *m
             return stk_fail(
                 STK_ERROR_DATA,
                 "\"%s\" holds \"%s\", at offset %" PRId64 ", as a %s; make the archive %s",
-                scan->file.path, member->name, member->offset, is_link ? "link" : "sparse file",
+                scan->members->path, member->name, member->offset, is_link ? "link" : "sparse file",
                 is_link ? "with tar --dereference --hard-dereference" : "without --sparse");
     return STK_OK;
 }
@@ -83,44 +87,44 @@ stk_status stk_wds_next_part(stk_scan *scan, int64_t *position, stk_tar_member *
     }
 }
 
-static const char *text_at(const stk_shard *shard, size_t place)
+static const char *text_at(const stk_members *members, size_t place)
 {
-    return (const char *)shard->notes + place;
+    return (const char *)members->notes + place;
 }
 
-static stk_status note_text(stk_shard *shard, const char *text, size_t length)
+static stk_status note_text(stk_members *members, const char *text, size_t length)
 {
-    STK_TRY(STK_RESERVE(shard->notes, shard->note_capacity, shard->note_size + length + 1));
-    memcpy(shard->notes + shard->note_size, text, length);
-    shard->note_size += length;
-    shard->notes[shard->note_size++] = 0;
+    STK_TRY(STK_RESERVE(members->notes, members->note_capacity, members->note_size + length + 1));
+    memcpy(members->notes + members->note_size, text, length);
+    members->note_size += length;
+    members->notes[members->note_size++] = 0;
     return STK_OK;
 }
 
 static stk_status note_part(stk_wds_builder *b, int64_t output, const stk_tar_member *part,
                             const char *extension)
 {
-    stk_shard *shard = b->shard;
+    stk_members *members = b->members;
 
-    STK_TRY(STK_RESERVE(shard->notes, shard->note_capacity,
-                        shard->note_size + (size_t)3 * STK_MAX_VARINT_BYTES));
-    uint8_t *to = stk_put_varint(shard->notes + shard->note_size, (uint64_t)output + 1);
+    STK_TRY(STK_RESERVE(members->notes, members->note_capacity,
+                        members->note_size + (size_t)3 * STK_MAX_VARINT_BYTES));
+    uint8_t *to = stk_put_varint(members->notes + members->note_size, (uint64_t)output + 1);
     to = stk_put_varint(to, (uint64_t)part->offset / STK_TAR_BLOCK);
     to = stk_put_varint(to, (uint64_t)part->size << 1 | part->is_extended);
-    b->extensions[output] = shard->note_size = (size_t)(to - shard->notes);
-    shard->hash = stk_hash_number(stk_hash_text(shard->hash, extension), part->size);
-    return note_text(shard, extension, strlen(extension));
+    b->extensions[output] = members->note_size = (size_t)(to - members->notes);
+    members->hash = stk_hash_number(stk_hash_text(members->hash, extension), part->size);
+    return note_text(members, extension, strlen(extension));
 }
 
 static stk_status note_fragment(stk_wds_builder *b, int64_t lacking)
 {
-    const char *key = text_at(b->shard, b->note);
+    const char *key = text_at(b->members, b->note);
 
     if (b->settings->if_missing == STK_MISSING_IS_ERROR)
         return stk_fail(STK_ERROR_DATA,
                         "the sample \"%s\" at offset %" PRId64 " of \"%s\" has no part \"%s\"; a "
                         "sample's parts must be neighbours, as tar --sort=name leaves them",
-                        key, b->offset, b->shard->path, b->settings->wanted.at[lacking]);
+                        key, b->offset, b->members->path, b->settings->wanted.at[lacking]);
     STK_TRY(STK_RESERVE(b->fragments, b->fragment_capacity, b->fragment_count + 1));
     b->fragments[b->fragment_count++] = (fragment){stk_hash_text(STK_EMPTY_HASH, key), b->offset};
     return STK_OK;
@@ -128,7 +132,7 @@ static stk_status note_fragment(stk_wds_builder *b, int64_t lacking)
 
 static stk_status end_sample(stk_wds_builder *b)
 {
-    stk_shard *shard = b->shard;
+    stk_members *members = b->members;
     int64_t lacking = 0;
 
     if (b->offset == 0)
@@ -138,43 +142,65 @@ static stk_status end_sample(stk_wds_builder *b)
     if (lacking < b->settings->wanted.count) {
         STK_TRY(note_fragment(b, lacking));
         if (b->settings->if_missing == STK_MISSING_IS_SKIPPED) {
-            shard->note_size = b->note;
+            members->note_size = b->note;
             return STK_OK;
         }
     }
-    shard->hash = stk_hash_text(shard->hash, text_at(shard, b->note));
-    STK_TRY(note_text(shard, "", 0));
-    return stk_shard_add(shard, (int64_t)b->note);
+    members->hash = stk_hash_text(members->hash, text_at(members, b->note));
+    STK_TRY(note_text(members, "", 0));
+    if (b->settings->lists_extensions)
+        STK_TRY(stk_keep_common_extensions(&members->extensions, b->present));
+    STK_TRY(STK_RESERVE(members->note_places, members->place_capacity, members->count + 1));
+    members->note_places[members->count] = b->note;
+    return stk_members_add(members, b->end);
 }
 
-static stk_status enter_sample(stk_wds_builder *b, const stk_tar_member *part, size_t key_length)
+static size_t key_length(const stk_tar_member *part)
 {
-    if (b->offset != 0) {
-        const char *key = text_at(b->shard, b->note);
-        if (strncmp(key, part->name, key_length) == 0 && key[key_length] == '\0')
-            return STK_OK;
+    return (size_t)(stk_wds_extension(part->name) - 1 - part->name);
+}
+
+static stk_status end_sample_before(stk_wds_builder *b, const stk_tar_member *part)
+{
+    if (b->offset == 0)
+        return STK_OK;
+    const char *key = text_at(b->members, b->note);
+    if (strncmp(key, part->name, key_length(part)) != 0 || key[key_length(part)] != '\0') {
+        STK_TRY(end_sample(b));
+        b->offset = 0;
     }
-    STK_TRY(end_sample(b));
+    return STK_OK;
+}
+
+static stk_status begin_sample(stk_wds_builder *b, const stk_tar_member *part)
+{
     b->offset = part->offset;
-    b->note = b->shard->note_size;
+    b->note = b->members->note_size;
+    b->present[0] = '\0';
     memset(b->extensions, 0, (size_t)b->settings->wanted.count * sizeof *b->extensions);
-    return note_text(b->shard, part->name, key_length);
+    return note_text(b->members, part->name, key_length(part));
 }
 
 stk_status stk_wds_add_part(stk_wds_builder *b, const stk_tar_member *part)
 {
     const char *extension = stk_wds_extension(part->name);
 
-    STK_TRY(enter_sample(b, part, (size_t)(extension - 1 - part->name)));
+    STK_TRY(end_sample_before(b, part));
+    if (b->offset == 0)
+        STK_TRY(begin_sample(b, part));
+    b->end = stk_tar_end_of(part);
+    if (b->settings->lists_extensions)
+        stk_add_extension(b->present, sizeof b->present, extension);
     for (int64_t output = 0; output < b->settings->wanted.count; output++) {
         if (!is_wanted(b->settings, output, extension))
             continue;
         if (!b->extensions[output])
             STK_TRY(note_part(b, output, part, extension));
-        else if (strcmp(text_at(b->shard, b->extensions[output]), extension) == 0)
-            STK_TRY(stk_shard_warn(
-                b->shard, "\"%s\" holds \"%s\" again at offset %" PRId64 "; only the first is read",
-                b->shard->path, part->name, part->offset));
+        else if (strcmp(text_at(b->members, b->extensions[output]), extension) == 0)
+            STK_TRY(stk_members_warn(b->members,
+                                     "\"%s\" holds \"%s\" again at offset %" PRId64
+                                     "; only the first is read",
+                                     b->members->path, part->name, part->offset));
     }
     return STK_OK;
 }
@@ -195,13 +221,13 @@ static stk_status warn_if_torn(stk_wds_builder *b)
         qsort(b->fragments, b->fragment_count, sizeof *b->fragments, compare_fragments);
     for (size_t i = 1; i < b->fragment_count; i++)
         if (b->fragments[i - 1].key_hash == b->fragments[i].key_hash)
-            return stk_shard_warn(b->shard,
-                                  "the files at offsets %" PRId64 " and %" PRId64
-                                  " of \"%s\" have one key but are not neighbours, so they count "
-                                  "as two incomplete samples; make the archive with tar "
-                                  "--sort=name",
-                                  b->fragments[i - 1].offset, b->fragments[i].offset,
-                                  b->shard->path);
+            return stk_members_warn(b->members,
+                                    "the files at offsets %" PRId64 " and %" PRId64
+                                    " of \"%s\" have one key but are not neighbours, so they count "
+                                    "as two incomplete samples; make the archive with tar "
+                                    "--sort=name",
+                                    b->fragments[i - 1].offset, b->fragments[i].offset,
+                                    b->members->path);
     return STK_OK;
 }
 
@@ -209,19 +235,24 @@ static stk_status read_headers(stk_scan *scan, stk_wds_builder *b)
 {
     stk_tar_member part;
 
-    for (int64_t position = 0;;) {
+    for (int64_t position = stk_members_end(b->members); position < scan->end;) {
         STK_TRY(stk_wds_next_part(scan, &position, &part));
         if (part.kind == STK_TAR_END)
-            return STK_OK;
+            break;
+        STK_TRY(end_sample_before(b, &part));
+        if ((int64_t)b->members->count == scan->limit)
+            break;
         STK_TRY(stk_wds_add_part(b, &part));
     }
+    return STK_OK;
 }
 
 static stk_status build(stk_scan *scan, stk_wds_builder *b)
 {
-    STK_TRY(stk_tar_check_start(scan));
+    if (stk_members_end(b->members) == 0)
+        STK_TRY(stk_tar_check_start(scan));
     STK_TRY(STK_NEW(b->extensions, b->settings->wanted.count));
-    b->shard->hash = STK_EMPTY_HASH;
+    b->members->hash = STK_EMPTY_HASH;
     STK_TRY(scan->index ? stk_wds_read_index(scan, b) : read_headers(scan, b));
     STK_TRY(end_sample(b));
     return warn_if_torn(b);
@@ -229,12 +260,45 @@ static stk_status build(stk_scan *scan, stk_wds_builder *b)
 
 stk_status stk_wds_scan(stk_scan *scan)
 {
-    stk_wds_builder builder = {.shard = scan->shard, .settings = scan->settings};
+    stk_wds_builder builder = {.members = scan->members, .settings = scan->settings};
     const stk_status status = build(scan, &builder);
 
     stk_free(builder.extensions);
     stk_free(builder.fragments);
     return status;
+}
+
+static bool is_always_present(const stk_wds_settings *settings, int64_t output, const char *common)
+{
+    char extension[EXTENSIONS_SIZE];
+
+    while (stk_next_extension(&common, extension, sizeof extension))
+        if (is_wanted(settings, output, extension))
+            return true;
+    return false;
+}
+
+bool stk_wds_trusts(const void *context, const stk_manifest_header *header)
+{
+    const stk_wds_settings *settings = context;
+
+    if (settings->if_missing == STK_MISSING_IS_EMPTY)
+        return true;
+    if (!header->is_own)
+        return settings->if_missing == STK_MISSING_IS_ERROR;
+    for (int64_t output = 0; output < settings->wanted.count; output++)
+        if (!header->extensions || !is_always_present(settings, output, header->extensions))
+            return false;
+    return true;
+}
+
+uint64_t stk_wds_hash_settings(const stk_wds_settings *settings)
+{
+    uint64_t hash = stk_hash_number(STK_EMPTY_HASH, settings->case_sensitive);
+
+    for (int64_t output = 0; output < settings->wanted.count; output++)
+        hash = stk_hash_text(hash, settings->wanted.at[output]);
+    return stk_hash_number(hash, settings->if_missing);
 }
 
 static const char *take_text(stk_span *note)
@@ -253,9 +317,10 @@ static int64_t take_number(stk_span *note)
     return (int64_t)number;
 }
 
-void stk_wds_get(const stk_shard *shard, size_t sample, stk_wds_part *parts, int count)
+void stk_wds_get(const stk_members *members, size_t sample, stk_wds_part *parts, int count)
 {
-    stk_span note = {shard->notes + shard->marks[sample], shard->notes + shard->note_size};
+    stk_span note = {members->notes + members->note_places[sample],
+                     members->notes + members->note_size};
     const char *key = take_text(&note);
 
     for (int i = 0; i < count; i++)
@@ -275,7 +340,8 @@ static bool has_name(const stk_wds_part *part, const char *name)
            strcmp(name + length + 1, part->extension) == 0;
 }
 
-stk_status stk_wds_check(const stk_shard *shard, const stk_wds_part *part, const uint8_t *header)
+stk_status stk_wds_check(const stk_members *members, const stk_wds_part *part,
+                         const uint8_t *header)
 {
     stk_tar_member found;
 
@@ -285,6 +351,6 @@ stk_status stk_wds_check(const stk_shard *shard, const stk_wds_part *part, const
     return stk_error_in_index(
         stk_fail(STK_ERROR_DATA,
                  "\"%s\" does not hold \"%s.%s\", of %" PRId64 " bytes, at offset %" PRId64,
-                 shard->path, part->key, part->extension, part->size, part->offset),
-        shard, 0);
+                 members->path, part->key, part->extension, part->size, part->offset),
+        members, 0);
 }

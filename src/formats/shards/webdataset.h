@@ -3,6 +3,7 @@
 #ifndef STK_FORMATS_SHARDS_WEBDATASET_H
 #define STK_FORMATS_SHARDS_WEBDATASET_H
 
+#include "formats/shards/manifest.h"
 #include "formats/shards/tar.h"
 
 typedef enum stk_if_missing {
@@ -15,6 +16,7 @@ typedef struct stk_wds_settings {
     stk_strings wanted; /* for each output, extensions parted by semicolons */
     bool case_sensitive;
     stk_if_missing if_missing;
+    bool lists_extensions; /* for a manifest */
 } stk_wds_settings;
 
 typedef struct stk_wds_part {
@@ -26,11 +28,15 @@ typedef struct stk_wds_part {
 /* A scanner, with stk_wds_settings. It takes the index files of DALI's wds2idx. */
 stk_status stk_wds_scan(stk_scan *scan);
 
+/* Whether a manifest's counts hold under these settings, which may leave samples out. */
+bool stk_wds_trusts(const void *settings, const stk_manifest_header *header);
+uint64_t stk_wds_hash_settings(const stk_wds_settings *settings);
+
 /* Describes a sample of a shard: one part for each of the `count` outputs. */
-void stk_wds_get(const stk_shard *shard, size_t sample, stk_wds_part *parts, int count);
+void stk_wds_get(const stk_members *members, size_t sample, stk_wds_part *parts, int count);
 
 /* Fails unless `header`, the block before the part's data, is that part's. */
-stk_status stk_wds_check(const stk_shard *shard, const stk_wds_part *part, const uint8_t *header);
+stk_status stk_wds_check(const stk_members *members, const stk_wds_part *part, const uint8_t *header);
 
 /* Between webdataset.c, which makes samples of parts, and the two sources of parts. */
 

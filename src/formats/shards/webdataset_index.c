@@ -89,14 +89,14 @@ static stk_status look_up(index_reader *r, stk_tar_member *listed)
     STK_TRY(stk_wds_next_part(r->scan, &position, &found));
     if (found.kind == STK_TAR_END)
         return stk_fail(STK_ERROR_DATA, "it lists \"%s\", but \"%s\" has no more files",
-                        listed->name, r->scan->file.path);
+                        listed->name, r->scan->members->path);
     if (found.offset != listed->offset || found.size != listed->size ||
         (r->has_names ? strcmp(found.name, listed->name)
                       : strcmp(stk_wds_extension(found.name), listed->name + 2)) != 0)
         return stk_fail(STK_ERROR_DATA,
                         "it lists \"%s\" (%" PRId64 " bytes at offset %" PRId64
                         "), but next in \"%s\" is \"%s\" (%" PRId64 " bytes at offset %" PRId64 ")",
-                        listed->name, listed->size, listed->offset, r->scan->file.path, found.name,
+                        listed->name, listed->size, listed->offset, r->scan->members->path, found.name,
                         found.size, found.offset);
     *listed = found;
     return STK_OK;
@@ -133,12 +133,12 @@ static stk_status check_end(index_reader *r, int64_t promised, int64_t lines)
     if (found.kind == STK_TAR_END)
         return STK_OK;
     return stk_fail(STK_ERROR_DATA, "it ends, but \"%s\" goes on with \"%s\" at offset %" PRId64,
-                    r->scan->file.path, found.name, found.offset);
+                    r->scan->members->path, found.name, found.offset);
 }
 
 static stk_status blame(const index_reader *r, stk_status status)
 {
-    return stk_error_in_index(status, r->scan->shard, r->text.line > 0 ? r->text.line : 1);
+    return stk_error_in_index(status, r->scan->members, r->text.line > 0 ? r->text.line : 1);
 }
 
 stk_status stk_wds_read_index(stk_scan *scan, stk_wds_builder *builder)

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/arith.h"
+#include "base/error.h"
 #include "base/limit.h"
 #include "storage/stack.h"
 
@@ -47,7 +48,7 @@ static void pass_on_warnings(stk_workspace *ws, const stk_shard_table *table)
     if (first->warning)
         stk_warn(ws, "%s%s", first->warning, others);
     else
-        stk_warn(ws, "\"%s\" gives no samples%s", first->path, others);
+        stk_warn(ws, "\"%s\" gives no samples%s", first->file.path, others);
 }
 
 static stk_status explain_no_samples(const stk_shard_table *table, const char *advice)
@@ -55,28 +56,29 @@ static stk_status explain_no_samples(const stk_shard_table *table, const char *a
     const char *warning = table->shards[0].warning;
     const char *reason = warning ? warning : advice;
 
-    return stk_fail(STK_ERROR_DATA, "there are no samples in \"%s\"%s%s%s", table->shards[0].path,
+    return stk_fail(STK_ERROR_DATA, "there are no samples in \"%s\"%s%s%s", table->shards[0].file.path,
                     table->count > 1 ? " or the other shards" : "", reason ? "; " : "",
                     reason ? reason : "");
 }
 
-stk_status stk_sharded_open(stk_workspace *ws, const stk_sharded_source *source, void **state)
+stk_status stk_sharded_open(stk_workspace *ws, stk_sharded_reader *reader,
+                            const stk_shard_source *source, const char *advice)
 {
-    stk_sharded_reader *reader;
+    stk_shard_table *table = &reader->table;
     progress p = {.ws = ws};
 
-    STK_TRY(STK_NEW(reader, 1));
-    *state = reader;
-    stk_shard_table *table = &reader->table;
-    STK_TRY(stk_shard_table_init(table, stk_node_storage(ws), source->paths, source->index_paths));
+    STK_TRY(stk_shard_table_init(table, stk_node_storage(ws), source));
     snprintf(p.task, sizeof p.task, "Scanning %zu shard%s", table->count,
              table->count == 1 ? "" : "s");
-    STK_TRY(stk_shard_table_scan(table, source->scanner, source->settings, report, &p));
+    STK_TRY(report(&p, 0));
+    STK_TRY(stk_count_samples(table, !source->manifest, (stk_scan_listener){report, &p}));
+    STK_TRY(report(&p, 1));
     if (table->samples == 0)
-        return explain_no_samples(table, source->advice);
+        return explain_no_samples(table, advice);
+    reader->fingerprint = stk_shard_table_fingerprint(table);
     pass_on_warnings(ws, table);
-    stk_expect_data_file(stk_node_storage(ws), table->shards[0].path);
-    stk_expect_data_file(stk_node_storage(ws), table->shards[table->count - 1].path);
+    stk_expect_data_file(stk_node_storage(ws), table->paths.at[0]);
+    stk_expect_data_file(stk_node_storage(ws), table->paths.at[table->count - 1]);
     return STK_OK;
 }
 
@@ -94,7 +96,11 @@ void stk_sharded_describe(const void *state, stk_reader_info *info)
     const stk_sharded_reader *reader = state;
 
     info->epoch_size = reader->table.samples;
-    info->fingerprint = reader->table.fingerprint;
+    info->fingerprint = reader->fingerprint;
+    info->sample_bytes = reader->table.sample_bytes;
+    info->run_length = reader->table.run_length;
+    info->seek_interval = reader->table.seek_interval;
+    info->needs_blocks = reader->table.needs_blocks;
 }
 
 int64_t stk_sharded_block_end(const void *state, int64_t index)
@@ -102,26 +108,50 @@ int64_t stk_sharded_block_end(const void *state, int64_t index)
     const stk_sharded_reader *reader = state;
     const stk_shard *shard = stk_shard_holding(&reader->table, index);
 
-    return shard->first + (int64_t)shard->count;
+    return shard->first + shard->count;
 }
 
-const stk_shard *stk_sharded_locate(const stk_workspace *ws, int64_t index, size_t *place)
+void stk_sharded_advise(void *state, stk_advice advice, int64_t begin, int64_t end)
 {
-    const stk_sharded_reader *reader = stk_state(ws);
-    const stk_shard *shard = stk_shard_holding(&reader->table, index);
-
-    *place = (size_t)(index - shard->first);
-    return shard;
+    stk_advise_shard(&((stk_sharded_reader *)state)->table, advice, begin, end);
 }
 
-stk_status stk_sharded_read(stk_workspace *ws, const stk_shard *shard, int64_t offset,
+stk_status stk_sharded_check_fingerprint(void *state, uint64_t fingerprint, bool *matches)
+{
+    return stk_check_shard_fingerprint(&((stk_sharded_reader *)state)->table, fingerprint, matches);
+}
+
+static stk_status blame_shard(stk_workspace *ws, const stk_shard *shard, stk_status status)
+{
+    stk_keep_error(true);
+    stk_set_source(ws, shard->file.path, 0);
+    stk_keep_error(false);
+    return status;
+}
+
+stk_status stk_sharded_take(stk_workspace *ws, int64_t index, stk_sample_consumer *consume)
+{
+    stk_sharded_reader *reader = stk_state(ws);
+    stk_shard_sample sample;
+    stk_status status = stk_open_sample(&reader->table, index, &sample);
+
+    if (status != STK_OK)
+        return blame_shard(ws, sample.shard, status);
+    if (sample.members->warning && sample.shard->counted != STK_BY_SCAN &&
+        !atomic_exchange(&reader->has_warned_of_shard, true))
+        stk_warn(ws, "%s", sample.members->warning);
+    status = consume(ws, &sample);
+    stk_close_sample(&sample);
+    return status;
+}
+
+stk_status stk_sharded_read(stk_workspace *ws, const stk_shard_sample *sample, int64_t offset,
                             int64_t bytes, const uint8_t **data)
 {
     STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, bytes));
     uint8_t *memory = stk_scratch(ws, (size_t)bytes);
     *data = memory;
-    return memory ? stk_read_range(ws, shard->path, shard->size, offset, memory, bytes)
-                  : STK_ERROR_MEMORY;
+    return memory ? stk_read_in_sample(sample, offset, memory, bytes) : STK_ERROR_MEMORY;
 }
 
 stk_status stk_sharded_fill(stk_workspace *ws, int output, const void *data)

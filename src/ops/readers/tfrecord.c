@@ -1,4 +1,5 @@
 #include "formats/shards/tfrecord.h"
+#include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/limit.h"
@@ -18,6 +19,7 @@ typedef struct {
     stk_ints ranks, shapes;
     stk_ints default_sizes, defaults;
     stk_reader_args reader;
+    const char *manifest;
 } tfrecord_args;
 
 /* What is asked of one feature. */
@@ -30,11 +32,12 @@ typedef struct {
 
 static const stk_param params[] = {
     STK_PARAM(STRINGS, tfrecord_args, path, .required = true,
-              .doc = "Uncompressed TFRecord files, or patterns such as "
-                     "`train-{00000..01023}-of-01024`."),
+              .doc = "The paths or addresses of TFRecord files, which may be compressed with gzip, "
+                     "zlib or zstd; or patterns such as `train-{00000..01023}-of-01024`; or one "
+                     "manifest that lists them."),
     STK_PARAM(STRINGS, tfrecord_args, index_path, .optional = true,
-              .doc = "An index file from DALI's tfrecord2idx for each file, or patterns. Without "
-                     "them the files are scanned."),
+              .doc = "An index file from DALI's tfrecord2idx for each file, or patterns. They are "
+                     "not needed."),
     STK_PARAM(STRINGS, tfrecord_args, features, .required = true,
               .doc = "For each output, the name of its feature."),
     STK_PARAM(INTS, tfrecord_args, dtypes, .required = true,
@@ -50,6 +53,7 @@ static const stk_param params[] = {
               .doc = "The bytes of all features' defaults: a string, one number, or all numbers."),
     STK_HINT(BOOL, use_o_direct),
     STK_READER_PARAMS(tfrecord_args, reader),
+    STK_MANIFEST_PARAM(tfrecord_args),
     {0},
 };
 
@@ -155,10 +159,16 @@ static stk_status infer(stk_workspace *ws)
 static stk_status open_reader(stk_workspace *ws, void **state)
 {
     const tfrecord_args *args = stk_args(ws);
-    const stk_sharded_source source = {
-        .paths = args->path, .index_paths = args->index_path, .scanner = stk_tfrecord_scan};
+    const stk_shard_source source = {
+        args->path,
+        args->index_path,
+        args->manifest,
+        {"tfrecord", stk_tfrecord_scan, .starts = stk_tfrecord_starts}};
+    stk_sharded_reader *reader = NULL;
 
-    return stk_sharded_open(ws, &source, state);
+    STK_TRY(STK_NEW(reader, 1));
+    *state = reader;
+    return stk_sharded_open(ws, reader, &source, NULL);
 }
 
 static const char *name_of(stk_type type)
@@ -245,21 +255,26 @@ static stk_status give_features(stk_workspace *ws, stk_span example)
     return STK_OK;
 }
 
-static stk_status read_sample(stk_workspace *ws, int64_t index)
+static stk_status give_record(stk_workspace *ws, const stk_shard_sample *sample)
 {
-    size_t record = 0;
-    const stk_shard *shard = stk_sharded_locate(ws, index, &record);
-    const int64_t offset = shard->marks[record];
+    const stk_members *members = sample->members;
+    const size_t record = sample->place;
+    const int64_t offset = members->starts[record];
     const uint8_t *bytes = NULL;
     char source[PATH_MAX + 32];
     stk_span example;
 
-    snprintf(source, sizeof source, "%s at index %" PRId64, shard->path, offset);
+    snprintf(source, sizeof source, "%s at index %" PRId64, members->path, offset);
     STK_TRY(stk_set_source(ws, source, 0));
-    STK_TRY(stk_sharded_read(ws, shard, offset, stk_tfrecord_size(shard, record), &bytes));
-    STK_TRY(stk_tfrecord_unwrap(shard, record, bytes, &example));
+    STK_TRY(stk_sharded_read(ws, sample, offset, stk_tfrecord_size(members, record), &bytes));
+    STK_TRY(stk_tfrecord_unwrap(members, record, bytes, &example));
     return stk_error_prefix(give_features(ws, example), "the record at offset %" PRId64 ": ",
                             offset);
+}
+
+static stk_status read_sample(stk_workspace *ws, int64_t index)
+{
+    return stk_sharded_take(ws, index, give_record);
 }
 
 const stk_op stk_op_readers_tfrecord = {
@@ -275,8 +290,6 @@ const stk_op stk_op_readers_tfrecord = {
     .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
-    .close = stk_sharded_close,
-    .describe_reader = stk_sharded_describe,
-    .block_end = stk_sharded_block_end,
+    STK_SHARDED_CALLBACKS,
     .read = read_sample,
 };

@@ -1,5 +1,6 @@
 #include "formats/shards/webdataset.h"
 #include "base/address.h"
+#include "base/alloc.h"
 #include "base/arith.h"
 #include "ops/common/arguments.h"
 #include "ops/readers/sharded.h"
@@ -16,18 +17,27 @@ typedef struct {
     const char *missing_component_behavior;
     stk_ints dtypes;
     stk_reader_args reader;
+    const char *manifest;
 } webdataset_args;
+
+typedef struct {
+    stk_sharded_reader sharded;
+    stk_wds_settings settings;
+    atomic_bool has_checked_parts;
+} webdataset_reader;
 
 /* If more than this lies unwanted between a sample's parts, they are read one by one. */
 enum { MAX_WASTED_BYTES = 1 << 20 };
 enum { NAME_SIZE = 2 * PATH_MAX };
 
 static const stk_param params[] = {
-    STK_PARAM(STRINGS, webdataset_args, paths, .required = true,
-              .doc = "Uncompressed tar archives, or patterns such as `train-{0000..0146}.tar`."),
+    STK_PARAM(
+        STRINGS, webdataset_args, paths, .required = true,
+        .doc = "The paths or addresses of tar archives, which may be compressed with gzip or zstd; "
+               "or patterns such as `train-{0000..0146}.tar`; or one manifest that lists them."),
     STK_PARAM(STRINGS, webdataset_args, index_paths, .optional = true,
-              .doc = "An index file from DALI's wds2idx for each archive, or patterns. Without "
-                     "them the archives are scanned."),
+              .doc = "An index file from DALI's wds2idx for each archive, or patterns. They are "
+                     "not needed."),
     STK_PARAM(STRINGS, webdataset_args, ext, .required = true,
               .doc =
                   "For each output, the extension of its part: all after the first dot of the "
@@ -40,6 +50,7 @@ static const stk_param params[] = {
     STK_PARAM(INTS, webdataset_args, dtypes, .optional = true, .min = STK_UINT8, .max = STK_BOOL,
               .doc = "For each output, the type that its bytes are taken as. By default uint8."),
     STK_READER_PARAMS(webdataset_args, reader),
+    STK_MANIFEST_PARAM(webdataset_args),
     {0},
 };
 
@@ -60,7 +71,8 @@ static stk_status read_settings(const webdataset_args *args, stk_wds_settings *s
 
     for (size_t i = 0; i < STK_COUNT(words); i++)
         if (!*word || strcasecmp(word, words[i]) == 0) {
-            *settings = (stk_wds_settings){args->ext, args->case_sensitive_extensions, i};
+            *settings =
+                (stk_wds_settings){args->ext, args->case_sensitive_extensions, .if_missing = i};
             return STK_OK;
         }
     return stk_fail(STK_ERROR_ARGUMENT,
@@ -86,8 +98,20 @@ static stk_status infer(stk_workspace *ws)
     return STK_OK;
 }
 
-/* An output that is always empty is most likely a slip in `ext`. */
-static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table *table)
+static bool has_part(const stk_members *members, stk_wds_part *parts, int count, int output)
+{
+    for (size_t sample = 0; members && sample < members->count; sample++) {
+        stk_wds_get(members, sample, parts, count);
+        if (parts[output].offset != 0)
+            return true;
+    }
+    return false;
+}
+
+/* An output that is always empty is most likely a slip in `ext`. This looks at what a scan has left
+ * behind, or else at the first run that is read. */
+static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table *table,
+                                       const stk_members *run)
 {
     const stk_strings wanted = ((const webdataset_args *)stk_args(ws))->ext;
     stk_wds_part *parts = stk_scratch(ws, (size_t)wanted.count * sizeof *parts);
@@ -95,15 +119,12 @@ static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table 
     if (!parts)
         return STK_ERROR_MEMORY;
     for (int output = 0; output < wanted.count; output++) {
-        bool is_found = false;
-        for (int64_t sample = 0; sample < table->samples && !is_found; sample++) {
-            const stk_shard *shard = stk_shard_holding(table, sample);
-            stk_wds_get(shard, (size_t)(sample - shard->first), parts, (int)wanted.count);
-            is_found = parts[output].offset != 0;
-        }
+        bool is_found = has_part(run, parts, (int)wanted.count, output);
+        for (size_t i = 0; !run && i < table->count && !is_found; i++)
+            is_found = has_part(table->shards[i].members, parts, (int)wanted.count, output);
         if (!is_found)
-            stk_warn(ws, "no sample has a part \"%s\"; an extension is all after the first dot",
-                     wanted.at[output]);
+            stk_warn(ws, "no sample has a part \"%s\"%s; an extension is all after the first dot",
+                     wanted.at[output], run ? ", of the first that were read" : "");
     }
     return STK_OK;
 }
@@ -111,28 +132,31 @@ static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table 
 static stk_status open_reader(stk_workspace *ws, void **state)
 {
     const webdataset_args *args = stk_args(ws);
-    stk_wds_settings settings = {0};
+    webdataset_reader *reader = NULL;
 
-    STK_TRY(read_settings(args, &settings));
-    const stk_sharded_source source = {
-        .paths = args->paths,
-        .index_paths = args->index_paths,
-        .scanner = stk_wds_scan,
-        .settings = &settings,
-        .advice = settings.if_missing == STK_MISSING_IS_SKIPPED
-                      ? "those that lack a part in `ext` are skipped"
-                      : "files that are hidden or have no extension do not count",
-    };
-    STK_TRY(stk_sharded_open(ws, &source, state));
-    return warn_of_absent_parts(ws, &((stk_sharded_reader *)*state)->table);
+    STK_TRY(STK_NEW(reader, 1));
+    *state = reader;
+    STK_TRY(read_settings(args, &reader->settings));
+    const stk_shard_source source = {args->paths,
+                                     args->index_paths,
+                                     args->manifest,
+                                     {"tar", stk_wds_scan, stk_tar_starts, stk_wds_trusts,
+                                      &reader->settings, stk_wds_hash_settings(&reader->settings)}};
+    STK_TRY(stk_sharded_open(ws, &reader->sharded, &source,
+                             reader->settings.if_missing == STK_MISSING_IS_SKIPPED
+                                 ? "those that lack a part in `ext` are skipped"
+                                 : "files that are hidden or have no extension do not count"));
+    const stk_shard_table *table = &reader->sharded.table;
+    reader->has_checked_parts = stk_shard_holding(table, 0)->members != NULL;
+    return reader->has_checked_parts ? warn_of_absent_parts(ws, table, NULL) : STK_OK;
 }
 
 /* A part that is absent has the offset 0, and only its key for a name. */
-static const char *name_part(char text[NAME_SIZE], const stk_shard *shard, const stk_wds_part *part)
+static const char *name_part(char text[NAME_SIZE], const char *path, const stk_wds_part *part)
 {
     char shown[PATH_MAX];
 
-    snprintf(text, NAME_SIZE, "%s:%" PRId64 ":%s%s%s", stk_without_secrets(shard->path, shown),
+    snprintf(text, NAME_SIZE, "%s:%" PRId64 ":%s%s%s", stk_without_secrets(path, shown),
              part->offset, part->key, part->offset ? "." : "", part->extension);
     return text;
 }
@@ -160,7 +184,7 @@ static stretch stretch_over(const stk_wds_part *parts, int count)
     return (stretch){.start = start, .size = end - start};
 }
 
-static stk_status give_part(stk_workspace *ws, int output, const stk_shard *shard,
+static stk_status give_part(stk_workspace *ws, int output, const stk_shard_sample *sample,
                             const stk_wds_part *part, stretch read)
 {
     const stk_type type = type_of(stk_args(ws), output);
@@ -171,10 +195,10 @@ static stk_status give_part(stk_workspace *ws, int output, const stk_shard *shar
         return stk_allocate_output(ws, output);
     if (!read.data) {
         read.start = part->offset - STK_TAR_BLOCK;
-        STK_TRY(stk_sharded_read(ws, shard, read.start, STK_TAR_BLOCK + part->size, &read.data));
+        STK_TRY(stk_sharded_read(ws, sample, read.start, STK_TAR_BLOCK + part->size, &read.data));
     }
     const uint8_t *data = read.data + (part->offset - read.start);
-    STK_TRY(stk_wds_check(shard, part, data - STK_TAR_BLOCK));
+    STK_TRY(stk_wds_check(sample->members, part, data - STK_TAR_BLOCK));
     if (part->size % width != 0)
         return stk_fail(STK_ERROR_DATA,
                         "\"%s.%s\" has %" PRId64 " bytes, which is no whole number of %s",
@@ -186,26 +210,33 @@ static stk_status give_part(stk_workspace *ws, int output, const stk_shard *shar
     return STK_OK;
 }
 
-static stk_status read_sample(stk_workspace *ws, int64_t index)
+static stk_status give_parts(stk_workspace *ws, const stk_shard_sample *sample)
 {
+    webdataset_reader *reader = stk_state(ws);
+    const char *path = sample->members->path;
     const int count = stk_output_count(ws);
-    size_t place = 0;
-    const stk_shard *shard = stk_sharded_locate(ws, index, &place);
     stk_wds_part *parts = stk_scratch(ws, (size_t)count * sizeof *parts);
     char name[NAME_SIZE];
 
     if (!parts)
         return STK_ERROR_MEMORY;
-    stk_wds_get(shard, place, parts, count);
-    STK_TRY(stk_set_source(ws, name_part(name, shard, parts), 0));
+    if (!reader->has_checked_parts && !atomic_exchange(&reader->has_checked_parts, true))
+        STK_TRY(warn_of_absent_parts(ws, sample->table, sample->members));
+    stk_wds_get(sample->members, sample->place, parts, count);
+    STK_TRY(stk_set_source(ws, name_part(name, path, parts), 0));
     stretch whole = stretch_over(parts, count);
     if (whole.size > 0)
-        STK_TRY(stk_sharded_read(ws, shard, whole.start, whole.size, &whole.data));
+        STK_TRY(stk_sharded_read(ws, sample, whole.start, whole.size, &whole.data));
     for (int i = 0; i < count; i++)
-        STK_TRY(give_part(ws, i, shard, &parts[i], whole));
+        STK_TRY(give_part(ws, i, sample, &parts[i], whole));
     for (int i = 1; i < count; i++)
-        STK_TRY(stk_set_output_source(ws, i, name_part(name, shard, &parts[i])));
+        STK_TRY(stk_set_output_source(ws, i, name_part(name, path, &parts[i])));
     return STK_OK;
+}
+
+static stk_status read_sample(stk_workspace *ws, int64_t index)
+{
+    return stk_sharded_take(ws, index, give_parts);
 }
 
 const stk_op stk_op_readers_webdataset = {
@@ -221,8 +252,6 @@ const stk_op stk_op_readers_webdataset = {
     .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
-    .close = stk_sharded_close,
-    .describe_reader = stk_sharded_describe,
-    .block_end = stk_sharded_block_end,
+    STK_SHARDED_CALLBACKS,
     .read = read_sample,
 };

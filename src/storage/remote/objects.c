@@ -25,8 +25,6 @@ stk_status stk_remote_init(stk_remote *remote, stk_backoff *backoff)
 
 void stk_remote_destroy(stk_remote *remote)
 {
-    if (!remote->backoff)
-        return;
     stk_cache_close(remote->cache);
     stk_free(remote->known);
     pthread_mutex_destroy(&remote->lock);

@@ -1,9 +1,10 @@
 #include "testing.h"
 
+#include "api/storages.h"
 #include "base/alloc.h"
 #include "formats/shards/table.h"
 #include "storage/local.h"
-#include "storage/open_files.h"
+#include "storage/stack.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -15,6 +16,9 @@ enum { SHARDS = 5, THREADS = 6, READS = 3000 };
 /* Shard n holds the one byte n. */
 typedef struct {
     char folder[32];
+    stk_options options;
+    stk_pipeline_storage storage;
+    stk_storage_stack *stack;
     stk_shard_table table;
     stk_open_files files;
     atomic_int seeds, wrong_reads;
@@ -27,10 +31,13 @@ static int set_up(void **state)
 
     assert_non_null(mkdtemp(memcpy(f->folder, "/tmp/stoker-XXXXXX", sizeof "/tmp/stoker-XXXXXX")));
     snprintf(pattern, sizeof pattern, "%s/{1..%d}", f->folder, SHARDS);
-    assert_ok(stk_shard_table_init(&f->table, &stk_local_storage,
-                                   (stk_strings){STK_WORDS(pattern), 1}, (stk_strings){0}));
+    f->options.cache_bytes = -1;
+    assert_ok(stk_pipeline_storage_init(&f->storage, &f->options, stk_find_storage));
+    assert_ok(stk_storage_stack_create(&f->storage, &f->stack));
+    assert_ok(stk_shard_table_init(&f->table, &f->stack->retrying.storage,
+                                   &(stk_shard_source){.paths = {STK_WORDS(pattern), 1}}));
     for (int i = 0; i < SHARDS; i++) {
-        FILE *file = fopen(f->table.shards[i].path, "wb");
+        FILE *file = fopen(f->table.shards[i].file.path, "wb");
         assert_int_equal(fputc(i, file), i);
         fclose(file);
     }
@@ -42,22 +49,13 @@ static int tear_down(void **state)
     fixture *f = *state;
 
     for (int i = 0; i < SHARDS; i++)
-        unlink(f->table.shards[i].path);
+        unlink(f->table.shards[i].file.path);
     const int failed = rmdir(f->folder);
     stk_shard_table_free(&f->table);
+    stk_storage_stack_destroy(f->stack);
+    stk_pipeline_storage_destroy(&f->storage);
     stk_free(f);
     return failed;
-}
-
-static stk_status find_one_sample(stk_scan *scan)
-{
-    return stk_shard_add(scan->shard, 0);
-}
-
-static stk_status keep_fraction(void *context, double done)
-{
-    *(double *)context = done;
-    return STK_OK;
 }
 
 static void *read_randomly(void *context)
@@ -68,9 +66,8 @@ static void *read_randomly(void *context)
     for (int i = 0; i < READS; i++) {
         const int64_t sample = random_between(&random, 0, SHARDS - 1);
         uint8_t byte = SHARDS;
-        const stk_shard *shard = stk_shard_holding(&f->table, sample);
-        const stk_status status =
-            stk_open_files_read(&f->files, shard->path, shard->size, 0, &byte, 1);
+        const stk_shard *shard = &f->table.shards[sample];
+        const stk_status status = stk_open_files_read(&f->files, shard->file.path, 1, 0, &byte, 1);
         f->wrong_reads += status != STK_OK || byte != sample;
     }
     return NULL;
@@ -80,12 +77,9 @@ static void threads_share_too_few_descriptors(void **state)
 {
     fixture *f = *state;
     pthread_t threads[THREADS];
-    double done = 0;
 
     stk_open_files_init(&f->files, &stk_local_storage);
     f->files.capacity = 2;
-    assert_ok(stk_shard_table_scan(&f->table, find_one_sample, NULL, keep_fraction, &done));
-    assert_true(done == 1);
     for (int i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, read_randomly, f), 0);
     for (int i = 0; i < THREADS; i++)
@@ -94,9 +88,11 @@ static void threads_share_too_few_descriptors(void **state)
     assert_int_equal(f->wrong_reads, 0);
 }
 
-static stk_status scan_until_cancelled(stk_scan *scan)
+static stk_status scan_until_cancelled(stk_shard_table *table, stk_shard *shard,
+                                       stk_scan_control *control, void *context)
 {
-    while (!atomic_load(&scan->cancelled))
+    (void)table, (void)shard, (void)context;
+    while (!control->cancelled)
         usleep(1000);
     return stk_fail(STK_ERROR_STATE, "cancelled");
 }
@@ -111,9 +107,9 @@ static void the_listener_can_end_a_scan(void **state)
     fixture *f = *state;
     int reports = 0;
 
-    assert_fails(
-        stk_shard_table_scan(&f->table, scan_until_cancelled, NULL, refuse_second_report, &reports),
-        STK_ERROR_CALLBACK, "enough at 0");
+    assert_fails(stk_for_each_shard(&f->table, scan_until_cancelled, NULL,
+                                    (stk_scan_listener){refuse_second_report, &reports}),
+                 STK_ERROR_CALLBACK, "enough at 0");
 }
 
 int main(void)

@@ -1,0 +1,214 @@
+#include "base/arith.h"
+#include "base/error.h"
+#include "formats/shards/table.h"
+#include "os/clock.h"
+#include "storage/stack.h"
+
+enum {
+    /* Another program's counts may be stale, and this many local samples are scanned in no time. */
+    FEW_SAMPLES = 100000,
+    FEW_BYTES = 1 << 20, /* Scanning these takes no longer than looking up a scan. */
+    /* Each rank would ask a service about each shard. Past this many, a change in one shows only
+     * when it is read. */
+    FEW_SHARDS = 256,
+};
+
+#define LOCK_POLL_NS INT64_C(50000000)
+
+static bool is_all_counted(const stk_shard_table *table)
+{
+    for (size_t i = 0; i < table->count; i++)
+        if (table->shards[i].counted == STK_UNCOUNTED)
+            return false;
+    return true;
+}
+
+/* Forgets a count that is of another file. If there is no file, the scan will say so. */
+static stk_status check_count(stk_shard_table *table, stk_shard *shard, stk_scan_control *control,
+                              void *context)
+{
+    stk_file_info info;
+
+    (void)control, (void)context;
+    if (table->is_remote && shard->counted != STK_BY_SCAN)
+        return STK_OK;
+    const stk_status status = stk_identify_file(table->storage, shard->file.path, &info);
+    if (status != STK_OK && !stk_is_out_of_reach())
+        return status;
+    if (status != STK_OK || (shard->file.size >= 0 && shard->file.size != info.size) ||
+        (shard->version && shard->version != info.version))
+        stk_forget_count(shard);
+    if (status == STK_OK)
+        shard->file.size = info.size;
+    return STK_OK;
+}
+
+static stk_status check_counts(stk_shard_table *table, stk_scan_listener listener)
+{
+    if (table->is_remote && table->count > FEW_SHARDS)
+        return STK_OK;
+    return stk_for_each_shard(table, check_count, NULL, listener);
+}
+
+static stk_status count_shard(stk_shard_table *table, stk_shard *shard, stk_scan_control *control,
+                              void *has_stats_files)
+{
+    stk_members *members = NULL;
+
+    if (shard->counted == STK_UNCOUNTED && *(bool *)has_stats_files)
+        STK_TRY(stk_apply_stats_file(table, shard));
+    if (shard->counted != STK_UNCOUNTED)
+        return STK_OK;
+    const stk_status status = stk_scan_shard(table, shard, control, &members);
+    stk_members_release(members);
+    return status;
+}
+
+static stk_status count_the_rest(stk_shard_table *table, bool has_stats_files,
+                                 stk_scan_listener listener)
+{
+    STK_TRY(stk_for_each_shard(table, count_shard, &has_stats_files, listener));
+    stk_number_samples(table);
+    return STK_OK;
+}
+
+/* Once for a machine. */
+
+static stk_status recall(stk_shard_table *table, stk_scan_listener listener)
+{
+    bool found = false;
+
+    STK_TRY(stk_recall_scan(table, &found));
+    return found ? check_counts(table, listener) : STK_OK;
+}
+
+static stk_status await_lock(const stk_shard_table *table, stk_scan_listener listener,
+                             stk_cache_lock *lock)
+{
+    while (!stk_cache_try_lock(stk_storage_cache(table->storage), table->kept_key, 0, 1, lock)) {
+        STK_TRY(listener.hear ? listener.hear(listener.context, 0) : STK_OK);
+        STK_TRY(stk_backoff_sleep(stk_storage_backoff(table->storage), stk_now_ns() + LOCK_POLL_NS));
+    }
+    return STK_OK;
+}
+
+static stk_status count_and_keep(stk_shard_table *table, bool has_stats_files,
+                                 stk_scan_listener listener)
+{
+    STK_TRY(recall(table, listener));
+    if (is_all_counted(table))
+        return STK_OK;
+    STK_TRY(count_the_rest(table, has_stats_files, listener));
+    return stk_keep_scan(table);
+}
+
+static stk_status count_once(stk_shard_table *table, bool has_stats_files,
+                             stk_scan_listener listener)
+{
+    stk_cache_lock lock;
+
+    table->kept_key = stk_key_of_kept_scan(table);
+    STK_TRY(recall(table, listener));
+    if (is_all_counted(table))
+        return STK_OK;
+    STK_TRY(await_lock(table, listener, &lock));
+    const stk_status status = count_and_keep(table, has_stats_files, listener);
+    stk_cache_unlock(&lock);
+    return status;
+}
+
+static bool is_worth_keeping(const stk_shard_table *table, bool has_stats_files)
+{
+    double bytes = 0;
+
+    if (!stk_storage_cache(table->storage) || table->index_paths.count > 0)
+        return false;
+    if (has_stats_files) /* Reading those again costs as much as checking them. */
+        return table->is_remote && table->count > FEW_SHARDS;
+    for (size_t i = 0; i < table->count; i++)
+        bytes += (double)table->shards[i].file.size;
+    return table->is_remote || bytes > FEW_BYTES;
+}
+
+static stk_status finish_counting(stk_shard_table *table, bool has_stats_files,
+                                  stk_scan_listener listener)
+{
+    if (!table->is_remote)
+        STK_TRY(check_counts(table, listener));
+    if (!is_all_counted(table))
+        STK_TRY(is_worth_keeping(table, has_stats_files)
+                    ? count_once(table, has_stats_files, listener)
+                    : count_the_rest(table, has_stats_files, listener));
+    stk_number_samples(table);
+    return STK_OK;
+}
+
+stk_status stk_count_by_scanning(stk_shard_table *table, stk_scan_listener listener)
+{
+    return finish_counting(table, false, listener);
+}
+
+/* From files. */
+
+static stk_status look_for_stats_files(stk_shard_table *table, bool *has_stats_files)
+{
+    if (table->format.trusts && !table->format.trusts(table->format.settings, &(stk_manifest_header){0}))
+        return STK_OK;
+    STK_TRY(stk_apply_stats_file(table, table->shards));
+    table->has_foreign_files = *has_stats_files = table->shards[0].counted != STK_UNCOUNTED;
+    return STK_OK;
+}
+
+static void distrust_few_local_samples(stk_shard_table *table, bool *has_stats_files)
+{
+    double samples = 0;
+
+    for (size_t i = 0; i < table->count; i++)
+        samples += (double)table->shards[*has_stats_files ? 0 : i].count;
+    if (table->is_remote || samples > FEW_SAMPLES)
+        return;
+    for (size_t i = 0; i < table->count; i++)
+        stk_forget_count(&table->shards[i]);
+    *has_stats_files = false;
+}
+
+static stk_status look_for_count_files(stk_shard_table *table, bool *has_stats_files)
+{
+    STK_TRY(stk_look_for_manifest(table));
+    if (!table->manifest)
+        STK_TRY(look_for_stats_files(table, has_stats_files));
+    if (table->has_foreign_files)
+        distrust_few_local_samples(table, has_stats_files);
+    return STK_OK;
+}
+
+/* The order is planned by this shard, which also shows early that the data can be reached. */
+static stk_status look_at_first_shard(stk_shard_table *table)
+{
+    stk_shard *shard = stk_shard_holding(table, 0);
+    stk_file_info info;
+
+    if (shard->counted == STK_BY_SCAN)
+        return STK_OK;
+    STK_TRY(stk_identify_file(table->storage, shard->file.path, &info));
+    shard->file.size = info.size;
+    if (shard->counted == STK_BY_FOREIGN_FILE)
+        STK_TRY(stk_detect_compression(table, shard));
+    stk_number_samples(table);
+    return STK_OK;
+}
+
+stk_status stk_count_samples(stk_shard_table *table, bool looks_for_files,
+                             stk_scan_listener listener)
+{
+    bool has_stats_files = false;
+
+    if (table->is_remote) /* If the service refuses, the error should name a shard. */
+        STK_TRY(stk_identify_file(table->storage, table->paths.at[0], &(stk_file_info){0}));
+    if (table->manifest && table->index_paths.count == 0)
+        STK_TRY(stk_apply_manifest(table));
+    else if (looks_for_files && table->index_paths.count == 0)
+        STK_TRY(look_for_count_files(table, &has_stats_files));
+    STK_TRY(finish_counting(table, has_stats_files, listener));
+    return look_at_first_shard(table);
+}
