@@ -18,7 +18,14 @@ extern "C" {
 
 typedef struct stk_loader stk_loader;
 
-typedef enum stk_shuffling { STK_SHUFFLE_AS_READER, STK_SHUFFLE, STK_IN_ORDER } stk_shuffling;
+typedef enum stk_shuffling {
+    STK_SHUFFLE_AS_READER,
+    STK_SHUFFLE,
+    STK_IN_ORDER,
+    /* Each rank takes whole runs of neighbouring samples, and mixes many of those at a time. A
+     * sample's draws depend on its epoch and index. See docs/remote_data.md. */
+    STK_SHUFFLE_BLOCKS,
+} stk_shuffling;
 
 /* What becomes of a last step that has too few places. */
 typedef enum stk_last_batch {
@@ -35,7 +42,7 @@ typedef struct stk_loader_options {
     int rank, world_size;
     stk_last_batch last_batch;
     /* How many distinct samples that fail to load are replaced by others. If negative, 1% of the
-     * data set and at least 10. */
+     * data set and at least 10, besides those of up to ten damaged shards. */
     int64_t max_errors;
     /* Instead of an order of the loader's own: gives this rank's next indices of the epoch, fewer
      * than `most` only at its end. It is called within stk_loader_next(). */
@@ -58,7 +65,7 @@ STK_API void stk_loader_destroy(stk_loader *loader);
 STK_API int64_t stk_loader_epoch(const stk_loader *loader); /* of the next step */
 /* The next step is then the first of this epoch, unless a restored state is of that very epoch. */
 STK_API stk_status stk_loader_set_epoch(stk_loader *loader, int64_t epoch);
-/* Goes on as from a saved state that has this seed and position. */
+/* Goes on as from a saved state that has this seed and position, and this world size. */
 STK_API stk_status stk_loader_seek(stk_loader *loader, int64_t seed, int64_t epoch, int64_t place);
 /* Of the epoch, or of its rest if it was resumed. `sampler_length` is read only with a sampler, and
  * a batch sampler's steps are the caller's to count. */

@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -106,6 +106,8 @@ class Loader:
     ----------
     shuffle
         Whether each epoch is a new permutation of the whole data set. By default, as the reader.
+        "blocks" mixes runs of neighbouring samples, so that shards are read in large pieces and by
+        one rank each. Take it for shards that are remote or compressed.
     seed
         Of the order, and of the pipeline if that has none. It must be the same on all ranks. A seed
         of the pipeline or of a reader does not set the order.
@@ -119,7 +121,8 @@ class Loader:
     on_error
         "replace" puts another sample in the place of one that cannot be read or decoded.
     max_errors
-        How many such samples are tolerated. By default 1% of the data set, and at least 10.
+        How many such samples are tolerated. By default 1% of the data set, and at least 10,
+        besides those of up to ten damaged shards.
     output
         "numpy", "torch" or "jax". The last two leave a GPU's batches on the GPU.
     """
@@ -129,7 +132,7 @@ class Loader:
     def __init__(
         self,
         pipe: Pipeline,
-        shuffle: bool | None = None,
+        shuffle: bool | Literal["blocks"] | None = None,
         seed: int = _DEFAULT_SEED,
         rank: int | None = None,
         world_size: int | None = None,
@@ -153,9 +156,11 @@ class Loader:
         if self.world_size < 1 or (max_errors is not None and max_errors < 0):
             raise ArgumentError("world_size must be positive, and max_errors not negative")
         replaces = _choice("on_error", on_error, "raise", "replace")
+        if replaces:
+            pipe._stoker.keep_damaged_shards()
         self._core = _core.Loader(
             pipe._stoker.engine.core,
-            _choice("shuffle", shuffle, None, True, False),
+            _choice("shuffle", shuffle, None, True, False, "blocks"),
             seed,
             self.rank,
             self.world_size,

@@ -199,6 +199,8 @@ static stk_status check_reader(const stk_op *op)
 {
     const unsigned needed = STK_OP_IMPURE | STK_OP_RANDOM;
 
+    STK_TRY(REQUIRE(op->block_end || (!op->advise && !op->stored_index),
+                    "advise and stored_index need block_end"));
     if (!op->read)
         return REQUIRE(!op->block_end, "block_end needs read");
     STK_TRY(REQUIRE(!op->setup && !op->run && !op->run_batch && !op->launch && !op->launch_batch,

@@ -100,6 +100,10 @@ void stk_executor_abandon(stk_executor *executor);
 stk_counters stk_executor_counters(stk_executor *executor);
 stk_status stk_executor_restore(stk_executor *executor, stk_counters counters);
 
+/* Has the I/O stage give a reader the advice STK_PREFETCH, if it gets to that. */
+void stk_executor_prefetch(stk_executor *executor, const stk_instance *reader, int64_t begin,
+                           int64_t end);
+
 /* How many iterations to keep scheduled: more than the queue's depth while storage is slow. */
 int stk_executor_lookahead(stk_executor *executor);
 int64_t stk_executor_pending(stk_executor *executor); /* asked for, and not yet fetched */

@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "exec/internal.h"
 #include "os/thread.h"
 #include "plan/options.h"
@@ -32,6 +33,12 @@ struct stk_read_job {
     read_slot slots[];
 };
 
+typedef struct prefetch {
+    struct prefetch *next;
+    const stk_instance *reader;
+    int64_t begin, end;
+} prefetch;
+
 struct stk_io_stage {
     stk_executor *executor;
     _Atomic int64_t mean_wait_ns;
@@ -43,7 +50,8 @@ struct stk_io_stage {
     stk_read_job *first;   /* the queue, oldest iteration first */
     int64_t waiting_bytes; /* read, and not yet taken */
     int64_t mean_bytes;    /* of a sample, or 0 before the first */
-    int reading;
+    prefetch *first_prefetch, *last_prefetch;
+    int reading, prefetching;         /* threads */
     stk_worker *threads[MAX_THREADS]; /* They are started as they are needed, and stay. */
     int thread_count, max_threads;
 };
@@ -102,6 +110,18 @@ static bool can_start_read(const stk_io_stage *stage)
     return held == 0 || held + stage->mean_bytes <= window;
 }
 
+/* Some threads are left for the samples that are wanted now. */
+static bool can_start_prefetch(const stk_io_stage *stage)
+{
+    return stage->first_prefetch && !stage->is_stopped &&
+           3 * stage->prefetching < 2 * stage->max_threads;
+}
+
+static int busy_threads(const stk_io_stage *stage)
+{
+    return stage->reading + stage->prefetching;
+}
+
 /* Passes over the samples that workers have begun themselves. */
 static stk_read_job *claim_read(stk_io_stage *stage, int *sample)
 {
@@ -147,9 +167,9 @@ static bool start_thread(stk_io_stage *stage)
 /* Threads wake each other one by one, so none is woken in vain. Under the lock. */
 static void wake_thread(stk_io_stage *stage)
 {
-    if (!can_start_read(stage))
+    if (!can_start_read(stage) && !can_start_prefetch(stage))
         return;
-    if (stage->reading < stage->thread_count)
+    if (busy_threads(stage) < stage->thread_count)
         pthread_cond_signal(&stage->work);
     else if (stage->thread_count < stage->max_threads && !start_thread(stage))
         stage->max_threads = stage->thread_count; /* With none at all, the workers read. */
@@ -190,6 +210,23 @@ static void read_sample(stk_io_stage *stage, stk_worker *thread, stk_read_job *j
     pthread_cond_broadcast(&stage->arrived);
 }
 
+/* Likewise. */
+static void run_prefetch(stk_io_stage *stage)
+{
+    prefetch *job = stage->first_prefetch;
+
+    stage->first_prefetch = job->next;
+    stage->prefetching++;
+    wake_thread(stage);
+    pthread_mutex_unlock(&stage->lock);
+    job->reader->call->op->advise(job->reader->state, STK_PREFETCH, job->begin, job->end);
+    stk_clear_error();
+    stk_free(job);
+    pthread_mutex_lock(&stage->lock);
+    stage->prefetching--;
+    pthread_cond_broadcast(&stage->arrived);
+}
+
 static void *run_thread(void *argument)
 {
     stk_worker *thread = argument;
@@ -199,13 +236,17 @@ static void *run_thread(void *argument)
     stk_configure_thread(thread->executor->plan, -1);
     pthread_mutex_lock(&stage->lock);
     while (!stage->is_stopped) {
+        if (can_start_prefetch(stage)) {
+            run_prefetch(stage);
+            continue;
+        }
         int sample = 0;
         stk_read_job *job = claim_read(stage, &sample);
         if (job) {
             read_sample(stage, thread, job, sample);
             continue;
         }
-        if (stage->reading == 0)
+        if (busy_threads(stage) == 0)
             pthread_cond_broadcast(&stage->arrived); /* It is idle. */
         pthread_cond_wait(&stage->work, &stage->lock);
     }
@@ -221,6 +262,20 @@ void stk_io_submit(stk_io_stage *stage, stk_read_job *job)
     if (!job->is_submitted && job->iter->size > 0)
         enqueue(stage, job);
     job->is_submitted = true;
+    wake_thread(stage);
+    pthread_mutex_unlock(&stage->lock);
+}
+
+void stk_io_prefetch(stk_io_stage *stage, const stk_instance *reader, int64_t begin, int64_t end)
+{
+    prefetch *job = stk_calloc(1, sizeof *job);
+
+    if (!job)
+        return;
+    *job = (prefetch){NULL, reader, begin, end};
+    pthread_mutex_lock(&stage->lock);
+    *(stage->first_prefetch ? &stage->last_prefetch->next : &stage->first_prefetch) = job;
+    stage->last_prefetch = job;
     wake_thread(stage);
     pthread_mutex_unlock(&stage->lock);
 }
@@ -343,7 +398,8 @@ void stk_io_stage_stop(stk_io_stage *stage)
 
 static bool is_idle(const stk_io_stage *stage)
 {
-    return stage->reading == 0 && (stage->thread_count == 0 || !can_start_read(stage));
+    return busy_threads(stage) == 0 &&
+           (stage->thread_count == 0 || !(can_start_read(stage) || can_start_prefetch(stage)));
 }
 
 bool stk_io_stage_await_idle(stk_io_stage *stage, int64_t deadline_ns)
@@ -371,6 +427,10 @@ void stk_io_stage_destroy(stk_io_stage *stage)
         return;
     for (int i = 0; i < stage->thread_count; i++)
         free_thread(stage->threads[i]);
+    for (prefetch *job = stage->first_prefetch, *next = NULL; job; job = next) {
+        next = job->next;
+        stk_free(job);
+    }
     pthread_cond_destroy(&stage->work);
     pthread_cond_destroy(&stage->arrived);
     pthread_mutex_destroy(&stage->lock);

@@ -3,7 +3,8 @@
  * While storage answers at once, the stage is off and a worker reads its own samples, which leaves
  * them in its cache. Once reads are seen to wait, it reads the samples of the jobs that it has, in
  * order, until `read_ahead_bytes` are waiting to be taken. A read that fails here leaves no trace:
- * the worker does it again, and reports what it meets.
+ * the worker does it again, and reports what it meets. Whether it is on or not, it also lets
+ * readers prefetch the runs of samples that a loader names.
  *
  * The stage has its own lock, which may be taken under the executor's. Any thread may call these.
  */
@@ -35,6 +36,8 @@ void stk_io_retire(stk_io_stage *stage, stk_read_job *job);
 /* What stk_read_sample() gave, for the caller to release. It waits for a read that is under way.
  * NULL if the caller is to read the sample itself. */
 stk_batch *stk_io_take(stk_io_stage *stage, stk_read_job *job, int sample);
+
+void stk_io_prefetch(stk_io_stage *stage, const stk_instance *reader, int64_t begin, int64_t end);
 
 /* Says how long a read slept, whoever made it. */
 void stk_io_note_wait(stk_io_stage *stage, int64_t ns);

@@ -155,6 +155,13 @@ stk_status stk_executor_settle(stk_executor *executor, int timeout_ms)
     return status == STK_OK ? stk_await_io(executor, deadline, timeout_ms) : status;
 }
 
+void stk_executor_prefetch(stk_executor *executor, const stk_instance *reader, int64_t begin,
+                           int64_t end)
+{
+    if (executor->io)
+        stk_io_prefetch(executor->io, reader, begin, end);
+}
+
 int stk_executor_lookahead(stk_executor *executor)
 {
     const stk_options *options = &executor->plan->options;

@@ -21,6 +21,7 @@ void stk_free_bad_samples(const stk_bad_samples *bad)
     }
     stk_free(bad->all);
     stk_free(bad->present);
+    stk_free((void *)bad->shards);
 }
 
 /* Where `index` is among them all, or would be. */
@@ -67,32 +68,63 @@ static stk_status insert(stk_bad_samples *bad, int64_t index, const stk_error *c
 static void warn(const stk_loader *loader, const stk_error *cause)
 {
     stk_error warning = *cause;
-    char context[64];
+    char context[96];
 
-    snprintf(context, sizeof context, "sample %" PRId64 " is replaced by another: ", cause->index);
+    snprintf(context, sizeof context, "sample %" PRId64 " %s: ", cause->index,
+             cause->flags & STK_BAD_SHARD ? "and others of its shard are replaced"
+                                          : "is replaced by another");
     warning.context = context;
     stk_send_warning(&loader->pipeline->plan->options, &warning);
 }
 
-/* A sample is warned of once, however often it is forgiven and fails again. */
+/* Its number among the damaged shards, which is their count if it is a new one. */
+static size_t find_shard(const stk_bad_samples *bad, const stk_error *cause)
+{
+    size_t at = 0;
+
+    while (at < bad->shard_count &&
+           strcmp(bad->shards[at], cause->source ? cause->source : "") != 0)
+        at++;
+    return at;
+}
+
+/* A sample is warned of once, however often it is forgiven and fails again. So is a shard. */
+static stk_status add_new(stk_loader *loader, const stk_error *cause)
+{
+    stk_bad_samples *bad = &loader->bad_samples;
+    const bool is_of_shard = cause->flags & STK_BAD_SHARD;
+
+    STK_TRY(STK_RESERVE(bad->shards, bad->shard_capacity, bad->shard_count + 1));
+    STK_TRY(insert(bad, cause->index, cause));
+    if (is_of_shard && find_shard(bad, cause) < bad->shard_count)
+        return STK_OK;
+    if (is_of_shard)
+        bad->shards[bad->shard_count++] = find(bad, cause->index)->error.source;
+    warn(loader, cause);
+    return STK_OK;
+}
+
 static stk_status count_as_bad(stk_loader *loader, const stk_error *cause)
 {
     stk_bad_samples *bad = &loader->bad_samples;
     stk_bad_sample *known = find(bad, cause->index);
+    const bool is_excused =
+        (cause->flags & STK_BAD_SHARD) && find_shard(bad, cause) < bad->excused_shards;
 
     if (known && !known->is_forgiven)
         return STK_OK;
-    if ((int64_t)bad->present_count >= loader->options.max_errors)
+    if (!is_excused &&
+        (int64_t)(bad->present_count - bad->excused_count) >= loader->options.max_errors)
         return stk_error_prefix(stk_error_raise(cause),
                                 "more than max_errors=%" PRId64 " samples have failed to load: ",
                                 loader->options.max_errors);
     STK_TRY(STK_RESERVE(bad->present, bad->present_capacity, bad->present_count + 1));
-    if (!known) {
-        STK_TRY(insert(bad, cause->index, cause));
-        warn(loader, cause);
-    }
+    if (!known)
+        STK_TRY(add_new(loader, cause));
     known = find(bad, cause->index);
     known->is_forgiven = false;
+    known->is_excused = is_excused;
+    bad->excused_count += is_excused;
     bad->present[bad->present_count++] = known->error;
     return STK_OK;
 }
@@ -105,6 +137,7 @@ static void forgive(stk_bad_samples *bad, int64_t index)
     if (!known || known->is_forgiven)
         return;
     known->is_forgiven = true;
+    bad->excused_count -= known->is_excused;
     while (at->index != index)
         at++;
     memmove(at, at + 1, (size_t)(bad->present + --bad->present_count - at) * sizeof *at);
@@ -120,7 +153,7 @@ static stk_status hold_unreachable(const stk_loader *loader, stk_planned_step *s
 
     for (size_t i = 0; i < step->unreachable.count; i++)
         in_a_row += step->unreachable.at[i].item == failure->item;
-    if (in_a_row >= STK_MIN(loader->length, STK_MAX_SUBSTITUTES))
+    if (in_a_row >= STK_MIN(loader->readers.length, STK_MAX_SUBSTITUTES))
         return stk_error_prefix(stk_error_raise(failure->error), "storage is down: ");
     failure->error = NULL;
     return stk_add_failure(&step->unreachable, held);
@@ -135,7 +168,7 @@ static stk_status replace(stk_loader *loader, stk_planned_step *step, stk_failur
         STK_TRY(hold_unreachable(loader, step, failure));
     } else {
         STK_TRY(count_as_bad(loader, failure->error));
-        if ((int64_t)bad->present_count == loader->length)
+        if ((int64_t)bad->present_count == loader->readers.length)
             return stk_error_prefix(stk_error_raise(failure->error), "no sample can be loaded: ");
     }
     *pick = stk_substitute_for(loader->order.seed, *pick);

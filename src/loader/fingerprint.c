@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { STATE_VERSION = 1 };
@@ -159,17 +160,49 @@ static stk_status check_nodes(const json_t *saved, const json_t *own)
                     at, was_length, was, is_length, is);
 }
 
+/* Puts each saved fingerprint that its reader accepts in the place of its own. */
+static stk_status adopt_fingerprints(const json_t *saved, const stk_plan *plan, json_t *own)
+{
+    size_t at = 0;
+
+    for (const stk_plan_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
+        const stk_op *op = node->instance.call->op;
+        stk_reader_info info;
+        bool matches = false;
+        if (!stk_describe_reader(node, &info))
+            continue;
+        const char *was = entry(saved, at), *is = entry(own, at);
+        const size_t of_count = (size_t)(strrchr(is, ' ') + 1 - is);
+        if (op->check_fingerprint && !strncmp(was, is, of_count) && strcmp(was, is) != 0)
+            STK_TRY(op->check_fingerprint(node->instance.state, strtoull(was + of_count, NULL, 16),
+                                          &matches));
+        if (matches)
+            json_array_set(own, at, json_array_get(saved, at));
+        at++;
+    }
+    return STK_OK;
+}
+
+static stk_status compare_data(const json_t *saved, const json_t *own)
+{
+    const size_t at = first_difference(saved, own);
+
+    if (json_equal(saved, own))
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA,
+                    "it is of another data set: reader %zu had (%s) and now has (%s), "
+                    "where the second figure stands for the names and labels",
+                    at, entry(saved, at), entry(own, at));
+}
+
 static stk_status check_data(const json_t *saved, const stk_plan *plan)
 {
     json_t *own = fingerprint_data(plan);
-    const size_t at = first_difference(saved, own);
-    stk_status status = own ? STK_OK : stk_fail(STK_ERROR_MEMORY, "out of memory");
+    stk_status status =
+        own ? adopt_fingerprints(saved, plan, own) : stk_fail(STK_ERROR_MEMORY, "out of memory");
 
-    if (own && !json_equal(saved, own))
-        status = stk_fail(STK_ERROR_DATA,
-                          "it is of another data set: reader %zu had (%s) and now has (%s), "
-                          "where the second figure stands for the names and labels",
-                          at, entry(saved, at), entry(own, at));
+    if (status == STK_OK)
+        status = compare_data(saved, own);
     json_decref(own);
     return status;
 }

@@ -3,13 +3,15 @@
  * loader.c       creating it, and its position
  * steps.c        the queue of steps
  * readers.c      what it needs of a pipeline's readers
+ * advice.c       telling them what the block order is about to read
  * bad_samples.c  keeping count of the samples that fail to load
  * state.c        saving and restoring
+ * block_state.c  the block order's part of that
  * replay.c       running one sample again */
 #ifndef STK_LOADER_LOADER_H
 #define STK_LOADER_LOADER_H
 
-#include "exec/pipeline.h"
+#include "loader/readers.h"
 #include "order/sampler.h"
 
 /* A step that has been planned, and not yet consumed. */
@@ -31,18 +33,25 @@ typedef struct stk_planned_step {
 typedef struct stk_bad_sample {
     stk_load_error error;
     bool is_forgiven; /* It has loaded since. */
+    bool is_excused;  /* It does not count against `max_errors`. */
 } stk_bad_sample;
 
 typedef struct stk_bad_samples {
     stk_bad_sample *all;     /* by index */
     stk_load_error *present; /* those that are not forgiven, in the order in which they failed */
     size_t count, capacity, present_count, present_capacity;
+    size_t excused_count; /* of those that are present */
+    const char **shards;  /* the sources of those that have STK_BAD_SHARD, each once */
+    size_t shard_count, shard_capacity;
+    size_t excused_shards; /* how many of the first ones are excused */
 } stk_bad_samples;
+
+typedef struct stk_announced_window stk_announced_window;
 
 struct stk_loader {
     stk_pipeline *pipeline;
     stk_loader_options options; /* with its defaults filled in; `order` has the present seed */
-    int64_t length;             /* of its one source */
+    stk_readers readers;
     stk_order order;
     stk_sampler sampler;
 
@@ -55,7 +64,8 @@ struct stk_loader {
     stk_planned_step *first, *last, *spare;
     int queued;
     int64_t requests, replies;
-    int64_t *indices; /* these two are what an stk_step points to */
+    stk_announced_window *announced; /* a list, from that of what is consumed next */
+    int64_t *indices;                /* these two are what an stk_step points to */
     bool *valid;
 
     stk_position replaying; /* its epoch is -1 if none is under way */
@@ -65,6 +75,21 @@ struct stk_loader {
 /* loader.c */
 void stk_end_epoch(stk_loader *loader);
 int64_t stk_loader_draw_seed(const stk_loader *loader);
+/* Whether the next epoch's first samples are read ahead at the end of this one. */
+bool stk_reads_across_epochs(const stk_loader *loader);
+/* As stk_loader_seek(), with another order. It takes over `blocks`, and its cuts as they are. */
+void stk_loader_reorder(stk_loader *loader, int64_t seed, stk_position at, bool shuffles,
+                        stk_blocks *blocks);
+
+/* advice.c */
+stk_status stk_advise_readers(stk_loader *loader); /* once steps were planned or consumed */
+void stk_withdraw_advice(stk_loader *loader);
+
+/* block_state.c */
+json_t *stk_save_blocks(const stk_loader *loader);
+stk_status stk_check_saved_blocks(const stk_loader *loader, const json_t *json);
+stk_status stk_load_blocks(const stk_loader *loader, const json_t *json, stk_position at,
+                           stk_blocks **blocks);
 
 /* steps.c */
 void stk_forget_steps(stk_loader *loader); /* planning starts again from what was consumed */

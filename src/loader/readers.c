@@ -4,6 +4,23 @@
 
 #include <inttypes.h>
 
+static void note_storage(stk_readers *readers, const stk_instance *node,
+                         const stk_reader_info *info)
+{
+    const stk_op *op = node->call->op;
+
+    readers->sample_bytes += info->sample_bytes;
+    if (info->needs_blocks)
+        readers->needs_blocks = node;
+    /* Where each sample is a block, the block order is a full shuffle. */
+    if (readers->blocks.block_end || !op->block_end ||
+        (info->sample_bytes == 0 && op->block_end(node->state, 0) == 1))
+        return;
+    readers->blocks =
+        (stk_block_source){node->state, info->epoch_size, op->block_end, op->stored_index};
+    readers->block_info = *info;
+}
+
 static stk_status add_reader(stk_readers *readers, const stk_plan_node *node)
 {
     stk_reader_info info;
@@ -23,6 +40,7 @@ static stk_status add_reader(stk_readers *readers, const stk_plan_node *node)
                         info.epoch_size, readers->length);
     readers->length = info.epoch_size;
     readers->shuffles |= info.shuffles;
+    note_storage(readers, &node->instance, &info);
     if (!readers->seeded && node->instance.call->common->seed >= 0)
         readers->seeded = &node->instance;
     return STK_OK;
@@ -37,6 +55,16 @@ stk_status stk_describe_readers(const stk_plan *plan, stk_readers *readers)
     if (readers->length == 0)
         return stk_fail(STK_ERROR_ARGUMENT, "a loader needs a pipeline that has a reader");
     return STK_OK;
+}
+
+void stk_suggest_blocks(const stk_plan *plan, const stk_instance *reader)
+{
+    stk_warn_pipeline(
+        &plan->options,
+        "a full shuffle is slow for the reader '%s': its data is remote and too large "
+        "for the disk cache, or compressed and too large for memory, so it is fetched "
+        "or unpacked sample by sample; use Loader(shuffle=\"blocks\")",
+        reader->name);
 }
 
 static bool is_shuffled_reader(const stk_plan_node *node)
@@ -82,7 +110,13 @@ void stk_check_readers_in_step(stk_pipeline *pipeline)
 
     if (atomic_exchange(&pipeline->has_run, true))
         return;
-    for (const stk_plan_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++)
-        if (is_shuffled_reader(node) && warn_of_partner(plan, node))
-            return;
+    bool has_warned = false;
+    for (const stk_plan_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
+        stk_reader_info info;
+        if (!is_shuffled_reader(node))
+            continue;
+        has_warned = has_warned || warn_of_partner(plan, node);
+        if (stk_describe_reader(node, &info) && info.needs_blocks)
+            stk_suggest_blocks(plan, &node->instance);
+    }
 }

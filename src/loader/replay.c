@@ -81,11 +81,11 @@ stk_status stk_loader_replay(stk_loader *loader, int64_t epoch, int64_t index, i
     if (stk_has_sampler(&loader->options))
         return stk_fail(STK_ERROR_STATE,
                         "with a sampler, the loader does not know where in an epoch a sample was");
-    if (epoch < 0 || epoch >= STK_MAX_EPOCHS || index < 0 || index >= loader->length)
+    if (epoch < 0 || epoch >= STK_MAX_EPOCHS || index < 0 || index >= loader->readers.length)
         return stk_fail(STK_ERROR_INDEX,
                         "there is no sample %" PRId64 " of epoch %" PRId64
                         " in a data set of %" PRId64,
-                        index, epoch, loader->length);
+                        index, epoch, loader->readers.length);
     STK_TRY(request(loader, epoch, index));
     stk_status status =
         stk_executor_fetch(loader->pipeline->executor, timeout_ms, outputs, &outcome);

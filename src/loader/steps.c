@@ -69,6 +69,7 @@ void stk_forget_steps(stk_loader *loader)
     stk_pipeline_let_go(loader->pipeline, &loader->replaying);
     while (loader->first)
         pop_first(loader);
+    stk_withdraw_advice(loader);
     loader->planned = loader->consumed;
     loader->sampler.taken = 0;
     loader->sampler.is_exhausted = false;
@@ -83,22 +84,24 @@ void stk_free_steps(stk_loader *loader)
     }
 }
 
-/* Planning. The loader's own order goes on into the next epoch, and a sampler's ends with it. */
+/* Planning. The loader's own order may go on into the next epoch, and a sampler's ends with it. */
 
 static stk_status plan_step(stk_loader *loader, stk_planned_step *step)
 {
     stk_position *at = &loader->planned;
-    const int64_t left = loader->length - at->place;
+    const int64_t left = loader->readers.length - at->place;
 
     if (stk_has_sampler(&loader->options)) {
         step->start = *at;
         step->count = 0;
         STK_TRY(stk_sampler_step(&loader->sampler, &loader->order, at, step->picks, &step->count));
     } else {
-        if (at->place > 0 && stk_count_steps(&loader->order, left) == 0)
+        if (at->place > 0 && stk_count_steps(&loader->order, left) == 0 &&
+            stk_reads_across_epochs(loader))
             *at = (stk_position){at->epoch + 1, 0};
         step->start = *at;
-        step->count = stk_order_step(&loader->order, at, step->picks);
+        step->count = (loader->order.blocks ? stk_block_step : stk_order_step)(&loader->order, at,
+                                                                               step->picks);
     }
     step->end_place = at->place;
     return STK_OK;
@@ -119,7 +122,7 @@ static stk_status plan_ahead(stk_loader *loader)
             break;
         push_spare(loader);
     }
-    return STK_OK;
+    return stk_advise_readers(loader);
 }
 
 /* Running. */
@@ -235,6 +238,8 @@ stk_status stk_loader_consume(stk_loader *loader)
     pop_first(loader);
     if (!epoch_goes_on(loader))
         stk_end_epoch(loader);
+    if (!loader->first)
+        stk_withdraw_advice(loader);
     return STK_OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct stk_pick {
     int64_t index;  /* in its source, */
     int64_t length; /* which has this many */
     uint64_t ticket;
+    int64_t near; /* one more than the index of a substitute that is read anyway; or 0 */
 } stk_pick;
 
 /* With a sampler, `place` counts this rank's samples only. */
@@ -30,8 +31,10 @@ typedef struct stk_order {
     int64_t seed;
     int rank, world_size, batch_size;
     stk_last_batch last_batch;
+    struct stk_blocks *blocks; /* if it shuffles by those; see blocks.h */
 } stk_order;
 
+uint64_t stk_epoch_key(int64_t seed, int64_t epoch);
 int64_t stk_epoch_length(const stk_order *order);
 /* How many steps this many places make. */
 int64_t stk_count_steps(const stk_order *order, int64_t places);
@@ -41,7 +44,7 @@ int stk_order_step(const stk_order *order, stk_position *at, stk_pick *picks);
 
 /* The sample at `index` of all sources in a row, with the ticket of that position. */
 stk_pick stk_pick_index(const stk_order *order, int64_t index, stk_position at);
-/* Where that sample is in an epoch. */
+/* The place of that sample's ticket in an epoch. */
 int64_t stk_place_of(const stk_order *order, int64_t epoch, int64_t index);
 
 /* What takes the place of a bad sample, from the same source. Repeating it comes to every index. */

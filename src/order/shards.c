@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/random.h"
+#include "order/shares.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -54,23 +55,14 @@ void stk_shard_order_describe(const stk_shard_order *order, stk_reader_info *inf
     info->shuffles = order->args.random_shuffle || order->args.shuffle_after_epoch;
 }
 
-__extension__ typedef unsigned __int128 uint128;
-
 static uint64_t shard_start(const stk_shard_order *order, uint64_t shard)
 {
-    return (uint64_t)((uint128)shard * (uint64_t)order->count / (uint64_t)order->args.num_shards);
+    return (uint64_t)stk_share_start(order->count, order->args.num_shards, (int64_t)shard);
 }
 
 static uint64_t shard_size(const stk_shard_order *order, uint64_t shard)
 {
     return shard_start(order, shard + 1) - shard_start(order, shard);
-}
-
-/* The last shard that starts at or before `index`. */
-static uint64_t shard_holding(const stk_shard_order *order, uint64_t index)
-{
-    return (uint64_t)(((uint128)(index + 1) * (uint64_t)order->args.num_shards - 1) /
-                      (uint64_t)order->count);
 }
 
 /* Where a ticket falls, before any shuffling. An epoch is one pass over one shard. */
@@ -101,7 +93,8 @@ static position locate_rotating(const stk_shard_order *order, uint64_t ticket)
 {
     const uint64_t first = (uint64_t)order->args.shard_id, count = (uint64_t)order->count;
     const uint64_t distance = shard_start(order, first) + ticket, index = distance % count;
-    const uint64_t shard = shard_holding(order, index);
+    const uint64_t shard =
+        (uint64_t)stk_share_holding(order->count, order->args.num_shards, (int64_t)index);
     const uint64_t epoch = distance / count * (uint64_t)order->args.num_shards + shard - first;
 
     return (position){epoch, shard, index - shard_start(order, shard)};

@@ -84,6 +84,11 @@ class Driver:
                 self.built, self.definition.is_built = engine, True
             return self.built
 
+    def keep_damaged_shards(self) -> None:
+        """Makes that the option's default, if it is not too late."""
+        if self.built is None and self.settings.keep_damaged_shards is None:
+            self.settings.keep_damaged_shards = True
+
     def planned(self) -> _core.Pipeline:
         if self.built:
             return self.built.core

@@ -1,0 +1,203 @@
+"""How a reader learns its shards' counts, and what it does when they are wrong."""
+
+import concurrent.futures
+import os
+
+import pytest
+from containers import write_tar
+from numbered_shards import (
+    numbered_loader,
+    numbered_pipeline,
+    numbers_of,
+    samples_of,
+    write_shards,
+    write_stats_files,
+    write_wids_index,
+)
+from stoker_program import call
+
+import stoker
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*gives no samples")
+
+COUNTS = [300, 170, 0, 257, 33, 240]
+TOTAL = sum(COUNTS)
+
+
+def write_manifest(folder, _counts=None):
+    call("index", *sorted(folder.glob("*.tar")))
+
+
+COUNT_FILES = [write_manifest, write_wids_index, write_stats_files]
+
+
+@pytest.fixture
+def pattern(server):
+    return write_shards(server.root, COUNTS)
+
+
+def shard_bytes(server):
+    return sum(request.sent for request in server.log if request.key.endswith(".tar"))
+
+
+def data_bytes(server):
+    return sum(path.stat().st_size for path in server.root.glob("*.tar"))
+
+
+@pytest.mark.parametrize("write_counts", COUNT_FILES)
+@pytest.mark.parametrize("shuffle", ["blocks", True, False])
+def test_counts_spare_the_scan(server, pattern, write_counts, shuffle):
+    write_counts(server.root, COUNTS)
+    loader = numbered_loader(server.s3(pattern), shuffle=shuffle)
+    assert shard_bytes(server) <= 1
+    local = numbered_loader(server.root / pattern, shuffle=shuffle)
+    found = samples_of(loader)
+    assert found == samples_of(local)
+    assert sorted(number for number, _ in found) == list(range(TOTAL))
+
+
+def test_our_manifest_gives_the_order_of_a_scan(server, pattern):
+    scanned = samples_of(numbered_loader(server.root / pattern))
+    write_manifest(server.root)
+    assert samples_of(numbered_loader(server.http(pattern))) == scanned
+
+
+@pytest.mark.parametrize(
+    ("write_counts", "name"),
+    [(write_manifest, "stoker-index.json"), (write_wids_index, "shardindex.json")],
+)
+def test_a_manifest_may_be_named(server, pattern, tmp_path, write_counts, name):
+    write_counts(server.root, COUNTS)
+    assert numbers_of(numbered_loader(server.s3(name), shuffle=False)) == list(range(TOTAL))
+    moved = (server.root / name).rename(tmp_path / "counts")
+    server.log.clear()
+    pipe = numbered_pipeline(server.s3("00{3,1}.tar"), {"manifest": moved, "name": "r"})
+    assert pipe.epoch_size("r") == COUNTS[3] + COUNTS[1]
+    assert shard_bytes(server) <= 1
+
+
+def test_shards_that_a_manifest_lacks_are_scanned(server, pattern):
+    call("index", server.root / "00{0..3}.tar")
+    assert sorted(numbers_of(numbered_loader(server.s3(pattern)))) == list(range(TOTAL))
+
+
+def test_shards_of_one_name_are_told_apart(server):
+    write_shards(server.root, [40])
+    write_shards(server.root / "more", [70], first=40)
+    call("index", server.root / "{,more/}000.tar")
+    loader = numbered_loader(server.s3("{,more/}000.tar"), shuffle=False)
+    assert shard_bytes(server) <= 1
+    assert numbers_of(loader) == list(range(110))
+
+
+def test_one_rank_of_a_machine_scans(server, pattern):
+    pipes = [numbered_pipeline(server.s3(pattern), cache_bytes=1 << 17) for _ in range(4)]
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        list(pool.map(stoker.Pipeline.build, pipes))
+    assert 0.9 < shard_bytes(server) / data_bytes(server) < 1.5
+    server.log.clear()
+    loader = numbered_loader(server.s3(pattern), None, {"cache_bytes": 1 << 17})
+    assert shard_bytes(server) <= 2 * len(COUNTS)
+    assert samples_of(loader) == samples_of(numbered_loader(server.root / pattern))
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_kept_scan_is_of_one_version(server, pattern, is_remote):
+    paths = server.s3(pattern) if is_remote else server.root / pattern
+    numbered_loader(paths)
+    write_shards(server.root, [*COUNTS[:-1], 100])
+    assert sorted(numbers_of(numbered_loader(paths))) == list(range(TOTAL - 140))
+
+
+def test_a_kept_scan_warns_again(server):
+    write_tar(server.root / "a.tar", [("0.n", bytes(8)), ("0.bin", b"1"), ("0.bin", b"2")])
+    for _ in range(2):
+        with pytest.warns(UserWarning, match='"0.bin" again'):
+            numbered_loader(server.s3("a.tar"))
+
+
+@pytest.mark.parametrize("write_counts", [write_wids_index, write_stats_files])
+@pytest.mark.parametrize("error", [-40, -1, 1, 40])
+def test_a_wrong_count_is_an_error(server, pattern, write_counts, error):
+    write_counts(server.root, [COUNTS[0], COUNTS[1] + error, *COUNTS[2:]])
+    with pytest.raises(stoker.DataError, match=rf'001\.tar" does not hold the {170 + error} '):
+        list(numbered_loader(server.s3(pattern)))
+    for paths, reader in [(server.s3(pattern), {"manifest": ""}), (server.root / pattern, {})]:
+        assert sorted(numbers_of(numbered_loader(paths, reader))) == list(range(TOTAL))
+
+
+def test_a_stale_manifest(server, pattern):
+    write_manifest(server.root)
+    write_shards(server.root, [COUNTS[0]], size=1700)
+    with pytest.raises(stoker.DataError, match=r"000\.tar"):
+        list(numbered_loader(server.s3(pattern)))
+    local = numbered_loader(server.root / "000.tar", shuffle=False)
+    assert numbers_of(local, 1700) == list(range(COUNTS[0]))
+
+
+@pytest.mark.parametrize("write_counts", COUNT_FILES)
+def test_counts_are_not_believed_if_samples_may_be_skipped(server, write_counts):
+    members = [(f"{x}.{end}", bytes(8)) for x in range(9) for end in ("n", "bin")]
+    write_tar(server.root / "000.tar", members[1:])
+    write_counts(server.root, [9])
+    reader = {"missing_component_behavior": "skip", "name": "r"}
+    assert numbered_pipeline(server.s3("000.tar"), reader).epoch_size("r") == 8
+
+
+def test_our_manifest_knows_that_none_will_be_skipped(server, pattern):
+    write_manifest(server.root)
+    numbered_loader(server.s3(pattern), {"missing_component_behavior": "skip"})
+    assert shard_bytes(server) <= 1
+
+
+def test_an_absent_part_is_warned_of_without_a_scan(server):
+    write_tar(server.root / "000.tar", [("0.n", bytes(8))])
+    write_stats_files(server.root, [1])
+    with pytest.warns(UserWarning, match='no sample has a part "bin"'):
+        list(numbered_loader(server.s3("000.tar")))
+
+
+@pytest.mark.parametrize("write_counts", COUNT_FILES)
+@pytest.mark.parametrize("scanned_first", [False, True])
+def test_a_state_outlives_a_change_of_counting(server, pattern, write_counts, scanned_first):
+    write_counts(server.root, COUNTS)
+    readers = [{"manifest": ""}, {}][:: 1 if scanned_first else -1]
+    first, second = (numbered_loader(server.s3(pattern), x, shuffle=True) for x in readers)
+    batches = iter(first)
+    next(batches)
+    second.load_state_dict(first.state_dict())
+    assert samples_of(second) == samples_of(batches)
+
+
+@pytest.mark.parametrize("reader", [{}, {"manifest": ""}])
+def test_a_state_of_other_shards_is_refused(server, pattern, reader):
+    write_stats_files(server.root, COUNTS)
+    state = numbered_loader(server.s3(pattern), reader).state_dict()
+    write_shards(server.root, COUNTS, size=2000)
+    with pytest.raises(stoker.DataError, match="another data set"):
+        numbered_loader(server.s3(pattern)).load_state_dict(state)
+
+
+@pytest.mark.parametrize("write_counts", [None, *COUNT_FILES])
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_cut_shard_costs_only_its_rest(server, pattern, write_counts, is_remote):
+    if write_counts:
+        write_counts(server.root, COUNTS)
+    cut = server.root / "005.tar"
+    os.truncate(cut, cut.stat().st_size // 2 + 100)
+    paths = server.s3(pattern) if is_remote else server.root / pattern
+    with pytest.raises(stoker.DataError, match=r'005\.tar" is cut short'):
+        list(numbered_loader(paths))
+    with pytest.warns(UserWarning, match=r'005\.tar" is cut short') as warned:
+        found = sorted(numbers_of(numbered_loader(paths, on_error="replace")))
+    assert len(warned) == 1
+    assert found == list(range(len(found)))
+    assert TOTAL - 130 < len(found) < TOTAL - 110
+
+
+def test_max_errors_counts_a_cut_shard_s_samples(server, pattern):
+    write_stats_files(server.root, COUNTS)
+    os.truncate(server.root / "005.tar", 5000)
+    loader = numbered_loader(server.s3(pattern), on_error="replace", max_errors=50)
+    with pytest.warns(UserWarning, match="cut short"), pytest.raises(stoker.Error, match="=50"):
+        list(loader)
