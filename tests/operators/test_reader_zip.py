@@ -179,10 +179,11 @@ def test_the_last_member_of_a_name_counts():
     assert read_epoch(file_root="x.zip") == [("newest", 0)]
 
 
-def test_more_members_than_16_bits_count():
-    write_zip("x.zip", [f"{x % 2}/{x:05}.jpg" for x in range(66000)])
-    assert make_reader(file_root="x.zip").reader_meta("reader")["epoch_size"] == 66000
-    assert read_epoch(file_root="x.zip", files="1/65999.jpg") == [("1/65999.jpg", 0)]
+def test_more_members_than_16_bits_count_in_a_directory_of_several_reads():
+    names = [f"{x % 2}/{x:0220}.jpg" for x in range(66000)]
+    write_zip("x.zip", dict.fromkeys(names, "") | {names[-1]: "last"})
+    assert make_reader(file_root="x.zip").reader_meta("reader")["epoch_size"] == len(names)
+    assert read_epoch(file_root="x.zip", files=names[-1]) == [("last", 0)]
 
 
 def test_offsets_beyond_32_bits():
