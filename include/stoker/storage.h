@@ -84,6 +84,10 @@ typedef struct stk_storage {
     stk_status (*request)(void *context, stk_request *request);
 } stk_storage;
 
+/* Sets the service that gets the schemes which no other storage has, for the whole process. It is
+ * copied, and needs only `request`. Call it before any pipeline is built; NULL is none. */
+STK_API stk_status stk_set_fallback_service(const stk_storage *service);
+
 /* Takes the password and the query out of each address in a text. The library does this to every
  * error, warning and sample's source. */
 STK_API void stk_hide_secrets(char *text);

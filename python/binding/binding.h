@@ -59,6 +59,9 @@ PyObject *set_credential_source(PyObject *module, PyObject *given);
 /* fallback.c */
 PyObject *make_fallback(PyObject *module, PyObject *owner);
 
+/* fsspec.c */
+bool offer_fsspec(void);
+
 /* runner.c */
 extern PyType_Spec runner_spec;
 

@@ -142,7 +142,7 @@ static bool fill_module(PyObject *module)
     make_error = errors ? PyObject_GetAttrString(errors, "_make_error") : NULL;
     bad_sample_warning = make_error ? PyObject_GetAttrString(errors, "BadSampleWarning") : NULL;
     Py_XDECREF(errors);
-    return bad_sample_warning && add_type(module, &graph_spec, &graph_type) &&
+    return bad_sample_warning && offer_fsspec() && add_type(module, &graph_spec, &graph_type) &&
            add_type(module, &profile_spec, &profile_type) &&
            add_type(module, &pipeline_spec, &pipeline_type) &&
            add_type(module, &batch_spec, &batch_type) &&
