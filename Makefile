@@ -13,6 +13,7 @@ install_package = cmake --install build/release --component python --prefix pyth
 ctest = ctest --output-on-failure -j "$$(nproc)" --test-dir
 pytest = $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 export PYTHONPATH := $(CURDIR)/python
+export STOKER_CACHE := $(CURDIR)/build/cache
 
 .PHONY: build demo test docs snapshot bench wheel gpu-check lint format sanitize cross-test coverage fuzz soak clean
 

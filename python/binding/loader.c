@@ -240,8 +240,16 @@ static PyObject *loader_restore(loader_object *self, PyObject *args)
 
     if (!PyArg_ParseTuple(args, "Sp", &json, &strict) || !is_free(self))
         return NULL;
-    return none_or_raise((strict ? stk_loader_restore : stk_loader_restore_leniently)(
-        self->loader, PyBytes_AsString(json), (size_t)PyBytes_Size(json)));
+    const char *text = PyBytes_AsString(json);
+    const size_t bytes = (size_t)PyBytes_Size(json);
+    /* To compare fingerprints may read storage, which may need Python. */
+    *loading_thread_of(self->pipeline) = PyThread_get_thread_ident();
+    PyThreadState *thread = PyEval_SaveThread();
+    const stk_status status =
+        (strict ? stk_loader_restore : stk_loader_restore_leniently)(self->loader, text, bytes);
+    PyEval_RestoreThread(thread);
+    *loading_thread_of(self->pipeline) = 0;
+    return none_or_raise(status);
 }
 
 static PyObject *error_at(const void *errors, Py_ssize_t index)

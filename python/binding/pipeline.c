@@ -348,7 +348,10 @@ static PyObject *pipeline_restore(pipeline_object *self, PyObject *json)
 
     if (PyBytes_AsStringAndSize(json, &data, &bytes) < 0)
         return NULL;
-    return none_or_raise(stk_pipeline_restore(self->pipeline, data, (size_t)bytes));
+    PyThreadState *thread = PyEval_SaveThread();
+    const stk_status status = stk_pipeline_restore(self->pipeline, data, (size_t)bytes);
+    PyEval_RestoreThread(thread);
+    return none_or_raise(status);
 }
 
 static PyObject *pipeline_pending(pipeline_object *self, PyObject *Py_UNUSED(unused))

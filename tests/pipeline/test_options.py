@@ -121,7 +121,8 @@ def test_defaults_are_not_saved(monkeypatch):
     pipe.run()
     assert not set(json.loads(pipe.serialize())["options"]) & set(GIVEN)
     pickled = {x for _, x, _ in pickletools.genops(pickle.dumps(pipe)) if isinstance(x, str)}
-    assert "batch_size" in pickled and not pickled & set(GIVEN)
+    assert "batch_size" in pickled
+    assert not pickled & set(GIVEN)
 
 
 def test_a_checkpoint_does_not_depend_on_them():

@@ -1,6 +1,7 @@
 """Answers the engine's requests for the schemes that only fsspec has. See binding/fsspec.c."""
 
 import hashlib
+import itertools
 import os
 import posixpath
 from collections.abc import Iterator, Mapping
@@ -169,11 +170,10 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def _http_status(error: BaseException) -> int | None:
     response = getattr(error, "response", None)
-    for owner, name in (error, "status"), (error, "status_code"), (response, "status_code"):
-        if isinstance(status := getattr(owner, name, None), int) and 400 <= status < 600:
-            return status
-    code = vars(error).get("code")
-    return code if isinstance(code, int) and 400 <= code < 600 else None
+    for owner, name in itertools.product((error, response), ("status", "status_code", "code")):
+        if isinstance(status := getattr(owner, name, None), int):
+            return status if 400 <= status < 600 else None
+    return None
 
 
 def _flags_of(error: BaseException) -> int | None:
