@@ -235,7 +235,8 @@ def test_what_is_missing_is_named(tmp_path):
 
 
 def test_the_program_has_no_fsspec(tmp_path):
-    done = stoker_program.call("check", f"file://{tmp_path}", code=4)
+    pipe = make(lambda: fn.readers.file(file_root=f"file://{tmp_path}"))
+    done = stoker_program.call("run", stoker_program.saved(pipe, tmp_path), code=4)
     assert "no storage for file://" in " ".join(done.stderr.split())
 
 
