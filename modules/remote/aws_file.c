@@ -105,6 +105,9 @@ stk_status parse_aws_file(const char *path, buffer *content, aws_file *file)
     if (strlen(content->data) < content->length)
         return stk_fail(STK_ERROR_ARGUMENT, "%s has zero bytes, as UTF-16 does; save it as UTF-8",
                         path);
+    /* No-break spaces come with keys that are copied from a web page. */
+    for (char *at = content->data; (at = strstr(at, "\xC2\xA0"));)
+        at[0] = at[1] = ' ';
     char *rest = content->data + (starts_with(content->data, "\xEF\xBB\xBF") ? 3 : 0);
     const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
     for (int number = 1; rest; number++) {

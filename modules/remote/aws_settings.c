@@ -124,6 +124,9 @@ static stk_status set_credentials(aws_settings *aws, const char *origin, const c
                         origin);
     aws->origin = origin;
     STK_TRY(STORE(aws->credentials.access_key_id, id, "access key"));
+    for (const char *at = aws->credentials.access_key_id; *at; at++)
+        if ((unsigned char)*at > '~')
+            return stk_fail(STK_ERROR_ARGUMENT, "the access key in %s is not in ASCII", origin);
     STK_TRY(STORE(aws->credentials.secret_access_key, secret, "secret key"));
     return STORE(aws->credentials.session_token, token, "session token");
 }

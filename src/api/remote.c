@@ -24,7 +24,8 @@ static stk_status load(const char *scheme)
         return stk_fail(STK_ERROR_STATE, "%s:// needs " LIBRARY ", which cannot be loaded (%s); %s",
                         scheme, cause ? cause : "it is no plug-in",
                         is_built
-                            ? "install libcurl 7.68 or later, which Debian calls libcurl4"
+                            ? "install libcurl 7.68 or later and Expat, which Debian calls "
+                              "libcurl4 and libexpat1"
                             : "build Stoker again with libcurl, Expat and libsodium, which Debian "
                               "calls libcurl4-openssl-dev, libexpat1-dev and libsodium-dev");
     }

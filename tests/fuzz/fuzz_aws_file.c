@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (parse_aws_file("config", &content, &file) == STK_OK) {
         const char *value = either(find_setting(&file, "default", "region"),
                                    find_setting(&file, "profile a", "s3.endpoint_url"));
-        REQUIRE(!value || (memmem(bytes, size, value, strlen(value)) && !strchr(value, '\n')));
+        REQUIRE(!value || memmem(bytes, size, value, strcspn(value, " ")));
+        REQUIRE(!value || !strchr(value, '\n'));
     } else {
         REQUIRE(strstr(stk_last_error(), "config"));
     }

@@ -73,7 +73,7 @@ def test_a_c_program_reads_addresses(server, program):
 
 def test_a_plug_in_may_take_one_scheme_over(server, program, tmp_path):
     server.objects["a"] = b"remote"
-    build(tmp_path / "libstoker_mine.so", SERVICE)
+    build(tmp_path / "acme/ops/mine.so", SERVICE)
     assert program(server.s3("a"), STOKER_PLUGIN_PATH=str(tmp_path)) == "mine"
     assert program(server.http("a"), STOKER_PLUGIN_PATH=str(tmp_path)) == "remote"
 

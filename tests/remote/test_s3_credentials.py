@@ -80,6 +80,7 @@ def test_the_files_are_in_the_home_folder(server, monkeypatch, tmp_path):
         keys("me").replace(" = ", ":").replace("aws_access_key_id", "AWS_ACCESS_KEY_ID"),
         "# mine\n\n" + keys("me").replace("\n", "  ; note\n"),
         keys('"me"', " default "),
+        keys("\u00a0me\u00a0"),
         keys("me").replace("\n", "\n\t"),
         keys("old") + "[other]\nnote = a\n  long = one\n" + keys("me").strip(),
     ],
@@ -94,6 +95,7 @@ def test_files_are_read_as_people_save_them(server, text):
     [
         (keys("me").encode("utf-16"), "save it as UTF-8"),
         ("aws_secret_access_key = hush", "line 1 of .* is not under a heading"),
+        (keys("\uff21"), "access key in .* is not in ASCII"),
         ("[default]\nhush\n", "line 2 of .* is neither"),
         ("[default]\nregion = a.example/", "cannot be a region"),
     ],
