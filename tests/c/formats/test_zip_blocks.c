@@ -1,4 +1,5 @@
 /* The blocks of a zip archive on a service, and the requests that reading them takes. */
+#include "pipelines.h"
 #include "temp_folder.h"
 
 #include "base/alloc.h"
@@ -162,6 +163,28 @@ TEST(a_block_ends_at_a_wide_gap_and_missing_files_come_last)
     stk_path_table_free(&paths);
 }
 
+TEST(a_reader_has_the_same_blocks_in_a_local_copy)
+{
+    stk_reader_info info = {.size = sizeof info};
+    stk_graph *graph = new_graph();
+    char path[100];
+    int64_t end = 0;
+
+    snprintf(path, sizeof path, "%s/x.zip", temp_folder);
+    const stk_arg *args = STK_ARGS(STK_TEXT("name", "reader"), STK_TEXT("file_root", path),
+                                   STK_TEXT("file_filters", "*"), STK_NUMBERS("flat", 1));
+    stk_pipeline *pipeline = build_pipeline(
+        graph, add_builtin(graph, "readers.file", NO_INPUT, args), (stk_options){.batch_size = 1});
+    assert_ok(stk_pipeline_reader(pipeline, "reader", &info));
+    assert_in_range(info.sample_bytes, f.size / MEMBERS - 100, f.size / MEMBERS);
+    assert_false(info.needs_blocks);
+    for (int64_t at = 0; at < MEMBERS; at++) {
+        assert_ok(stk_pipeline_block_end(pipeline, "reader", at, &end));
+        assert_int_equal(end, f.blocks.places[at].block_end);
+    }
+    stk_pipeline_destroy(pipeline);
+}
+
 TEST(a_run_is_one_request_until_it_has_been_read)
 {
     f.sent = 0;
@@ -198,6 +221,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_follow_the_offsets_and_never_change),
         cmocka_unit_test(a_block_ends_at_a_wide_gap_and_missing_files_come_last),
+        cmocka_unit_test(a_reader_has_the_same_blocks_in_a_local_copy),
         cmocka_unit_test(a_run_is_one_request_until_it_has_been_read),
         cmocka_unit_test(a_read_before_the_prefetch_loads_the_run),
         cmocka_unit_test(a_run_that_two_epochs_want_is_held_for_both),
