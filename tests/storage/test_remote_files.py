@@ -12,7 +12,7 @@ from interpreter import run_script
 from object_server import Fault
 from running import assert_same, collect, feed, make
 
-from stoker import errors, fn
+from stoker import Loader, errors, fn
 
 NAMES = ["b/1.jpg", "a/deep/er/2.jpg", "a/3.jpg", "a-1/4.jpg", "c d/é+ü.jpg", "c d/5%41?#&..jpg"]
 
@@ -242,3 +242,21 @@ def test_nothing_is_written_to_an_address(server, tmp_path, monkeypatch):
         with pytest.raises(errors.ArgumentError, match="local path"):
             write()
     assert not list(Path("s3:/bucket").iterdir())
+
+
+def test_blocks_of_an_archive_come_in_few_requests_and_in_the_local_order(server):
+    def epoch(root):
+        pipe = make_reader({"batch_size": 10, "cache_bytes": 0}, file_root=root)
+        loader = Loader(pipe, shuffle="blocks", seed=1)
+        return [
+            (x[:5].tobytes(), y.item()) for batch in loader for x, y in zip(*batch, strict=True)
+        ]
+
+    numbers = np.random.default_rng(0).permutation(600)
+    members = {f"{x % 3}/{x}.jpg": b"%05d" % x * 8000 for x in numbers}
+    write_zip(archive := server.root / "x.zip", members)
+    got = epoch(server.s3("x.zip"))
+    assert got == epoch(archive) != sorted(got)
+    assert sorted(got) == [(b"%05d" % x, x % 3) for x in range(600)]
+    assert len(server.log) < 600 / 20
+    assert server.sent < 2.2 * archive.stat().st_size  # The next epoch may have been read ahead.
