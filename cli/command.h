@@ -23,6 +23,7 @@ typedef enum cli_option_kind {
     CLI_TEXT,     /* const char * */
     CLI_TEXTS,    /* cli_texts: it may be given several times */
     CLI_OPERAND,  /* const char *, given by position */
+    CLI_OPERANDS, /* stk_strings: all that are given by position */
     CLI_GROUP,    /* a struct with a table of its own, for what commands share */
 } cli_option_kind;
 
@@ -58,6 +59,8 @@ typedef struct cli_command {
 
 /* options.c */
 
+bool cli_is_operand(const cli_option *option);
+
 /* Fills `at` with a command's options, groups unfolded, and counts them. */
 int cli_list_options(const cli_command *command, cli_option at[CLI_MOST_OPTIONS]);
 
@@ -67,8 +70,8 @@ typedef struct cli_spelling {
 
 cli_spelling cli_spell(const cli_option *option); /* "--batch-size", or "PIPELINE" */
 
-/* `words` ends with NULL. The fields of `args` point into it. */
-stk_status cli_parse(const cli_command *command, char *const *words, void *args);
+/* `words` ends with NULL. The fields of `args` point into it, and it is reordered. */
+stk_status cli_parse(const cli_command *command, char **words, void *args);
 
 /* help.c */
 

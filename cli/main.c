@@ -47,7 +47,7 @@ static bool is_help(const char *word)
     return !strcmp(word, "--help") || !strcmp(word, "-h");
 }
 
-static stk_status run_command(const cli_command *command, char *const *words)
+static stk_status run_command(const cli_command *command, char **words)
 {
     for (char *const *word = words; *word && strcmp(*word, "--") != 0; word++) {
         if (is_help(*word)) {
@@ -63,12 +63,12 @@ static stk_status run_command(const cli_command *command, char *const *words)
     return status;
 }
 
-static stk_status dispatch(const char *name, char *const *words)
+static stk_status dispatch(const char *name, char **words)
 {
     const char *meant = NULL;
 
     if (!strcmp(name, "help") && *words)
-        return dispatch(*words, (char *const[]){"--help", NULL});
+        return dispatch(*words, (char *[]){"--help", NULL});
     if (!strcmp(name, "help") || is_help(name)) {
         cli_print_overview(commands);
         return STK_OK;

@@ -12,6 +12,7 @@ typedef struct {
     cli_option options[CLI_MOST_OPTIONS];
     int count;
     char *args;
+    char **words;
 } parser;
 
 static int flatten(const cli_option *option, size_t offset, cli_option *at, int count)
@@ -32,9 +33,14 @@ int cli_list_options(const cli_command *command, cli_option at[CLI_MOST_OPTIONS]
     return flatten(command->options, 0, at, 0);
 }
 
+bool cli_is_operand(const cli_option *option)
+{
+    return option->kind == CLI_OPERAND || option->kind == CLI_OPERANDS;
+}
+
 cli_spelling cli_spell(const cli_option *option)
 {
-    const bool operand = option->kind == CLI_OPERAND;
+    const bool operand = cli_is_operand(option);
     cli_spelling spelling;
 
     snprintf(spelling.text, sizeof spelling.text, "%s%s", operand ? "" : "--",
@@ -117,7 +123,7 @@ static const cli_option *find_option(const parser *in, const char *word)
         known[i] = cli_spell(&in->options[i]);
         if (!strcmp(known[i].text, typed))
             return &in->options[i];
-        if (in->options[i].kind != CLI_OPERAND)
+        if (!cli_is_operand(&in->options[i]))
             meant = stk_closer_name(typed, meant, known[i].text);
     }
     stk_fail(STK_ERROR_NAME, "there is no option '%s'%s", typed,
@@ -126,7 +132,7 @@ static const cli_option *find_option(const parser *in, const char *word)
 }
 
 /* Leaves `*word` at the last word that it used. */
-static stk_status read_option(const parser *in, char *const **word)
+static stk_status read_option(const parser *in, char ***word)
 {
     const cli_option *option = find_option(in, **word);
     const char *equals = strchr(**word, '='), *next = (*word)[1];
@@ -145,26 +151,40 @@ static stk_status read_option(const parser *in, char *const **word)
     return read_value(option, next && strncmp(next, "--", 2) != 0 ? next : NULL, field);
 }
 
+static bool is_given(const parser *in, const cli_option *operand)
+{
+    const void *field = in->args + operand->offset;
+
+    return operand->kind == CLI_OPERANDS ? ((const stk_strings *)field)->count > 0
+                                         : *(const char *const *)field != NULL;
+}
+
 static const cli_option *next_operand(const parser *in)
 {
     for (const cli_option *option = in->options; option < in->options + in->count; option++)
-        if (option->kind == CLI_OPERAND && !*(const char **)(in->args + option->offset))
+        if (option->kind == CLI_OPERANDS || (option->kind == CLI_OPERAND && !is_given(in, option)))
             return option;
     return NULL;
 }
 
+/* Several operands are gathered at the front of the words, over those that have been read. */
 static stk_status read_operand(const parser *in, const char *word)
 {
     const cli_option *operand = next_operand(in);
 
     if (!operand)
         return stk_fail(STK_ERROR_ARGUMENT, "'%s' is one argument too many; see --help", word);
-    return read_value(operand, word, in->args + operand->offset);
+    void *field = in->args + operand->offset;
+    if (operand->kind == CLI_OPERAND)
+        return read_value(operand, word, field);
+    stk_strings *all = field;
+    all->at = (const char *const *)in->words;
+    return read_value(operand, word, (void *)&in->words[all->count++]);
 }
 
-stk_status cli_parse(const cli_command *command, char *const *words, void *args)
+stk_status cli_parse(const cli_command *command, char **words, void *args)
 {
-    parser in = {.args = args};
+    parser in = {.args = args, .words = words};
     bool options_ended = false;
 
     in.count = cli_list_options(command, in.options);
@@ -179,7 +199,7 @@ stk_status cli_parse(const cli_command *command, char *const *words, void *args)
             STK_TRY(read_option(&in, &words));
     }
     const cli_option *missing = next_operand(&in);
-    if (missing && missing->required)
+    if (missing && missing->required && !is_given(&in, missing))
         return stk_fail(STK_ERROR_ARGUMENT, "%s is missing; see 'stoker %s --help'",
                         missing->placeholder, command->name);
     return STK_OK;

@@ -1,6 +1,7 @@
 #include "pipeline.h"
 
-#include "data/folder.h"
+#include "data/files.h"
+#include "data/reader.h"
 #include "recipes.h"
 #include "terminal/output.h"
 #include "terminal/waiting.h"
@@ -18,9 +19,10 @@ const cli_option cli_pipeline_options[] = {
     OPTION(OPERAND, pipeline, .placeholder = "PIPELINE", .required = true,
            .help = "A file from Pipeline.serialize(), - for standard input, or a recipe: train, "
                    "val, randaugment, autoaugment or trivialaugment."),
-    OPTION(TEXT, data, .placeholder = "FOLDER",
-           .help = "The images, in a folder for each class or all together. A recipe needs it; in "
-                   "a file, it replaces the reader's file_root."),
+    OPTION(TEXT, data, .placeholder = "DATA",
+           .help = "The images, by path or address: in a folder for each class or all together, "
+                   "in a zip archive, a file list or shards. A recipe needs it; in a file, it "
+                   "replaces the reader's file_root or its shards."),
     OPTION(FLAG, gpu, .help = "Take the form of the recipe that runs on the GPU."),
     OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
            .help = "Samples in a batch. A recipe has 64. Like the settings below, it replaces a "
@@ -77,11 +79,11 @@ static stk_status read_all(FILE *file, const char *path, char **text, size_t *by
     return stk_fail(STK_ERROR_DATA, "'%s' is too large to be a pipeline", path);
 }
 
-static stk_status load_file(const char *path, const char *similar_recipe, definition *loaded)
+/* It may be a pipe, which has no size. */
+static stk_status read_local(const char *path, const char *similar_recipe, char **text,
+                             size_t *bytes)
 {
     FILE *file = strcmp(path, "-") != 0 ? fopen(path, "rb") : stdin;
-    char *text = NULL;
-    size_t bytes = 0;
 
     if (!file && errno == ENOENT)
         return stk_fail(similar_recipe ? STK_ERROR_NAME : STK_ERROR_IO,
@@ -89,9 +91,19 @@ static stk_status load_file(const char *path, const char *similar_recipe, defini
                         cli_suggest(similar_recipe, "").text);
     if (!file)
         return cli_fail_file("read", path);
-    stk_status status = read_all(file, path, &text, &bytes);
+    const stk_status status = read_all(file, path, text, bytes);
     if (file != stdin)
         fclose(file);
+    return status;
+}
+
+static stk_status load_file(const char *path, const char *similar_recipe, definition *loaded)
+{
+    char *text = NULL;
+    size_t bytes = 0;
+    stk_status status = cli_is_address(path) ? cli_read_file(path, LARGEST_FILE, &text, &bytes)
+                                             : read_local(path, similar_recipe, &text, &bytes);
+
     if (status == STK_OK)
         status = stk_graph_load(text, bytes, &loaded->graph, &loaded->options);
     free(text);

@@ -71,6 +71,7 @@ static stk_status run(const void *given)
     if (status == STK_OK)
         status = report(&survey, args->json);
     json_decref(survey.findings);
+    cli_free_names(&survey.shards.names);
     return status == STK_OK ? verdict(&survey, args->strict) : status;
 }
 

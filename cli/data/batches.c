@@ -27,10 +27,15 @@ static stk_status consume(cli_job *job, stk_batch **outputs, int64_t total)
     return status;
 }
 
+static int64_t batches_wanted(const cli_job *job)
+{
+    return job->length.batches ? job->length.batches : DEFAULT_BATCHES;
+}
+
 /* Nothing past the last batch is asked for, so that all the work that is timed is counted. */
 static stk_status run_some(cli_job *job, stk_batch **outputs)
 {
-    const int64_t total = job->length.batches ? job->length.batches : DEFAULT_BATCHES;
+    const int64_t total = batches_wanted(job);
     const int depth = stk_pipeline_depth(job->pipeline);
     int64_t asked = 0;
 
@@ -45,26 +50,46 @@ static stk_status run_some(cli_job *job, stk_batch **outputs)
 
 static stk_status run_steps(cli_job *job, stk_loader *loader, stk_batch **outputs)
 {
-    stk_loader_begin(loader);
-    const int64_t total = stk_loader_steps(loader, 0);
+    const int64_t steps = stk_loader_steps(loader, 0);
+    const int64_t total = job->length.epoch ? steps : batches_wanted(job);
+
     while (job->batches < total) {
         stk_step step = {.size = sizeof step};
+        if (job->batches % steps == 0)
+            stk_loader_begin(loader);
         STK_TRY(cli_next_step(loader, outputs, &step));
         STK_TRY(consume(job, outputs, total));
     }
     return STK_OK;
 }
 
-static stk_status run_epoch(cli_job *job, stk_batch **outputs)
+static stk_status run_loader(cli_job *job, bool by_blocks, stk_batch **outputs)
 {
-    const stk_loader_options options = {.size = sizeof options,
-                                        .seed = job->seed < 0 ? 0 : job->seed};
+    const stk_loader_options options = {
+        .size = sizeof options,
+        .shuffle = by_blocks ? STK_SHUFFLE_BLOCKS : STK_SHUFFLE_AS_READER,
+        .seed = job->seed < 0 ? 0 : job->seed,
+        .last_batch = job->length.epoch ? STK_LAST_BATCH_KEEP : STK_LAST_BATCH_PAD};
     stk_loader *loader = NULL;
 
     STK_TRY(stk_loader_create(job->pipeline, &options, &loader));
     const stk_status status = run_steps(job, loader, outputs);
     stk_loader_destroy(loader);
     return status;
+}
+
+/* Whether a reader shuffles data that cannot be read at random, as a training job would not. */
+static bool needs_blocks(stk_pipeline *pipeline)
+{
+    for (int i = 0; i < stk_pipeline_node_count(pipeline); i++) {
+        stk_node_info node = {.size = sizeof node};
+        stk_reader_info reader = {.size = sizeof reader};
+        if (stk_pipeline_node(pipeline, i, &node) == STK_OK && node.op->describe_reader &&
+            stk_pipeline_reader(pipeline, node.name, &reader) == STK_OK && reader.shuffles &&
+            reader.needs_blocks && reader.num_shards == 1)
+            return true;
+    }
+    return false;
 }
 
 stk_status cli_run_batches(cli_job *job)
@@ -77,7 +102,9 @@ stk_status cli_run_batches(cli_job *job)
 
     const double start = cli_seconds();
     cli_progress(job->task, 0);
-    const stk_status status = job->length.epoch ? run_epoch(job, outputs) : run_some(job, outputs);
+    const bool by_blocks = needs_blocks(job->pipeline);
+    const stk_status status = job->length.epoch || by_blocks ? run_loader(job, by_blocks, outputs)
+                                                             : run_some(job, outputs);
     job->seconds = cli_seconds() - start;
     cli_end_progress();
     free(outputs);

@@ -2,22 +2,18 @@
 
 #include "terminal/output.h"
 
-#include <fnmatch.h>
-#include <glob.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-typedef enum { GUESSED = -1, FOLDER, LIST, TAR, TFRECORD } data_format;
+#include <unistd.h>
 
 #define OPTION(kind, ...) CLI_OPTION(kind, cli_data_args, __VA_ARGS__)
 
 const cli_option cli_data_options[] = {
-    OPTION(OPERAND, data, .placeholder = "DATA", .required = true,
-           .help =
-               "A folder of images or of shards, an image, a file list, or tar or TFRecord shards, "
-               "as one path or a quoted pattern: 'train-*.tar' or 'train-{000..146}.tar'."),
-    OPTION(WORD, format, .value = GUESSED, .words = STK_WORDS("folder", "list", "tar", "tfrecord"),
+    OPTION(OPERANDS, data, .placeholder = "DATA", .required = true,
+           .help = "By path or address: a folder of images or of shards, a zip archive, an image, "
+                   "a file list, or tar or TFRecord shards. Those may be several, or a quoted "
+                   "pattern: 'train-*.tar' or 'train-{000..146}.tar'."),
+    OPTION(WORD, format, .value = CLI_UNKNOWN,
+           .words = STK_WORDS("folder", "list", "tar", "tfrecord"),
            .help = "What DATA is, where its name does not tell."),
     OPTION(TEXT, part, .placeholder = "NAME",
            .help = "The image's extension in a tar sample, or its feature in a record. By default, "
@@ -29,25 +25,11 @@ const cli_option cli_data_options[] = {
     {0},
 };
 
-static const struct {
-    const char *pattern;
-    data_format format;
-} names[] = {
-    {"*.tar", TAR},
-    {"*.txt", LIST},
-    {"*.csv", LIST},
-    {"*.lst", LIST},
-    {"*.tfrec", TFRECORD},
-    {"*.tfrecord", TFRECORD},
-    {"*.tfrecords", TFRECORD},
-    {"*-of-*[0-9]", TFRECORD},
-};
-
-static const char image_parts[] = "jpg;jpeg;png;webp;tif;tiff;gif;bmp;pnm;ppm;pgm;pbm";
-
 typedef struct {
     const cli_data_args *args;
     const cli_data_visitor *visitor;
+    const char *name; /* the first */
+    cli_shards *shards;
 } request;
 
 static stk_status connect_nodes(stk_graph *graph, const stk_node_spec *reader,
@@ -80,25 +62,25 @@ static stk_status visit(const request *r, const char *reader, const stk_arg *arg
     return status;
 }
 
-static stk_status visit_shards(const request *r, data_format format, stk_strings paths)
+static stk_status visit_shards(const request *r, cli_format format, stk_strings paths)
 {
     const char *part = r->args->part;
-    const stk_arg where = {format == TAR ? "paths" : "path", STK_ARG_STRINGS, .strings = paths};
+    const stk_arg where = {format == CLI_TAR ? "paths" : "path", STK_ARG_STRINGS, .strings = paths};
 
-    if (format == TAR)
+    if (format == CLI_TAR)
         return visit(r, "readers.webdataset",
                      STK_ARGS(STK_TEXT("name", CLI_READER), where,
-                              STK_TEXT("ext", part ? part : image_parts),
+                              STK_TEXT("ext", part ? part : CLI_IMAGE_PARTS),
                               STK_NUMBERS("case_sensitive_extensions", false)));
     return visit(r, "readers.tfrecord",
                  STK_ARGS(STK_TEXT("name", CLI_READER), where,
-                          STK_TEXT("features", part ? part : "image/encoded"),
+                          STK_TEXT("features", part ? part : CLI_IMAGE_FEATURE),
                           STK_NUMBERS("dtypes", STK_UINT8), STK_NUMBERS("ranks", 0),
                           STK_NUMBERS("default_sizes", -1)));
 }
 
 /* One shard that the reader refuses must not hide what is in the others. */
-static stk_status visit_sound_shards(const request *r, data_format format, stk_strings paths)
+static stk_status visit_sound_shards(const request *r, cli_format format, stk_strings paths)
 {
     const stk_status status = visit_shards(r, format, paths);
 
@@ -111,70 +93,49 @@ static stk_status visit_sound_shards(const request *r, data_format format, stk_s
     return STK_OK;
 }
 
-static stk_status visit_found(const request *r, data_format format, glob_t *found)
+stk_status cli_find_data_shards(const cli_data_args *args, cli_shards *shards)
 {
-    const stk_strings paths = {(const char *const *)found->gl_pathv, (int64_t)found->gl_pathc};
-    const stk_status status = visit_sound_shards(r, format, paths);
-
-    globfree(found);
-    return status;
-}
-
-/* What matches no file goes to the reader as it is, which expands ranges. */
-static stk_status visit_pattern(const request *r, data_format format)
-{
-    glob_t found;
-
-    if (glob(r->args->data, GLOB_NOCHECK | GLOB_NOESCAPE, NULL, &found) != 0)
-        return cli_out_of_memory();
-    return visit_found(r, format, &found);
-}
-
-/* A pattern for the `entries` of a folder, whose own name is matched to the letter. */
-static char *pattern_in(const char *folder, const char *entries)
-{
-    char *pattern = malloc(strlen(folder) * strlen("[*]") + strlen(entries) + sizeof "/");
-    char *end = pattern;
-
-    if (!pattern)
-        return NULL;
-    for (; *folder; folder++)
-        end += sprintf(end, strchr("*?[", *folder) ? "[%c]" : "%c", *folder);
-    sprintf(end, "/%s", entries);
-    return pattern;
-}
-
-/* Gives `otherwise` if the folder has no shards of that format. */
-static stk_status visit_shards_in_folder(const request *r, data_format format, stk_status otherwise)
-{
-    for (size_t i = 0; i < CLI_COUNT(names); i++) {
-        glob_t found;
-        if (names[i].format == LIST || (format != GUESSED && format != names[i].format))
-            continue;
-        char *pattern = pattern_in(r->args->data, names[i].pattern);
-        if (!pattern)
-            return cli_out_of_memory();
-        const bool has_shards = glob(pattern, GLOB_NOESCAPE, NULL, &found) == 0;
-        free(pattern);
-        if (has_shards)
-            return visit_found(r, names[i].format, &found);
+    shards->format = args->format;
+    for (int64_t i = 0; i < args->data.count; i++) {
+        const char *name = args->data.at[i];
+        const cli_format named =
+            args->format == CLI_UNKNOWN && i > 0 ? cli_format_by_name(name) : CLI_UNKNOWN;
+        const int64_t before = shards->names.count;
+        if (named == CLI_UNKNOWN || named == shards->format)
+            STK_TRY(cli_find_shards(name, shards));
+        if (args->data.count > 1 && shards->names.count == before)
+            return stk_fail(
+                STK_ERROR_ARGUMENT,
+                "only shards of one format may be several, so '%s' is one argument too many",
+                args->data.at[i ? i : 1]);
     }
-    return otherwise;
+    return STK_OK;
 }
 
-static stk_status visit_folder(const request *r, data_format format)
+static stk_status visit_all_shards(const request *r)
 {
-    const char *path = r->args->data;
+    STK_TRY(cli_find_data_shards(r->args, r->shards));
+    if (r->shards->names.count == 0)
+        return stk_fail(STK_ERROR_DATA, "'%s' holds no such shards", r->name);
+    return visit_sound_shards(r, r->shards->format, cli_strings(&r->shards->names));
+}
 
-    if (format == TAR || format == TFRECORD || r->args->part)
-        return visit_shards_in_folder(r, format,
-                                      stk_fail(STK_ERROR_DATA, "'%s' holds no such shards", path));
-    const stk_status status = visit(r, "readers.file",
-                                    STK_ARGS(STK_TEXT("name", CLI_READER),
-                                             STK_TEXT("file_root", path), STK_NUMBERS("flat", 1)));
-    if (status == STK_ERROR_DATA && format == GUESSED)
-        return visit_shards_in_folder(r, GUESSED, status);
-    return status;
+/* Looks for shards only if it has no images. */
+static stk_status visit_folder(const request *r)
+{
+    char cause[1024];
+    const stk_status status =
+        visit(r, "readers.file",
+              STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_root", r->name),
+                       STK_NUMBERS("flat", 1)));
+
+    if (status != STK_ERROR_DATA || r->args->format != CLI_UNKNOWN)
+        return status;
+    snprintf(cause, sizeof cause, "%s", stk_last_error());
+    STK_TRY(cli_find_data_shards(r->args, r->shards));
+    if (r->shards->names.count == 0)
+        return stk_fail(status, "%s", cause);
+    return visit_sound_shards(r, r->shards->format, cli_strings(&r->shards->names));
 }
 
 static stk_status visit_list(const request *r)
@@ -184,21 +145,8 @@ static stk_status visit_list(const request *r)
     if (r->args->part)
         return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for a file list");
     return visit(r, "readers.file",
-                 STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_list", r->args->data),
+                 STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_list", r->name),
                           r->args->root ? root : (stk_arg){0}));
-}
-
-static bool is_named_like_an_image(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-
-    for (const char *part = image_parts; dot && *part; part += *part == ';') {
-        const size_t length = strcspn(part, ";");
-        if (strlen(dot + 1) == length && strncasecmp(dot + 1, part, length) == 0)
-            return true;
-        part += length;
-    }
-    return false;
 }
 
 static stk_status visit_image(const request *r)
@@ -206,41 +154,35 @@ static stk_status visit_image(const request *r)
     if (r->args->part)
         return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for an image");
     return visit(r, "readers.file",
-                 STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("files", r->args->data)));
+                 STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("files", r->name)));
 }
 
-static data_format format_by_name(const char *path)
+stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *visitor,
+                          cli_shards *shards)
 {
-    for (size_t i = 0; i < CLI_COUNT(names); i++)
-        if (fnmatch(names[i].pattern, path, FNM_CASEFOLD) == 0)
-            return names[i].format;
-    return GUESSED;
-}
+    const request r = {args, visitor, args->data.at[0], shards};
+    bool is_folder = false;
 
-stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *visitor)
-{
-    const request r = {args, visitor};
-    struct stat info;
-    const bool exists = stat(args->data, &info) == 0;
-    const bool is_folder = exists && S_ISDIR(info.st_mode);
-    const data_format format =
-        args->format == GUESSED && !is_folder ? format_by_name(args->data) : args->format;
+    if (args->format != CLI_LIST)
+        STK_TRY(cli_is_folder(r.name, &is_folder));
+    const cli_format format = args->format != CLI_UNKNOWN ? args->format
+                              : is_folder                 ? CLI_FOLDER
+                                                          : cli_format_by_name(r.name);
+    const bool exists = cli_is_address(r.name) || access(r.name, F_OK) == 0;
 
-    if (format == LIST)
+    if (format == CLI_LIST && args->data.count == 1)
         return visit_list(&r);
     if (args->root)
         return stk_fail(STK_ERROR_ARGUMENT, "--root is for a file list");
-    if (is_folder || format == FOLDER)
-        return visit_folder(&r, format);
-    if (format != GUESSED && exists)
-        return visit_sound_shards(&r, format, (stk_strings){&args->data, 1});
-    if (format != GUESSED)
-        return visit_pattern(&r, format);
-    if (exists && is_named_like_an_image(args->data))
+    if (cli_is_sharded(format) || args->data.count > 1 || (format == CLI_FOLDER && args->part))
+        return visit_all_shards(&r);
+    if (format == CLI_FOLDER)
+        return visit_folder(&r);
+    if (format == CLI_IMAGE && exists)
         return visit_image(&r);
-    if (!strpbrk(args->data, "*?[{") && stat(args->data, &info) != 0)
-        return cli_fail_file("read", args->data);
+    if (!strpbrk(r.name, "*?[{") && !exists)
+        return cli_fail_file("read", r.name);
     return stk_fail(STK_ERROR_ARGUMENT,
                     "the name '%s' does not tell what it is; add --format list, tar or tfrecord",
-                    args->data);
+                    r.name);
 }

@@ -3,9 +3,10 @@
 #define CLI_DATA_DATA_H
 
 #include "command.h"
+#include "data/formats.h"
 
 typedef struct cli_data_args {
-    const char *data;
+    stk_strings data; /* Only shards may be several. */
     int format;
     const char *part, *root;
     int64_t threads;
@@ -27,6 +28,9 @@ typedef struct cli_data_visitor {
     void *context;
 } cli_data_visitor;
 
-stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *visitor);
+/* These two fill `shards`, whose names the caller frees. It stays empty for other data. */
+stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *visitor,
+                          cli_shards *shards);
+stk_status cli_find_data_shards(const cli_data_args *args, cli_shards *shards);
 
 #endif

@@ -129,7 +129,7 @@ static stk_status take_all(void *context, stk_pipeline *pipeline)
 
 stk_status cli_run_survey(cli_survey *survey, const cli_data_args *data)
 {
-    progress p = {.survey = survey, .data = data->data};
+    progress p = {.survey = survey, .data = data->data.at[0]};
     stk_options options = cli_engine_options();
     const cli_data_visitor visitor = {
         .consumer = {.size = sizeof(stk_node_spec), .op = survey->op, .args = survey->args},
@@ -145,7 +145,7 @@ stk_status cli_run_survey(cli_survey *survey, const cli_data_args *data)
     options.cpu_queue_depth = FILES_UNDER_WAY;
     options.warn = hear_warning;
     options.warn_context = &p;
-    return cli_visit_data(data, &visitor);
+    return cli_visit_data(data, &visitor, &survey->shards);
 }
 
 int64_t cli_count_of(const cli_survey *survey, const char *kind)

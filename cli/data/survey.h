@@ -36,6 +36,7 @@ typedef struct cli_survey {
     bool prints;      /* each finding, as it comes */
     json_t *findings; /* an array that gets each, or NULL */
 
+    cli_shards shards; /* if the data is such; the caller frees their names */
     int64_t files, noted_files, faulty_files;
     int64_t counts[CLI_MOST_KINDS];
 } cli_survey;

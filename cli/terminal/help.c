@@ -18,8 +18,9 @@ static void print_usage(const char *name, const cli_option *options, int count)
 {
     printf("usage: stoker %s", name);
     for (const cli_option *option = options; option < options + count; option++)
-        if (option->kind == CLI_OPERAND)
-            printf(option->required ? " %s" : " [%s]", option->placeholder);
+        if (cli_is_operand(option))
+            printf(option->required ? " %s%s" : " [%s%s]", option->placeholder,
+                   option->kind == CLI_OPERANDS ? "..." : "");
     puts(" [options]\n");
 }
 
@@ -41,7 +42,7 @@ static void print_option(const cli_option *option)
     char help[512] = "";
     FILE *text = fmemopen(help, sizeof help - 1, "w");
 
-    if (option->placeholder && option->kind != CLI_OPERAND)
+    if (option->placeholder && !cli_is_operand(option))
         value = option->placeholder;
     if (text) {
         describe(option, text);

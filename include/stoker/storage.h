@@ -120,6 +120,13 @@ STK_API stk_status stk_ask_s3_credential_source(bool after_refusal,
  * starts relative names at the working directory of the build. It lasts until `close` returns. */
 STK_API const stk_storage *stk_node_storage(const stk_workspace *ws);
 
+/* The same, for a program. Of the options, it takes those for retries, the cache, warnings and
+ * progress, and their texts must outlive it. */
+struct stk_options;
+STK_API stk_status stk_storage_create(const struct stk_options *options,
+                                      const stk_storage **storage);
+STK_API void stk_storage_destroy(const stk_storage *storage); /* accepts NULL */
+
 /* An open file, for one thread at a time. */
 typedef struct stk_file {
     const char *path; /* the caller's, which must last until it is closed */
