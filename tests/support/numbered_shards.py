@@ -75,3 +75,19 @@ def samples_of(batches, size=1000):
 
 def numbers_of(batches, size=1000):
     return [number for number, _ in samples_of(batches, size)]
+
+
+def check_traffic(server, pattern, count, world_size, size=1000):
+    """One epoch of all ranks, without a cache. Whatever they ask for counts, at start-up too."""
+    server.log.clear()
+    seen, steps = [], set()
+    for rank in range(world_size):
+        place = {"rank": rank, "world_size": world_size}
+        loader = numbered_loader(server.s3(pattern), options={"cache_bytes": 0}, **place)
+        steps.add(len(loader))
+        seen += numbers_of(loader, size)
+        del loader
+    assert (sorted(seen), len(steps)) == (list(range(count)), 1)
+    stored = sum(path.stat().st_size for path in server.root.glob("*.tar"))
+    assert server.sent <= 1.15 * stored
+    assert len(server.log) < count / 20

@@ -49,6 +49,11 @@ class Request:
         return "list-type" in self.query
 
     @property
+    def is_stat(self):
+        """Whether it only asks for a size and a version."""
+        return self.method == "HEAD" or self.range == (0, 0)
+
+    @property
     def range(self):
         """The first and the last byte that were asked for, either of which may be None; or None."""
         found = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", ""))

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from containers import write_tar
 from PIL import Image
 
 import stoker
@@ -79,8 +80,33 @@ def torchrun(processes, directory, *arguments):
     )
 
 
-def test_two_processes_are_killed_and_one_resumes(folder, tmp_path):
-    (tmp_path / "watched.py").write_text(WATCHED)
+def upload_as_shards(folder, server):
+    """Gives the lines with which the example reads those instead, by blocks."""
+    paths = sorted(folder.glob("*/*"))
+    classes = sorted({path.parent for path in paths})
+    members = [
+        (f"{path.stem}.{extension}", data)
+        for path in paths
+        for extension, data in [
+            ("jpg", path.read_bytes()),
+            ("cls", bytes([classes.index(path.parent)])),
+        ]
+    ]
+    for shard in range(9):
+        write_tar(server.root / f"{shard}.tar", members[10 * shard : 10 * shard + 10])
+    return f"""\
+import functools, stoker
+stoker.fn.readers.file = lambda **_: stoker.fn.readers.webdataset(
+    paths="{server.s3("{0..8}.tar")}", ext=["jpg", "cls"]
+)
+stoker.Loader = functools.partial(stoker.Loader, shuffle="blocks")
+"""
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_two_processes_are_killed_and_one_resumes(is_remote, folder, server, tmp_path):
+    prelude = upload_as_shards(folder, server) if is_remote else ""
+    (tmp_path / "watched.py").write_text(prelude + WATCHED)
     command = ["watched.py", folder, "run.pt", "--epochs=2", "--save-every=2"]
     killed = torchrun(2, tmp_path, *command, "--batch-size=3")
     assert "SIGKILL" in killed.stderr, killed.stderr
@@ -96,6 +122,7 @@ def test_two_processes_are_killed_and_one_resumes(folder, tmp_path):
     seen = sorted((epoch, index) for epoch, indices in kept for index in indices)
     assert seen == [(epoch, index) for epoch in range(2) for index in range(COUNT)]
     assert torch.load(tmp_path / "run.pt")["optimizer"]["state"][0]["step"] == len(kept) - 4
+    assert ("blocks" in torch.load(tmp_path / "run.pt")["loader"]) == bool(server.log) == is_remote
 
 
 def is_square(path):
