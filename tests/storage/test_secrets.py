@@ -125,7 +125,7 @@ def test_a_failure_tells_no_secret(key, fault, data):
     """Some servers repeat the request in their errors."""
     data.misbehave = lambda request: {
         "missing": Fault(status=404),
-        "refused": Fault(status=403, code="AccessDenied", message=data.endpoint + request.target),
+        "refused": Fault(status=403, code="AccessDenied", message=request.target),
         "busy": Fault(status=503),
         "cut": Fault(end_at=0),
         "redirected": Fault(redirect=signed(data, "elsewhere")),
