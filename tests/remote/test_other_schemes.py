@@ -211,6 +211,13 @@ def test_exceptions_are_sorted(monkeypatch, failure, words):
         assert read("failing://file") == [b"content"]
 
 
+def test_a_driver_s_exception_loses_the_secrets(monkeypatch):
+    path = "me:password@host/file?sig=signature"
+    monkeypatch.setattr(FailingFileSystem, "failures", [KeyError(path)] * 100)
+    with pytest.raises(errors.ReadError, match="KeyError: 'host/file'"):
+        read(f"failing://{path}")
+
+
 def test_a_folder_is_no_file(tmp_path):
     with pytest.raises(errors.ReadError, match="not a regular file"):
         read(f"file://{tmp_path}")

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -56,7 +57,15 @@ def answer(request: int, name: bytes, offset: int, count: int) -> Reply:
         cause, status, flags = str(error), error.status, error.flags
     except Exception as error:
         (cause, flags), status = _diagnose(error), _ERROR_IO
+    cause = _without_secrets(cause, os.fsdecode(name))
     return Reply(cause.encode(errors="backslashreplace"), status=status, flags=flags)
+
+
+def _without_secrets(cause: str, address: str) -> str:
+    """A driver may quote the address without its scheme, and then the engine does not know it."""
+    for secret in re.findall(r"(?<=://)[^/:]*:[^/]*@|\?.+", address):
+        cause = cause.replace(secret, "")
+    return cause
 
 
 def _locate(address: str) -> tuple[Any, str]:
