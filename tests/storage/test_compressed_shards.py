@@ -12,8 +12,7 @@ from numbered_shards import numbered_loader, numbers_of, write_shards, write_wid
 from running import make
 from stoker_program import call
 
-import stoker
-from stoker import Loader, fn, tfrecord
+from stoker import Loader, errors, fn, tfrecord
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*gives no samples")
 
@@ -57,7 +56,7 @@ def test_tfrecord_files_of_any_name(tmp_path, compress):
     features = {"n": tfrecord.FixedLenFeature([], tfrecord.int64, -1)}
     for _ in range(2):
         pipe = make(lambda: fn.readers.tfrecord(path=path, features=features)["n"])
-        batches = list(Loader(pipe, shuffle="blocks"))
+        batches = list(Loader(pipe, shuffle="blocks", seed=1))
         assert all((x[0].ravel() == x.indices).all() for x in batches)
         assert sorted(index for x in batches for index in x.indices) == list(range(300))
         call("index", path)
@@ -80,7 +79,7 @@ def test_a_cut_file_keeps_its_first_samples(tmp_path):
     paths = tmp_path / write_compressed(tmp_path)
     cut = tmp_path / "003.tar.gz"
     os.truncate(cut, cut.stat().st_size // 2)
-    with pytest.raises(stoker.DataError, match=r"003\.tar\.gz.*cut short"):
+    with pytest.raises(errors.DataError, match=r"003\.tar\.gz.*cut short"):
         numbered_loader(paths)
     with pytest.warns(UserWarning, match=r"003\.tar\.gz.*only its first 2\d\d samples"):
         found = sorted(numbers_of(numbered_loader(paths, on_error="replace")))

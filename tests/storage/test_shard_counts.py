@@ -17,6 +17,7 @@ from numbered_shards import (
 from stoker_program import call
 
 import stoker
+from stoker import errors
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*gives no samples")
 
@@ -120,7 +121,7 @@ def test_a_kept_scan_warns_again(server):
 @pytest.mark.parametrize("error", [-40, -1, 1, 40])
 def test_a_wrong_count_is_an_error(server, pattern, write_counts, error):
     write_counts(server.root, [COUNTS[0], COUNTS[1] + error, *COUNTS[2:]])
-    with pytest.raises(stoker.DataError, match=rf'001\.tar" does not hold the {170 + error} '):
+    with pytest.raises(errors.DataError, match=rf'001\.tar" does not hold the {170 + error} '):
         list(numbered_loader(server.s3(pattern)))
     for paths, reader in [(server.s3(pattern), {"manifest": ""}), (server.root / pattern, {})]:
         assert sorted(numbers_of(numbered_loader(paths, reader))) == list(range(TOTAL))
@@ -129,7 +130,7 @@ def test_a_wrong_count_is_an_error(server, pattern, write_counts, error):
 def test_a_stale_manifest(server, pattern):
     write_manifest(server.root)
     write_shards(server.root, [COUNTS[0]], size=1700)
-    with pytest.raises(stoker.DataError, match=r"000\.tar"):
+    with pytest.raises(errors.DataError, match=r"000\.tar"):
         list(numbered_loader(server.s3(pattern)))
     local = numbered_loader(server.root / "000.tar", shuffle=False)
     assert numbers_of(local, 1700) == list(range(COUNTS[0]))
@@ -174,7 +175,7 @@ def test_a_state_of_other_shards_is_refused(server, pattern, reader):
     write_stats_files(server.root, COUNTS)
     state = numbered_loader(server.s3(pattern), reader).state_dict()
     write_shards(server.root, COUNTS, size=2000)
-    with pytest.raises(stoker.DataError, match="another data set"):
+    with pytest.raises(errors.DataError, match="another data set"):
         numbered_loader(server.s3(pattern)).load_state_dict(state)
 
 
@@ -186,11 +187,11 @@ def test_a_cut_shard_costs_only_its_rest(server, pattern, write_counts, is_remot
     cut = server.root / "005.tar"
     os.truncate(cut, cut.stat().st_size // 2 + 100)
     paths = server.s3(pattern) if is_remote else server.root / pattern
-    with pytest.raises(stoker.DataError, match=r'005\.tar" is cut short'):
+    with pytest.raises(errors.DataError, match=r'005\.tar" is cut short'):
         list(numbered_loader(paths))
     with pytest.warns(UserWarning, match=r'005\.tar" is cut short') as warned:
         found = sorted(numbers_of(numbered_loader(paths, on_error="replace")))
-    assert len(warned) == 1
+    assert sum("cut short" in str(x.message) for x in warned) == 1
     assert found == list(range(len(found)))
     assert TOTAL - 130 < len(found) < TOTAL - 110
 

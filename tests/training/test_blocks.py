@@ -15,8 +15,7 @@ from numbered_shards import (
 )
 from running import make
 
-import stoker
-from stoker import Loader, fn
+from stoker import Loader, errors, fn
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*gives no samples")
 
@@ -111,7 +110,7 @@ def test_an_impossible_state_is_refused(paths, change, words):
     next(iter(loader))
     state = loader.state_dict()
     state["blocks"] |= change
-    with pytest.raises(stoker.DataError, match=words):
+    with pytest.raises(errors.DataError, match=words):
         loader.load_state_dict(state)
 
 
@@ -140,5 +139,5 @@ def test_a_reader_without_blocks_is_shuffled_fully():
 
 
 def test_a_sampler_cannot_be_shuffled_by_blocks(paths):
-    with pytest.raises(stoker.ArgumentError, match="a sampler sets the order"):
+    with pytest.raises(errors.ArgumentError, match="a sampler sets the order"):
         numbered_loader(paths, sampler=range(3))

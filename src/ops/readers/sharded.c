@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MOST_DAMAGE_WARNINGS = 10 };
+
 typedef struct {
     stk_workspace *ws;
     char task[64];
@@ -26,29 +28,36 @@ static stk_status report(void *context, double done)
     return stk_report_progress(p->ws, p->task, done);
 }
 
-/* Ten thousand shards with one flaw earn one warning. */
-static void pass_on_warnings(stk_workspace *ws, const stk_shard_table *table)
+static bool has_warning(const stk_shard *shard)
 {
-    const stk_shard *first = NULL;
-    size_t count = 0;
+    return shard->warning;
+}
 
-    for (const stk_shard *shard = table->shards; shard < table->shards + table->count; shard++) {
-        if (!shard->warning && shard->count > 0)
-            continue;
-        if (!first)
-            first = shard;
-        count++;
-    }
-    if (!first)
-        return;
+static bool is_just_empty(const stk_shard *shard)
+{
+    return !shard->warning && shard->count == 0;
+}
 
+/* Ten thousand shards with one flaw earn only a few warnings, of which the last has their number.
+ */
+static void warn_of_shards(stk_workspace *ws, const stk_shard_table *table,
+                           bool (*is_flawed)(const stk_shard *), size_t most)
+{
+    size_t count = 0, warned = 0;
     char others[64] = "";
-    if (count > 1)
-        snprintf(others, sizeof others, " (%zu shards have warnings)", count);
-    if (first->warning)
-        stk_warn(ws, "%s%s", first->warning, others);
-    else
-        stk_warn(ws, "\"%s\" gives no samples%s", first->file.path, others);
+
+    for (size_t i = 0; i < table->count; i++)
+        count += is_flawed(&table->shards[i]);
+    for (const stk_shard *shard = table->shards; warned < STK_MIN(count, most); shard++) {
+        if (!is_flawed(shard))
+            continue;
+        if (++warned == most && count > most)
+            snprintf(others, sizeof others, " (%zu shards have warnings)", count);
+        if (shard->warning)
+            stk_warn(ws, "%s%s", shard->warning, others);
+        else
+            stk_warn(ws, "\"%s\" gives no samples%s", shard->file.path, others);
+    }
 }
 
 static stk_status explain_no_samples(const stk_shard_table *table, const char *advice)
@@ -76,7 +85,9 @@ stk_status stk_sharded_open(stk_workspace *ws, stk_sharded_reader *reader,
     if (table->samples == 0)
         return explain_no_samples(table, advice);
     reader->fingerprint = stk_shard_table_fingerprint(table);
-    pass_on_warnings(ws, table);
+    warn_of_shards(ws, table, has_warning,
+                   stk_workspace_options(ws)->keep_damaged_shards ? MOST_DAMAGE_WARNINGS : 1);
+    warn_of_shards(ws, table, is_just_empty, 1);
     stk_expect_data_file(stk_node_storage(ws), table->paths.at[0]);
     stk_expect_data_file(stk_node_storage(ws), table->paths.at[table->count - 1]);
     return STK_OK;

@@ -1,0 +1,190 @@
+#include "testing.h"
+
+#include "base/alloc.h"
+#include "base/arith.h"
+#include "order/blocks.h"
+
+#include <string.h>
+
+enum { MOST_SHARDS = 40, MOST_CUTS = 6, MOST_BATCH = 24 };
+
+typedef struct {
+    int64_t ends[MOST_SHARDS], length;
+    stk_block_shape shape;
+} data_set;
+
+static int64_t shard_end(const void *state, int64_t position)
+{
+    const int64_t *end = ((const data_set *)state)->ends;
+
+    while (*end <= position)
+        end++;
+    return *end;
+}
+
+static int64_t reversed(const void *state, int64_t position)
+{
+    return ((const data_set *)state)->length - 1 - position;
+}
+
+static data_set random_data_set(stk_random *random)
+{
+    const int64_t run = 1 << random_between(random, 0, 4);
+    const int64_t longest = random_between(random, 1, 200);
+    data_set data = {
+        .shape = {run * random_between(random, 0, 3), run, random_between(random, 1, 9)}};
+
+    for (int64_t i = 0, count = random_between(random, 1, MOST_SHARDS); i < count; i++)
+        data.ends[i] = data.length += random_between(random, 1, longest);
+    return data;
+}
+
+static stk_order order_of(const data_set *data, stk_random *random)
+{
+    stk_order order = {&data->length, 1, true, .seed = 7};
+
+    order.world_size = (int)random_between(random, 1, 12);
+    order.batch_size = (int)random_between(random, 1, MOST_BATCH);
+    order.last_batch = (stk_last_batch)random_between(random, 0, 1);
+    assert_ok(stk_blocks_create((stk_block_source){data, data->length, shard_end, reversed},
+                                data->shape, &order.blocks));
+    return order;
+}
+
+static bool is_in(const stk_block_window *window, int64_t position)
+{
+    for (int i = 0; i < window->count; i++)
+        if (position >= window->slices[i].begin && position < window->slices[i].end)
+            return true;
+    return false;
+}
+
+/* Each sample must be in the window that is announced for it. Gives the position afterwards. */
+static stk_position run_rank(const stk_order *order, stk_position at, int64_t steps, uint8_t *seen)
+{
+    const int64_t length = order->lengths[0];
+    stk_position announced = at;
+    stk_block_window window;
+    stk_pick picks[MOST_BATCH];
+
+    while (steps-- > 0) {
+        const int64_t place = at.place;
+        const int count = stk_block_step(order, &at, picks);
+        assert_in_range(count, order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : 1,
+                        order->batch_size);
+        for (int i = 0; i < count && picks[i].valid; i++) {
+            if (place + (int64_t)i * order->world_size == announced.place)
+                assert_true(stk_next_window(order, &announced, &window));
+            assert_true(is_in(&window, length - 1 - picks[i].index));
+            assert_true(!picks[i].near || is_in(&window, length - picks[i].near));
+            assert_int_equal(picks[i].ticket, at.epoch << STK_PLACE_BITS | picks[i].index);
+            seen[picks[i].index]++;
+        }
+    }
+    return at;
+}
+
+TEST(an_epoch_is_exact_through_any_changes_of_the_world)
+{
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        stk_random random = test_random(seed);
+        const data_set data = random_data_set(&random);
+        uint8_t *seen = stk_calloc((size_t)data.length, 1);
+        stk_cut cuts[MOST_CUTS + 1] = {{0, 1}}, only;
+        stk_position at = {3, 0}, next = at;
+        int count = 1;
+        for (int part = 1; at.place < data.length; part++, at = next) {
+            stk_order order = order_of(&data, &random);
+            assert_ok(stk_blocks_resume(order.blocks, cuts, count, at, order.world_size));
+            const int64_t left = stk_count_steps(&order, data.length - at.place);
+            const int64_t steps = part == MOST_CUTS ? left : random_between(&random, 0, left);
+            for (order.rank = 0; order.rank < order.world_size; order.rank++)
+                next = run_rank(&order, at, steps, seen);
+            const stk_cut *saved = stk_cuts_of(&order, at.epoch, &only, &count);
+            memcpy(cuts, saved, (size_t)count * sizeof *cuts);
+            stk_blocks_destroy(order.blocks);
+        }
+        for (int64_t i = 0; i < data.length; i++)
+            assert_int_equal(seen[i], 1);
+        stk_free(seen);
+    }
+}
+
+TEST(a_place_between_two_steps_is_refused)
+{
+    stk_random random = test_random(1);
+    const data_set data = random_data_set(&random);
+    const stk_order order = order_of(&data, &random);
+
+    assert_fails(stk_blocks_resume(order.blocks, &(stk_cut){0, 4}, 1, (stk_position){0, 6}, 2),
+                 STK_ERROR_DATA, "cannot be at that place");
+    stk_blocks_destroy(order.blocks);
+}
+
+/* A billion samples. */
+
+enum { SHARDS = 100000, PER_SHARD = 10000, RANKS = 1024, BATCH = 256 };
+
+static int64_t even_shard_end(const void *state, int64_t position)
+{
+    (void)state;
+    return (position / PER_SHARD + 1) * PER_SHARD;
+}
+
+typedef struct {
+    int32_t covered; /* samples from its start */
+    int rank;        /* that came last */
+} shard_use;
+
+/* A rank reads each shard from its start, and on from there. Gives the samples that it fetches. */
+static int64_t follow_rank(const stk_order *order, shard_use *uses, int64_t *own)
+{
+    stk_position at = {0};
+    stk_block_window window;
+    int64_t fetched = 0;
+
+    while (stk_next_window(order, &at, &window))
+        for (const stk_slice *slice = window.slices; slice < window.slices + window.count;
+             slice++) {
+            shard_use *use = &uses[slice->begin / PER_SHARD];
+            const int32_t begin = (int32_t)(slice->begin % PER_SHARD);
+            const int32_t end = begin + (int32_t)(slice->end - slice->begin);
+            assert_int_equal(begin, use->covered);
+            fetched += end - (use->rank == order->rank ? use->covered : 0);
+            *use = (shard_use){end, order->rank};
+        }
+    *own = at.place / RANKS;
+    return fetched;
+}
+
+TEST(a_thousand_ranks_fetch_a_billion_samples_about_once)
+{
+    const int64_t length = (int64_t)SHARDS * PER_SHARD;
+    const stk_reader_info reader = {.epoch_size = length, .sample_bytes = 25000, .run_length = 128};
+    stk_order order = {&length, 1, true, .world_size = RANKS, .batch_size = BATCH};
+    shard_use *uses = stk_calloc(SHARDS, sizeof *uses);
+    int64_t fetched = 0, own = 0;
+
+    assert_ok(stk_blocks_create((stk_block_source){NULL, length, even_shard_end, NULL},
+                                stk_choose_block_shape(&reader, SHARDS), &order.blocks));
+    for (; order.rank < RANKS; order.rank++) {
+        fetched += follow_rank(&order, uses, &own);
+        assert_in_range(own, length / RANKS, length / RANKS + 1);
+    }
+    for (int i = 0; i < SHARDS; i++)
+        assert_int_equal(uses[i].covered, PER_SHARD);
+    print_message("fetched %.4f times the data\n", (double)fetched / (double)length);
+    assert_in_range(fetched, length, length + length / 100);
+    stk_blocks_destroy(order.blocks);
+    stk_free(uses);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_epoch_is_exact_through_any_changes_of_the_world),
+        cmocka_unit_test(a_place_between_two_steps_is_refused),
+        cmocka_unit_test(a_thousand_ranks_fetch_a_billion_samples_about_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
