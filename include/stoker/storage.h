@@ -29,8 +29,8 @@ typedef struct stk_file_info {
     uint64_t volume, id;
 } stk_file_info;
 
-/* Gets the names in a folder one by one, in any order, without "." and "..". If it fails, so does
- * the listing. */
+/* Gets the names in a folder one by one, in any order, without links to itself and its parent. If
+ * it fails, so does the listing. */
 typedef stk_status stk_entry_visitor(void *context, const char *name, stk_file_kind kind);
 
 typedef enum stk_request_kind {

@@ -81,8 +81,7 @@ static stk_status visit_name(stk_request *request, char *name)
 
     if (is_folder)
         name[strlen(name) - 1] = '\0';
-    if ((!*name && !is_folder) || !strcmp(name, ".") || !strcmp(name, "..") ||
-        ends_with(name, "_$folder$"))
+    if ((!*name && !is_folder) || ends_with(name, "_$folder$"))
         return STK_OK;
     if (strchr(name, '/'))
         return fail_request(request, 0, "the server ignores the listing's delimiter");

@@ -50,7 +50,7 @@ static stk_status note_shard(indexing *all, const stk_shard *shard, const stk_me
                                : STK_OK;
 }
 
-static stk_status index_shard(stk_shard_table *table, stk_shard *shard, stk_scan_control *control,
+static stk_status index_shard(stk_shard_table *table, stk_shard *shard, stk_task_control *control,
                               void *context)
 {
     indexing *all = context;

@@ -84,6 +84,7 @@ stk_status stk_executor_create(stk_plan *plan, bool will_run, stk_executor **mad
     STK_TRY(STK_NEW(executor, 1));
     executor->plan = plan;
     executor->backoff = &plan->storage.backoff;
+    executor->remote = &plan->storage.remote;
     executor->next.seed = executor->consumed.seed = plan->options.seed;
     init_locks(executor);
     const stk_status status = build(executor, plan, will_run);

@@ -146,7 +146,8 @@ typedef enum stk_run_state {
 
 struct stk_executor {
     const stk_plan *plan;
-    stk_backoff *backoff; /* the plan's */
+    stk_backoff *backoff; /* the plan's, as is the next */
+    stk_remote *remote;
     stk_io_stage *io;
     stk_unit_state *unit_states;
     stk_pool *pool; /* for whole batches */

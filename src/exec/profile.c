@@ -23,6 +23,7 @@ stk_status stk_executor_profile(stk_executor *executor, stk_profile **made)
         return STK_ERROR_MEMORY;
     }
     profile->executor = executor;
+    profile->traffic_before = stk_remote_traffic(executor->remote);
     profile->generation = stk_fork_generation();
     pthread_mutex_lock(&executor->lock);
     profile->start = stk_now_ns();
@@ -45,6 +46,7 @@ void stk_profile_stop(stk_profile *profile)
             *link = profile->next;
             executor->profile_count--;
             profile->total.at = stk_now_ns();
+            profile->traffic_after = stk_remote_traffic(executor->remote);
             profile->stopped = true;
             break;
         }

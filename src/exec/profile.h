@@ -47,6 +47,7 @@ struct stk_profile {
     int64_t start, batches;
     bool stopped;
     stk_consumption total, at_first_batch, at_last_batch;
+    stk_traffic traffic_before, traffic_after;
     stk_node_time *nodes;
     stk_timed_span *spans; /* a ring */
     int64_t span_count;

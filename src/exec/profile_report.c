@@ -12,7 +12,10 @@ enum { PROFILE_VERSION = 1 };
 /* A consumer that is held up for less than this share of its time is itself the limit. */
 #define NEGLIGIBLE 0.1
 
-typedef enum { UNKNOWN, CONSUMER, READING, OPERATOR } limit;
+/* Workers that wait this much for remote data are idle, whichever node is the heaviest. */
+#define MUCH_WAITING 0.25
+
+typedef enum { UNKNOWN, CONSUMER, READING, NETWORK, CACHE, OPERATOR } limit;
 
 typedef struct {
     const stk_plan_node *node;
@@ -24,6 +27,7 @@ typedef struct {
     row *rows; /* the heaviest first */
     int row_count;
     double waiting, feeding; /* shares of the consumer's time */
+    stk_traffic traffic;
     limit limit;
     const stk_plan_node *bottleneck;
 } summary;
@@ -56,6 +60,34 @@ static bool reads(const stk_plan_node *node)
            (stk_node_has(node, STK_OP_IMPURE) && !stk_node_has(node, STK_OP_SIDE_EFFECTS));
 }
 
+static bool has_traffic(const summary *s)
+{
+    return s->traffic.requests > 0 || s->traffic.cached_bytes > 0;
+}
+
+static stk_traffic traffic_of(const stk_profile *profile)
+{
+    const stk_traffic *from = &profile->traffic_before, *to = &profile->traffic_after;
+
+    return (stk_traffic){
+        to->requests - from->requests,           to->retries - from->retries,
+        to->fetched_bytes - from->fetched_bytes, to->cached_bytes - from->cached_bytes,
+        to->network_ns - from->network_ns,       to->cache_ns - from->cache_ns};
+}
+
+/* The heaviest node that reads storage, if much of the time goes there; or NULL. */
+static const stk_plan_node *find_slow_reader(const summary *s)
+{
+    double total = 0;
+
+    for (const row *r = s->rows; r < s->rows + s->row_count; r++)
+        total += r->load;
+    for (const row *r = s->rows; r < s->rows + s->row_count; r++)
+        if (stk_node_has(r->node, STK_OP_WAITS) && r->load >= MUCH_WAITING * total)
+            return r->node;
+    return NULL;
+}
+
 /* Filling the queue, and whatever follows the last batch, say nothing about a steady run. */
 static void find_limit(const stk_profile *profile, summary *s)
 {
@@ -73,6 +105,8 @@ static void find_limit(const stk_profile *profile, summary *s)
         s->limit = s->feeding > 1 - s->feeding - s->waiting ? READING : CONSUMER;
     } else if (s->feeding * ns / (double)STK_MAX(profile->batches - 1, 1) > s->rows[0].load) {
         s->limit = READING;
+    } else if (has_traffic(s) && (s->bottleneck = find_slow_reader(s))) {
+        s->limit = s->traffic.network_ns >= s->traffic.cache_ns ? NETWORK : CACHE;
     } else {
         s->bottleneck = s->rows[0].node;
         s->limit = reads(s->bottleneck) ? READING : OPERATOR;
@@ -88,6 +122,7 @@ static stk_status summarize(const stk_profile *profile, summary *s)
         if (plan->nodes[id].live && plan->nodes[id].unit != STK_NONE)
             s->rows[s->row_count++] = row_of(profile, id);
     qsort(s->rows, (size_t)s->row_count, sizeof *s->rows, heaviest_first);
+    s->traffic = traffic_of(profile);
     find_limit(profile, s);
     return STK_OK;
 }
@@ -103,13 +138,23 @@ static void write_verdict(FILE *out, const summary *s)
     else if (s->limit == OPERATOR)
         fprintf(out, "Limited by the operator '%s'.", s->bottleneck->instance.name);
     else if (s->bottleneck)
-        fprintf(out, "Limited by reading, in '%s'.", s->bottleneck->instance.name);
+        fprintf(out, "Limited by %s, in '%s'.",
+                s->limit == NETWORK ? "the network"
+                : s->limit == CACHE ? "the disk cache"
+                                    : "reading",
+                s->bottleneck->instance.name);
     else
         fputs("Limited by reading, in the external sources.", out);
     fprintf(out, " The consumer waited for %.0f%% of its time", 100 * s->waiting);
     if (s->feeding >= 0.01)
         fprintf(out, ", and got inputs for %.0f%%", 100 * s->feeding);
     fputc('.', out);
+    if (has_traffic(s))
+        fprintf(out,
+                " Remote data: %" PRId64 " requests, of which %" PRId64
+                " were retries; %.1f MB from the network, and %.1f MB from the disk cache.",
+                s->traffic.requests, s->traffic.retries, 1e-6 * (double)s->traffic.fetched_bytes,
+                1e-6 * (double)s->traffic.cached_bytes);
 }
 
 stk_status stk_write_report(FILE *out, const void *context)
@@ -157,8 +202,11 @@ static json_t *rows_json(const summary *s)
 
 static json_t *profile_json(const stk_profile *profile, const summary *s)
 {
-    static const char *const limits[] = {
-        [CONSUMER] = "consumer", [READING] = "reading", [OPERATOR] = "operator"};
+    static const char *const limits[] = {[CONSUMER] = "consumer",
+                                         [READING] = "reading",
+                                         [NETWORK] = "network",
+                                         [CACHE] = "cache",
+                                         [OPERATOR] = "operator"};
     const stk_consumption *total = &profile->total;
     json_t *json = json_pack("{ss si sb si sI}", "format", "stoker-profile", "version",
                              PROFILE_VERSION, "simulated", stk_is_simulated(profile), "workers",
@@ -173,6 +221,12 @@ static json_t *profile_json(const stk_profile *profile, const summary *s)
     json =
         stk_json_with(json, "limiting_node",
                       s->bottleneck ? stk_json_label(s->bottleneck->instance.name) : json_null());
+    if (has_traffic(s))
+        json = stk_json_with(json, "remote",
+                             json_pack("{sIsIsIsI}", "requests", (json_int_t)s->traffic.requests,
+                                       "retries", (json_int_t)s->traffic.retries, "fetched_bytes",
+                                       (json_int_t)s->traffic.fetched_bytes, "cached_bytes",
+                                       (json_int_t)s->traffic.cached_bytes));
     return stk_json_with(json, "nodes", rows_json(s));
 }
 

@@ -156,8 +156,10 @@ static stk_status visit_in_class(cursor *c, const char *name, stk_file_kind kind
                                  const ancestor *parent)
 {
     walk *w = c->walk;
+    /* Only an object store lists these, and there they are names like any other. */
+    const bool is_dots = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 
-    if (kind == STK_FILE_FOLDER && stk_filter_takes_folder(&any_folder, name))
+    if (kind == STK_FILE_FOLDER && (is_dots || stk_filter_takes_folder(&any_folder, name)))
         return enter_folder(c, parent);
     if (kind != STK_FILE_REGULAR && kind != STK_FILE_BROKEN_LINK)
         return STK_OK;
@@ -184,17 +186,19 @@ static stk_status visit_in_root(cursor *c, const char *name, stk_file_kind kind,
     return STK_OK;
 }
 
-static stk_status list_in_level(void *context, size_t number)
+static stk_status list_in_level(void *context, size_t number, stk_task_control *control)
 {
     walk *w = context;
     cursor c = {.walk = w, .label = w->level.entries[number].label};
 
+    (void)control;
     stk_path_table_get(&w->level, number, &c.path);
     return list_folder(&c, visit_in_class, NULL);
 }
 
-static stk_status check_cancelled(void *context)
+static stk_status check_cancelled(void *context, double done)
 {
+    (void)done;
     return stk_check_cancelled(((const walk *)context)->storage);
 }
 
@@ -209,7 +213,8 @@ static stk_status list_levels(walk *w)
         stk_path_table_free(&w->level);
         w->level = w->next_level;
         STK_TRY(start_table(&w->next_level, w->level.text));
-        STK_TRY(stk_run_tasks(&(stk_tasks){w->level.count, w, list_in_level, check_cancelled}));
+        STK_TRY(stk_run_tasks(
+            &(stk_tasks){w->level.count, STK_MAX_TASK_THREADS, w, list_in_level, check_cancelled}));
     }
     return STK_OK;
 }

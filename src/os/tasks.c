@@ -7,71 +7,119 @@
 
 #include <errno.h>
 
-enum { MAX_THREADS = 32, POLL_NS = 100000000 };
+enum { POLL_NS = 100000000 };
 
 typedef struct {
+    struct pool *pool;
+    pthread_t thread;
+    size_t number; /* of its last task; under the lock */
+    stk_task_control control;
+} task_thread;
+
+typedef struct pool {
     const stk_tasks *tasks;
+    task_thread threads[STK_MAX_TASK_THREADS];
+
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t ended;
-    size_t next, running;
+    int running;
+    size_t next, end; /* A failure brings the end forward to its task. */
+    size_t finished;
     const stk_error *error;
 } pool;
 
-/* Takes the lock again after a call. */
-static void lock_with_result(pool *p, stk_status status)
+/* All but work() and the last are under the lock. */
+
+/* Keeps this thread's error, and gives up that task and all after it. */
+static void fail_from(pool *p, size_t number, stk_status status)
 {
-    pthread_mutex_lock(&p->lock);
-    if (status != STK_OK && !p->error)
-        p->error = stk_error_save(status);
+    p->end = number;
+    stk_error_free(p->error);
+    p->error = stk_error_save(status);
+    for (task_thread *other = p->threads; other < p->threads + STK_MAX_TASK_THREADS; other++)
+        if (other->number >= number)
+            other->control.is_cancelled = true;
 }
 
 static void *work(void *context)
 {
-    pool *p = context;
+    task_thread *self = context;
+    pool *p = self->pool;
 
     pthread_mutex_lock(&p->lock);
-    while (p->next < p->tasks->count && !p->error) {
-        const size_t number = p->next++;
+    while (p->next < p->end) {
+        const size_t number = self->number = p->next++;
         pthread_mutex_unlock(&p->lock);
-        lock_with_result(p, p->tasks->run(p->tasks->context, number));
+        const stk_status status = p->tasks->run(p->tasks->context, number, &self->control);
+        pthread_mutex_lock(&p->lock);
+        self->control.permille = 0;
+        p->finished++;
+        if (status != STK_OK && number < p->end)
+            fail_from(p, number, status);
     }
-    if (--p->running == 0)
-        pthread_cond_signal(&p->ended);
+    p->running--;
+    pthread_cond_signal(&p->ended);
     pthread_mutex_unlock(&p->lock);
     return NULL;
 }
 
 /* Makes do with fewer threads than it wants, but not with none. */
-static void supervise(pool *p)
+static void start_threads(pool *p)
 {
-    pthread_t threads[MAX_THREADS];
-    size_t started = 0;
+    const size_t wanted = STK_MIN(p->tasks->count, (size_t)p->tasks->threads);
 
-    pthread_mutex_lock(&p->lock);
-    while (started < STK_MIN(p->tasks->count, MAX_THREADS) &&
-           (errno = stk_thread_start(&threads[started], work, p)) == 0)
-        p->running = ++started;
-    if (started == 0 && p->tasks->count > 0)
-        p->error = stk_error_save(stk_fail_errno("cannot start a thread"));
-    while (p->running > 0) {
-        stk_cond_wait_until(&p->ended, &p->lock, stk_now_ns() + POLL_NS);
-        pthread_mutex_unlock(&p->lock);
-        lock_with_result(p, p->tasks->poll(p->tasks->context));
+    for (task_thread *one = p->threads; one < p->threads + wanted; one++, p->running++) {
+        one->pool = p;
+        errno = stk_thread_start(&one->thread, work, one);
+        if (errno != 0) {
+            if (p->running == 0)
+                fail_from(p, 0, stk_fail_errno("cannot start a thread"));
+            return;
+        }
     }
+}
+
+/* Whether threads are still at work after a little while. */
+static bool is_still_running(pool *p)
+{
+    const int64_t until = stk_now_ns() + POLL_NS;
+
+    while (p->running > 0 && stk_cond_wait_until(&p->ended, &p->lock, until))
+        continue;
+    return p->running > 0;
+}
+
+static stk_status poll_tasks(pool *p)
+{
+    double done = (double)p->finished;
+
+    for (int i = 0; i < STK_MAX_TASK_THREADS; i++)
+        done += p->threads[i].control.permille / 1000.0;
     pthread_mutex_unlock(&p->lock);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
+    const stk_status status = p->tasks->poll(p->tasks->context, done / (double)p->tasks->count);
+    pthread_mutex_lock(&p->lock);
+    return status;
 }
 
 stk_status stk_run_tasks(const stk_tasks *tasks)
 {
-    pool p = {.tasks = tasks, .lock = PTHREAD_MUTEX_INITIALIZER};
+    pool p = {.tasks = tasks, .lock = PTHREAD_MUTEX_INITIALIZER, .end = tasks->count};
+    stk_status status = STK_OK;
 
     stk_cond_init(&p.ended);
-    supervise(&p);
+    pthread_mutex_lock(&p.lock);
+    start_threads(&p);
+    const int started = p.running;
+    while (status == STK_OK && is_still_running(&p))
+        status = poll_tasks(&p);
+    if (status != STK_OK)
+        fail_from(&p, 0, status);
+    pthread_mutex_unlock(&p.lock);
+    for (int i = 0; i < started; i++)
+        pthread_join(p.threads[i].thread, NULL);
     pthread_cond_destroy(&p.ended);
     pthread_mutex_destroy(&p.lock);
-    const stk_status status = p.error ? stk_error_raise(p.error) : STK_OK;
+    status = p.error ? stk_error_raise(p.error) : STK_OK;
     stk_error_free(p.error);
     return status;
 }

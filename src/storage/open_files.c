@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef struct stk_kept_file {
+typedef struct {
     uint64_t hash; /* of the path */
     bool is_spare; /* another handle of the file is kept too */
     stk_file file;
@@ -17,12 +17,13 @@ typedef struct stk_kept_file {
 
 int stk_open_file_budget(void)
 {
-    return (int)STK_CLAMP(stk_max_open_files() / 16, 1, STK_MAX_KEPT_FILES);
+    return (int)STK_CLAMP(stk_max_open_files() / 16, 1, STK_MAX_IDLE);
 }
 
 void stk_open_files_init(stk_open_files *files, const stk_storage *storage)
 {
-    *files = (stk_open_files){storage, stk_open_file_budget(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *files = (stk_open_files){storage, PTHREAD_MUTEX_INITIALIZER,
+                              .idle.capacity = stk_open_file_budget()};
 }
 
 static void close_file(kept_file *kept)
@@ -34,19 +35,9 @@ static void close_file(kept_file *kept)
 
 void stk_open_files_destroy(stk_open_files *files)
 {
-    while (files->count > 0)
-        close_file(files->idle[--files->count]);
+    while (files->idle.count > 0)
+        close_file(files->idle.at[--files->idle.count]);
     pthread_mutex_destroy(&files->lock);
-}
-
-/* Under the lock. */
-static kept_file *remove_at(stk_open_files *files, int at)
-{
-    kept_file *kept = files->idle[at];
-
-    files->count--;
-    memmove(files->idle + at, files->idle + at + 1, (size_t)(files->count - at) * sizeof(void *));
-    return kept;
 }
 
 static bool is_of(const kept_file *kept, const char *path, uint64_t hash)
@@ -61,9 +52,9 @@ static kept_file *begin_read(stk_open_files *files, const char *path, uint64_t h
 
     pthread_mutex_lock(&files->lock);
     files->readers++;
-    for (int at = files->count - 1; at >= 0 && !kept; at--)
-        if (is_of(files->idle[at], path, hash))
-            kept = remove_at(files, at);
+    for (int at = files->idle.count - 1; at >= 0 && !kept; at--)
+        if (is_of(files->idle.at[at], path, hash))
+            kept = stk_idle_take(&files->idle, at);
     pthread_mutex_unlock(&files->lock);
     return kept;
 }
@@ -71,14 +62,14 @@ static kept_file *begin_read(stk_open_files *files, const char *path, uint64_t h
 /* Spare handles serve threads that read one file at once, so the last reader closes them. */
 static void end_read(stk_open_files *files)
 {
-    kept_file *spares[STK_MAX_KEPT_FILES];
+    kept_file *spares[STK_MAX_IDLE];
     int count = 0;
 
     pthread_mutex_lock(&files->lock);
     if (--files->readers == 0)
-        for (int at = files->count - 1; at >= 0; at--)
-            if (files->idle[at]->is_spare)
-                spares[count++] = remove_at(files, at);
+        for (int at = files->idle.count - 1; at >= 0; at--)
+            if (((kept_file *)files->idle.at[at])->is_spare)
+                spares[count++] = stk_idle_take(&files->idle, at);
     pthread_mutex_unlock(&files->lock);
     while (count > 0)
         close_file(spares[--count]);
@@ -87,12 +78,13 @@ static void end_read(stk_open_files *files)
 static void put_back(stk_open_files *files, kept_file *kept)
 {
     pthread_mutex_lock(&files->lock);
-    kept_file *evicted = files->count == files->capacity ? remove_at(files, 0) : NULL;
     kept->is_spare = false;
-    for (int at = 0; at < files->count && !kept->is_spare; at++)
-        kept->is_spare =
-            is_of(files->idle[at], kept->path, kept->hash) && !files->idle[at]->is_spare;
-    files->idle[files->count++] = kept;
+    /* If the list is full, its first is about to go. */
+    for (int at = files->idle.count == files->idle.capacity; at < files->idle.count; at++) {
+        const kept_file *other = files->idle.at[at];
+        kept->is_spare |= is_of(other, kept->path, kept->hash) && !other->is_spare;
+    }
+    kept_file *evicted = stk_idle_put(&files->idle, kept);
     pthread_mutex_unlock(&files->lock);
     close_file(evicted);
 }

@@ -3,17 +3,15 @@
 #ifndef STK_STORAGE_OPEN_FILES_H
 #define STK_STORAGE_OPEN_FILES_H
 
+#include "storage/idle_list.h"
+
 #include <pthread.h>
 #include <stoker/storage.h>
 
-enum { STK_MAX_KEPT_FILES = 256 };
-
 typedef struct stk_open_files {
     const stk_storage *storage;
-    int capacity;
-    pthread_mutex_t lock;                           /* guards the rest */
-    struct stk_kept_file *idle[STK_MAX_KEPT_FILES]; /* the one used longest ago is first */
-    int count;
+    pthread_mutex_t lock; /* guards the rest */
+    stk_idle_list idle;
     int readers; /* threads in stk_open_files_read() */
 } stk_open_files;
 

@@ -7,9 +7,9 @@
 #include "storage/retry.h"
 #include "storage/unpacker.h"
 
-#include <string.h>
+enum { MAX_UNPACKERS = 80 }; /* two windows of the block order, and some to spare */
 
-typedef struct stk_cursor {
+typedef struct {
     const char *path;
     int64_t position;
     stk_unpacker *unpacker; /* NULL at the end, or at damage */
@@ -18,8 +18,8 @@ typedef struct stk_cursor {
 
 void stk_unpacked_files_init(stk_unpacked_files *files, const stk_storage *storage)
 {
-    *files = (stk_unpacked_files){storage, STK_MIN(stk_open_file_budget(), STK_MAX_UNPACKERS),
-                                  .lock = PTHREAD_MUTEX_INITIALIZER};
+    *files = (stk_unpacked_files){storage, PTHREAD_MUTEX_INITIALIZER,
+                                  .idle.capacity = STK_MIN(stk_open_file_budget(), MAX_UNPACKERS)};
 }
 
 static void close_cursor(cursor *c)
@@ -33,34 +33,26 @@ static void close_cursor(cursor *c)
 
 void stk_unpacked_files_destroy(stk_unpacked_files *files)
 {
-    while (files->count > 0)
-        close_cursor(files->idle[--files->count]);
+    while (files->idle.count > 0)
+        close_cursor(files->idle.at[--files->idle.count]);
     pthread_mutex_destroy(&files->lock);
-}
-
-/* Under the lock. */
-static cursor *remove_at(stk_unpacked_files *files, int at)
-{
-    cursor *c = files->idle[at];
-
-    for (files->count--; at < files->count; at++)
-        files->idle[at] = files->idle[at + 1];
-    return c;
 }
 
 /* The one that has come furthest without passing `offset`, or NULL. */
 static cursor *take_nearest(stk_unpacked_files *files, const char *path, int64_t offset)
 {
+    int64_t furthest = -1;
     int best = -1;
 
     pthread_mutex_lock(&files->lock);
-    for (int at = 0; at < files->count; at++) {
-        const cursor *c = files->idle[at];
-        if (c->path == path && c->position <= offset &&
-            (best < 0 || c->position > files->idle[best]->position))
+    for (int at = 0; at < files->idle.count; at++) {
+        const cursor *c = files->idle.at[at];
+        if (c->path == path && c->position <= offset && c->position > furthest) {
+            furthest = c->position;
             best = at;
+        }
     }
-    cursor *c = best < 0 ? NULL : remove_at(files, best);
+    cursor *c = best < 0 ? NULL : stk_idle_take(&files->idle, best);
     pthread_mutex_unlock(&files->lock);
     return c;
 }
@@ -68,8 +60,7 @@ static cursor *take_nearest(stk_unpacked_files *files, const char *path, int64_t
 static void put_back(stk_unpacked_files *files, cursor *c)
 {
     pthread_mutex_lock(&files->lock);
-    cursor *evicted = files->count == files->capacity ? remove_at(files, 0) : NULL;
-    files->idle[files->count++] = c;
+    cursor *evicted = stk_idle_put(&files->idle, c);
     pthread_mutex_unlock(&files->lock);
     close_cursor(evicted);
 }

@@ -3,17 +3,15 @@
 #ifndef STK_STORAGE_UNPACKED_FILES_H
 #define STK_STORAGE_UNPACKED_FILES_H
 
+#include "storage/idle_list.h"
+
 #include <pthread.h>
 #include <stoker/storage.h>
 
-enum { STK_MAX_UNPACKERS = 80 }; /* two windows of the block order, and some to spare */
-
 typedef struct stk_unpacked_files {
     const stk_storage *storage;
-    int capacity;
-    pthread_mutex_t lock;                       /* guards the rest */
-    struct stk_cursor *idle[STK_MAX_UNPACKERS]; /* the one used longest ago is first */
-    int count;
+    pthread_mutex_t lock; /* guards the list */
+    stk_idle_list idle;
 } stk_unpacked_files;
 
 void stk_unpacked_files_init(stk_unpacked_files *files, const stk_storage *storage);

@@ -46,7 +46,7 @@ def test_a_listing_has_all_pages(server):
     markers = ["", "empty/", "cat_$folder$", "/x", "../x"]
     keys = [*names, *markers, "cat/1", "cat/deep/2"]
     server.objects = {f"my set+/{key}": b"" for key in keys} | {"my set+2/other": b""}
-    expected = dict.fromkeys(names, REGULAR) | {"": FOLDER, "cat": FOLDER, "empty": FOLDER}
+    expected = dict.fromkeys(names, REGULAR) | dict.fromkeys(["", "..", "cat", "empty"], FOLDER)
     assert listing(server.s3("my set+")) == expected
     assert len(server.log) == 3
     assert listing(server.s3("my set+/")) == expected

@@ -85,10 +85,10 @@ def test_ctrl_c_is_heard_while_folders_are_listed(server, tmp_path):
 
 
 def test_keys_are_not_tidied(server):
-    keys = ["/0.jpg", "a/1.jpg", "a//2.jpg", "a:/b..c/3.jpg", "a://4.jpg"]
-    server.objects = {f"set/{key}": key.encode() for key in [*keys, "a/../5.jpg"]}
+    keys = ["/0.jpg", "a/../5.jpg", "a/1.jpg", "a//2.jpg", "a:/b..c/3.jpg", "a://4.jpg"]
+    server.objects = {f"set/{key}": key.encode() for key in keys}
     listed = read_epoch(file_root=server.s3("set"))
-    assert sorted(listed) == sorted(zip(keys, [0, 1, 1, 2, 2], strict=True))
+    assert sorted(listed) == sorted(zip(keys, [0, 1, 1, 1, 2, 2], strict=True))
     for root in (server.s3("set"), server.http("set")):
         got = read_epoch(file_root=root, files=["a/../5.jpg", "a//2.jpg"])
         assert got == [("a/../5.jpg", 0), ("a//2.jpg", 1)]

@@ -133,7 +133,7 @@ def test_setting_the_epoch_forgets_the_earlier_worlds(paths):
 def test_a_reader_without_blocks_is_shuffled_fully():
     def order(shuffle):
         pipe = make(lambda: fn.readers.indexed(np.arange(50)))
-        return [x.indices.tolist() for x in Loader(pipe, shuffle=shuffle)]
+        return [x.indices.tolist() for x in Loader(pipe, shuffle, seed=1)]
 
     assert order("blocks") == order(True) != order(False)
 

@@ -24,7 +24,7 @@ static bool is_all_counted(const stk_shard_table *table)
 }
 
 /* Forgets a count that is of another file. If there is no file, the scan will say so. */
-static stk_status check_count(stk_shard_table *table, stk_shard *shard, stk_scan_control *control,
+static stk_status check_count(stk_shard_table *table, stk_shard *shard, stk_task_control *control,
                               void *context)
 {
     stk_file_info info;
@@ -50,7 +50,7 @@ static stk_status check_counts(stk_shard_table *table, stk_scan_listener listene
     return stk_for_each_shard(table, check_count, NULL, listener);
 }
 
-static stk_status count_shard(stk_shard_table *table, stk_shard *shard, stk_scan_control *control,
+static stk_status count_shard(stk_shard_table *table, stk_shard *shard, stk_task_control *control,
                               void *has_stats_files)
 {
     stk_members *members = NULL;
@@ -87,7 +87,8 @@ static stk_status await_lock(const stk_shard_table *table, stk_scan_listener lis
 {
     while (!stk_cache_try_lock(stk_storage_cache(table->storage), table->kept_key, 0, 1, lock)) {
         STK_TRY(listener.hear ? listener.hear(listener.context, 0) : STK_OK);
-        STK_TRY(stk_backoff_sleep(stk_storage_backoff(table->storage), stk_now_ns() + LOCK_POLL_NS));
+        STK_TRY(
+            stk_backoff_sleep(stk_storage_backoff(table->storage), stk_now_ns() + LOCK_POLL_NS));
     }
     return STK_OK;
 }
@@ -152,7 +153,8 @@ stk_status stk_count_by_scanning(stk_shard_table *table, stk_scan_listener liste
 
 static stk_status look_for_stats_files(stk_shard_table *table, bool *has_stats_files)
 {
-    if (table->format.trusts && !table->format.trusts(table->format.settings, &(stk_manifest_header){0}))
+    if (table->format.trusts &&
+        !table->format.trusts(table->format.settings, &(stk_manifest_header){0}))
         return STK_OK;
     STK_TRY(stk_apply_stats_file(table, table->shards));
     table->has_foreign_files = *has_stats_files = table->shards[0].counted != STK_UNCOUNTED;

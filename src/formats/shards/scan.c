@@ -12,12 +12,12 @@ enum { LEAST_WINDOW = 1 << 12, GREATEST_WINDOW = 1 << 18 };
 
 static stk_status report(const stk_scan *scan, int64_t offset)
 {
-    stk_scan_control *control = scan->control;
+    stk_task_control *control = scan->control;
 
     if (!control)
         return STK_OK;
     control->permille = (int)(1000 * (double)offset / ((double)scan->size + 1));
-    return control->cancelled ? stk_fail(STK_ERROR_STATE, "the scan was cancelled") : STK_OK;
+    return control->is_cancelled ? stk_fail(STK_ERROR_STATE, "the scan was cancelled") : STK_OK;
 }
 
 static stk_status load_more(stk_scan *scan, int64_t offset)

@@ -3,23 +3,18 @@
 #define STK_FORMATS_SHARDS_SCAN_H
 
 #include "formats/shards/members.h"
+#include "os/tasks.h"
 #include "storage/extents.h"
 
 #define STK_FAR (INT64_C(1) << 61) /* an offset or a count that no shard reaches */
 
-/* For another thread to follow a scan and to end it. */
-typedef struct stk_scan_control {
-    atomic_int permille;
-    atomic_bool cancelled;
-} stk_scan_control;
-
 typedef struct stk_scan {
-    stk_members *members; /* The scan begins at their end, and adds to them, */
-    int64_t end, limit;   /* up to this offset or this many samples. Either may be STK_FAR. */
-    char *index;          /* the text of the index file, which parsing cuts up; or NULL */
-    const void *settings; /* the format's own */
-    int64_t size;         /* of the shard; it may be STK_FAR until the scan meets its end */
-    stk_scan_control *control; /* or NULL */
+    stk_members *members;      /* The scan begins at their end, and adds to them, */
+    int64_t end, limit;        /* up to this offset or this many samples. Either may be STK_FAR. */
+    char *index;               /* the text of the index file, which parsing cuts up; or NULL */
+    const void *settings;      /* the format's own */
+    int64_t size;              /* of the shard; it may be STK_FAR until the scan meets its end */
+    stk_task_control *control; /* or NULL */
 
     /* The bytes come from an open file, which is read only where the headers are, */
     stk_file file;

@@ -105,7 +105,7 @@ static stk_status identify(const stk_shard_table *table, stk_shard *shard)
 }
 
 static stk_status scan_all(const stk_shard_table *table, const stk_shard *shard,
-                           stk_scan_control *control, stk_members *members)
+                           stk_task_control *control, stk_members *members)
 {
     stk_scan scan = {.members = members,
                      .end = STK_FAR,
@@ -164,7 +164,7 @@ static stk_status take_result(stk_shard_table *table, stk_shard *shard, stk_memb
     return STK_OK;
 }
 
-stk_status stk_scan_shard(stk_shard_table *table, stk_shard *shard, stk_scan_control *control,
+stk_status stk_scan_shard(stk_shard_table *table, stk_shard *shard, stk_task_control *control,
                           stk_members **members)
 {
     STK_TRY(identify(table, shard));

@@ -11,6 +11,7 @@
 
 enum {
     MOST_KEPT_MEMBERS = 1 << 22, /* about 200 MB */
+    LOCAL_THREADS = 16,
     USUAL_READ_BYTES = 4 << 20,
     LONGEST_RUN = 256,
     LEAST_BLOCKS = 512,   /* so that a small data set is mixed well too */
@@ -42,8 +43,9 @@ static stk_status make_shards(stk_shard_table *table, const stk_paths *paths,
     STK_TRY(STK_NEW(table->shards, paths->count));
     table->count = paths->count;
     for (size_t i = 0; i < table->count; i++)
-        table->shards[i] = (stk_shard){.file = {.path = paths->at[i], .size = -1},
-                                       .index_path = index_paths->count ? index_paths->at[i] : NULL};
+        table->shards[i] =
+            (stk_shard){.file = {.path = paths->at[i], .size = -1},
+                        .index_path = index_paths->count ? index_paths->at[i] : NULL};
     table->is_remote = stk_is_remote(table->storage, paths->at[0]);
     return stk_extents_create(table->storage, &table->extents);
 }
@@ -103,6 +105,43 @@ stk_status stk_set_seek_points(stk_shard *shard, const int64_t *points, int64_t 
         shard->seek_points[i] = points[i * stride];
     shard->seek_interval = interval;
     return STK_OK;
+}
+
+/* Jobs. They mostly wait for storage, so the number of cores does not matter. */
+
+typedef struct {
+    stk_shard_table *table;
+    stk_shard_job *job;
+    void *context;
+    stk_scan_listener listener;
+} jobs;
+
+int stk_count_job_threads(const stk_shard_table *table)
+{
+    const int most = table->is_remote ? STK_MAX_TASK_THREADS : LOCAL_THREADS;
+
+    return (int)STK_MIN(table->count, (size_t)STK_MIN(most, stk_open_file_budget()));
+}
+
+static stk_status run_job(void *context, size_t number, stk_task_control *control)
+{
+    const jobs *all = context;
+
+    return all->job(all->table, &all->table->shards[number], control, all->context);
+}
+
+static stk_status report(void *context, double done)
+{
+    const stk_scan_listener *listener = &((const jobs *)context)->listener;
+
+    return listener->hear ? listener->hear(listener->context, done) : STK_OK;
+}
+
+stk_status stk_for_each_shard(stk_shard_table *table, stk_shard_job *job, void *context,
+                              stk_scan_listener listener)
+{
+    return stk_run_tasks(&(stk_tasks){table->count, stk_count_job_threads(table),
+                                      &(jobs){table, job, context, listener}, run_job, report});
 }
 
 /* What follows from the counts. It sets the block order, so it must not depend on where the shards

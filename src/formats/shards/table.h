@@ -8,7 +8,6 @@
  * count_files.c  from manifests, and from other programs' files
  * kept_scan.c    from a scan that the disk cache has kept
  * shard_scan.c   from a scan; and scanning any part of a shard
- * table_jobs.c   doing such things for many shards at once
  * runs.h         reading samples */
 #ifndef STK_FORMATS_SHARDS_TABLE_H
 #define STK_FORMATS_SHARDS_TABLE_H
@@ -70,8 +69,8 @@ typedef struct stk_shard_table {
     size_t count;
     bool is_remote; /* by its first shard */
 
-    char *manifest;         /* its path, or NULL */
-    bool has_foreign_files; /* whose counts are used, or would be if the data were elsewhere */
+    char *manifest;          /* its path, or NULL */
+    bool has_foreign_files;  /* whose counts are used, or would be if the data were elsewhere */
     int64_t listed_interval; /* the manifest's seek interval */
     stk_cache_key kept_key;
     _Atomic int64_t room_for_members; /* for how many more samples a scan may leave them */
@@ -109,6 +108,13 @@ stk_status stk_set_seek_points(stk_shard *shard, const int64_t *points, int64_t 
 void stk_forget_count(stk_shard *shard);
 void stk_number_samples(stk_shard_table *table); /* once all shards are counted */
 stk_shard *stk_shard_holding(const stk_shard_table *table, int64_t sample);
+
+/* Does a job for many shards at once. Of several that fail, the error names the first. */
+typedef stk_status stk_shard_job(stk_shard_table *table, stk_shard *shard,
+                                 stk_task_control *control, void *context);
+int stk_count_job_threads(const stk_shard_table *table);
+stk_status stk_for_each_shard(stk_shard_table *table, stk_shard_job *job, void *context,
+                              stk_scan_listener listener);
 
 /* Of what the samples are, if all shards were scanned; or else of their names and counts. */
 uint64_t stk_shard_table_fingerprint(const stk_shard_table *table);
@@ -148,14 +154,7 @@ stk_status stk_detect_compression(const stk_shard_table *table, stk_shard *shard
 stk_status stk_scan_part(const stk_shard_table *table, const stk_shard *shard, stk_scan *scan);
 bool stk_may_have_wrong_bytes(const stk_shard *shard, const stk_error *damage);
 /* `members` is for the caller to release, whatever the outcome. */
-stk_status stk_scan_shard(stk_shard_table *table, stk_shard *shard, stk_scan_control *control,
+stk_status stk_scan_shard(stk_shard_table *table, stk_shard *shard, stk_task_control *control,
                           stk_members **members);
-
-/* table_jobs.c. Of several shards that fail, the error names the first. */
-typedef stk_status stk_shard_job(stk_shard_table *table, stk_shard *shard,
-                                 stk_scan_control *control, void *context);
-int stk_count_job_threads(const stk_shard_table *table);
-stk_status stk_for_each_shard(stk_shard_table *table, stk_shard_job *job, void *context,
-                              stk_scan_listener listener);
 
 #endif

@@ -29,8 +29,8 @@ int64_t stk_cache_max_file_size(const stk_cache *cache)
 
 void stk_cache_warn_of_size(stk_cache *cache, int64_t size)
 {
-    stk_cache_warn(cache, size > stk_max_file_bytes() ? "files are limited in size (ulimit -f)"
-                                                      : "its budget is too small");
+    if (size > stk_max_file_bytes()) /* A small budget is the user's choice. */
+        stk_cache_warn(cache, "files are limited in size (ulimit -f)");
 }
 
 static outcome take_room(stk_cache *cache, int64_t bytes, stk_cache_usage *usage,
@@ -43,7 +43,8 @@ static outcome take_room(stk_cache *cache, int64_t bytes, stk_cache_usage *usage
     if (!stk_cache_measure(cache, usage->bytes, &capacity))
         return FAILED;
     if (bytes > largest_cost(capacity.bytes)) {
-        stk_cache_warn(cache, capacity.is_by_disk ? "the disk is full" : "its budget is too small");
+        if (capacity.is_by_disk)
+            stk_cache_warn(cache, "the disk is full");
         return FAILED;
     }
     const int64_t left = capacity.bytes - usage->bytes - bytes;
@@ -86,7 +87,7 @@ bool stk_cache_reserve(stk_cache *cache, int64_t bytes, stk_cache_reservation *r
             since_ns = stk_now_ns();
         }
     }
-    return stk_cache_warn(cache, "its budget is too small");
+    return false;
 }
 
 void stk_cache_release(stk_cache *cache, const stk_cache_reservation *reservation)

@@ -1,7 +1,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "os/clock.h"
-#include "os/thread.h"
+#include "os/tasks.h"
 #include "storage/remote/remote.h"
 
 /* One connection to an object store gives some tens of megabytes a second. */
@@ -113,20 +113,16 @@ static stk_status read_part(part *p)
 
 /* In parallel. */
 
-typedef struct {
-    part part;
-    pthread_t thread;
-    bool has_thread;
-    const stk_error *error;
-} job;
-
-static void *run_job(void *context)
+static stk_status run_part(void *parts, size_t number, stk_task_control *control)
 {
-    job *j = context;
-    const stk_status status = read_part(&j->part);
+    (void)control;
+    return read_part((part *)parts + number);
+}
 
-    j->error = status == STK_OK ? NULL : stk_error_save(status);
-    return NULL;
+static stk_status check_cancelled(void *parts, double done)
+{
+    (void)done;
+    return stk_backoff_poll(((part *)parts)->object.remote->backoff);
 }
 
 /* Parts end at the cache's pages, so that no two want one page. */
@@ -139,29 +135,18 @@ static int64_t part_start(const part *whole, int number, int count)
     return (first + left / count * number) / STK_CACHE_PAGE * STK_CACHE_PAGE;
 }
 
-/* The caller takes the first part, and any for which there is no thread. */
 static stk_status read_in_parts(part *whole, int count)
 {
-    job jobs[MAX_PARTS] = {0};
-    stk_status status = STK_OK;
+    part parts[MAX_PARTS];
 
     for (int i = 0; i < count; i++) {
         const int64_t start = part_start(whole, i, count);
-        jobs[i].part = (part){whole->object, start, part_start(whole, i + 1, count) - start,
-                              whole->to + (start - whole->offset), 0};
-        jobs[i].has_thread = i > 0 && stk_thread_start(&jobs[i].thread, run_job, &jobs[i]) == 0;
+        parts[i] = (part){whole->object, start, part_start(whole, i + 1, count) - start,
+                          whole->to + (start - whole->offset), 0};
     }
-    for (job *j = jobs; j < jobs + count; j++) {
-        if (j->has_thread)
-            pthread_join(j->thread, NULL);
-        else if (status == STK_OK)
-            run_job(j);
-        if (j->error && status == STK_OK)
-            status = stk_error_raise(j->error);
-        stk_error_free(j->error);
-        whole->got += j->part.got;
-    }
-    return status;
+    STK_TRY(stk_run_tasks(&(stk_tasks){(size_t)count, count, parts, run_part, check_cancelled}));
+    whole->got += bytes_left(whole);
+    return STK_OK;
 }
 
 static stk_status read_whole(part *whole)

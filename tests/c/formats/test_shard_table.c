@@ -79,7 +79,7 @@ static void threads_share_too_few_descriptors(void **state)
     pthread_t threads[THREADS];
 
     stk_open_files_init(&f->files, &stk_local_storage);
-    f->files.capacity = 2;
+    f->files.idle.capacity = 2;
     for (int i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, read_randomly, f), 0);
     for (int i = 0; i < THREADS; i++)
@@ -89,10 +89,10 @@ static void threads_share_too_few_descriptors(void **state)
 }
 
 static stk_status scan_until_cancelled(stk_shard_table *table, stk_shard *shard,
-                                       stk_scan_control *control, void *context)
+                                       stk_task_control *control, void *context)
 {
     (void)table, (void)shard, (void)context;
-    while (!control->cancelled)
+    while (!control->is_cancelled)
         usleep(1000);
     return stk_fail(STK_ERROR_STATE, "cancelled");
 }

@@ -91,7 +91,7 @@ TEST(it_agrees_with_a_model_within_any_budget)
             const int number = (int)random_between(&random, 0, OBJECTS - 1);
             take_random_step(cache, &random, &known[number], number, budgets[trial] == 64 * MIB);
         }
-        assert_in_range(cache_warnings, 0, budgets[trial] <= MIB);
+        assert_int_equal(cache_warnings, 0);
         stk_cache_close(cache);
         assert_int_equal(remove_temp_folder(NULL), 0);
     }
@@ -104,7 +104,7 @@ TEST(a_budget_below_a_segment_keeps_what_fits)
 
     store(cache, &object, 0, MIB);
     assert_in_range(load(cache, &object, 0, MIB), 4 * PAGE, MIB / 2);
-    assert_non_null(strstr(cache_warning, "its budget is too small"));
+    assert_int_equal(cache_warnings, 0);
     stk_cache_close(cache);
 }
 
@@ -197,7 +197,6 @@ TEST(records_are_stored_replaced_and_removed)
     char *huge = memset(calloc(MIB + 1, 1), 'x', MIB);
     stk_cache_store_record(cache, key_of(1), huge);
     assert_true(has_record(cache, 1, NULL));
-    assert_int_equal(cache_warnings, 1);
     free(huge);
     stk_cache_close(cache);
 }
