@@ -1,4 +1,3 @@
-#include "api/storages.h"
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
@@ -7,15 +6,12 @@
 #include "formats/shards/table.h"
 #include "formats/shards/tfrecord.h"
 #include "formats/shards/webdataset.h"
-#include "plan/options.h"
 #include "storage/stack.h"
 
 #include <stoker/manifest.h>
 
 typedef struct {
-    stk_options options;
-    stk_pipeline_storage storage;
-    stk_storage_stack *stack;
+    const stk_storage *storage;
     stk_shard_table table;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -42,7 +38,7 @@ static stk_status scan_either(stk_scan *scan)
 static stk_status note_shard(indexing *all, const stk_shard *shard, const stk_members *members)
 {
     if (shard->warning)
-        stk_warn_pipeline(&all->options, "%s", shard->warning);
+        stk_warn_pipeline(stk_storage_options(all->storage), "%s", shard->warning);
     if (shard->count == 0)
         return STK_OK;
     *(members->extensions ? &all->tar : &all->tfrecord) = shard;
@@ -68,11 +64,11 @@ static stk_status index_shard(stk_shard_table *table, stk_shard *shard, stk_task
 static stk_status report(void *context, double done)
 {
     indexing *all = context;
-    const stk_options *options = &all->options;
+    const stk_options *options = stk_storage_options(all->storage);
 
     if (!options->progress || options->progress(options->progress_context, "Scanning shards", done))
         return STK_OK;
-    stk_backoff_cancel(&all->storage.backoff);
+    stk_backoff_cancel(stk_storage_backoff(all->storage));
     return stk_fail(STK_ERROR_CALLBACK, "the scan was cancelled");
 }
 
@@ -83,9 +79,7 @@ static stk_status scan(indexing *all, stk_strings paths)
         paths, .manifest = "",
         .format = {.scan = scan_either, .starts = either_starts, .settings = &settings}};
 
-    STK_TRY(stk_pipeline_storage_init(&all->storage, &all->options, stk_find_storage));
-    STK_TRY(stk_storage_stack_create(&all->storage, &all->stack));
-    STK_TRY(stk_shard_table_init(&all->table, &all->stack->retrying.storage, &source));
+    STK_TRY(stk_shard_table_init(&all->table, all->storage, &source));
     all->table.room_for_members = 0;
     STK_TRY(stk_for_each_shard(&all->table, index_shard, all, (stk_scan_listener){report, all}));
     if (all->tar && all->tfrecord)
@@ -115,17 +109,11 @@ static stk_status describe(const indexing *all, stk_manifest *made)
     return stk_compose_manifest(table, all->extensions, false, &made->json);
 }
 
-static stk_status make(indexing *all, const stk_options *given, stk_strings paths,
+static stk_status make(indexing *all, const stk_options *options, stk_strings paths,
                        stk_manifest *made)
 {
-    stk_options options;
-
-    STK_TRY(STK_CHECK_SIZE(stk_options, given));
-    stk_widen(&options, sizeof options, given);
-    options.size = sizeof options;
-    options.batch_size = 1;
     STK_TRY(stk_load_plugin_path());
-    STK_TRY(stk_resolve_options(&options, &all->options));
+    STK_TRY(stk_storage_create(options, &all->storage));
     STK_TRY(scan(all, paths));
     return describe(all, made);
 }
@@ -133,17 +121,13 @@ static stk_status make(indexing *all, const stk_options *given, stk_strings path
 stk_status stk_make_manifest(const stk_options *options, stk_strings paths, stk_manifest *manifest)
 {
     stk_manifest made = {.size = sizeof made};
-    indexing *all = NULL;
+    indexing all = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
     STK_TRY(STK_CHECK_SIZE(stk_manifest, manifest));
-    STK_TRY(STK_NEW(all, 1));
-    pthread_mutex_init(&all->lock, NULL);
-    const stk_status status = make(all, options, paths, &made);
-    stk_shard_table_free(&all->table);
-    stk_storage_stack_destroy(all->stack);
-    stk_pipeline_storage_destroy(&all->storage);
-    stk_free(all->extensions);
-    stk_free(all);
+    const stk_status status = make(&all, options, paths, &made);
+    stk_shard_table_free(&all.table);
+    stk_storage_destroy(all.storage);
+    stk_free(all.extensions);
     if (status == STK_OK)
         stk_narrow(manifest, &made);
     else

@@ -18,8 +18,6 @@ stk_status stk_pipeline_storage_init(stk_pipeline_storage *base, const stk_optio
 
 void stk_pipeline_storage_destroy(stk_pipeline_storage *base)
 {
-    if (!base->remote.backoff)
-        return;
     stk_remote_destroy(&base->remote);
     stk_backoff_destroy(&base->backoff);
 }

@@ -122,11 +122,11 @@ def test_a_body_that_ends_is_resumed_from_that_byte(options, shards, server):
 
 @retried
 def test_a_body_that_stalls_is_resumed_from_that_byte(shards, server):
-    server.misbehave = first(1, Fault(stall_at=70_001), is_shard)
+    server.misbehave = first(1, Fault(stall_at=1001), is_shard)
     loader = numbered_loader(server.http(shards.pattern), options={"stall_seconds": 1})
     assert read_epoch(loader) == shards.order
     stalled, *others = filter(is_shard, server.log)
-    assert (stalled.key, stalled.range[0] + 70_001) in {(x.key, x.range[0]) for x in others}
+    assert (stalled.key, stalled.range[0] + 1001) in {(x.key, x.range[0]) for x in others}
 
 
 # Lasting ones.

@@ -14,6 +14,7 @@ from numbered_shards import (
     write_stats_files,
     write_wids_index,
 )
+from object_server import Fault
 from stoker_program import call
 
 import stoker
@@ -80,6 +81,19 @@ def test_a_manifest_may_be_named(server, pattern, tmp_path, write_counts, name):
 def test_shards_that_a_manifest_lacks_are_scanned(server, pattern):
     call("index", server.root / "00{0..3}.tar")
     assert sorted(numbers_of(numbered_loader(server.s3(pattern)))) == list(range(TOTAL))
+
+
+@pytest.mark.parametrize("fault", [Fault(status=200, body=b"<html>"), Fault(status=403)])
+def test_a_server_may_answer_oddly_for_missing_files(server, pattern, fault):
+    server.misbehave = lambda request: fault if request.key.endswith(".json") else None
+    assert sorted(numbers_of(numbered_loader(server.http(pattern)))) == list(range(TOTAL))
+
+
+def test_a_damaged_manifest_is_an_error(server, pattern):
+    write_manifest(server.root)
+    os.truncate(server.root / "stoker-index.json", 200)
+    with pytest.raises(errors.DataError, match=r"stoker-index\.json"):
+        numbered_loader(server.http(pattern))
 
 
 def test_shards_of_one_name_are_told_apart(server):

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "formats/shards/table.h"
+#include "storage/stack.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,8 +33,7 @@ size_t stk_common_folder_length(const stk_shard_table *table)
     return length > stk_scheme_length(first) ? length : 0;
 }
 
-stk_status stk_path_beside(const char *path, size_t length, const char *name,
-                           char joined[PATH_MAX])
+stk_status stk_path_beside(const char *path, size_t length, const char *name, char joined[PATH_MAX])
 {
     if (snprintf(joined, PATH_MAX, "%.*s%s%s", (int)length, path, name, stk_find_query(path)) <
         PATH_MAX)
@@ -190,14 +190,25 @@ stk_status stk_apply_manifest(stk_shard_table *table)
 
 /* Looking for files that may not be there. */
 
-/* A service may answer with 403 or 400, and a web server with a page. Another program's file may be
- * of a kind that we do not know. */
-static bool can_do_without(stk_status status, bool is_own)
+/* A service may answer with 403 or 400. Another program's file may be of a kind that we do not
+ * know, and some web servers have a page for any name. */
+static bool can_do_without(stk_status status)
 {
     const unsigned flags = stk_last_error_info()->flags;
 
     return status == STK_ERROR_IO ? !(flags & STK_RETRYABLE) && !stk_is_shortage(status)
-                                  : status == STK_ERROR_DATA && !is_own;
+                                  : status == STK_ERROR_DATA;
+}
+
+static bool is_web_page(const stk_shard_table *table, const char *path)
+{
+    char first = '\0';
+    int64_t got = 0;
+
+    stk_keep_error(true);
+    stk_read_up_to(table->storage, path, -1, 0, &first, 1, &got);
+    stk_keep_error(false);
+    return table->is_remote && first != '{';
 }
 
 static bool is_any_counted(const stk_shard_table *table)
@@ -218,7 +229,8 @@ stk_status stk_look_for_manifest(stk_shard_table *table)
         stk_status status = stk_path_beside(table->paths.at[0], length, names[i], path);
         if (status == STK_OK)
             status = apply_file(table, path);
-        if (status != STK_OK && !can_do_without(status, i == 0))
+        const bool is_damaged = i == 0 && status == STK_ERROR_DATA && !is_web_page(table, path);
+        if (is_damaged || (status != STK_OK && !can_do_without(status)))
             return status;
         if (status == STK_OK && is_any_counted(table))
             return (table->manifest = stk_strdup(path)) ? STK_OK : STK_ERROR_MEMORY;
@@ -243,5 +255,5 @@ stk_status stk_apply_stats_file(const stk_shard_table *table, stk_shard *shard)
         status = stk_read_shard_stats(table->storage, path, &shard->count);
     if (status == STK_OK)
         shard->counted = STK_BY_FOREIGN_FILE;
-    return status == STK_OK || can_do_without(status, false) ? STK_OK : status;
+    return status == STK_OK || can_do_without(status) ? STK_OK : status;
 }

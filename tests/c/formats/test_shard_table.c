@@ -1,10 +1,9 @@
 #include "testing.h"
 
-#include "api/storages.h"
 #include "base/alloc.h"
 #include "formats/shards/table.h"
 #include "storage/local.h"
-#include "storage/stack.h"
+#include "storage/open_files.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -16,9 +15,7 @@ enum { SHARDS = 5, THREADS = 6, READS = 3000 };
 /* Shard n holds the one byte n. */
 typedef struct {
     char folder[32];
-    stk_options options;
-    stk_pipeline_storage storage;
-    stk_storage_stack *stack;
+    const stk_storage *storage;
     stk_shard_table table;
     stk_open_files files;
     atomic_int seeds, wrong_reads;
@@ -31,10 +28,8 @@ static int set_up(void **state)
 
     assert_non_null(mkdtemp(memcpy(f->folder, "/tmp/stoker-XXXXXX", sizeof "/tmp/stoker-XXXXXX")));
     snprintf(pattern, sizeof pattern, "%s/{1..%d}", f->folder, SHARDS);
-    f->options.cache_bytes = -1;
-    assert_ok(stk_pipeline_storage_init(&f->storage, &f->options, stk_find_storage));
-    assert_ok(stk_storage_stack_create(&f->storage, &f->stack));
-    assert_ok(stk_shard_table_init(&f->table, &f->stack->retrying.storage,
+    assert_ok(stk_storage_create(&(stk_options){.size = sizeof(stk_options)}, &f->storage));
+    assert_ok(stk_shard_table_init(&f->table, f->storage,
                                    &(stk_shard_source){.paths = {STK_WORDS(pattern), 1}}));
     for (int i = 0; i < SHARDS; i++) {
         FILE *file = fopen(f->table.shards[i].file.path, "wb");
@@ -52,8 +47,7 @@ static int tear_down(void **state)
         unlink(f->table.shards[i].file.path);
     const int failed = rmdir(f->folder);
     stk_shard_table_free(&f->table);
-    stk_storage_stack_destroy(f->stack);
-    stk_pipeline_storage_destroy(&f->storage);
+    stk_storage_destroy(f->storage);
     stk_free(f);
     return failed;
 }

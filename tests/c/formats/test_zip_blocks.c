@@ -121,7 +121,7 @@ enum { RUN = 12 };
 static int count_requests_to_read(void)
 {
     f.requests = 0;
-    assert_ok(stk_run_tasks(&(stk_tasks){RUN, NULL, read_at, go_on}));
+    assert_ok(stk_run_tasks(&(stk_tasks){RUN, STK_MAX_TASK_THREADS, NULL, read_at, go_on}));
     return f.requests;
 }
 

@@ -147,7 +147,7 @@ static void store_whole(stk_cache *cache, int number)
 
 static bool is_held(stk_cache *cache, int number)
 {
-    return stk_cache_may_hold(cache, key_of(number), 0);
+    return stk_cache_may_hold(cache, key_for(number), 0);
 }
 
 TEST(the_least_recently_used_go_first)
@@ -185,17 +185,17 @@ TEST(records_are_stored_replaced_and_removed)
     stk_cache *cache = open_cache(MIB);
 
     assert_true(has_record(cache, 1, NULL));
-    stk_cache_store_record(cache, key_of(1), "the first");
-    stk_cache_store_record(cache, key_of(2), "");
+    stk_cache_store_record(cache, key_for(1), "the first");
+    stk_cache_store_record(cache, key_for(2), "");
     assert_true(has_record(cache, 1, "the first") && has_record(cache, 2, ""));
     for (int i = 0; i < 1000; i++) /* which together are above the budget */
-        stk_cache_store_record(cache, key_of(1), "next");
-    stk_cache_remove_record(cache, key_of(2));
+        stk_cache_store_record(cache, key_for(1), "next");
+    stk_cache_remove_record(cache, key_for(2));
     assert_true(has_record(cache, 1, "next") && has_record(cache, 2, NULL));
     assert_int_equal(cache_warnings, 0);
 
     char *huge = memset(calloc(MIB + 1, 1), 'x', MIB);
-    stk_cache_store_record(cache, key_of(1), huge);
+    stk_cache_store_record(cache, key_for(1), huge);
     assert_true(has_record(cache, 1, NULL));
     free(huge);
     stk_cache_close(cache);
@@ -207,7 +207,7 @@ TEST(records_stay_while_they_take_no_more_than_their_share)
     int kept = 0;
 
     for (int i = 0; i < 200; i++)
-        stk_cache_store_record(cache, key_of(i), "text");
+        stk_cache_store_record(cache, key_for(i), "text");
     for (int i = 0; i < 100; i++)
         store_whole(cache, i);
     for (int i = 0; i < 200; i++)
@@ -220,9 +220,9 @@ TEST(records_stay_while_they_take_no_more_than_their_share)
 
 TEST(only_its_own_files_are_deleted_or_written)
 {
-    const stk_cache_name linked = stk_cache_segment_name(key_of(0), 0);
-    const stk_cache_name hard_linked = stk_cache_segment_name(key_of(1), 0);
-    const stk_cache_name folder = stk_cache_record_name(key_of(2));
+    const stk_cache_name linked = stk_cache_segment_name(key_for(0), 0);
+    const stk_cache_name hard_linked = stk_cache_segment_name(key_for(1), 0);
+    const stk_cache_name folder = stk_cache_record_name(key_for(2));
     const char *const names[] = {"shard.tar", "other.tar", linked.text,
                                  STK_CACHE_FOLDER "/train-0.pages",
                                  STK_CACHE_FOLDER "/0123456789abcdef0123456789abcdef-0.tar"};
@@ -239,7 +239,7 @@ TEST(only_its_own_files_are_deleted_or_written)
     stk_cache *cache = open_cache(MIB / 2);
     for (int i = 0; i < 30; i++)
         store_whole(cache, i);
-    stk_cache_remove_record(cache, key_of(2));
+    stk_cache_remove_record(cache, key_for(2));
     assert_true(is_held(cache, 29) && !is_held(cache, 2));
     for (size_t i = 0; i < STK_COUNT(names); i++)
         assert_true(stat(paths[i], &facts) == 0 && facts.st_size == 4);
@@ -266,11 +266,11 @@ TEST(it_is_private_unless_its_folder_is_set_up_for_a_group)
         assert_true(make_temp_folder(NULL) == 0 && chmod(temp_folder, folders[i]) == 0);
         stk_cache *cache = open_cache(MIB);
         store_whole(cache, 0);
-        stk_cache_store_record(cache, key_of(0), "text");
+        stk_cache_store_record(cache, key_for(0), "text");
         assert_int_equal(mode_of(""), allowed);
         assert_int_equal(mode_of("lock"), allowed & 0666);
-        assert_int_equal(mode_of(stk_cache_segment_name(key_of(0), 0).text), allowed & 0666);
-        assert_int_equal(mode_of(stk_cache_record_name(key_of(0)).text), allowed & 0666);
+        assert_int_equal(mode_of(stk_cache_segment_name(key_for(0), 0).text), allowed & 0666);
+        assert_int_equal(mode_of(stk_cache_record_name(key_for(0)).text), allowed & 0666);
         stk_cache_close(cache);
         assert_int_equal(remove_temp_folder(NULL), 0);
     }
@@ -333,8 +333,8 @@ TEST(no_cache_keeps_nothing)
 
     assert_null(open_cache(-1));
     store(NULL, &object, 0, MIB);
-    stk_cache_store_record(NULL, key_of(0), "text");
-    stk_cache_remove_record(NULL, key_of(1));
+    stk_cache_store_record(NULL, key_for(0), "text");
+    stk_cache_remove_record(NULL, key_for(1));
     assert_true(load(NULL, &object, 0, MIB) == 0 && has_record(NULL, 0, NULL) && !is_held(NULL, 0));
     assert_int_equal(stk_cache_count_missing(NULL, &object, 5, 100), 100);
     assert_true(stk_cache_try_lock(NULL, object.key, 0, 1, &lock));

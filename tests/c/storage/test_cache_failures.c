@@ -177,7 +177,7 @@ TEST(a_read_only_cache_is_read)
     assert_int_equal(chmod(temp_folder, 0755), 0);
     assert_int_equal(use(cache, 0), SIZE);
     for (int segment = 0; segment < 2; segment++)
-        chmod(in_cache(stk_cache_segment_name(key_of(0), segment).text), 0444);
+        chmod(in_cache(stk_cache_segment_name(key_for(0), segment).text), 0444);
     assert_int_equal(chmod(in_cache("lock"), 0444) | chmod(in_cache(""), 0555), 0);
     assert_int_equal(status_of(spawn(use_as_a_guest, SIZE)), 0);
     chmod(in_cache(""), 0700);

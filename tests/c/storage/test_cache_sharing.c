@@ -23,12 +23,12 @@ static struct {
 /* A record that was there stays there, and is one whole text or another. */
 static bool replace_a_record(stk_cache *cache, stk_random *random)
 {
-    char *text = stk_cache_load_record(cache, key_of(0));
+    char *text = stk_cache_load_record(cache, key_for(0));
     const bool is_whole = text && strspn(text, (char[]){*text, '\0'}) == RECORD_BYTES;
 
     if (is_whole) {
         memset(text, (int)random_between(random, 'a', 'z'), RECORD_BYTES);
-        stk_cache_store_record(cache, key_of(0), text);
+        stk_cache_store_record(cache, key_for(0), text);
     }
     stk_free(text);
     return is_whole;
@@ -71,7 +71,7 @@ static stk_cache *prepare(void)
     stk_cache *cache = open_cache(BUDGET);
 
     shared = memory_for_children(sizeof *shared);
-    stk_cache_store_record(cache, key_of(0), memset(text, 'a', RECORD_BYTES));
+    stk_cache_store_record(cache, key_for(0), memset(text, 'a', RECORD_BYTES));
     return cache;
 }
 
@@ -172,7 +172,7 @@ TEST(threads_share_one_handle)
 static bool can_lock(stk_cache *cache, int number, int64_t offset, int64_t bytes)
 {
     stk_cache_lock lock;
-    const bool is_free = stk_cache_try_lock(cache, key_of(number), offset, bytes, &lock);
+    const bool is_free = stk_cache_try_lock(cache, key_for(number), offset, bytes, &lock);
 
     if (is_free)
         stk_cache_unlock(&lock);
@@ -184,7 +184,7 @@ TEST(a_lock_covers_the_pages_that_it_meets)
     stk_cache *cache = open_cache(BUDGET);
     stk_cache_lock lock;
 
-    assert_true(stk_cache_try_lock(cache, key_of(0), 2 * PAGE - 1, 2, &lock));
+    assert_true(stk_cache_try_lock(cache, key_for(0), 2 * PAGE - 1, 2, &lock));
     assert_true(can_lock(cache, 0, 0, PAGE) && can_lock(cache, 0, 3 * PAGE, INT64_MAX));
     assert_true(can_lock(cache, 1, 0, INT64_MAX));
     assert_false(can_lock(cache, 0, PAGE, 1) || can_lock(cache, 0, 3 * PAGE - 1, 0));
@@ -198,7 +198,7 @@ static bool lock_and_fork(int number)
 {
     stk_cache_lock lock;
 
-    if (!stk_cache_try_lock(open_cache(BUDGET), key_of(number), 0, 1, &lock) || fork() < 0)
+    if (!stk_cache_try_lock(open_cache(BUDGET), key_for(number), 0, 1, &lock) || fork() < 0)
         return false;
     for (shared->steps++; !shared->should_end;)
         usleep(1000);

@@ -37,14 +37,14 @@ const char *in_cache(const char *name)
     return path;
 }
 
-stk_cache_key key_of(int number)
+stk_cache_key key_for(int number)
 {
     return stk_cache_key_of(&number, sizeof number);
 }
 
 stk_cached_object object_of(int number, uint64_t version, int64_t size)
 {
-    return (stk_cached_object){key_of(number), version, size};
+    return (stk_cached_object){key_for(number), version, size};
 }
 
 static uint8_t byte_of(const stk_cached_object *object, int64_t offset)
@@ -80,7 +80,7 @@ int64_t load(stk_cache *cache, const stk_cached_object *object, int64_t offset, 
 
 bool has_record(stk_cache *cache, int number, const char *text)
 {
-    char *found = stk_cache_load_record(cache, key_of(number));
+    char *found = stk_cache_load_record(cache, key_for(number));
     const bool is_equal = found && text ? strcmp(found, text) == 0 : found == text;
 
     stk_free(found);

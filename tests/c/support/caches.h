@@ -20,7 +20,7 @@ void store(stk_cache *cache, const stk_cached_object *object, int64_t offset, in
 /* Gives how many bytes the cache had, or -1 if any of them was wrong. */
 int64_t load(stk_cache *cache, const stk_cached_object *object, int64_t offset, int64_t bytes);
 bool has_record(stk_cache *cache, int number, const char *text);
-stk_cache_key key_of(int number);
+stk_cache_key key_for(int number);
 
 /* What `temp_folder` takes, with all that is in it: the greater of its size and its blocks. */
 int64_t bytes_on_disk(void);
