@@ -38,7 +38,7 @@ from stoker import fn
 T = TypeVar("T")
 Shuffle = bool | Literal["blocks"]
 BATCH = 64
-MOST_BLOCKS = 1 << 17  # that the seek points of a manifest make
+MOST_BLOCKS = 1 << 20  # that the seek points of a manifest make
 MANIFEST = "stoker-index.json"
 
 

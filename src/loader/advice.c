@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { MAX_WINDOWS_AHEAD = 3 };
+/* One window ahead keeps the workers busy, unless windows are so small that they last no time. */
+enum { MAX_WINDOWS_AHEAD = 3, ENOUGH_BYTES_AHEAD = 24 << 20 };
 
 struct stk_announced_window {
     stk_announced_window *next;
@@ -90,26 +91,39 @@ static void withdraw_first(stk_loader *loader)
     stk_free(window);
 }
 
-stk_status stk_advise_readers(stk_loader *loader)
+/* The windows of all planned steps, and those that are to be fetched ahead. */
+static stk_status announce_ahead(stk_loader *loader, int *wanted)
 {
-    const stk_options *options = &loader->pipeline->plan->options;
-    stk_position at = loader->consumed;
-    double room = (double)options->read_ahead_bytes;
-
-    while (loader->announced && !is_before(loader->consumed, loader->announced->end))
-        withdraw_first(loader);
+    const double room = (double)loader->pipeline->plan->options.read_ahead_bytes;
     stk_announced_window **link = &loader->announced;
-    for (int ahead = 0; loader->order.blocks; ahead++, link = &(*link)->next) {
-        if (!*link && (is_before(at, loader->planned) || (ahead <= MAX_WINDOWS_AHEAD && room > 0)))
+    stk_position at = loader->consumed;
+    double bytes = 0; /* after the first window */
+
+    for (int ahead = 0;; ahead++, link = &(*link)->next) {
+        const bool is_wanted = ahead <= MAX_WINDOWS_AHEAD && bytes < ENOUGH_BYTES_AHEAD;
+        if (!*link && (is_wanted || is_before(at, loader->planned)))
             STK_TRY(announce(loader, at, link));
         if (!*link)
-            break;
+            return STK_OK;
         at = (*link)->end;
-        room -= ahead > 0 ? (*link)->bytes : 0;
-        if (room >= 0 && ahead <= MAX_WINDOWS_AHEAD && !(*link)->is_prefetched) {
-            advise(loader, *link, STK_PREFETCH);
-            (*link)->is_prefetched = true;
-        }
+        bytes += ahead > 0 ? (*link)->bytes : 0;
+        *wanted += is_wanted && bytes <= room;
+    }
+}
+
+stk_status stk_advise_readers(stk_loader *loader)
+{
+    int wanted = 0;
+
+    if (!loader->order.blocks)
+        return STK_OK;
+    while (loader->announced && !is_before(loader->consumed, loader->announced->end))
+        withdraw_first(loader);
+    STK_TRY(announce_ahead(loader, &wanted));
+    for (stk_announced_window *window = loader->announced; wanted-- > 0; window = window->next) {
+        if (!window->is_prefetched)
+            advise(loader, window, STK_PREFETCH);
+        window->is_prefetched = true;
     }
     return STK_OK;
 }

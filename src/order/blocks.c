@@ -15,8 +15,10 @@ enum {
     LONG_BLOCK_WIDTH = 32,
 };
 
-/* Resuming amid long blocks reads each of them again from its start. */
-#define REREAD_BYTES 2e9
+/* Resuming amid long blocks reads each of them again from its start. Whole shards get more, since
+ * they may be sorted; blocks with seek points are long only in huge data sets. */
+#define REREAD_BYTES 5e8
+#define REREAD_SHARD_BYTES 2e9
 
 stk_block_shape stk_choose_block_shape(const stk_reader_info *reader, int64_t reader_blocks)
 {
@@ -24,10 +26,11 @@ stk_block_shape stk_choose_block_shape(const stk_reader_info *reader, int64_t re
     const double whole = (double)reader->epoch_size / (double)reader_blocks;
     const double block = reader->seek_interval ? fmin((double)reader->seek_interval, whole) : whole;
     const double run = reader->run_length ? fmin((double)reader->run_length, block) : block;
+    const double reread = reader->seek_interval ? REREAD_BYTES : REREAD_SHARD_BYTES;
     double width = bytes > 0 ? WINDOW_BYTES / (run * bytes) : UNKNOWN_WIDTH;
 
     if (block >= 2 * run && bytes > 0)
-        width = fmin(fmin(width, LONG_BLOCK_WIDTH), REREAD_BYTES / (block * bytes));
+        width = fmin(fmin(width, LONG_BLOCK_WIDTH), reread / (block * bytes));
     return (stk_block_shape){reader->seek_interval,
                              reader->run_length ? reader->run_length : reader->epoch_size,
                              (int64_t)STK_CLAMP(width, LEAST_WIDTH, STK_MAX_WIDTH)};

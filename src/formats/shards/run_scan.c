@@ -6,7 +6,13 @@
 
 #include <inttypes.h>
 
-enum { LEAST_STEP = 1 << 14, GREATEST_STEP = 32 << 20, PASSING_STEP = 4 << 20 };
+enum {
+    LEAST_STEP = 1 << 14,
+    GREATEST_STEP = 32 << 20,
+    /* Scans that only pass through, on their way to a held run, share this among those runs. */
+    PASSING_BYTES = 128 << 20,
+    LEAST_PASSING_STEP = 1 << 20,
+};
 
 #define STEP_MARGIN 1.04 /* A second read costs more than a few bytes too many. */
 
@@ -154,7 +160,8 @@ static stk_scan plan_scan(const stk_shard_table *table, const stk_shard *shard, 
         return scan;
     plan_reads(table, shard, run, end, &scan);
     if (passes)
-        scan.step = STK_MIN(scan.step, STK_MAX(PASSING_STEP, table->sample_bytes));
+        scan.step =
+            STK_MIN(scan.step, STK_MAX(PASSING_BYTES / table->held_runs, LEAST_PASSING_STEP));
     if (least_bytes > 0) {
         scan.step = STK_MAX(scan.step, least_bytes);
         scan.stop = STK_FAR;
@@ -179,7 +186,8 @@ stk_status stk_scan_up_to(stk_shard_table *table, stk_shard *shard, stk_run *wan
         else if (shard->counted == STK_BY_FOREIGN_FILE && !shard->is_examined)
             STK_TRY(examine(table, shard));
         else
-            STK_TRY(scan_run(table, shard, run, plan_scan(table, shard, run, wanted, end, least_bytes)));
+            STK_TRY(scan_run(table, shard, run,
+                             plan_scan(table, shard, run, wanted, end, least_bytes)));
     }
     return STK_OK;
 }

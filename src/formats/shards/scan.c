@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { LEAST_WINDOW = 1 << 12, GREATEST_WINDOW = 1 << 18 };
+enum { LONGEST_HEADER = 512, LEAST_WINDOW = 1 << 12, GREATEST_WINDOW = 1 << 18 };
 
 static stk_status report(const stk_scan *scan, int64_t offset)
 {
@@ -20,30 +20,38 @@ static stk_status report(const stk_scan *scan, int64_t offset)
     return control->is_cancelled ? stk_fail(STK_ERROR_STATE, "the scan was cancelled") : STK_OK;
 }
 
-static stk_status load_more(stk_scan *scan, int64_t offset)
+/* The next scan may begin at this one's last sample. */
+static void release_before(stk_scan *scan, int64_t offset)
 {
-    const int64_t ahead = STK_MIN(scan->loaded + scan->step, scan->stop);
-    const int64_t bytes = STK_MIN(offset - scan->loaded, scan->step);
-    int64_t got = 0;
+    const bool is_near_limit = (int64_t)scan->members->count + 1 >= scan->limit;
 
-    STK_TRY(report(scan, scan->loaded));
-    if (scan->releases && scan->window_start > scan->released) {
-        stk_extents_release(scan->extents, scan->container, scan->released, scan->window_start);
-        scan->released = scan->window_start;
+    if (!scan->releases || is_near_limit || offset <= scan->released)
+        return;
+    stk_extents_release(scan->extents, scan->container, scan->released, offset);
+    scan->released = offset;
+}
+
+/* Nothing before `keep` will be looked at again. */
+static stk_status load_up_to(stk_scan *scan, int64_t keep, int64_t end)
+{
+    while (scan->extents && scan->loaded < STK_MIN(end, scan->size)) {
+        const int64_t bytes = STK_MIN(end - scan->loaded, scan->step);
+        const int64_t ahead = (scan->loaded + scan->step) / LONGEST_HEADER * LONGEST_HEADER;
+        int64_t got = 0;
+        STK_TRY(report(scan, scan->loaded));
+        release_before(scan, STK_MIN(keep, scan->loaded));
+        STK_TRY(stk_extents_read(scan->extents, scan->container, scan->loaded, NULL, bytes,
+                                 STK_MIN(ahead, scan->stop), &got));
+        scan->loaded += got;
+        if (got < bytes)
+            scan->size = scan->loaded;
     }
-    STK_TRY(
-        stk_extents_read(scan->extents, scan->container, scan->loaded, NULL, bytes, ahead, &got));
-    scan->loaded += got;
-    if (got < bytes)
-        scan->size = scan->loaded;
     return STK_OK;
 }
 
 stk_status stk_scan_reach(stk_scan *scan, int64_t offset)
 {
-    while (scan->extents && scan->loaded < STK_MIN(offset, scan->size))
-        STK_TRY(load_more(scan, STK_MIN(offset, scan->size)));
-    return STK_OK;
+    return load_up_to(scan, offset - LONGEST_HEADER, offset);
 }
 
 stk_status stk_scan_require(stk_scan *scan, int64_t offset, int64_t bytes, const char *what)
@@ -89,6 +97,7 @@ static stk_status move_window(stk_scan *scan, int64_t offset, int64_t bytes)
 
 stk_status stk_scan_peek(stk_scan *scan, int64_t offset, int64_t bytes, const uint8_t **at)
 {
+    STK_TRY(load_up_to(scan, offset, offset + bytes));
     STK_TRY(stk_scan_require(scan, offset, bytes, "a header"));
     if (!scan->window || offset < scan->window_start ||
         offset + bytes > scan->window_start + scan->window_size)

@@ -33,7 +33,8 @@ typedef struct stk_scan {
 /* Fills `scan->members`. It is called on several threads at once. */
 typedef stk_status stk_scanner(stk_scan *scan);
 
-/* Learns `scan->size`, if the shard ends before this offset. */
+/* Learns `scan->size`, if the shard ends before this offset. Of what lies before that, only the
+ * last 512 bytes may be looked at from now on. */
 stk_status stk_scan_reach(stk_scan *scan, int64_t offset);
 
 /* Fails unless the shard holds these bytes, which are `what`. */

@@ -15,7 +15,7 @@ enum {
     USUAL_READ_BYTES = 4 << 20,
     LONGEST_RUN = 256,
     LEAST_BLOCKS = 512,   /* so that a small data set is mixed well too */
-    MOST_BLOCKS = 1 << 17 /* so that a manifest is small */
+    MOST_BLOCKS = 1 << 20 /* so that a manifest is small */
 };
 
 static bool is_manifest(const char *path)

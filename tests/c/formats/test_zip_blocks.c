@@ -95,8 +95,10 @@ static int tear_down(void **state)
     return remove_temp_folder(state);
 }
 
-static stk_status read_at(void *context __attribute__((unused)), size_t position)
+static stk_status read_at(void *context __attribute__((unused)), size_t position,
+                          stk_task_control *control)
 {
+    (void)control;
     const int64_t index = f.blocks.places[position].index;
     uint8_t content[SMALL];
     stk_path path;
@@ -110,8 +112,9 @@ static stk_status read_at(void *context __attribute__((unused)), size_t position
     return content[0] == index ? STK_OK : stk_fail(STK_ERROR_DATA, "it is another member");
 }
 
-static stk_status go_on(void *context __attribute__((unused)))
+static stk_status go_on(void *context __attribute__((unused)), double done)
 {
+    (void)done;
     return STK_OK;
 }
 
