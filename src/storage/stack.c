@@ -91,6 +91,16 @@ bool stk_needs_blocks(const stk_storage *storage, const char *path, int64_t byte
     return stk_is_remote(storage, path) && (!cache || bytes > stk_cache_budget(cache));
 }
 
+void stk_expect_remote_bytes(const stk_storage *storage, int64_t bytes)
+{
+    enum { DWARFING_RATIO = 20 };
+    const int64_t worth_saving = INT64_C(100) << 30; /* of writes to the disk, in each epoch */
+    stk_remote *remote = &base_of(storage)->remote;
+
+    if (bytes > worth_saving && bytes / DWARFING_RATIO > stk_cache_budget(remote->cache))
+        remote->dwarfs_cache = true;
+}
+
 stk_cache_key stk_locate_file(const stk_storage *storage, const char *path)
 {
     const char *folder = base_of(storage)->router.local.context;

@@ -42,6 +42,9 @@ bool stk_is_remote(const stk_storage *storage, const char *path);
  * the disk cache. */
 bool stk_needs_blocks(const stk_storage *storage, const char *path, int64_t bytes);
 
+/* Says how large a remote data set is. One that dwarfs the cache is not written to it. */
+void stk_expect_remote_bytes(const stk_storage *storage, int64_t bytes);
+
 /* A hash of where the file is, which is the same from any working directory. */
 stk_cache_key stk_locate_file(const stk_storage *storage, const char *path);
 /* The size and version. A remote object is asked for them only if it has not been read yet. */

@@ -195,14 +195,16 @@ static int64_t choose_run_length(const stk_shard_table *table)
     return table->seek_interval ? STK_MIN(length, table->seek_interval) : length;
 }
 
-static bool needs_blocks(const stk_shard_table *table)
+static void plan_storage(stk_shard_table *table)
 {
-    const double bytes = (double)table->samples * (double)table->sample_bytes;
+    const double product = (double)table->samples * (double)table->sample_bytes;
+    const int64_t bytes = (int64_t)STK_MIN(product, (double)STK_FAR);
     const int64_t room = stk_storage_options(table->storage)->read_ahead_bytes;
 
-    return stk_needs_blocks(table->storage, table->shards[0].file.path,
-                            (int64_t)STK_MIN(bytes, (double)STK_FAR)) ||
-           (first_filled(table)->file.is_compressed && bytes > (double)room);
+    table->needs_blocks = stk_needs_blocks(table->storage, table->shards[0].file.path, bytes) ||
+                          (first_filled(table)->file.is_compressed && bytes > room);
+    if (table->is_remote)
+        stk_expect_remote_bytes(table->storage, bytes);
 }
 
 void stk_number_samples(stk_shard_table *table)
@@ -215,7 +217,7 @@ void stk_number_samples(stk_shard_table *table)
     table->sample_bytes = mean_sample_bytes(table);
     table->seek_interval = choose_seek_interval(table);
     table->run_length = choose_run_length(table);
-    table->needs_blocks = needs_blocks(table);
+    plan_storage(table);
 }
 
 /* The last that starts at or before the sample, which passes over empty ones. */

@@ -124,9 +124,10 @@ static stk_status fetch(download *d)
     return STK_OK;
 }
 
-stk_status stk_download(stk_object *object, int64_t offset, void *to, int64_t bytes, int64_t *got)
+stk_status stk_download(stk_object *object, bool keeps, int64_t offset, void *to, int64_t bytes,
+                        int64_t *got)
 {
-    const int64_t unit = object->remote->cache ? STK_CACHE_PAGE : 1;
+    const int64_t unit = keeps ? STK_CACHE_PAGE : 1;
     download d = {.call = {{.kind = STK_REQUEST_READ, .begin = begin, .receive = receive},
                            object,
                            .prepare = ask_for_the_rest},
@@ -137,7 +138,7 @@ stk_status stk_download(stk_object *object, int64_t offset, void *to, int64_t by
                   .done = offset / unit * unit,
                   .stage_begin = offset / unit * unit};
 
-    if (object->remote->cache && !(d.stage = stk_aligned_alloc(STAGE_BYTES)))
+    if (keeps && !(d.stage = stk_aligned_alloc(STAGE_BYTES)))
         return STK_ERROR_MEMORY;
     const stk_status status = fetch(&d);
     stk_free(d.stage);

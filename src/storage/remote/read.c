@@ -51,11 +51,11 @@ static stk_status read_cached(part *p)
     return STK_OK;
 }
 
-static stk_status download(part *p, int64_t bytes)
+static stk_status download(part *p, bool keeps, int64_t bytes)
 {
     int64_t got = 0;
 
-    STK_TRY(stk_download(&p->object, p->offset + p->got, p->to + p->got, bytes, &got));
+    STK_TRY(stk_download(&p->object, keeps, p->offset + p->got, p->to + p->got, bytes, &got));
     p->got += got;
     return STK_OK;
 }
@@ -71,7 +71,7 @@ static stk_status download_missing(part *p)
                                 ? stk_cache_count_missing(p->object.remote->cache, &p->object.id,
                                                           p->offset + p->got, left)
                                 : 0;
-    return download(p, missing > 0 ? missing : left); /* A page may seem whole, and not be. */
+    return download(p, true, missing > 0 ? missing : left); /* A page may seem whole, and not be. */
 }
 
 static bool try_lock(const part *p, stk_cache_lock *lock)
@@ -103,8 +103,10 @@ static stk_status download_once(part *p)
 
 static stk_status read_part(part *p)
 {
-    if (!p->object.remote->cache)
-        return bytes_left(p) > 0 ? download(p, bytes_left(p)) : STK_OK;
+    const stk_remote *remote = p->object.remote;
+
+    if (!remote->cache || (remote->dwarfs_cache && remote->honours_ranges))
+        return bytes_left(p) > 0 ? download(p, false, bytes_left(p)) : STK_OK;
     STK_TRY(read_cached(p));
     while (bytes_left(p) > 0)
         STK_TRY(download_once(p));

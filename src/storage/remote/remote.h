@@ -36,6 +36,7 @@ typedef struct stk_remote {
     uint64_t own_version; /* of the objects that have none, so that only this run trusts them */
     atomic_bool honours_ranges; /* by the last answer that showed it */
     atomic_bool has_warned_of_ranges;
+    atomic_bool dwarfs_cache; /* Nothing would still be there when it is read again. */
 
     pthread_mutex_t lock; /* guards the rest */
     stk_traffic traffic;
@@ -76,8 +77,10 @@ stk_status stk_call_service(stk_call_to_service *call);
 stk_status stk_stat_object(stk_object *object, stk_file_info *info);
 stk_status stk_list_objects(stk_object *folder, stk_entry_visitor *visit, void *visitor);
 
-/* download.c and read.c. Both give fewer bytes only at the object's end, and make it known. */
-stk_status stk_download(stk_object *object, int64_t offset, void *to, int64_t bytes, int64_t *got);
+/* download.c and read.c. Both give fewer bytes only at the object's end, and make it known. A
+ * download `keeps` them in the cache. */
+stk_status stk_download(stk_object *object, bool keeps, int64_t offset, void *to, int64_t bytes,
+                        int64_t *got);
 stk_status stk_read_object(stk_object *object, int64_t offset, void *to, int64_t bytes,
                            int64_t *got);
 
