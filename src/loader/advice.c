@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* One window ahead keeps the workers busy, unless windows are so small that they last no time. */
-enum { MAX_WINDOWS_AHEAD = 3, ENOUGH_BYTES_AHEAD = 24 << 20 };
+enum { MAX_WINDOWS_AHEAD = 3, ENOUGH_BYTES_AHEAD = 16 << 20 };
 
 struct stk_announced_window {
     stk_announced_window *next;

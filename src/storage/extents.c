@@ -154,7 +154,6 @@ static stk_status fill(stk_extents *extents, const extent *e, stk_buffer **buffe
 
     stk_set_payer(payer);
     STK_TRY(status);
-    stk_pool_trim(extents->pool, ROOM_IN_USE);
     return read_storage(extents, e->file, e->begin, (*buffer)->data, e->end - e->begin, got);
 }
 
@@ -171,7 +170,9 @@ static stk_status load(stk_extents *extents, const stk_container *file, int64_t 
     extents->count++;
     extents->bytes += e->room;
     evict(extents);
+    const int64_t idle_bytes = STK_MIN(extents->bytes, ROOM_IN_USE); /* enough to turn them over */
     pthread_mutex_unlock(&extents->lock);
+    stk_pool_trim(extents->pool, idle_bytes);
     const stk_status status = fill(extents, e, &buffer, &got);
     pthread_mutex_lock(&extents->lock);
     pthread_cond_broadcast(&extents->loaded);

@@ -6,13 +6,7 @@
 
 #include <inttypes.h>
 
-enum {
-    LEAST_STEP = 1 << 14,
-    GREATEST_STEP = 32 << 20,
-    /* Scans that only pass through, on their way to a held run, share this among those runs. */
-    PASSING_BYTES = 128 << 20,
-    LEAST_PASSING_STEP = 1 << 20,
-};
+enum { LEAST_STEP = 1 << 14, GREATEST_STEP = 32 << 20, LEAST_PASSING_STEP = 1 << 20 };
 
 #define STEP_MARGIN 1.04 /* A second read costs more than a few bytes too many. */
 
@@ -117,10 +111,12 @@ static stk_status scan_run(stk_shard_table *table, stk_shard *shard, stk_run *ru
     scan.end = next < 0 ? STK_FAR : next;
     scan.limit = next < 0 ? expected : STK_FAR;
     run->is_scanning = true;
+    table->passing_scans += scan.releases;
     pthread_mutex_unlock(&table->lock);
     const stk_status status = make_members(table, shard, &scan, start, expected);
     pthread_mutex_lock(&table->lock);
     run->is_scanning = false;
+    table->passing_scans -= scan.releases;
     pthread_cond_broadcast(&table->scanned);
     if (status != STK_OK) {
         stk_members_release(scan.members);
@@ -149,6 +145,15 @@ static stk_status examine(stk_shard_table *table, stk_shard *shard)
     return status;
 }
 
+/* The scans that only pass through share the greatest step. Each starts small, since the others may
+ * not have begun yet. */
+static int64_t passing_step(const stk_shard_table *table, const stk_run *run)
+{
+    const int64_t share = STK_MIN(GREATEST_STEP / (table->passing_scans + 1), run->start);
+
+    return STK_MAX(STK_MAX(share, LEAST_PASSING_STEP), 2 * table->run_length * table->sample_bytes);
+}
+
 /* What lies before a held run is another rank's, or was read before resuming. */
 static stk_scan plan_scan(const stk_shard_table *table, const stk_shard *shard, const stk_run *run,
                           const stk_run *wanted, const stk_run *end, int64_t least_bytes)
@@ -160,8 +165,7 @@ static stk_scan plan_scan(const stk_shard_table *table, const stk_shard *shard, 
         return scan;
     plan_reads(table, shard, run, end, &scan);
     if (passes)
-        scan.step =
-            STK_MIN(scan.step, STK_MAX(PASSING_BYTES / table->held_runs, LEAST_PASSING_STEP));
+        scan.step = STK_MIN(scan.step, passing_step(table, run));
     if (least_bytes > 0) {
         scan.step = STK_MAX(scan.step, least_bytes);
         scan.stop = STK_FAR;

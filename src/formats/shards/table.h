@@ -82,7 +82,7 @@ typedef struct stk_shard_table {
     /* Of runs.c. */
     pthread_mutex_t lock; /* guards each shard's runs, and the next */
     pthread_cond_t scanned;
-    int64_t furthest_read, reads_in_order;
+    int64_t furthest_read, reads_in_order, passing_scans;
     _Atomic int64_t held_runs;
 } stk_shard_table;
 
