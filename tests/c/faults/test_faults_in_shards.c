@@ -1,0 +1,87 @@
+/* Counting remote shards and reading them by blocks, under each fault in turn. */
+#include "memory_shards.h"
+#include "sweep.h"
+#include "temp_folder.h"
+
+#include <stoker/manifest.h>
+
+/* A call that fails with no step has consumed none. */
+static void take_step(stk_loader *loader)
+{
+    stk_step step = {.size = sizeof step};
+    stk_batch *numbers = NULL;
+
+    while (step.count == 0 && !SUCCEEDS(stk_loader_next(loader, STK_FOREVER, &numbers, &step)))
+        stop_faults();
+    require(step.count > 0, "the epoch ended early");
+    require(!numbers || holds_its_indices(numbers, &step), "a sample is wrong");
+    expect_number((uint64_t)step.indices[0]);
+    stk_batch_release(numbers);
+}
+
+static void read_and_resume(stk_loader *loader)
+{
+    char *saved = NULL;
+    int64_t bad_samples = 0;
+
+    take_step(loader);
+    if (!INSIST(stk_loader_save(loader, &saved)))
+        return;
+    INSIST(stk_loader_restore(loader, saved, strlen(saved)));
+    expect_text(saved);
+    stk_loader_begin(loader);
+    take_step(loader);
+    stk_loader_errors(loader, &bad_samples);
+    require(bad_samples == 0, "a sample is held to be bad");
+}
+
+static void read_by_blocks(const void *graph)
+{
+    const stk_options options = {sizeof options, 2, 1, .cache = temp_folder,
+                                 .cache_bytes = 1 << 22};
+    const stk_loader_options order = {sizeof order, STK_SHUFFLE_BLOCKS, .max_errors = 10};
+    stk_pipeline *pipeline = NULL;
+    stk_loader *loader = NULL;
+
+    if (SUCCEEDS(stk_pipeline_create(graph, &options, &pipeline)) &&
+        INSIST(stk_loader_create(pipeline, &order, &loader)))
+        read_and_resume(loader);
+    stk_loader_destroy(loader);
+    stk_pipeline_destroy(pipeline);
+    recover();
+    remove_temp_folder(NULL);
+}
+
+static void make_a_manifest(const void *unused)
+{
+    const stk_options options = {sizeof options, .cache_bytes = -1};
+    stk_manifest made = {.size = sizeof made};
+
+    (void)unused;
+    if (SUCCEEDS(
+            stk_make_manifest(&options, (stk_strings){STK_WORDS("mem://bare/{0,1}"), 1}, &made))) {
+        expect_text(made.json);
+        expect_text(made.path);
+    }
+}
+
+TEST(remote_shards)
+{
+    assert_true(make_temp_folder(NULL) == 0 && remove_temp_folder(NULL) == 0);
+    serve_shards(70);
+    for (int i = 0; i < SHARD_FOLDERS; i++) {
+        stk_graph *graph = read_shards(shard_folders[i]);
+        sweep(shard_folders[i], read_by_blocks, graph);
+        stk_graph_destroy(graph);
+    }
+    sweep("a manifest", make_a_manifest, NULL);
+    stop_serving_shards();
+    conclude(KIND(NO_MEMORY) | KIND(NO_THREAD) | KIND(NO_DESCRIPTOR) | KIND(IO_ERROR));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(remote_shards)};
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
