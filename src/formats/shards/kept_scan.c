@@ -44,7 +44,7 @@ static stk_status recall_entry(void *context, const stk_manifest_header *header,
     shard->version = entry->version;
     shard->hash = entry->hash;
     return !entry->warning || (shard->warning = stk_strdup(entry->warning)) ? STK_OK
-                                                                           : STK_ERROR_MEMORY;
+                                                                            : STK_ERROR_MEMORY;
 }
 
 stk_status stk_recall_scan(stk_shard_table *table, bool *found)
@@ -76,7 +76,8 @@ static stk_status write_shard(FILE *out, const composition *c, const stk_shard *
 
     snprintf(own_name, sizeof own_name, "%.*s", (int)(stk_find_query(shard->file.path) - name),
              name);
-    stk_manifest_entry entry = {.name = c->is_for_cache ? "-" : stk_without_secrets(own_name, shown),
+    stk_manifest_entry entry = {.name =
+                                    c->is_for_cache ? "-" : stk_without_secrets(own_name, shown),
                                 .count = shard->count,
                                 .size = shard->file.size,
                                 .is_compressed = shard->file.is_compressed};

@@ -2,7 +2,8 @@
  *
  * A shard is divided into *runs* of `run_length` samples. A run's table of members is made when it
  * is first needed, by a scan from the nearest offset that is known. A run that a loader has
- * announced is *held*: its bytes come in one read, and go with its table when the loader is done. */
+ * announced is *held*: its bytes come in one read, and go with its table when the loader is done.
+ */
 #ifndef STK_FORMATS_SHARDS_RUNS_H
 #define STK_FORMATS_SHARDS_RUNS_H
 

@@ -36,7 +36,8 @@ uint64_t stk_wds_hash_settings(const stk_wds_settings *settings);
 void stk_wds_get(const stk_members *members, size_t sample, stk_wds_part *parts, int count);
 
 /* Fails unless `header`, the block before the part's data, is that part's. */
-stk_status stk_wds_check(const stk_members *members, const stk_wds_part *part, const uint8_t *header);
+stk_status stk_wds_check(const stk_members *members, const stk_wds_part *part,
+                         const uint8_t *header);
 
 /* Between webdataset.c, which makes samples of parts, and the two sources of parts. */
 

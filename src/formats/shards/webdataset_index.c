@@ -96,8 +96,8 @@ static stk_status look_up(index_reader *r, stk_tar_member *listed)
         return stk_fail(STK_ERROR_DATA,
                         "it lists \"%s\" (%" PRId64 " bytes at offset %" PRId64
                         "), but next in \"%s\" is \"%s\" (%" PRId64 " bytes at offset %" PRId64 ")",
-                        listed->name, listed->size, listed->offset, r->scan->members->path, found.name,
-                        found.size, found.offset);
+                        listed->name, listed->size, listed->offset, r->scan->members->path,
+                        found.name, found.size, found.offset);
     *listed = found;
     return STK_OK;
 }

@@ -65,9 +65,9 @@ static stk_status explain_no_samples(const stk_shard_table *table, const char *a
     const char *warning = table->shards[0].warning;
     const char *reason = warning ? warning : advice;
 
-    return stk_fail(STK_ERROR_DATA, "there are no samples in \"%s\"%s%s%s", table->shards[0].file.path,
-                    table->count > 1 ? " or the other shards" : "", reason ? "; " : "",
-                    reason ? reason : "");
+    return stk_fail(STK_ERROR_DATA, "there are no samples in \"%s\"%s%s%s",
+                    table->shards[0].file.path, table->count > 1 ? " or the other shards" : "",
+                    reason ? "; " : "", reason ? reason : "");
 }
 
 stk_status stk_sharded_open(stk_workspace *ws, stk_sharded_reader *reader,
