@@ -324,7 +324,7 @@ static stk_pick pick_at(const stk_order *order, int64_t epoch, int64_t lanes, in
         offset -= slice->end - slice->begin;
     const int64_t index = index_at(&blocks->source, slice->begin + offset);
     stk_pick pick = stk_pick_index(order, index, (stk_position){epoch, index});
-    const stk_slice *next = &window->slices[(slice + 1 - window->slices) % window->count];
+    const stk_slice *next = slice + 1 < window->slices + window->count ? slice + 1 : window->slices;
     if (next != slice)
         pick.near = 1 + index_at(&blocks->source, next->begin + offset % (next->end - next->begin));
     return pick;

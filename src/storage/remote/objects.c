@@ -69,7 +69,7 @@ static stk_status grow(stk_remote *remote)
     known_object *table = NULL;
 
     STK_TRY(STK_NEW(table, capacity));
-    for (size_t i = 0; i < remote->known_capacity; i++)
+    for (size_t i = 0; remote->known && i < remote->known_capacity; i++)
         if (remote->known[i].key)
             *slot_of(table, capacity, remote->known[i].key) = remote->known[i];
     stk_free(remote->known);

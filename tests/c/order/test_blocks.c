@@ -64,7 +64,7 @@ static stk_position run_rank(const stk_order *order, stk_position at, int64_t st
 {
     const int64_t length = order->lengths[0];
     stk_position announced = at;
-    stk_block_window window;
+    stk_block_window window = {0};
     stk_pick picks[MOST_BATCH];
 
     while (steps-- > 0) {
