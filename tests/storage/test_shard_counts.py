@@ -1,7 +1,9 @@
 """How a reader learns its shards' counts, and what it does when they are wrong."""
 
 import concurrent.futures
+import gzip
 import os
+import tarfile
 
 import pytest
 from containers import write_tar
@@ -15,10 +17,11 @@ from numbered_shards import (
     write_wids_index,
 )
 from object_server import Fault
+from running import make
 from stoker_program import call
 
 import stoker
-from stoker import errors
+from stoker import Loader, errors, fn
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*gives no samples")
 
@@ -105,6 +108,13 @@ def test_shards_of_one_name_are_told_apart(server):
     assert numbers_of(loader) == list(range(110))
 
 
+def test_a_found_manifest_is_not_of_a_namesake_in_another_folder(server):
+    call("index", server.root / write_shards(server.root, [40]))
+    write_shards(server.root / "more", [70], first=40)
+    loader = numbered_loader(server.s3("{,more/}000.tar"), shuffle=False)
+    assert numbers_of(loader) == list(range(110))
+
+
 def test_one_rank_of_a_machine_scans(server, pattern):
     pipes = [numbered_pipeline(server.s3(pattern), cache_bytes=1 << 17) for _ in range(4)]
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
@@ -124,6 +134,37 @@ def test_a_kept_scan_is_of_one_version(server, pattern, is_remote):
     assert sorted(numbers_of(numbered_loader(paths))) == list(range(TOTAL - 140))
 
 
+def empty_samples(count):
+    return b"".join(tarfile.TarInfo(f"{x}.e").tobuf() for x in range(count)) + bytes(1024)
+
+
+def loader_of(paths, ext=("e",)):
+    pipe = make(lambda: fn.readers.webdataset(paths=paths, ext=list(ext)), batch_size=500)
+    return Loader(pipe, shuffle="blocks", seed=1)
+
+
+@pytest.mark.parametrize(("count", "pack"), [(32000, bytes), (2000, gzip.compress)])
+def test_a_kept_scan_outlives_a_change_of_blocks(server, monkeypatch, count, pack):
+    paths = server.s3("{0,1}.tar")
+    monkeypatch.setenv("STOKER_CACHE_BYTES", str(1 << 20))
+    (server.root / "0.tar").write_bytes(empty_samples(2500))
+    for data in [pack(empty_samples(count)), empty_samples(2000)]:
+        (server.root / "1.tar").write_bytes(data)
+        loader_of(paths)
+    server.log.clear()
+    kept = loader_of(paths)
+    assert shard_bytes(server) <= 2
+    monkeypatch.setenv("STOKER_CACHE_BYTES", "0")
+    assert [list(x.indices) for x in kept] == [list(x.indices) for x in loader_of(paths)]
+
+
+def test_a_rare_part_is_not_missed_in_the_second_run(tmp_path):
+    members = [(f"{x}.e", b"") for x in range(2500)] + [("2499.rare", b"1")]
+    path = write_tar(tmp_path / "0.tar", members)
+    for _ in range(2):
+        assert sum(len(batch.indices) for batch in loader_of(path, ["e", "rare"])) == 2500
+
+
 def test_a_kept_scan_warns_again(server):
     write_tar(server.root / "a.tar", [("0.n", bytes(8)), ("0.bin", b"1"), ("0.bin", b"2")])
     for _ in range(2):
@@ -139,6 +180,19 @@ def test_a_wrong_count_is_an_error(server, pattern, write_counts, error):
         list(numbered_loader(server.s3(pattern)))
     for paths, reader in [(server.s3(pattern), {"manifest": ""}), (server.root / pattern, {})]:
         assert sorted(numbers_of(numbered_loader(paths, reader))) == list(range(TOTAL))
+
+
+def test_local_shards_that_were_thinned_out_since_their_count(tmp_path):
+    pattern = write_shards(tmp_path, [5] * 12)
+    write_stats_files(tmp_path, [10000] * 12)
+    assert sorted(numbers_of(numbered_loader(tmp_path / pattern))) == list(range(60))
+
+
+def test_many_local_samples_are_not_scanned_if_the_first_count_is_right(tmp_path):
+    (tmp_path / "000.tar").write_bytes(empty_samples(500))
+    (tmp_path / "001.tar").write_bytes(b"A scan would refuse this.")
+    write_stats_files(tmp_path, [500, 500])
+    assert len(loader_of([tmp_path / "000.tar"] * 200 + [tmp_path / "001.tar"])) == 201
 
 
 def test_a_stale_manifest(server, pattern):
@@ -216,3 +270,19 @@ def test_max_errors_counts_a_cut_shard_s_samples(server, pattern):
     loader = numbered_loader(server.s3(pattern), on_error="replace", max_errors=50)
     with pytest.warns(UserWarning, match="cut short"), pytest.raises(stoker.Error, match="=50"):
         list(loader)
+
+
+@pytest.mark.filterwarnings("ignore:a full shuffle is slow")
+@pytest.mark.parametrize("write_counts", COUNT_FILES)
+@pytest.mark.parametrize("shuffle", ["blocks", True, False])
+def test_a_shard_that_was_missing_comes_back(server, pattern, write_counts, shuffle):
+    write_counts(server.root, COUNTS)
+    options = {"cache_bytes": 0}
+    loader = numbered_loader(server.s3(pattern), None, options, shuffle=shuffle, on_error="replace")
+    server.misbehave = lambda request: Fault(status=404) if request.key == "003.tar" else None
+    with pytest.warns(UserWarning, match=r"003\.tar"):
+        assert len(numbers_of(loader)) == TOTAL - COUNTS[3]
+    assert sum(request.key == "003.tar" for request in server.log) < COUNTS[3] / 2
+    server.misbehave = lambda request: None
+    list(loader)
+    assert sorted(numbers_of(loader)) == list(range(TOTAL))

@@ -81,6 +81,7 @@ typedef struct {
 typedef struct {
     stk_shard_table *table;
     ending *sorted;
+    size_t folder_length; /* of the shards' folder if the file was found there, or SIZE_MAX */
 } matcher;
 
 /* Zero if one ends in the other. */
@@ -136,7 +137,10 @@ static stk_status apply_by_name(const matcher *m, const stk_manifest_entry *entr
 
     for (const ending *at = lower_bound(m, &name); at < end && !compare_ends(at, &name); at++) {
         const char *rest = at->text + at->length - name.length;
-        if ((rest > at->text && rest[-1] != '/') || at->shard->name_length >= (int)name.length)
+        const bool is_in_subfolder =
+            source == STK_BY_MANIFEST && at->length - name.length > m->folder_length;
+        if ((rest > at->text && rest[-1] != '/') || is_in_subfolder ||
+            at->shard->name_length >= (int)name.length)
             continue;
         STK_TRY(stk_apply_entry(at->shard, entry, m->table->listed_interval, source));
         at->shard->name_length = (int)name.length;
@@ -168,9 +172,9 @@ static stk_status match_entry(void *context, const stk_manifest_header *header,
                          STK_BY_FOREIGN_FILE);
 }
 
-static stk_status apply_file(stk_shard_table *table, const char *path)
+static stk_status apply_file(stk_shard_table *table, const char *path, size_t folder)
 {
-    matcher m = {.table = table};
+    matcher m = {.table = table, .folder_length = folder};
 
     STK_TRY(STK_NEW(m.sorted, table->count));
     for (size_t i = 0; i < table->count; i++) {
@@ -185,7 +189,7 @@ static stk_status apply_file(stk_shard_table *table, const char *path)
 
 stk_status stk_apply_manifest(stk_shard_table *table)
 {
-    return apply_file(table, table->manifest);
+    return apply_file(table, table->manifest, SIZE_MAX);
 }
 
 /* Looking for files that may not be there. */
@@ -228,7 +232,7 @@ stk_status stk_look_for_manifest(stk_shard_table *table)
     for (size_t i = 0; i < STK_COUNT(names) && (length > 0 || !table->is_remote); i++) {
         stk_status status = stk_path_beside(table->paths.at[0], length, names[i], path);
         if (status == STK_OK)
-            status = apply_file(table, path);
+            status = apply_file(table, path, length);
         const bool is_damaged = i == 0 && status == STK_ERROR_DATA && !is_web_page(table, path);
         if (is_damaged || (status != STK_OK && !can_do_without(status)))
             return status;

@@ -161,26 +161,44 @@ static stk_status look_for_stats_files(stk_shard_table *table, bool *has_stats_f
     return STK_OK;
 }
 
-static void distrust_few_local_samples(stk_shard_table *table, bool *has_stats_files)
+static bool has_few_samples(const stk_shard_table *table, bool has_stats_files)
 {
     double samples = 0;
 
     for (size_t i = 0; i < table->count; i++)
-        samples += (double)table->shards[*has_stats_files ? 0 : i].count;
-    if (table->is_remote || samples > FEW_SAMPLES)
-        return;
-    for (size_t i = 0; i < table->count; i++)
-        stk_forget_count(&table->shards[i]);
-    *has_stats_files = false;
+        samples += (double)table->shards[has_stats_files ? 0 : i].count;
+    return samples <= FEW_SAMPLES;
+}
+
+/* Shards that were filtered or packed anew often still have the old counts beside them. */
+static stk_status check_first_count(stk_shard_table *table, bool *is_right)
+{
+    stk_shard *shard = table->shards;
+    stk_members *members = NULL;
+
+    while (shard->counted == STK_UNCOUNTED)
+        shard++;
+    const int64_t promised = shard->count;
+    const stk_status status = stk_scan_shard(table, shard, NULL, &members);
+    stk_members_release(members);
+    *is_right = shard->count == promised;
+    return status;
 }
 
 static stk_status look_for_count_files(stk_shard_table *table, bool *has_stats_files)
 {
+    bool is_trusted = false;
+
     STK_TRY(stk_look_for_manifest(table));
     if (!table->manifest)
         STK_TRY(look_for_stats_files(table, has_stats_files));
-    if (table->has_foreign_files)
-        distrust_few_local_samples(table, has_stats_files);
+    if (!table->has_foreign_files || table->is_remote)
+        return STK_OK;
+    if (!has_few_samples(table, *has_stats_files))
+        STK_TRY(check_first_count(table, &is_trusted));
+    for (size_t i = 0; i < table->count && !is_trusted; i++)
+        stk_forget_count(&table->shards[i]);
+    *has_stats_files &= is_trusted;
     return STK_OK;
 }
 

@@ -1,6 +1,7 @@
 /* The cache keeps a scan as a manifest, with an entry for each shard in the table's order. */
 #include "base/address.h"
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "base/compose.h"
 #include "base/hash.h"
 #include "formats/shards/table.h"
@@ -108,11 +109,23 @@ static stk_status write_manifest(FILE *out, const void *context)
     return STK_OK;
 }
 
+/* What was recalled may have fewer seek points than the table would now choose. And a shard keeps
+ * its own while the table has no use for them, since a later one may. */
+static int64_t interval_to_keep(const stk_shard_table *table)
+{
+    int64_t interval = table->seek_interval;
+
+    for (size_t i = 0; i < table->count; i++)
+        interval = STK_MAX(interval, table->shards[i].seek_interval);
+    return interval;
+}
+
 stk_status stk_compose_manifest(const stk_shard_table *table, const char *extensions,
                                 bool is_for_cache, char **text)
 {
+    const int64_t interval = is_for_cache ? interval_to_keep(table) : table->seek_interval;
     const composition c = {table,
-                           {true, table->format.name, table->seek_interval, extensions},
+                           {true, table->format.name, interval, extensions},
                            is_for_cache,
                            stk_common_folder_length(table)};
 

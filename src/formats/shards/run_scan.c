@@ -24,6 +24,11 @@ static int64_t place_of(const stk_shard_table *table, const stk_shard *shard, co
     return STK_MIN((run - shard->runs) * table->run_length, shard->count);
 }
 
+static int64_t length_of(const stk_shard_table *table, const stk_shard *shard, const stk_run *run)
+{
+    return place_of(table, shard, run + 1) - place_of(table, shard, run);
+}
+
 /* Guesses the bytes from `run` to `end` by the next offset that is known, or else by those before.
  */
 static void plan_reads(const stk_shard_table *table, const stk_shard *shard, const stk_run *run,
@@ -103,10 +108,22 @@ static stk_status make_members(const stk_shard_table *table, stk_shard *shard, s
 
 /* The rest are called and left with the lock held. */
 
+stk_status stk_raise_run_error(const stk_shard_table *table, const stk_shard *shard, stk_run *run)
+{
+    const stk_status status = stk_error_raise(run->members->error);
+
+    if (status != STK_ERROR_DATA && ++run->refusals >= length_of(table, shard, run)) {
+        stk_members_release(run->members);
+        run->members = NULL;
+        run->refusals = 0;
+    }
+    return status;
+}
+
 static stk_status scan_run(stk_shard_table *table, stk_shard *shard, stk_run *run, stk_scan scan)
 {
     const int64_t start = run->start, next = run[1].start;
-    const int64_t expected = place_of(table, shard, run + 1) - place_of(table, shard, run);
+    const int64_t expected = length_of(table, shard, run);
 
     scan.end = next < 0 ? STK_FAR : next;
     scan.limit = next < 0 ? expected : STK_FAR;
@@ -186,7 +203,7 @@ stk_status stk_scan_up_to(stk_shard_table *table, stk_shard *shard, stk_run *wan
         else if (run->is_scanning)
             pthread_cond_wait(&table->scanned, &table->lock);
         else if (run->members)
-            return stk_error_raise(run->members->error);
+            return stk_raise_run_error(table, shard, run);
         else if (shard->counted == STK_BY_FOREIGN_FILE && !shard->is_examined)
             STK_TRY(examine(table, shard));
         else

@@ -165,7 +165,7 @@ static stk_status find_members(stk_shard_sample *sample, int64_t index)
         return STK_OK;
     sample->place %= (size_t)table->run_length;
     if (sample->place >= run->members->count)
-        return stk_error_raise(run->members->error);
+        return stk_raise_run_error(table, shard, run);
     sample->members = run->members;
     sample->members->references++;
     return STK_OK;

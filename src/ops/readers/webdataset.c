@@ -115,6 +115,7 @@ static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table 
 {
     const stk_strings wanted = ((const webdataset_args *)stk_args(ws))->ext;
     stk_wds_part *parts = stk_scratch(ws, (size_t)wanted.count * sizeof *parts);
+    const bool sees_all = !run && table->shards[table->count - 1].members;
 
     if (!parts)
         return STK_ERROR_MEMORY;
@@ -124,7 +125,7 @@ static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table 
             is_found = has_part(table->shards[i].members, parts, (int)wanted.count, output);
         if (!is_found)
             stk_warn(ws, "no sample has a part \"%s\"%s; an extension is all after the first dot",
-                     wanted.at[output], run ? ", of the first that were read" : "");
+                     wanted.at[output], sees_all ? "" : ", of the first that were read");
     }
     return STK_OK;
 }
@@ -147,8 +148,9 @@ static stk_status open_reader(stk_workspace *ws, void **state)
                                  ? "those that lack a part in `ext` are skipped"
                                  : "files that are hidden or have no extension do not count"));
     const stk_shard_table *table = &reader->sharded.table;
-    reader->has_checked_parts = stk_shard_holding(table, 0)->members != NULL;
-    return reader->has_checked_parts ? warn_of_absent_parts(ws, table, NULL) : STK_OK;
+    const stk_shard *first = stk_shard_holding(table, 0);
+    reader->has_checked_parts = first->counted == STK_BY_SCAN; /* now, or in an earlier run */
+    return first->members ? warn_of_absent_parts(ws, table, NULL) : STK_OK;
 }
 
 /* A part that is absent has the offset 0, and only its key for a name. */
