@@ -127,11 +127,11 @@ static stk_status stat_object(http_get get, http_response *response, stk_file_in
     return STK_OK;
 }
 
-static stk_status read_object(http_get get, http_response *response)
+static stk_status read_object(http_get get, int64_t size, http_response *response)
 {
     const int64_t offset = get.request->offset, bytes = get.request->bytes;
     object_reader reader = {.offset = offset,
-                            .bytes = bytes < INT64_MAX - offset ? bytes : INT64_MAX - offset,
+                            .bytes = bytes < size - offset ? bytes : size - offset,
                             .wants_bytes = true};
     stk_status status = run_reader(&reader, get, response);
 
@@ -148,7 +148,7 @@ stk_status get_object(http_get get, http_response *response)
     stk_file_info info = {0};
 
     if (is_read) {
-        STK_TRY(read_object(get, response));
+        STK_TRY(read_object(get, INT64_MAX, response));
         if (response->status != 416)
             return STK_OK;
     }
@@ -156,7 +156,11 @@ stk_status get_object(http_get get, http_response *response)
     STK_TRY(stat_object(get, response, &info));
     if (!is_success(response))
         return STK_OK;
-    if (is_read && request->offset < info.size)
-        return fail_request(request, STK_RETRYABLE, "HTTP status 416, for bytes that exist");
-    return request->begin(request, &info, false);
+    if (!is_read || request->offset >= info.size)
+        return request->begin(request, &info, false);
+    /* Some servers refuse a range that goes past the end. */
+    STK_TRY(read_object(get, info.size, response));
+    return response->status != 416
+               ? STK_OK
+               : fail_request(request, STK_RETRYABLE, "HTTP status 416, for bytes that exist");
 }

@@ -47,6 +47,12 @@ def test_random_ranges_come_over_one_connection(server, address):
     assert len({request.connection for request in server.log}) == 1
 
 
+@pytest.mark.parametrize("offset", [0, 1234])
+def test_a_server_may_refuse_a_range_that_goes_past_the_end(server, address, offset):
+    server.misbehave = lambda request: request.range[1] >= len(DATA) and Fault(status=416)
+    assert read(address, offset, len(DATA) + 1).checked().data == DATA[offset:]
+
+
 def test_an_empty_object_has_a_size(server):
     server.objects["empty"] = b""
     got = read(server.http("empty")).checked()
