@@ -256,7 +256,7 @@ stk_status load_aws_settings(bool after_refusal, aws_settings *aws)
 
     if (!after_refusal && memo_get(&known_settings, key, aws))
         return STK_OK;
-    *aws = (aws_settings){0};
+    *aws = (aws_settings){.variables = key};
     stk_status status = read_profile(&profile);
     if (status == STK_OK)
         status = find_server(aws, &profile);

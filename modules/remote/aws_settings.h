@@ -13,6 +13,7 @@ typedef struct aws_settings {
     char endpoint[1024]; /* empty for Amazon's own */
     bool puts_bucket_in_host;
     char ca_bundle[PATH_MAX];
+    uint64_t variables; /* their hash, which is set even if loading fails */
 } aws_settings;
 
 /* A change of a variable counts at once. Files and the source are asked only now and then, or

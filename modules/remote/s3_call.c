@@ -9,11 +9,26 @@
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
-static memo bucket_regions, credentials_that_worked;
+static memo bucket_regions, credentials_that_worked, variables_that_worked;
 
 static uint64_t bucket_key(const s3_call *call)
 {
     return hash_text(hash_text(0, call->aws.endpoint), call->bucket);
+}
+
+static uint64_t credentials_key(const s3_call *call)
+{
+    return hash_text(hash_credentials(&call->aws.credentials), call->aws.endpoint);
+}
+
+static uint64_t variables_key(const s3_call *call)
+{
+    return hash_text(call->aws.variables, call->bucket);
+}
+
+static bool is_in_mid_run(const s3_call *call)
+{
+    return memo_has(&variables_that_worked, variables_key(call));
 }
 
 static stk_status load_settings(s3_call *call, bool after_refusal)
@@ -26,10 +41,10 @@ static stk_status load_settings(s3_call *call, bool after_refusal)
     }
     if (status == STK_ERROR_MEMORY)
         return status;
-    /* All other samples would fail alike. */
+    /* All other samples would fail alike. In mid-run, a file may be half rewritten. */
     const stk_error *error = stk_last_error_info();
-    return fail_request(call->request,
-                        error->flags & STK_RETRYABLE ? STK_RETRYABLE : STK_UNAVAILABLE, "%s",
+    const bool may_pass = (error->flags & STK_RETRYABLE) || is_in_mid_run(call);
+    return fail_request(call->request, may_pass ? STK_RETRYABLE : STK_UNAVAILABLE, "%s",
                         error->cause);
 }
 
@@ -108,8 +123,10 @@ stk_status send_to_s3(s3_call *call, const text *target, s3_sender *send, body_s
     for (bool has_moved = false, has_renewed = false;;) {
         const uint64_t credentials = hash_credentials(&call->aws.credentials);
         STK_TRY(send_once(call, target, send, sink, response));
-        if (is_success(response))
-            memo_add(&credentials_that_worked, hash_text(credentials, call->aws.endpoint));
+        if (is_success(response)) {
+            memo_add(&credentials_that_worked, credentials_key(call));
+            memo_add(&variables_that_worked, variables_key(call));
+        }
         if (!has_moved && (has_moved = switch_region(call, response)))
             continue;
         if (has_renewed || !is_refusal(response))
@@ -144,10 +161,12 @@ stk_status fail_s3_call(const s3_call *call, const http_response *response)
                              : "; the request was anonymous, since %s",
                  call->aws.origin);
     const stk_status status = fail_with_response(call->request, &shown, advice);
-    if (!has_expired)
+    if (!is_refusal(response))
         return status;
-    /* In mid-run, whatever renews them gets the time of the retries to do so. */
-    const bool worked = memo_has(&credentials_that_worked,
-                                 hash_text(hash_credentials(credentials), call->aws.endpoint));
-    return stk_flag_error(status, worked ? STK_RETRYABLE : STK_UNAVAILABLE);
+    /* In mid-run, whatever renews them gets the time of the retries to do so. It may write a key,
+     * its secret and its token one by one. MinIO forgets a key that has expired. */
+    if (is_in_mid_run(call) && (has_expired || !strcmp(response->code, "InvalidAccessKeyId") ||
+                                !memo_has(&credentials_that_worked, credentials_key(call))))
+        return stk_flag_error(status, STK_RETRYABLE);
+    return has_expired ? stk_flag_error(status, STK_UNAVAILABLE) : status;
 }

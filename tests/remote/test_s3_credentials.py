@@ -151,6 +151,23 @@ def test_expired_credentials_are_read_again(server):
     assert identity_now(server)[0] == "new"
 
 
+@pytest.mark.parametrize("text", ["", "[default]\naws_access_key_id = new\n", keys("torn")])
+def test_a_file_that_is_being_rewritten_is_waited_for(server, text):
+    write("credentials", keys("old"))
+    assert identity_now(server)[0] == "old"
+    server.misbehave = lambda request: Fault(status=403, code="AccessDenied")
+    assert read(NAME).flags == 0  # These have worked, so it is the object that is forbidden.
+    write("credentials", text)
+    assert read(NAME).flags == RETRYABLE
+
+
+def test_a_key_that_the_server_has_forgotten_is_waited_for(server):
+    write("credentials", keys("old"))
+    assert identity_now(server)[0] == "old"
+    server.misbehave = lambda request: Fault(status=403, code="InvalidAccessKeyId")
+    assert read(NAME).flags == RETRYABLE
+
+
 def test_credentials_that_never_worked_are_not_waited_for(server):
     write("credentials", keys("stale"))
     server.misbehave = accept_only("new")
