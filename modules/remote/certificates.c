@@ -12,6 +12,14 @@ void require_bundle(void)
     is_bundle_required = true;
 }
 
+const char *certificate_variable(const char *preferred)
+{
+    return *preferred                       ? "AWS_CA_BUNDLE"
+           : variable("REQUESTS_CA_BUNDLE") ? "REQUESTS_CA_BUNDLE"
+           : variable("CURL_CA_BUNDLE")     ? "CURL_CA_BUNDLE"
+                                            : "SSL_CERT_FILE";
+}
+
 static CURLcode set_paths(CURL *easy, const char *bundle, const char *folder)
 {
     const CURLcode result = curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);

@@ -11,6 +11,9 @@
  * `*omits_bundle` says. */
 CURLcode set_certificates(CURL *easy, const char *preferred, bool *omits_bundle);
 
+/* The one that would count, of those that may name a bundle. */
+const char *certificate_variable(const char *preferred);
+
 /* From now on it is never left out. */
 void require_bundle(void);
 

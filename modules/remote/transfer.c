@@ -200,8 +200,8 @@ static stk_status fail_with_curl(const transfer *t, CURLcode result)
         return stk_fail_errno("cannot connect for \"%s\"", request->name);
     }
     if (is_certificate_error(result))
-        return fail_request(request, 0, "%s; SSL_CERT_FILE can name the certificates to trust",
-                            cause);
+        return fail_request(request, 0, "%s; %s can name the certificates to trust", cause,
+                            certificate_variable(t->get->aws ? t->get->aws->ca_bundle : ""));
     switch (result) {
     case CURLE_OUT_OF_MEMORY:
         return fail_for_memory();

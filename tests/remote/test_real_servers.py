@@ -157,6 +157,12 @@ def test_a_certificate_is_checked_though_a_connection_is_open(https, monkeypatch
         assert got.flags == 0
 
 
+@pytest.mark.parametrize("name", ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"])
+def test_a_refusal_names_the_variable_that_counts(https, monkeypatch, tmp_path, name):
+    monkeypatch.setenv(name, str(tmp_path / "missing.pem"))
+    assert f"; {name} can name the certificates" in stat(f"{https}/big").message
+
+
 @pytest.mark.parametrize(
     ("name", "path"),
     [
