@@ -5,6 +5,7 @@
 #include "storage/cache/internal.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #define DEFAULT_BYTES (INT64_C(32) << 30)
@@ -25,6 +26,8 @@ static int find_folder(const char *given, char folder[PATH_MAX])
 
     if (!given || !*given)
         given = stk_env_secure_text("STOKER_CACHE");
+    if (given && home && strncmp(given, "~/", 2) == 0) /* as no shell has expanded it */
+        return snprintf(folder, PATH_MAX, "%s%s", home, given + 1);
     if (given && *given != '/' && getcwd(here, sizeof here))
         return snprintf(folder, PATH_MAX, "%s/%s", here, given);
     if (given)

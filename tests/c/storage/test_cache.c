@@ -306,6 +306,7 @@ TEST(settings_come_from_the_options_and_then_the_environment)
     setenv("STOKER_CACHE_BYTES", "0", true);
     expect_settings((stk_options){0}, NULL, 0);
     expect_settings((stk_options){.cache = "here", .cache_bytes = MIB}, "/tmp/here", MIB);
+    expect_settings((stk_options){.cache = "~/c", .cache_bytes = MIB}, "/home/me/c", MIB);
     setenv("STOKER_CACHE_BYTES", "10G", true);
     assert_fails(stk_cache_open(&(stk_options){0}, &cache), STK_ERROR_ARGUMENT,
                  "STOKER_CACHE_BYTES must be");
