@@ -70,15 +70,16 @@ static PyObject *pipeline_issue_warnings(pipeline_object *self, PyObject *Py_UNU
     return issue_warnings(self) ? Py_NewRef(Py_None) : NULL;
 }
 
-/* This is also where Ctrl-C is heard. An exception stays set until the build has failed. */
+/* This is also where Ctrl-C is heard, and where a slow build's warnings come out. An exception
+ * stays set until the build has failed. */
 static bool show_progress(void *context, const char *task, double done)
 {
-    const pipeline_object *self = context;
+    pipeline_object *self = context;
 
     if (!self->progress)
         return true;
     const PyGILState_STATE state = PyGILState_Ensure();
-    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0)
+    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && issue_warnings(self))
         Py_XDECREF(PyObject_CallFunction(self->progress, "Nd", message_text(task), done));
     const bool goes_on = !PyErr_Occurred();
     PyGILState_Release(state);

@@ -84,11 +84,11 @@ bool stk_is_remote(const stk_storage *storage, const char *path)
     return find_object(storage, path, &(stk_object){0});
 }
 
-bool stk_needs_blocks(const stk_storage *storage, const char *path, int64_t bytes)
+bool stk_exceeds_cache(const stk_storage *storage, int64_t bytes)
 {
     const stk_cache *cache = stk_storage_cache(storage);
 
-    return stk_is_remote(storage, path) && (!cache || bytes > stk_cache_budget(cache));
+    return !cache || bytes > stk_cache_budget(cache);
 }
 
 void stk_expect_remote_bytes(const stk_storage *storage, int64_t bytes)

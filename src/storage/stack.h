@@ -38,9 +38,7 @@ stk_backoff *stk_storage_backoff(const stk_storage *storage);
 void stk_expect_data_file(const stk_storage *storage, const char *path);
 
 bool stk_is_remote(const stk_storage *storage, const char *path);
-/* Whether a data set of this many bytes, one of whose files this is, is remote and too large for
- * the disk cache. */
-bool stk_needs_blocks(const stk_storage *storage, const char *path, int64_t bytes);
+bool stk_exceeds_cache(const stk_storage *storage, int64_t bytes); /* or there is none */
 
 /* Says how large a remote data set is. One that dwarfs the cache is not written to it. */
 void stk_expect_remote_bytes(const stk_storage *storage, int64_t bytes);

@@ -107,6 +107,15 @@ def test_a_full_shuffle_points_to_blocks_unless_the_cache_holds_all(pattern, ser
         pipe.run()
 
 
+def test_remote_shards_may_follow_a_local_one(pattern, server):
+    local, *remote = sorted(server.root.iterdir())
+    paths = [str(local), *(server.s3(path.name) for path in remote)]
+    assert sorted(numbers_of(numbered_loader(paths))) == list(range(sum(COUNTS)))
+    assert len(server.log) < sum(COUNTS) / 20
+    with pytest.warns(UserWarning, match="a full shuffle is slow"):
+        numbered_loader(paths, options={"cache_bytes": 0}, shuffle=True)
+
+
 def test_the_profile_says_that_the_network_is_the_limit(pattern, server):
     write_manifest(server.root, COUNTS)
     loader = numbered_loader(server.s3(pattern), options={"cache_bytes": 0})

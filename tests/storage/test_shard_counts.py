@@ -4,6 +4,8 @@ import concurrent.futures
 import gzip
 import os
 import tarfile
+import threading
+import warnings
 
 import pytest
 from containers import write_tar
@@ -59,6 +61,34 @@ def test_counts_spare_the_scan(server, pattern, write_counts, shuffle):
     found = samples_of(loader)
     assert found == samples_of(local)
     assert sorted(number for number, _ in found) == list(range(TOTAL))
+
+
+def test_a_long_scan_warns_while_it_runs(server):
+    """Only the first of the shards exists, and the others' requests wait for the warning."""
+    write_shards(server.root, [100], 10_000)
+    heard, warned = [], threading.Event()
+
+    def wait(request):
+        if request.key == "00001.tar":
+            heard.append(warned.wait(30))
+
+    def show(message, *_):
+        if "GB are fetched to count their samples; run `stoker index`" in str(message):
+            warned.set()
+
+    server.misbehave = wait
+    paths = [server.s3("000.tar"), server.s3("{00001..20000}.tar")]
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = show
+        with pytest.raises(errors.ReadError, match="not found"):
+            numbered_loader(paths)
+    assert heard == [True]
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_star_is_explained(server, pattern, is_remote):
+    with pytest.raises(errors.ReadError, match=r"a \* is not expanded here"):
+        numbered_loader(server.s3("*.tar") if is_remote else server.root / "*.tar")
 
 
 def test_our_manifest_gives_the_order_of_a_scan(server, pattern):

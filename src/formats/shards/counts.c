@@ -11,6 +11,7 @@ enum {
     /* Each rank would ask a service about each shard. Past this many, a change in one shows only
      * when it is read. */
     FEW_SHARDS = 256,
+    MANY_GIGABYTES = 10,
 };
 
 #define LOCK_POLL_NS INT64_C(50000000)
@@ -64,9 +65,27 @@ static stk_status count_shard(stk_shard_table *table, stk_shard *shard, stk_task
     return status;
 }
 
+/* In a job's log, a scan of terabytes would look like a hang. */
+static void warn_of_long_scan(const stk_shard_table *table)
+{
+    size_t uncounted = 0;
+
+    for (size_t i = 0; i < table->count; i++)
+        uncounted += table->shards[i].counted == STK_UNCOUNTED;
+    const double gigabytes = 1e-9 * (double)uncounted * (double)table->first_size;
+    if (gigabytes >= MANY_GIGABYTES)
+        stk_warn_pipeline(stk_storage_options(table->storage),
+                          "no usable manifest has the counts of %zu of the shards, so about %.0f "
+                          "GB are fetched to count their samples; run `stoker index` on them once, "
+                          "and put its file beside \"%s\"",
+                          uncounted, gigabytes, table->paths.at[0]);
+}
+
 static stk_status count_the_rest(stk_shard_table *table, bool has_stats_files,
                                  stk_scan_listener listener)
 {
+    if (!has_stats_files && table->index_paths.count == 0)
+        warn_of_long_scan(table);
     STK_TRY(stk_for_each_shard(table, count_shard, &has_stats_files, listener));
     stk_number_samples(table);
     return STK_OK;
@@ -222,9 +241,11 @@ stk_status stk_count_samples(stk_shard_table *table, bool looks_for_files,
                              stk_scan_listener listener)
 {
     bool has_stats_files = false;
+    stk_file_info first = {0};
 
     if (table->is_remote) /* If the service refuses, the error should name a shard. */
-        STK_TRY(stk_identify_file(table->storage, table->paths.at[0], &(stk_file_info){0}));
+        STK_TRY(stk_identify_file(table->storage, table->paths.at[0], &first));
+    table->first_size = first.size;
     if (table->manifest && table->index_paths.count == 0)
         STK_TRY(stk_apply_manifest(table));
     else if (looks_for_files && table->index_paths.count == 0)

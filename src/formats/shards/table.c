@@ -46,7 +46,8 @@ static stk_status make_shards(stk_shard_table *table, const stk_paths *paths,
         table->shards[i] =
             (stk_shard){.file = {.path = paths->at[i], .size = -1},
                         .index_path = index_paths->count ? index_paths->at[i] : NULL};
-    table->is_remote = stk_is_remote(table->storage, paths->at[0]);
+    for (size_t i = 0; i < table->count && !table->is_remote; i++)
+        table->is_remote = stk_is_remote(table->storage, paths->at[i]);
     return stk_extents_create(table->storage, &table->extents);
 }
 
@@ -201,7 +202,7 @@ static void plan_storage(stk_shard_table *table)
     const int64_t bytes = (int64_t)STK_MIN(product, (double)STK_FAR);
     const int64_t room = stk_storage_options(table->storage)->read_ahead_bytes;
 
-    table->needs_blocks = stk_needs_blocks(table->storage, table->shards[0].file.path, bytes) ||
+    table->needs_blocks = (table->is_remote && stk_exceeds_cache(table->storage, bytes)) ||
                           (first_filled(table)->file.is_compressed && bytes > room);
     if (table->is_remote)
         stk_expect_remote_bytes(table->storage, bytes);

@@ -67,11 +67,12 @@ typedef struct stk_shard_table {
     stk_paths paths, index_paths;
     stk_shard *shards;
     size_t count;
-    bool is_remote; /* by its first shard */
+    bool is_remote; /* if any shard is */
 
     char *manifest;          /* its path, or NULL */
     bool has_foreign_files;  /* whose counts are used, or would be if the data were elsewhere */
     int64_t listed_interval; /* the manifest's seek interval */
+    int64_t first_size;      /* of a reader's remote shards, before they are counted; or 0 */
     stk_cache_key kept_key;
     _Atomic int64_t room_for_members; /* for how many more samples a scan may leave them */
 

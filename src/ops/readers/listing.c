@@ -81,7 +81,7 @@ static stk_status finish_in_zip(const stk_storage *storage, stk_listing *listing
     STK_TRY(stk_zip_find_listed(listing->zip, &listing->paths));
     STK_TRY(stk_zip_form_blocks(listing->zip, &listing->paths, &listing->blocks));
     listing->is_remote = stk_is_remote(storage, address);
-    listing->needs_blocks = stk_needs_blocks(storage, address, listing->blocks.bytes);
+    listing->needs_blocks = listing->is_remote && stk_exceeds_cache(storage, listing->blocks.bytes);
     stk_expect_data_file(storage, address);
     return STK_OK;
 }

@@ -70,6 +70,15 @@ static stk_status explain_no_samples(const stk_shard_table *table, const char *a
                     reason ? "; " : "", reason ? reason : "");
 }
 
+static stk_status explain_wildcard(const stk_shard_table *table, stk_status status)
+{
+    if (status != STK_ERROR_IO || table->count > 1 || !strchr(table->paths.at[0], '*') ||
+        (stk_last_error_info()->flags & STK_RETRYABLE))
+        return status;
+    return stk_error_suffix(status, "; a * is not expanded here, so give a list, or a range such "
+                                    "as train-{000..146}.tar");
+}
+
 stk_status stk_sharded_open(stk_workspace *ws, stk_sharded_reader *reader,
                             const stk_shard_source *source, const char *advice)
 {
@@ -80,7 +89,8 @@ stk_status stk_sharded_open(stk_workspace *ws, stk_sharded_reader *reader,
     snprintf(p.task, sizeof p.task, "Scanning %zu shard%s", table->count,
              table->count == 1 ? "" : "s");
     STK_TRY(report(&p, 0));
-    STK_TRY(stk_count_samples(table, !source->manifest, (stk_scan_listener){report, &p}));
+    STK_TRY(explain_wildcard(
+        table, stk_count_samples(table, !source->manifest, (stk_scan_listener){report, &p})));
     STK_TRY(report(&p, 1));
     if (table->samples == 0)
         return explain_no_samples(table, advice);

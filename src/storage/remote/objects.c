@@ -141,9 +141,9 @@ stk_status stk_confirm_object(stk_object *object, const stk_file_info *info)
     }
     if (object->id.version == version && object->id.size == info->size)
         return STK_OK;
-    return stk_flag_error(stk_fail(STK_ERROR_IO,
-                                   "\"%s\" has changed: it was replaced after the pipeline began "
-                                   "to read it; build the pipeline anew to read the new one",
-                                   object->name),
-                          STK_CHANGED);
+    stk_fail(STK_ERROR_IO,
+             "\"%s\" has changed: the server now gives another %s, so it was replaced after the "
+             "pipeline began to read it; build the pipeline anew to read the new one",
+             object->name, object->id.size == info->size ? "ETag or date" : "size");
+    return stk_flag_error(STK_ERROR_IO, STK_CHANGED);
 }
