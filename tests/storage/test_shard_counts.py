@@ -1,10 +1,13 @@
 """How a reader learns its shards' counts, and what it does when they are wrong."""
 
 import concurrent.futures
+import fcntl
 import gzip
 import os
+import struct
 import tarfile
 import threading
+import time
 import warnings
 
 import pytest
@@ -154,6 +157,34 @@ def test_one_rank_of_a_machine_scans(server, pattern):
     loader = numbered_loader(server.s3(pattern), None, {"cache_bytes": 1 << 17})
     assert shard_bytes(server) <= 2 * len(COUNTS)
     assert samples_of(loader) == samples_of(numbered_loader(server.root / pattern))
+
+
+def test_a_slow_scan_is_waited_for(server, pattern):
+    """The first scan is held up for longer than the patience with a silent one. A second would
+    meanwhile ask for the other shards."""
+    is_scanning, asked_meanwhile = threading.Event(), []
+
+    def hold_up(request):
+        if request.key == "003.tar" and not is_scanning.is_set():
+            is_scanning.set()
+            time.sleep(6.5)
+            asked_meanwhile.extend(x for x in server.log if x.key == "001.tar" and x.is_stat)
+
+    server.misbehave = hold_up
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        first = pool.submit(numbered_loader, server.s3(pattern))
+        assert is_scanning.wait(60)
+        assert len(numbered_loader(server.s3(pattern))) == len(first.result())
+    assert not asked_meanwhile
+
+
+def test_a_suspended_scan_is_not_waited_for(tmp_path):
+    numbered_loader(tmp_path / write_shards(tmp_path, [500]), None, {"cache": tmp_path})
+    paths = tmp_path / write_shards(tmp_path, [600])
+    with open(tmp_path / "stoker-cache-v1" / "lock", "r+b") as file:
+        pages = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, 2, 0, 0)  # from byte 2 on
+        fcntl.fcntl(file, fcntl.F_OFD_SETLK, pages)
+        assert len(numbers_of(numbered_loader(paths, None, {"cache": tmp_path}))) == 600
 
 
 @pytest.mark.parametrize("is_remote", [False, True])

@@ -1,7 +1,6 @@
 #include "base/arith.h"
 #include "base/error.h"
-#include "formats/shards/table.h"
-#include "os/clock.h"
+#include "formats/shards/scan_lock.h"
 #include "storage/stack.h"
 
 enum {
@@ -13,8 +12,6 @@ enum {
     FEW_SHARDS = 256,
     MANY_GIGABYTES = 10,
 };
-
-#define LOCK_POLL_NS INT64_C(50000000)
 
 static bool is_all_counted(const stk_shard_table *table)
 {
@@ -101,17 +98,6 @@ static stk_status recall(stk_shard_table *table, stk_scan_listener listener)
     return found ? check_counts(table, listener) : STK_OK;
 }
 
-static stk_status await_lock(const stk_shard_table *table, stk_scan_listener listener,
-                             stk_cache_lock *lock)
-{
-    while (!stk_cache_try_lock(stk_storage_cache(table->storage), table->kept_key, 0, 1, lock)) {
-        STK_TRY(listener.hear ? listener.hear(listener.context, 0) : STK_OK);
-        STK_TRY(
-            stk_backoff_sleep(stk_storage_backoff(table->storage), stk_now_ns() + LOCK_POLL_NS));
-    }
-    return STK_OK;
-}
-
 static stk_status count_and_keep(stk_shard_table *table, bool has_stats_files,
                                  stk_scan_listener listener)
 {
@@ -125,15 +111,15 @@ static stk_status count_and_keep(stk_shard_table *table, bool has_stats_files,
 static stk_status count_once(stk_shard_table *table, bool has_stats_files,
                              stk_scan_listener listener)
 {
-    stk_cache_lock lock;
+    stk_scan_lock lock;
 
     table->kept_key = stk_key_of_kept_scan(table);
     STK_TRY(recall(table, listener));
     if (is_all_counted(table))
         return STK_OK;
-    STK_TRY(await_lock(table, listener, &lock));
-    const stk_status status = count_and_keep(table, has_stats_files, listener);
-    stk_cache_unlock(&lock);
+    STK_TRY(stk_lock_scan(&lock, table, listener));
+    const stk_status status = count_and_keep(table, has_stats_files, stk_scan_heartbeat(&lock));
+    stk_unlock_scan(&lock);
     return status;
 }
 

@@ -108,23 +108,30 @@ static void let_go(stk_shard_table *table, stk_shard *shard, stk_run *run)
     run->members = NULL;
 }
 
+static void advise_runs(stk_shard_table *table, stk_shard *shard, stk_advice advice, stk_run *run,
+                        const stk_run *end)
+{
+    for (; run < end; run++) {
+        if (advice == STK_WILL_READ)
+            hold(table, run, end);
+        else if (advice == STK_HAVE_READ && run->holds > 0)
+            let_go(table, shard, run);
+        else if (advice == STK_PREFETCH && run->holds > 0 &&
+                 load_run(table, shard, run, false) != STK_OK)
+            return; /* The sample that needs it will report that. */
+    }
+}
+
 void stk_advise_shard(stk_shard_table *table, stk_advice advice, int64_t begin, int64_t end)
 {
     stk_shard *shard = stk_shard_holding(table, begin);
+    const int64_t first_run = (begin - shard->first) / table->run_length;
+    const int64_t end_run =
+        stk_ceil_div(STK_MIN(end - shard->first, shard->count), table->run_length);
 
-    end = STK_MIN(end - shard->first, shard->count);
     pthread_mutex_lock(&table->lock);
-    if (make_runs(table, shard) == STK_OK) {
-        const stk_run *last = shard->runs + stk_ceil_div(end, table->run_length);
-        for (stk_run *run = shard->runs + (begin - shard->first) / table->run_length; run < last;
-             run++)
-            if (advice == STK_WILL_READ)
-                hold(table, run, last);
-            else if (advice == STK_HAVE_READ && run->holds > 0)
-                let_go(table, shard, run);
-            else if (run->holds > 0 && load_run(table, shard, run, false) != STK_OK)
-                break;
-    }
+    if (make_runs(table, shard) == STK_OK)
+        advise_runs(table, shard, advice, shard->runs + first_run, shard->runs + end_run);
     pthread_mutex_unlock(&table->lock);
 }
 
