@@ -29,28 +29,41 @@ struct stk_extents {
     const stk_storage *storage;
     stk_unpacked_files unpacked;
     stk_pool *pool;
-    int64_t budget;
 
     pthread_mutex_t lock; /* guards the rest */
+    int64_t budget;
     pthread_cond_t loaded;
     extent *oldest;
     int count;
     int64_t bytes;
 };
 
-stk_status stk_extents_create(const stk_storage *storage, stk_extents **made)
+static int64_t budget_for(const stk_storage *storage, int64_t in_use)
 {
     const int64_t ahead = stk_storage_options(storage)->read_ahead_bytes;
+
+    return STK_MIN(ahead, INT64_MAX / 2) + STK_MAX(in_use, ROOM_IN_USE);
+}
+
+stk_status stk_extents_create(const stk_storage *storage, stk_extents **made)
+{
     stk_extents *extents = NULL;
 
     STK_TRY(STK_NEW(extents, 1));
     *made = extents;
     *extents = (stk_extents){.storage = storage,
-                             .budget = STK_MIN(ahead, INT64_MAX / 2) + ROOM_IN_USE,
+                             .budget = budget_for(storage, 0),
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .loaded = PTHREAD_COND_INITIALIZER};
     stk_unpacked_files_init(&extents->unpacked, storage);
     return stk_pool_create(&extents->pool);
+}
+
+void stk_extents_expect(stk_extents *extents, int64_t bytes)
+{
+    pthread_mutex_lock(&extents->lock);
+    extents->budget = budget_for(extents->storage, bytes);
+    pthread_mutex_unlock(&extents->lock);
 }
 
 /* The list. These are under the lock. */

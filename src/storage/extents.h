@@ -18,6 +18,8 @@ typedef struct stk_container {
 /* `storage` is that of stk_node_storage(), whose options give the budget. */
 stk_status stk_extents_create(const stk_storage *storage, stk_extents **extents);
 void stk_extents_destroy(stk_extents *extents);
+/* Says how many bytes will be in use at once, if the usual room may not do. */
+void stk_extents_expect(stk_extents *extents, int64_t bytes);
 
 /* Copies a range, and gives fewer bytes only at the file's end. What is not held is read from
  * storage. If `ahead` lies past its start, that read goes on to there at least, and is held. With

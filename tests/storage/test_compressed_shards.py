@@ -1,9 +1,11 @@
 """Shards in gzip, zlib and zstd give what the plain ones do."""
 
 import gzip
+import json
 import os
 import shutil
 import subprocess
+import tarfile
 import zlib
 
 import pytest
@@ -94,3 +96,25 @@ def test_a_wrong_checksum_leaves_the_whole_shard_out(tmp_path):
     with pytest.warns(UserWarning, match=r"003\.tar\.gz.*damaged gzip"):
         found = numbers_of(numbered_loader(paths, on_error="replace"))
     assert sorted(found) == list(range(TOTAL - COUNTS[3]))
+
+
+def test_shards_that_unpack_to_far_more_are_fetched_once(server):
+    """They unpack to 640 MiB, which is more than the reader may hold."""
+    header, zeros = tarfile.TarInfo(), gzip.compress(bytes(1 << 19))
+    header.size = 1 << 19
+    members = []
+    for number in range(80):
+        header.name = f"{number}.e"
+        members += [gzip.compress(header.tobuf()), zeros]
+    names = [f"{shard:02}.tar.gz" for shard in range(16)]
+    for name in names:
+        (server.root / name).write_bytes(b"".join([*members, zeros]))
+    (server.root / "sizes.json").write_text(json.dumps(dict.fromkeys(names, 80)))
+
+    def graph():
+        return fn.readers.webdataset(paths=[server.s3(name) for name in names], ext=["e"])
+
+    pipe = make(graph, cache_bytes=0, read_ahead_bytes=1 << 20)
+    batches = Loader(pipe, shuffle="blocks", seed=1)
+    assert sorted(index for batch in batches for index in batch.indices) == list(range(1280))
+    assert server.sent < 1.15 * sum(path.stat().st_size for path in server.root.iterdir())

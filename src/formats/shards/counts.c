@@ -213,12 +213,14 @@ static stk_status look_at_first_shard(stk_shard_table *table)
     stk_shard *shard = stk_shard_holding(table, 0);
     stk_file_info info;
 
-    if (shard->counted == STK_BY_SCAN)
-        return STK_OK;
-    STK_TRY(stk_identify_file(table->storage, shard->file.path, &info));
-    shard->file.size = info.size;
+    if (shard->counted != STK_BY_SCAN) {
+        STK_TRY(stk_identify_file(table->storage, shard->file.path, &info));
+        shard->file.size = info.size;
+    }
     if (shard->counted == STK_BY_FOREIGN_FILE)
         STK_TRY(stk_detect_compression(table, shard));
+    if (shard->file.is_compressed)
+        STK_TRY(stk_measure_unpacked(table, shard, &table->unpacked_bytes));
     stk_number_samples(table);
     return STK_OK;
 }

@@ -122,6 +122,17 @@ static void advise_runs(stk_shard_table *table, stk_shard *shard, stk_advice adv
     }
 }
 
+/* To lose a held run of a compressed shard is to unpack it from its start, and that would push out
+ * others. There is a margin, since an extent stays until all its runs are let go. */
+static void make_room_for_held_runs(stk_shard_table *table)
+{
+    const double bytes =
+        2.0 * (double)table->held_runs * (double)table->run_length * (double)table->sample_bytes;
+
+    if (stk_shard_holding(table, 0)->file.is_compressed)
+        stk_extents_expect(table->extents, (int64_t)STK_MIN(bytes, (double)STK_FAR));
+}
+
 void stk_advise_shard(stk_shard_table *table, stk_advice advice, int64_t begin, int64_t end)
 {
     stk_shard *shard = stk_shard_holding(table, begin);
@@ -132,6 +143,8 @@ void stk_advise_shard(stk_shard_table *table, stk_advice advice, int64_t begin, 
     pthread_mutex_lock(&table->lock);
     if (make_runs(table, shard) == STK_OK)
         advise_runs(table, shard, advice, shard->runs + first_run, shard->runs + end_run);
+    if (advice == STK_WILL_READ)
+        make_room_for_held_runs(table);
     pthread_mutex_unlock(&table->lock);
 }
 

@@ -13,6 +13,7 @@ enum {
     START_BYTES = 512,
     ALL_SCANS_BYTES = 128 << 20, /* that the scans of remote shards have in hand together */
     UNPACKED_STEP = 1 << 20,
+    MEASURED_BYTES = 16 << 20,
 };
 
 static stk_status read_start(const stk_shard_table *table, const char *path,
@@ -80,6 +81,23 @@ stk_status stk_scan_part(const stk_shard_table *table, const stk_shard *shard, s
         scan->step > 0 ? scan_extents(table, shard, scan) : scan_file(table, scan);
     stk_free(scan->window);
     return status;
+}
+
+/* What it unpacks stays in the extents, for when those samples are read. Damage shows then too. */
+stk_status stk_measure_unpacked(const stk_shard_table *table, const stk_shard *shard,
+                                int64_t *bytes)
+{
+    stk_scan scan = {.end = MEASURED_BYTES,
+                     .limit = STK_SCAN_SEEK_INTERVAL,
+                     .step = UNPACKED_STEP,
+                     .stop = STK_FAR};
+
+    STK_TRY(stk_members_create(shard->file.path, 0, &scan.members));
+    const stk_status status = stk_scan_part(table, shard, &scan);
+    const int64_t count = (int64_t)scan.members->count;
+    *bytes = count ? STK_MIN(stk_members_end(scan.members) / count, INT32_MAX) : 0;
+    stk_members_release(scan.members);
+    return status == STK_ERROR_DATA ? STK_OK : status;
 }
 
 /* A whole shard. */

@@ -196,14 +196,19 @@ static int64_t choose_run_length(const stk_shard_table *table)
     return table->seek_interval ? STK_MIN(length, table->seek_interval) : length;
 }
 
+static int64_t total_bytes(const stk_shard_table *table, int64_t sample_bytes)
+{
+    return (int64_t)STK_MIN((double)table->samples * (double)sample_bytes, (double)STK_FAR);
+}
+
 static void plan_storage(stk_shard_table *table)
 {
-    const double product = (double)table->samples * (double)table->sample_bytes;
-    const int64_t bytes = (int64_t)STK_MIN(product, (double)STK_FAR);
+    const int64_t bytes = total_bytes(table, mean_sample_bytes(table));
+    const int64_t unpacked = total_bytes(table, table->sample_bytes);
     const int64_t room = stk_storage_options(table->storage)->read_ahead_bytes;
 
     table->needs_blocks = (table->is_remote && stk_exceeds_cache(table->storage, bytes)) ||
-                          (first_filled(table)->file.is_compressed && bytes > room);
+                          (first_filled(table)->file.is_compressed && unpacked > room);
     if (table->is_remote)
         stk_expect_remote_bytes(table->storage, bytes);
 }
@@ -215,7 +220,7 @@ void stk_number_samples(stk_shard_table *table)
         shard->first = table->samples;
         table->samples += shard->count;
     }
-    table->sample_bytes = mean_sample_bytes(table);
+    table->sample_bytes = STK_MAX(mean_sample_bytes(table), table->unpacked_bytes);
     table->seek_interval = choose_seek_interval(table);
     table->run_length = choose_run_length(table);
     plan_storage(table);

@@ -73,6 +73,7 @@ typedef struct stk_shard_table {
     bool has_foreign_files;  /* whose counts are used, or would be if the data were elsewhere */
     int64_t listed_interval; /* the manifest's seek interval */
     int64_t first_size;      /* of a reader's remote shards, before they are counted; or 0 */
+    int64_t unpacked_bytes;  /* of a sample, if the first shard is compressed; or 0 */
     stk_cache_key kept_key;
     _Atomic int64_t room_for_members; /* for how many more samples a scan may leave them */
 
@@ -153,6 +154,9 @@ stk_status stk_detect_compression(const stk_shard_table *table, stk_shard *shard
 /* The caller has set all of `scan` that is about the part, and the way to read it if that is by
  * extents. */
 stk_status stk_scan_part(const stk_shard_table *table, const stk_shard *shard, stk_scan *scan);
+/* The mean size of a compressed shard's first samples, or 0 if it has none that can be read. */
+stk_status stk_measure_unpacked(const stk_shard_table *table, const stk_shard *shard,
+                                int64_t *bytes);
 bool stk_may_have_wrong_bytes(const stk_shard *shard, const stk_error *damage);
 /* `members` is for the caller to release, whatever the outcome. */
 stk_status stk_scan_shard(stk_shard_table *table, stk_shard *shard, stk_task_control *control,
