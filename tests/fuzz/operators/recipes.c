@@ -211,6 +211,7 @@ static const char *const ways[][2] = {
     {"readers.numpy", "|roi_start,roi_end|roi_start,roi_shape|rel_roi_start,rel_roi_end|"
                       "rel_roi_start,rel_roi_shape"},
     {"readers.tfrecord", "shapes,defaults|shapes,defaults|shapes|shapes,index_path"},
+    {"readers.@(tfrecord|webdataset)", "|||manifest"},
     {"readers.*", "||num_shards|num_shards,shard_id"},
 };
 
