@@ -2,7 +2,7 @@
 
 speed   an epoch of the training pipeline: from local shards, remote ones, and by webdataset
 mixing  how many classes a batch has, from class-sorted shards of ImageNet's size
-scale   what a rank needs to start and to resume, among a billion samples
+scale   what a rank's reader needs to start and to resume, among a billion samples
 
 The row of webdataset needs a Python that has it and torchvision, and the program curl. Each
 figure comes from a new process. Pictures repeat, so the JPEG index is off.
@@ -92,10 +92,12 @@ def two_data_sets(root: Path, pictures: Path, count: int, length: int) -> tuple[
     return own, wids
 
 
-def loader_of(paths: str, cache: Path | None = None, **options: Any) -> stoker.Loader:
+def loader_of(
+    paths: str, cache: Path | None = None, decodes: bool = True, **options: Any
+) -> stoker.Loader:
     def graph() -> Any:
         files, labels = fn.readers.webdataset(paths=paths, ext=["jpg", "cls"])
-        return augment(fn, "train", files, None, gpu=False), labels
+        return augment(fn, "train", files, None, gpu=False) if decodes else files, labels
 
     settings = {"cache": cache, "cache_bytes": 1 << 40 if cache else 0, "jpeg_index": False}
     pipe = stoker.pipeline_def(graph)(batch_size=BATCH, num_threads=CORES, **settings)
@@ -213,7 +215,7 @@ def peak_megabytes() -> float:
 def start_rank(paths: str, world_size: int, state: dict[str, Any] | None) -> dict[str, Any]:
     """Prints its figures, and gives a state from the middle of the epoch."""
     start = time.perf_counter()
-    loader = loader_of(paths, rank=world_size // 3, world_size=world_size)
+    loader = loader_of(paths, decodes=False, rank=world_size // 3, world_size=world_size)
     if state:
         loader.load_state_dict(state)
     figures = f"{time.perf_counter() - start:9.2f} s{peak_megabytes():7.0f} MB"
@@ -244,6 +246,10 @@ def scale(root: Path, address: str, options: argparse.Namespace) -> None:
     write_large_manifest(root / "all", manifest, options.many_shards)
     size = f"{options.many_shards * options.large_length:,} samples"
     print(f"{size:26}{'ready':>11}{'peak':>10}{'first batch':>15}{'peak':>10}", flush=True)
+    apart(start_rank, paths, 1000, apart(start_rank, paths, 1024, None))
+    (root / "all" / MANIFEST).unlink()
+    write_wids_index(root / "all", options.large_length)
+    print("with a wids index", flush=True)
     apart(start_rank, paths, 1000, apart(start_rank, paths, 1024, None))
 
 

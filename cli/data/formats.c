@@ -21,6 +21,8 @@ static const struct {
     {"*.tfrecord", CLI_TFRECORD},
     {"*.tfrecords", CLI_TFRECORD},
     {"*.tfrec*.gz", CLI_TFRECORD},
+    {"*.tfrec*.zst", CLI_TFRECORD},
+    {"*-of-*[0-9].zst", CLI_TFRECORD},
     {"*-of-*[0-9]", CLI_TFRECORD},
     {"*-of-*[0-9].gz", CLI_TFRECORD},
 };

@@ -1,4 +1,4 @@
-/* Under the block order: tells the readers which runs of samples are coming, has the I/O stage
+/* Tells the readers which runs of samples are coming, has the I/O stage
  * fetch them, and says when they are done with. */
 #include "loader/loader.h"
 
@@ -25,7 +25,7 @@ static bool is_before(stk_position a, stk_position b)
 static bool takes_advice(const stk_loader *loader, const stk_plan_node *node)
 {
     const stk_op *op = node->instance.call->op;
-    const stk_block_source *source = &loader->order.blocks->source;
+    const stk_block_source *source = &loader->readers.blocks;
 
     return node->live && op->advise &&
            (node->instance.state == source->state || (!op->stored_index && !source->stored_index));
@@ -56,12 +56,38 @@ static void advise(const stk_loader *loader, const stk_announced_window *window,
             advise_node(loader, &node->instance, advice, window->slices[i]);
 }
 
+/* Ranks that read in order take turns. A reader that knew no better would fetch all their batches.
+ */
+static bool takes_turns(const stk_loader *loader)
+{
+    const stk_reader_info *reader = &loader->readers.block_info;
+
+    return !loader->order.shuffles && loader->order.world_size > 1 && reader->needs_blocks &&
+           reader->seek_interval > 0 && !stk_has_sampler(&loader->options);
+}
+
+/* The rank's next batch, as a window. */
+static bool next_turn(const stk_order *order, stk_position *at, stk_block_window *window)
+{
+    const int64_t length = stk_epoch_length(order);
+
+    window->begin = at->place + (int64_t)order->rank * order->batch_size;
+    window->end = STK_MIN(window->begin + order->batch_size, length);
+    window->count = 1;
+    window->slices[0] = (stk_slice){window->begin, window->end};
+    at->place += (int64_t)order->batch_size * order->world_size;
+    return window->begin < window->end;
+}
+
 static bool find_next(stk_loader *loader, stk_position *at, stk_block_window *window)
 {
-    if (stk_next_window(&loader->order, at, window))
+    bool (*const next)(const stk_order *, stk_position *, stk_block_window *) =
+        loader->order.blocks ? stk_next_window : next_turn;
+
+    if (next(&loader->order, at, window))
         return true;
     *at = (stk_position){at->epoch + 1, 0};
-    return stk_reads_across_epochs(loader) && stk_next_window(&loader->order, at, window);
+    return stk_reads_across_epochs(loader) && next(&loader->order, at, window);
 }
 
 /* Leaves `*link` NULL if there is none. */
@@ -115,7 +141,7 @@ stk_status stk_advise_readers(stk_loader *loader)
 {
     int wanted = 0;
 
-    if (!loader->order.blocks)
+    if (!loader->order.blocks && !takes_turns(loader))
         return STK_OK;
     while (loader->announced && !is_before(loader->consumed, loader->announced->end))
         withdraw_first(loader);

@@ -3,7 +3,7 @@
  * loader.c       creating it, and its position
  * steps.c        the queue of steps
  * readers.c      what it needs of a pipeline's readers
- * advice.c       telling them what the block order is about to read
+ * advice.c       telling them what is about to be read
  * bad_samples.c  keeping count of the samples that fail to load
  * state.c        saving and restoring
  * block_state.c  the block order's part of that

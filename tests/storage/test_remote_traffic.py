@@ -149,3 +149,14 @@ def test_the_profile_says_that_the_cache_is_the_limit(server):
     found = json.loads(profile.to_json())
     assert found["limited_by"] == "cache"
     assert found["remote"]["requests"] == 0 < found["remote"]["cached_bytes"]
+
+
+def test_ranks_that_read_in_order_fetch_little_beyond_their_batches(pattern, server):
+    write_manifest(server.root, COUNTS)
+    options = {"cache_bytes": 0, "batch_size": 256}
+    ranks = [
+        numbered_loader(server.s3(pattern), options=options, shuffle=False, rank=x, world_size=4)
+        for x in range(4)
+    ]
+    assert sorted(x for rank in ranks for x in numbers_of(rank)) == list(range(sum(COUNTS)))
+    assert server.sent < 1.2 * sum(path.stat().st_size for path in server.root.iterdir())

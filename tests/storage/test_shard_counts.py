@@ -59,7 +59,9 @@ def data_bytes(server):
 def test_counts_spare_the_scan(server, pattern, write_counts, shuffle):
     write_counts(server.root, COUNTS)
     loader = numbered_loader(server.s3(pattern), shuffle=shuffle)
-    assert shard_bytes(server) <= 1
+    assert (
+        shard_bytes(server) <= 1 + (server.root / "002.tar").stat().st_size + 512
+    )  # the empty one
     local = numbered_loader(server.root / pattern, shuffle=shuffle)
     found = samples_of(loader)
     assert found == samples_of(local)
@@ -254,6 +256,12 @@ def test_many_local_samples_are_not_scanned_if_the_first_count_is_right(tmp_path
     (tmp_path / "001.tar").write_bytes(b"A scan would refuse this.")
     write_stats_files(tmp_path, [500, 500])
     assert len(loader_of([tmp_path / "000.tar"] * 200 + [tmp_path / "001.tar"])) == 201
+
+
+@pytest.mark.parametrize("write_counts", [write_wids_index, write_stats_files])
+def test_a_count_of_nothing_is_not_believed(server, pattern, write_counts):
+    write_counts(server.root, [COUNTS[0], 0, *COUNTS[2:]])
+    assert sorted(numbers_of(numbered_loader(server.s3(pattern)))) == list(range(TOTAL))
 
 
 def test_a_stale_manifest(server, pattern):

@@ -13,10 +13,17 @@ enum {
     MANY_GIGABYTES = 10,
 };
 
+/* A shard that is said to be empty would never be read, so that is checked now. */
+static bool is_counted(const stk_shard *shard)
+{
+    return shard->counted == STK_BY_FOREIGN_FILE ? shard->count > 0
+                                                 : shard->counted != STK_UNCOUNTED;
+}
+
 static bool is_all_counted(const stk_shard_table *table)
 {
     for (size_t i = 0; i < table->count; i++)
-        if (table->shards[i].counted == STK_UNCOUNTED)
+        if (!is_counted(&table->shards[i]))
             return false;
     return true;
 }
@@ -49,13 +56,14 @@ static stk_status check_counts(stk_shard_table *table, stk_scan_listener listene
 }
 
 static stk_status count_shard(stk_shard_table *table, stk_shard *shard, stk_task_control *control,
-                              void *has_stats_files)
+                              void *context)
 {
     stk_members *members = NULL;
 
-    if (shard->counted == STK_UNCOUNTED && *(bool *)has_stats_files)
+    (void)context;
+    if (shard->counted == STK_UNCOUNTED && table->has_stats_files)
         STK_TRY(stk_apply_stats_file(table, shard));
-    if (shard->counted != STK_UNCOUNTED)
+    if (is_counted(shard))
         return STK_OK;
     const stk_status status = stk_scan_shard(table, shard, control, &members);
     stk_members_release(members);
@@ -78,12 +86,11 @@ static void warn_of_long_scan(const stk_shard_table *table)
                           uncounted, gigabytes, table->paths.at[0]);
 }
 
-static stk_status count_the_rest(stk_shard_table *table, bool has_stats_files,
-                                 stk_scan_listener listener)
+static stk_status count_each(stk_shard_table *table, stk_scan_listener listener)
 {
-    if (!has_stats_files && table->index_paths.count == 0)
+    if (!table->has_stats_files && table->index_paths.count == 0)
         warn_of_long_scan(table);
-    STK_TRY(stk_for_each_shard(table, count_shard, &has_stats_files, listener));
+    STK_TRY(stk_for_each_shard(table, count_shard, NULL, listener));
     stk_number_samples(table);
     return STK_OK;
 }
@@ -98,18 +105,16 @@ static stk_status recall(stk_shard_table *table, stk_scan_listener listener)
     return found ? check_counts(table, listener) : STK_OK;
 }
 
-static stk_status count_and_keep(stk_shard_table *table, bool has_stats_files,
-                                 stk_scan_listener listener)
+static stk_status count_and_keep(stk_shard_table *table, stk_scan_listener listener)
 {
     STK_TRY(recall(table, listener));
     if (is_all_counted(table))
         return STK_OK;
-    STK_TRY(count_the_rest(table, has_stats_files, listener));
+    STK_TRY(count_each(table, listener));
     return stk_keep_scan(table);
 }
 
-static stk_status count_once(stk_shard_table *table, bool has_stats_files,
-                             stk_scan_listener listener)
+static stk_status count_once(stk_shard_table *table, stk_scan_listener listener)
 {
     stk_scan_lock lock;
 
@@ -118,60 +123,53 @@ static stk_status count_once(stk_shard_table *table, bool has_stats_files,
     if (is_all_counted(table))
         return STK_OK;
     STK_TRY(stk_lock_scan(&lock, table, listener));
-    const stk_status status = count_and_keep(table, has_stats_files, stk_scan_heartbeat(&lock));
+    const stk_status status = count_and_keep(table, stk_scan_heartbeat(&lock));
     stk_unlock_scan(&lock);
     return status;
 }
 
-static bool is_worth_keeping(const stk_shard_table *table, bool has_stats_files)
+static bool is_worth_keeping(const stk_shard_table *table)
 {
     double bytes = 0;
 
     if (!stk_storage_cache(table->storage) || table->index_paths.count > 0)
         return false;
-    if (has_stats_files) /* Reading those again costs as much as checking them. */
+    if (table->has_stats_files) /* Reading those again costs as much as checking them. */
         return table->is_remote && table->count > FEW_SHARDS;
     for (size_t i = 0; i < table->count; i++)
         bytes += (double)table->shards[i].file.size;
     return table->is_remote || bytes > FEW_BYTES;
 }
 
-static stk_status finish_counting(stk_shard_table *table, bool has_stats_files,
-                                  stk_scan_listener listener)
+stk_status stk_count_the_rest(stk_shard_table *table, stk_scan_listener listener)
 {
     if (!table->is_remote)
         STK_TRY(check_counts(table, listener));
     if (!is_all_counted(table))
-        STK_TRY(is_worth_keeping(table, has_stats_files)
-                    ? count_once(table, has_stats_files, listener)
-                    : count_the_rest(table, has_stats_files, listener));
+        STK_TRY(is_worth_keeping(table) ? count_once(table, listener)
+                                        : count_each(table, listener));
     stk_number_samples(table);
     return STK_OK;
 }
 
-stk_status stk_count_by_scanning(stk_shard_table *table, stk_scan_listener listener)
-{
-    return finish_counting(table, false, listener);
-}
-
 /* From files. */
 
-static stk_status look_for_stats_files(stk_shard_table *table, bool *has_stats_files)
+static stk_status look_for_stats_files(stk_shard_table *table)
 {
     if (table->format.trusts &&
         !table->format.trusts(table->format.settings, &(stk_manifest_header){0}))
         return STK_OK;
     STK_TRY(stk_apply_stats_file(table, table->shards));
-    table->has_foreign_files = *has_stats_files = table->shards[0].counted != STK_UNCOUNTED;
+    table->has_foreign_files = table->has_stats_files = table->shards[0].counted != STK_UNCOUNTED;
     return STK_OK;
 }
 
-static bool has_few_samples(const stk_shard_table *table, bool has_stats_files)
+static bool has_few_samples(const stk_shard_table *table)
 {
     double samples = 0;
 
     for (size_t i = 0; i < table->count; i++)
-        samples += (double)table->shards[has_stats_files ? 0 : i].count;
+        samples += (double)table->shards[table->has_stats_files ? 0 : i].count;
     return samples <= FEW_SAMPLES;
 }
 
@@ -190,20 +188,20 @@ static stk_status check_first_count(stk_shard_table *table, bool *is_right)
     return status;
 }
 
-static stk_status look_for_count_files(stk_shard_table *table, bool *has_stats_files)
+static stk_status look_for_count_files(stk_shard_table *table)
 {
     bool is_trusted = false;
 
     STK_TRY(stk_look_for_manifest(table));
     if (!table->manifest)
-        STK_TRY(look_for_stats_files(table, has_stats_files));
+        STK_TRY(look_for_stats_files(table));
     if (!table->has_foreign_files || table->is_remote)
         return STK_OK;
-    if (!has_few_samples(table, *has_stats_files))
+    if (!has_few_samples(table))
         STK_TRY(check_first_count(table, &is_trusted));
     for (size_t i = 0; i < table->count && !is_trusted; i++)
         stk_forget_count(&table->shards[i]);
-    *has_stats_files &= is_trusted;
+    table->has_stats_files &= is_trusted;
     return STK_OK;
 }
 
@@ -228,7 +226,6 @@ static stk_status look_at_first_shard(stk_shard_table *table)
 stk_status stk_count_samples(stk_shard_table *table, bool looks_for_files,
                              stk_scan_listener listener)
 {
-    bool has_stats_files = false;
     stk_file_info first = {0};
 
     if (table->is_remote) /* If the service refuses, the error should name a shard. */
@@ -237,7 +234,7 @@ stk_status stk_count_samples(stk_shard_table *table, bool looks_for_files,
     if (table->manifest && table->index_paths.count == 0)
         STK_TRY(stk_apply_manifest(table));
     else if (looks_for_files && table->index_paths.count == 0)
-        STK_TRY(look_for_count_files(table, &has_stats_files));
-    STK_TRY(finish_counting(table, has_stats_files, listener));
+        STK_TRY(look_for_count_files(table));
+    STK_TRY(stk_count_the_rest(table, listener));
     return look_at_first_shard(table);
 }

@@ -6,9 +6,9 @@
 
 #include <inttypes.h>
 
-enum { LEAST_STEP = 1 << 14, GREATEST_STEP = 32 << 20, LEAST_PASSING_STEP = 1 << 20 };
+enum { LEAST_READ = 1 << 14, GREATEST_READ = 32 << 20, LEAST_PASSING_READ = 1 << 19 };
 
-#define STEP_MARGIN 1.04 /* A second read costs more than a few bytes too many. */
+#define READ_MARGIN 1.04 /* A second read costs more than a few bytes too many. */
 
 int64_t stk_end_of_run(const stk_shard *shard, const stk_run *run)
 {
@@ -40,13 +40,13 @@ static void plan_reads(const stk_shard_table *table, const stk_shard *shard, con
 
     while (known->start < 0)
         known++;
-    scan->stop = known->start;
+    scan->read_end = known->start;
     const int64_t size = shard->file.is_compressed ? -1 : shard->file.size;
-    const int64_t stop = scan->stop == STK_FAR ? size : scan->stop;
+    const int64_t stop = scan->read_end == STK_FAR ? size : scan->read_end;
     if (stop > run->start)
         mean = (double)(stop - run->start) / (double)(place_of(table, shard, known) - place);
-    const double bytes = mean * (double)(place_of(table, shard, end) - place) * STEP_MARGIN;
-    scan->step = (int64_t)STK_MIN(bytes + LEAST_STEP, GREATEST_STEP);
+    const double bytes = mean * (double)(place_of(table, shard, end) - place) * READ_MARGIN;
+    scan->read_size = (int64_t)STK_MIN(bytes + LEAST_READ, GREATEST_READ);
 }
 
 static stk_status refuse_count(const stk_shard_table *table, const stk_shard *shard)
@@ -139,10 +139,13 @@ static stk_status scan_run(stk_shard_table *table, stk_shard *shard, stk_run *ru
         stk_members_release(scan.members);
         return status;
     }
-    run->members = scan.members;
-    run->is_loaded = run->holds > 0 && scan.step > 0;
     if (next < 0 && (int64_t)scan.members->count == expected)
         run[1].start = stk_members_end(scan.members);
+    run->is_loaded = run->holds > 0 && scan.read_size > 0 && !scan.releases;
+    if (scan.releases && run[1].start >= 0) /* It was only on the way. */
+        stk_members_release(scan.members);
+    else
+        run->members = scan.members;
     return STK_OK;
 }
 
@@ -162,13 +165,13 @@ static stk_status examine(stk_shard_table *table, stk_shard *shard)
     return status;
 }
 
-/* The scans that only pass through share the greatest step. Each starts small, since the others may
+/* The scans that only pass through share the greatest read. Each starts small, since the others may
  * not have begun yet. */
-static int64_t passing_step(const stk_shard_table *table, const stk_run *run)
+static int64_t passing_read_size(const stk_shard_table *table, const stk_run *run)
 {
-    const int64_t share = STK_MIN(GREATEST_STEP / (table->passing_scans + 1), run->start);
+    const int64_t share = STK_MIN(GREATEST_READ / (table->passing_scans + 1), run->start);
 
-    return STK_MAX(STK_MAX(share, LEAST_PASSING_STEP), 2 * table->run_length * table->sample_bytes);
+    return STK_MAX(STK_MAX(share, LEAST_PASSING_READ), 2 * table->run_length * table->sample_bytes);
 }
 
 /* What lies before a held run is another rank's, or was read before resuming. */
@@ -182,10 +185,10 @@ static stk_scan plan_scan(const stk_shard_table *table, const stk_shard *shard, 
         return scan;
     plan_reads(table, shard, run, end, &scan);
     if (passes)
-        scan.step = STK_MIN(scan.step, passing_step(table, run));
+        scan.read_size = STK_MIN(scan.read_size, passing_read_size(table, run));
     if (least_bytes > 0) {
-        scan.step = STK_MAX(scan.step, least_bytes);
-        scan.stop = STK_FAR;
+        scan.read_size = STK_MAX(scan.read_size, least_bytes);
+        scan.read_end = STK_FAR;
     }
     return scan;
 }

@@ -35,13 +35,13 @@ static void release_before(stk_scan *scan, int64_t offset)
 static stk_status load_up_to(stk_scan *scan, int64_t keep, int64_t end)
 {
     while (scan->extents && scan->loaded < STK_MIN(end, scan->size)) {
-        const int64_t bytes = STK_MIN(end - scan->loaded, scan->step);
-        const int64_t ahead = (scan->loaded + scan->step) / LONGEST_HEADER * LONGEST_HEADER;
+        const int64_t bytes = STK_MIN(end - scan->loaded, scan->read_size);
+        const int64_t ahead = (scan->loaded + scan->read_size) / LONGEST_HEADER * LONGEST_HEADER;
         int64_t got = 0;
         STK_TRY(report(scan, scan->loaded));
         release_before(scan, STK_MIN(keep, scan->loaded));
         STK_TRY(stk_extents_read(scan->extents, scan->container, scan->loaded, NULL, bytes,
-                                 STK_MIN(ahead, scan->stop), &got));
+                                 STK_MIN(ahead, scan->read_end), &got));
         scan->loaded += got;
         if (got < bytes)
             scan->size = scan->loaded;

@@ -18,10 +18,11 @@ typedef struct stk_scan {
 
     /* The bytes come from an open file, which is read only where the headers are, */
     stk_file file;
-    /* or all of them come through extents, in reads of `step` bytes that do not pass `stop`. */
+    /* or all of them come through extents, in reads of about this size, which stop at this offset.
+     */
     stk_extents *extents;
     const stk_container *container;
-    int64_t step, stop;
+    int64_t read_size, read_end;
     bool releases;            /* the bytes that it has passed */
     int64_t released, loaded; /* how far; both begin where the scan does */
 

@@ -12,7 +12,7 @@
 enum {
     START_BYTES = 512,
     ALL_SCANS_BYTES = 128 << 20, /* that the scans of remote shards have in hand together */
-    UNPACKED_STEP = 1 << 20,
+    UNPACKED_READ = 1 << 20,
     MEASURED_BYTES = 16 << 20,
 };
 
@@ -78,7 +78,7 @@ stk_status stk_scan_part(const stk_shard_table *table, const stk_shard *shard, s
 {
     scan->settings = table->format.settings;
     const stk_status status =
-        scan->step > 0 ? scan_extents(table, shard, scan) : scan_file(table, scan);
+        scan->read_size > 0 ? scan_extents(table, shard, scan) : scan_file(table, scan);
     stk_free(scan->window);
     return status;
 }
@@ -89,8 +89,8 @@ stk_status stk_measure_unpacked(const stk_shard_table *table, const stk_shard *s
 {
     stk_scan scan = {.end = MEASURED_BYTES,
                      .limit = STK_SCAN_SEEK_INTERVAL,
-                     .step = UNPACKED_STEP,
-                     .stop = STK_FAR};
+                     .read_size = UNPACKED_READ,
+                     .read_end = STK_FAR};
 
     STK_TRY(stk_members_create(shard->file.path, 0, &scan.members));
     const stk_status status = stk_scan_part(table, shard, &scan);
@@ -103,10 +103,10 @@ stk_status stk_measure_unpacked(const stk_shard_table *table, const stk_shard *s
 /* A whole shard. */
 
 /* With an index file, a scan looks at only a few headers. */
-static int64_t choose_step(const stk_shard_table *table, const stk_shard *shard)
+static int64_t choose_read_size(const stk_shard_table *table, const stk_shard *shard)
 {
     if (shard->file.is_compressed)
-        return UNPACKED_STEP;
+        return UNPACKED_READ;
     return table->is_remote && !shard->index_path ? ALL_SCANS_BYTES / stk_count_job_threads(table)
                                                   : 0;
 }
@@ -129,8 +129,8 @@ static stk_status scan_all(const stk_shard_table *table, const stk_shard *shard,
                      .end = STK_FAR,
                      .limit = STK_FAR,
                      .control = control,
-                     .step = choose_step(table, shard),
-                     .stop = STK_FAR,
+                     .read_size = choose_read_size(table, shard),
+                     .read_end = STK_FAR,
                      .releases = true};
 
     members->index_path = shard->index_path;

@@ -272,7 +272,7 @@ stk_status stk_check_shard_fingerprint(const stk_shard_table *table, uint64_t sa
     stk_shard_table scanned = {.storage = table->storage, .format = table->format};
     stk_status status = make_shards(&scanned, &table->paths, &table->index_paths);
     if (status == STK_OK)
-        status = stk_count_by_scanning(&scanned, (stk_scan_listener){0});
+        status = stk_count_the_rest(&scanned, (stk_scan_listener){0});
     *matches = status == STK_OK && saved == stk_shard_table_fingerprint(&scanned);
     stk_shard_table_free(&scanned);
     return status;

@@ -71,6 +71,7 @@ typedef struct stk_shard_table {
 
     char *manifest;          /* its path, or NULL */
     bool has_foreign_files;  /* whose counts are used, or would be if the data were elsewhere */
+    bool has_stats_files;    /* those are img2dataset's */
     int64_t listed_interval; /* the manifest's seek interval */
     int64_t first_size;      /* of a reader's remote shards, before they are counted; or 0 */
     int64_t unpacked_bytes;  /* of a sample, if the first shard is compressed; or 0 */
@@ -123,10 +124,10 @@ uint64_t stk_shard_table_fingerprint(const stk_shard_table *table);
 /* A state may have been saved with the other of those two. For the first, this has to scan. */
 stk_status stk_check_shard_fingerprint(const stk_shard_table *table, uint64_t saved, bool *matches);
 
-/* counts.c. The first takes what is cheapest, and the second nothing but a scan, kept or new. */
+/* counts.c. The first takes what is cheapest. The second looks for no files. */
 stk_status stk_count_samples(stk_shard_table *table, bool looks_for_files,
                              stk_scan_listener listener);
-stk_status stk_count_by_scanning(stk_shard_table *table, stk_scan_listener listener);
+stk_status stk_count_the_rest(stk_shard_table *table, stk_scan_listener listener);
 
 /* count_files.c */
 stk_status stk_list_manifest(stk_paths *paths, const stk_storage *storage, const char *manifest);

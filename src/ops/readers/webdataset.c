@@ -46,7 +46,8 @@ static const stk_param params[] = {
               .doc = "Whether `ext` tells upper case from lower case."),
     STK_PARAM(STRING, webdataset_args, missing_component_behavior, .text = "",
               .doc = "For a sample that lacks a part: \"empty\" (or \"\") gives an empty tensor, "
-                     "\"skip\" leaves the sample out, and \"error\" fails at build."),
+                     "\"skip\" leaves the sample out, and \"error\" fails at build, or when the "
+                     "sample is read if another program has counted the shards."),
     STK_PARAM(INTS, webdataset_args, dtypes, .optional = true, .min = STK_UINT8, .max = STK_BOOL,
               .doc = "For each output, the type that its bytes are taken as. By default uint8."),
     STK_READER_PARAMS(webdataset_args, reader),
