@@ -6,7 +6,12 @@
 
 #include <inttypes.h>
 
-enum { LEAST_READ = 1 << 14, GREATEST_READ = 32 << 20, LEAST_PASSING_READ = 1 << 19 };
+enum {
+    LEAST_READ = 1 << 14,
+    GREATEST_READ = 32 << 20,
+    LEAST_PASSING_READ = 1 << 19,
+    LONG_RUN = 3 << 20
+};
 
 #define READ_MARGIN 1.04 /* A second read costs more than a few bytes too many. */
 
@@ -167,11 +172,18 @@ static stk_status examine(stk_shard_table *table, stk_shard *shard)
 
 /* The scans that only pass through share the greatest read. Each starts small, since the others may
  * not have begun yet. */
-static int64_t passing_read_size(const stk_shard_table *table, const stk_run *run)
+static int64_t passing_read_size(const stk_shard_table *table, const stk_shard *shard,
+                                 const stk_run *run)
 {
-    const int64_t share = STK_MIN(GREATEST_READ / (table->passing_scans + 1), run->start);
+    const int64_t place = place_of(table, shard, run);
+    const int64_t passed = shard->seek_points ? place % shard->seek_interval : place;
+    const int64_t share =
+        STK_MIN(GREATEST_READ / (table->passing_scans + 1), passed * table->sample_bytes);
+    const int64_t run_bytes = table->run_length * table->sample_bytes;
 
-    return STK_MAX(STK_MAX(share, LEAST_PASSING_READ), 2 * table->run_length * table->sample_bytes);
+    /* Long runs are few to a window, and come faster in pairs, over two connections. */
+    return STK_MAX(share,
+                   run_bytes > LONG_RUN ? 2 * run_bytes : STK_MAX(run_bytes, LEAST_PASSING_READ));
 }
 
 /* What lies before a held run is another rank's, or was read before resuming. */
@@ -185,7 +197,7 @@ static stk_scan plan_scan(const stk_shard_table *table, const stk_shard *shard, 
         return scan;
     plan_reads(table, shard, run, end, &scan);
     if (passes)
-        scan.read_size = STK_MIN(scan.read_size, passing_read_size(table, run));
+        scan.read_size = STK_MIN(scan.read_size, passing_read_size(table, shard, run));
     if (least_bytes > 0) {
         scan.read_size = STK_MAX(scan.read_size, least_bytes);
         scan.read_end = STK_FAR;

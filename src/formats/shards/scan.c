@@ -8,7 +8,12 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_HEADER = 512, LEAST_WINDOW = 1 << 12, GREATEST_WINDOW = 1 << 18 };
+enum {
+    LONGEST_HEADER = 512,
+    LEAST_WINDOW = 1 << 12,
+    GREATEST_WINDOW = 1 << 18,
+    GREATEST_COPY = 1 << 15
+};
 
 static stk_status report(const stk_scan *scan, int64_t offset)
 {
@@ -57,7 +62,7 @@ stk_status stk_scan_reach(stk_scan *scan, int64_t offset)
 stk_status stk_scan_require(stk_scan *scan, int64_t offset, int64_t bytes, const char *what)
 {
     if (offset < STK_FAR && bytes < STK_FAR)
-        STK_TRY(stk_scan_reach(scan, offset + bytes));
+        STK_TRY(load_up_to(scan, offset + STK_MAX(bytes - LONGEST_HEADER, 0), offset + bytes));
     if (offset <= scan->size && bytes <= scan->size - offset)
         return STK_OK;
     return stk_flag_error(stk_fail(STK_ERROR_DATA,
@@ -81,8 +86,9 @@ static stk_status read_window(stk_scan *scan, int64_t offset, int64_t bytes)
 static stk_status move_window(stk_scan *scan, int64_t offset, int64_t bytes)
 {
     const bool is_near = offset - scan->window_start < scan->window_size + LEAST_WINDOW;
+    const int64_t greatest = scan->extents ? GREATEST_COPY : GREATEST_WINDOW;
     const int64_t usual =
-        is_near ? STK_CLAMP(2 * scan->window_size, LEAST_WINDOW, GREATEST_WINDOW) : LEAST_WINDOW;
+        is_near ? STK_CLAMP(2 * scan->window_size, LEAST_WINDOW, greatest) : LEAST_WINDOW;
     const int64_t at_hand = STK_MIN(scan->extents ? scan->loaded : scan->size, scan->end);
     const int64_t size = STK_MAX(bytes, STK_MIN(usual, at_hand - offset));
 
