@@ -82,6 +82,8 @@ typedef struct stk_storage {
     /* Instead of those five, for a service: storage where each call is slow, or has a price. The
      * engine then reads it in large ranges, caches those, and resumes one that broke off. */
     stk_status (*request)(void *context, stk_request *request);
+    /* Optional: closes idle connections, when a pipeline that has made requests is destroyed. */
+    void (*close_idle)(void *context);
 } stk_storage;
 
 /* Sets the service that gets the schemes which no other storage has, for the whole process. It is

@@ -82,3 +82,10 @@ void return_client(uint64_t origin, http_client *client)
     }
     destroy_client(client);
 }
+
+void close_idle_clients(void *unused)
+{
+    (void)unused;
+    for (http_client *client = NULL; (client = take_idle(0, true));)
+        destroy_client(client);
+}

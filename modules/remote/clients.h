@@ -16,5 +16,6 @@ typedef struct {
 /* It has no options set. One that last spoke to `origin` is preferred. */
 stk_status take_client(uint64_t origin, http_client **client);
 void return_client(uint64_t origin, http_client *client);
+void close_idle_clients(void *unused);
 
 #endif

@@ -30,7 +30,10 @@ def test_no_block_escapes(page):
 
 def test_these_are_all_that_are_excused():
     excused = [(page.name, x.excuse) for page in PAGES for x in blocks_of(page) if x.excuse]
-    assert excused == [("training.md", "it starts a Ray cluster")]
+    assert excused == [
+        ("remote_data.md", "it needs a bucket"),
+        ("training.md", "it starts a Ray cluster"),
+    ]
 
 
 def test_chores_name_targets_and_scripts_that_exist():

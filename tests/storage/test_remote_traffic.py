@@ -1,5 +1,6 @@
 """How much an epoch fetches."""
 
+import gc
 import itertools
 import json
 import os
@@ -160,3 +161,15 @@ def test_ranks_that_read_in_order_fetch_little_beyond_their_batches(pattern, ser
     ]
     assert sorted(x for rank in ranks for x in numbers_of(rank)) == list(range(sum(COUNTS)))
     assert server.sent < 1.2 * sum(path.stat().st_size for path in server.root.iterdir())
+
+
+def test_a_dropped_pipeline_closes_its_connections(pattern, server):
+    loader = numbered_loader(server.s3(pattern))
+    next(iter(loader))
+    assert server.open_connections() > 1
+    del loader
+    gc.collect()
+    deadline = time.monotonic() + 60
+    while server.open_connections() > 0:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -210,6 +210,9 @@ class ObjectServer(ThreadingMixIn, HTTPServer):
     def sent(self):
         return sum(request.sent for request in self.log)
 
+    def open_connections(self):
+        return sum(connection.fileno() >= 0 for connection in self._connections)
+
     # Its life.
 
     def __enter__(self):

@@ -25,9 +25,24 @@ stk_status stk_remote_init(stk_remote *remote, stk_backoff *backoff)
 
 void stk_remote_destroy(stk_remote *remote)
 {
+    for (int i = 0; i < STK_MAX_USED_SERVICES && remote->used[i].close_idle; i++)
+        remote->used[i].close_idle(remote->used[i].context);
     stk_cache_close(remote->cache);
     stk_free(remote->known);
     pthread_mutex_destroy(&remote->lock);
+}
+
+void stk_note_service(stk_remote *remote, const stk_storage *service)
+{
+    pthread_mutex_lock(&remote->lock);
+    for (struct stk_used_service *at = remote->used; at < remote->used + STK_MAX_USED_SERVICES;
+         at++)
+        if (!at->close_idle ||
+            (at->close_idle == service->close_idle && at->context == service->context)) {
+            *at = (struct stk_used_service){service->close_idle, service->context};
+            break;
+        }
+    pthread_mutex_unlock(&remote->lock);
 }
 
 void stk_add_traffic(stk_remote *remote, stk_traffic more)

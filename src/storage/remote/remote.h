@@ -28,7 +28,7 @@ typedef struct stk_given_up {
     int64_t since_ns, until_ns;
 } stk_given_up;
 
-enum { STK_REMEMBERED_FAILURES = 512 };
+enum { STK_REMEMBERED_FAILURES = 512, STK_MAX_USED_SERVICES = 8 };
 
 typedef struct stk_remote {
     stk_backoff *backoff;
@@ -40,6 +40,10 @@ typedef struct stk_remote {
 
     pthread_mutex_t lock; /* guards the rest */
     stk_traffic traffic;
+    struct stk_used_service {
+        void (*close_idle)(void *context);
+        void *context;
+    } used[STK_MAX_USED_SERVICES];
     struct stk_known_object *known; /* a hash table */
     size_t known_count, known_capacity;
     stk_given_up given_up[STK_REMEMBERED_FAILURES];
@@ -56,6 +60,7 @@ typedef struct stk_object {
 /* objects.c */
 stk_status stk_remote_init(stk_remote *remote, stk_backoff *backoff);
 void stk_remote_destroy(stk_remote *remote);
+void stk_note_service(stk_remote *remote, const stk_storage *service); /* that it has called */
 void stk_add_traffic(stk_remote *remote, stk_traffic more);
 stk_traffic stk_remote_traffic(stk_remote *remote);
 

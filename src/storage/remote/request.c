@@ -124,6 +124,7 @@ stk_status stk_call_service(stk_call_to_service *call)
     int64_t count = 0;
     const stk_status status = keep_trying(call, &count);
 
+    stk_note_service(call->object->remote, call->object->service);
     stk_add_traffic(call->object->remote,
                     (stk_traffic){count, count - 1, .network_ns = stk_now_ns() - start});
     return status;
