@@ -35,15 +35,21 @@ static void read_and_resume(stk_loader *loader)
     require(bad_samples == 0, "a sample is held to be bad");
 }
 
-static void read_by_blocks(const void *graph)
+typedef struct {
+    stk_graph *graph;
+    int64_t cache_bytes;
+} reading;
+
+static void read_by_blocks(const void *context)
 {
+    const reading *r = context;
     const stk_options options = {sizeof options, 2, 1, .cache = temp_folder,
-                                 .cache_bytes = 1 << 22};
+                                 .cache_bytes = r->cache_bytes};
     const stk_loader_options order = {sizeof order, STK_SHUFFLE_BLOCKS, .max_errors = 10};
     stk_pipeline *pipeline = NULL;
     stk_loader *loader = NULL;
 
-    if (SUCCEEDS(stk_pipeline_create(graph, &options, &pipeline)) &&
+    if (SUCCEEDS(stk_pipeline_create(r->graph, &options, &pipeline)) &&
         INSIST(stk_loader_create(pipeline, &order, &loader)))
         read_and_resume(loader);
     stk_loader_destroy(loader);
@@ -68,11 +74,12 @@ static void make_a_manifest(const void *unused)
 TEST(remote_shards)
 {
     assert_true(make_temp_folder(NULL) == 0 && remove_temp_folder(NULL) == 0);
-    serve_shards(70);
+    serve_shards(34); /* two runs */
     for (int i = 0; i < SHARD_FOLDERS; i++) {
-        stk_graph *graph = read_shards(shard_folders[i]);
-        sweep(shard_folders[i], read_by_blocks, graph);
-        stk_graph_destroy(graph);
+        /* The cache makes most of the calls, and only the scan uses all of it. */
+        const reading r = {read_shards(shard_folders[i]), i == 0 ? 1 << 22 : -1};
+        sweep(shard_folders[i], read_by_blocks, &r);
+        stk_graph_destroy(r.graph);
     }
     sweep("a manifest", make_a_manifest, NULL);
     stop_serving_shards();
