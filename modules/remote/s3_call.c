@@ -16,14 +16,14 @@ static uint64_t bucket_key(const s3_call *call)
     return hash_text(hash_text(0, call->aws.endpoint), call->bucket);
 }
 
-static uint64_t credentials_key(const s3_call *call)
-{
-    return hash_text(hash_credentials(&call->aws.credentials), call->aws.endpoint);
-}
-
 static uint64_t variables_key(const s3_call *call)
 {
     return hash_text(call->aws.variables, call->bucket);
+}
+
+static uint64_t credentials_key(const s3_call *call)
+{
+    return hash_credentials(&call->aws.credentials) ^ variables_key(call);
 }
 
 static bool is_in_mid_run(const s3_call *call)

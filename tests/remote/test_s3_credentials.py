@@ -152,7 +152,10 @@ def test_expired_credentials_are_read_again(server):
 
 
 @pytest.mark.parametrize("text", ["", "[default]\naws_access_key_id = new\n", keys("torn")])
-def test_a_file_that_is_being_rewritten_is_waited_for(server, text):
+def test_a_file_that_is_being_rewritten_is_waited_for(server, monkeypatch, text):
+    with monkeypatch.context() as earlier:  # What worked under other settings does not count.
+        earlier.setenv("AWS_NO_SIGN_REQUEST", "1")
+        assert content(NAME) == b"x"
     write("credentials", keys("old"))
     assert identity_now(server)[0] == "old"
     server.misbehave = lambda request: Fault(status=403, code="AccessDenied")
