@@ -1,6 +1,7 @@
 /* The plug-in is not registered like a user's, so that one of those can have its schemes. */
 #include "api/remote.h"
 
+#include "base/address.h"
 #include "os/library.h"
 
 #include <dlfcn.h>
@@ -36,7 +37,7 @@ static stk_status load(const char *scheme)
 stk_status stk_find_remote_storage(const char *scheme, const stk_storage **storage)
 {
     *storage = NULL;
-    if (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0 && strcmp(scheme, "s3") != 0)
+    if (!stk_is_built_in_scheme(scheme))
         return STK_OK;
     if (!loaded)
         STK_TRY(load(scheme));

@@ -27,6 +27,18 @@ bool stk_get_scheme(const char *name, char scheme[STK_SCHEME_SIZE])
     return length > 0;
 }
 
+bool stk_is_built_in_scheme(const char *scheme)
+{
+    return strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0 || strcmp(scheme, "s3") == 0;
+}
+
+size_t stk_folder_length(const char *path, size_t length)
+{
+    const char *slash = memrchr(path, '/', length);
+
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
 const char *stk_find_query(const char *name)
 {
     const bool has_queries = stk_scheme_length(name) && strncmp(name, "s3://", 5) != 0;

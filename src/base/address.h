@@ -10,6 +10,10 @@ enum { STK_SCHEME_SIZE = 32 };
 /* The length of the "SCHEME://" that starts the name, or 0. */
 size_t stk_scheme_length(const char *name);
 bool stk_get_scheme(const char *name, char scheme[STK_SCHEME_SIZE]); /* false if there is none */
+bool stk_is_built_in_scheme(const char *scheme);                     /* http, https or s3 */
+
+/* How many of the path's first `length` bytes are its folder, with the last slash. */
+size_t stk_folder_length(const char *path, size_t length);
 
 /* Where the name's query starts, or its end. In a path or an S3 key, "?" is a letter like any. */
 const char *stk_find_query(const char *name);

@@ -1,6 +1,7 @@
 /* BMP files, with any header from OS/2's first to Windows' fifth. */
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/little_endian.h"
 #include "codecs/codec.h"
 #include "codecs/packed.h"
 #include "codecs/palette.h"
@@ -26,7 +27,7 @@ static bool probe(const uint8_t *bytes, size_t size)
 {
     if (size < FILE_HEADER + 4 || !STK_HAS_MAGIC(bytes, size, 0, "BM"))
         return false;
-    const uint32_t header_size = stk_little_endian(bytes + FILE_HEADER, 4);
+    const uint32_t header_size = (uint32_t)stk_little_endian(bytes + FILE_HEADER, 4);
     return header_size >= CORE_HEADER && header_size <= V5_HEADER && header_size % 4 == 0;
 }
 
@@ -34,7 +35,7 @@ static bool probe(const uint8_t *bytes, size_t size)
 static uint32_t field(const reader *r, size_t offset, int bytes)
 {
     const size_t at = FILE_HEADER + offset;
-    return at < r->headers_end ? stk_little_endian(r->image.bytes + at, bytes) : 0;
+    return at < r->headers_end ? (uint32_t)stk_little_endian(r->image.bytes + at, bytes) : 0;
 }
 
 static bool has_masks(const reader *r)
@@ -125,8 +126,8 @@ static stk_status read_palette(reader *r)
 static stk_status open_file(reader *r, const stk_encoded_image *image)
 {
     *r = (reader){.image = *image,
-                  .header_size = stk_little_endian(image->bytes + FILE_HEADER, 4),
-                  .pixels_start = stk_little_endian(image->bytes + 10, 4)};
+                  .header_size = (uint32_t)stk_little_endian(image->bytes + FILE_HEADER, 4),
+                  .pixels_start = (uint32_t)stk_little_endian(image->bytes + 10, 4)};
     r->image.channels = 3;
     r->headers_end = FILE_HEADER + r->header_size;
     if (r->headers_end > image->size)

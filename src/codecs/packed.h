@@ -5,14 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-static inline uint32_t stk_little_endian(const uint8_t *bytes, int count)
-{
-    uint32_t value = 0;
-    for (int i = 0; i < count; i++)
-        value |= (uint32_t)bytes[i] << 8 * i;
-    return value;
-}
-
 /* Number `index` in a row of numbers of 1 to 16 bits, each with its highest bit first. */
 static inline uint32_t stk_packed_sample(const uint8_t *row, int64_t index, int bits)
 {

@@ -1,9 +1,9 @@
 /* WebP files, through libwebp. An animation gives its first frame, on transparent black. */
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/little_endian.h"
 #include "codecs/codec.h"
 #include "codecs/exif.h"
-#include "codecs/packed.h"
 
 #include <webp/decode.h>
 
@@ -95,7 +95,8 @@ static stk_status find_frame(const stk_encoded_image *image, frame *f)
     f->size = size - FRAME_HEADER;
     STK_TRY(check(image, WebPGetFeatures(f->bytes, f->size, &features)));
 
-    const int64_t left = 2 * stk_little_endian(chunk, 3), top = 2 * stk_little_endian(chunk + 3, 3);
+    const int64_t left = 2 * (int64_t)stk_little_endian(chunk, 3),
+                  top = 2 * (int64_t)stk_little_endian(chunk + 3, 3);
     f->rows = (span){top, top + features.height};
     f->columns = (span){left, left + features.width};
     if (f->rows.end > image->height || f->columns.end > image->width)

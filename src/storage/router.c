@@ -16,7 +16,7 @@ typedef struct {
 /* To the file system, "a://b" is a name like any other. */
 static bool is_local_anyway(const stk_router *router, const char *scheme, const char *name)
 {
-    if (!strcmp(scheme, "http") || !strcmp(scheme, "https") || !strcmp(scheme, "s3"))
+    if (stk_is_built_in_scheme(scheme))
         return false;
     stk_keep_error(true);
     const stk_status status = router->local.stat(router->local.context, name, &(stk_file_info){0});

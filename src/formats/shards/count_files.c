@@ -10,13 +10,6 @@
 
 /* Paths. */
 
-static size_t folder_length(const char *path, size_t length)
-{
-    const char *slash = memrchr(path, '/', length);
-
-    return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
 static size_t length_before_query(const char *path)
 {
     return (size_t)(stk_find_query(path) - path);
@@ -25,11 +18,11 @@ static size_t length_before_query(const char *path)
 size_t stk_common_folder_length(const stk_shard_table *table)
 {
     const char *first = table->shards[0].file.path;
-    size_t length = folder_length(first, length_before_query(first));
+    size_t length = stk_folder_length(first, length_before_query(first));
 
     for (size_t i = 1; i < table->count; i++)
         while (strncmp(first, table->shards[i].file.path, length) != 0)
-            length = folder_length(first, length - 1);
+            length = stk_folder_length(first, length - 1);
     return length > stk_scheme_length(first) ? length : 0;
 }
 
@@ -53,7 +46,7 @@ static stk_status list_entry(void *context, const stk_manifest_header *header,
                              const stk_manifest_entry *entry)
 {
     const shard_list *list = context;
-    const size_t length = folder_length(list->manifest, length_before_query(list->manifest));
+    const size_t length = stk_folder_length(list->manifest, length_before_query(list->manifest));
     char path[PATH_MAX];
 
     (void)header;
@@ -155,7 +148,7 @@ static stk_status match_entry(void *context, const stk_manifest_header *header,
     const stk_shard_format *format = &m->table->format;
     const int64_t interval = header->seek_interval;
     const ending name = {entry->name, length_before_query(entry->name), NULL};
-    const size_t folder = folder_length(name.text, name.length);
+    const size_t folder = stk_folder_length(name.text, name.length);
 
     if ((header->container && strcmp(header->container, format->name) != 0) ||
         (format->trusts && !format->trusts(format->settings, header)))

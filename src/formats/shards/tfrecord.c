@@ -1,6 +1,7 @@
 #include "formats/shards/tfrecord.h"
 
 #include "base/hash.h"
+#include "base/little_endian.h"
 #include "formats/shards/index_text.h"
 #include "kernels/checksum/crc32c.h"
 
@@ -9,28 +10,20 @@
 
 enum { LENGTH_BYTES = 8, SUM_BYTES = 4, HEADER_BYTES = 12, FRAME_BYTES = 16 };
 
-static uint64_t little_endian(const uint8_t *at, int bytes)
-{
-    uint64_t number = 0;
-
-    while (bytes-- > 0)
-        number = number << 8 | at[bytes];
-    return number;
-}
-
 /* The sum follows the data, and is masked so that data that holds sums of its own sums well. */
 static bool has_right_sum(const uint8_t *data, size_t bytes)
 {
     const uint32_t sum = stk_crc32c(data, bytes);
 
-    return (sum >> 15 | sum << 17) + UINT32_C(0xA282EAD8) == little_endian(data + bytes, SUM_BYTES);
+    return (sum >> 15 | sum << 17) + UINT32_C(0xA282EAD8) ==
+           stk_little_endian(data + bytes, SUM_BYTES);
 }
 
 /* Gives the size of the whole record. */
 static stk_status parse_header(const char *path, int64_t offset, const uint8_t *header,
                                int64_t *size)
 {
-    const uint64_t length = little_endian(header, LENGTH_BYTES);
+    const uint64_t length = stk_little_endian(header, LENGTH_BYTES);
 
     if (!has_right_sum(header, LENGTH_BYTES) || length > INT64_MAX - FRAME_BYTES)
         return stk_fail(STK_ERROR_DATA,

@@ -51,14 +51,4 @@ stk_status stk_zip_check_member(const stk_zip_archive *archive, const stk_zip_me
 stk_status stk_zip_unpack(const stk_zip_archive *archive, const stk_zip_member *member,
                           const uint8_t *stored, void *to);
 
-/* A little-endian field. */
-static inline uint64_t stk_zip_field(const uint8_t *at, int bytes)
-{
-    uint64_t value = 0;
-
-    while (bytes-- > 0)
-        value = value << 8 | at[bytes];
-    return value;
-}
-
 #endif

@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "base/arith.h"
+#include "base/little_endian.h"
 #include "formats/zip/archive.h"
 
 #include <stdlib.h>
@@ -56,7 +57,7 @@ static int64_t find_end_record(const parser *p)
     for (int64_t at = last; at >= 0; at--) {
         if (memcmp(p->window + at, "PK\5\6", 4) != 0)
             continue;
-        const int64_t spare = last - at - (int64_t)stk_zip_field(p->window + at + 20, 2);
+        const int64_t spare = last - at - (int64_t)stk_little_endian(p->window + at + 20, 2);
         if (spare == 0)
             return at;
         if (spare > 0 && found < 0)
@@ -91,16 +92,18 @@ static stk_status find_directory(parser *p)
                           memcmp(p->window + at - LOCATOR_BYTES, "PK\6\7", 4) == 0 &&
                           memcmp(p->window + at - ZIP64_BYTES, "PK\6\6", 4) == 0;
     const uint8_t *record = p->window + at - (is_zip64 ? ZIP64_BYTES : 0);
-    const uint64_t disk = is_zip64 ? stk_zip_field(record + 16, 4) : stk_zip_field(record + 4, 2),
-                   bytes = is_zip64 ? stk_zip_field(record + 40, 8) : stk_zip_field(record + 12, 4),
-                   offset =
-                       is_zip64 ? stk_zip_field(record + 48, 8) : stk_zip_field(record + 16, 4);
+    const uint64_t disk = is_zip64 ? stk_little_endian(record + 16, 4)
+                                   : stk_little_endian(record + 4, 2),
+                   bytes = is_zip64 ? stk_little_endian(record + 40, 8)
+                                    : stk_little_endian(record + 12, 4),
+                   offset = is_zip64 ? stk_little_endian(record + 48, 8)
+                                     : stk_little_endian(record + 16, 4);
 
     if (disk != 0)
         return stk_fail(STK_ERROR_DATA,
                         "\"%s\" is one part of a split zip archive; `zip -s 0` joins the parts",
                         p->file->path);
-    p->count = is_zip64 ? stk_zip_field(record + 32, 8) : stk_zip_field(record + 10, 2);
+    p->count = is_zip64 ? stk_little_endian(record + 32, 8) : stk_little_endian(record + 10, 2);
     p->end = p->window_begin + (record - p->window);
     if (bytes > (uint64_t)p->end || offset > (uint64_t)p->end - bytes)
         return fail_damaged(p, "its directory is not where it should be");
@@ -120,8 +123,8 @@ typedef struct {
 static field find_extra(field extras, uint64_t id)
 {
     for (size_t at = 0, length = 0; at + 4 <= extras.length; at += 4 + length) {
-        length = stk_zip_field(extras.at + at + 2, 2);
-        if (stk_zip_field(extras.at + at, 2) == id && at + 4 + length <= extras.length)
+        length = stk_little_endian(extras.at + at + 2, 2);
+        if (stk_little_endian(extras.at + at, 2) == id && at + 4 + length <= extras.length)
             return (field){extras.at + at + 4, length};
     }
     return (field){0};
@@ -130,12 +133,12 @@ static field find_extra(field extras, uint64_t id)
 /* A number that is too large for its field is the next one in zip64's. Negative if it is absurd. */
 static int64_t read_number(const uint8_t *narrow, field *zip64)
 {
-    const uint64_t value = stk_zip_field(narrow, 4);
+    const uint64_t value = stk_little_endian(narrow, 4);
 
     if (value != UINT32_MAX || zip64->length < 8)
         return (int64_t)value;
     *zip64 = (field){zip64->at + 8, zip64->length - 8};
-    const uint64_t wide = stk_zip_field(zip64->at - 8, 8);
+    const uint64_t wide = stk_little_endian(zip64->at - 8, 8);
     return wide > INT64_MAX / 2 ? -1 : (int64_t)wide;
 }
 
@@ -146,7 +149,7 @@ static stk_status add_name(stk_zip_archive *archive, stk_zip_member *member, fie
     const field unicode = find_extra(extras, UNICODE_PATH);
 
     member->name_crc = (uint32_t)crc32_z(0, name.at, name.length);
-    if (unicode.length > 5 && stk_zip_field(unicode.at + 1, 4) == member->name_crc)
+    if (unicode.length > 5 && stk_little_endian(unicode.at + 1, 4) == member->name_crc)
         name = (field){unicode.at + 5, unicode.length - 5};
     member->name = archive->names_size;
     STK_TRY(
@@ -160,14 +163,14 @@ static stk_status add_member(const parser *p, const uint8_t *entry)
 {
     enum { ZIP64 = 1, MADE_ON_UNIX = 3, ENCRYPTED = 1 };
     stk_zip_archive *archive = p->archive;
-    const field name = {entry + ENTRY_BYTES, stk_zip_field(entry + 28, 2)};
-    const field extras = {name.at + name.length, stk_zip_field(entry + 30, 2)};
+    const field name = {entry + ENTRY_BYTES, stk_little_endian(entry + 28, 2)};
+    const field extras = {name.at + name.length, stk_little_endian(entry + 30, 2)};
     field zip64 = find_extra(extras, ZIP64);
     stk_zip_member member = {
         .is_encrypted = entry[8] & ENCRYPTED,
-        .method = (uint16_t)stk_zip_field(entry + 10, 2),
-        .crc = (uint32_t)stk_zip_field(entry + 16, 4),
-        .is_link = entry[5] == MADE_ON_UNIX && S_ISLNK(stk_zip_field(entry + 40, 2)),
+        .method = (uint16_t)stk_little_endian(entry + 10, 2),
+        .crc = (uint32_t)stk_little_endian(entry + 16, 4),
+        .is_link = entry[5] == MADE_ON_UNIX && S_ISLNK(stk_little_endian(entry + 40, 2)),
     };
 
     member.size = read_number(entry + 24, &zip64);
@@ -191,9 +194,9 @@ static stk_status read_entries(parser *p)
         const uint8_t *entry = p->window + (at - p->window_begin);
         if (at + ENTRY_BYTES > p->end || memcmp(entry, "PK\1\2", 4) != 0)
             return fail_damaged(p, "its directory has something that is no entry");
-        length =
-            ENTRY_BYTES + (int64_t)(stk_zip_field(entry + 28, 2) + stk_zip_field(entry + 30, 2) +
-                                    stk_zip_field(entry + 32, 2));
+        length = ENTRY_BYTES +
+                 (int64_t)(stk_little_endian(entry + 28, 2) + stk_little_endian(entry + 30, 2) +
+                           stk_little_endian(entry + 32, 2));
         if (at + length > p->end)
             return fail_damaged(p, "its directory ends within an entry");
         STK_TRY(add_member(p, entry));

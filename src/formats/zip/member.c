@@ -1,6 +1,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/limit.h"
+#include "base/little_endian.h"
 #include "formats/zip/archive.h"
 
 #include <limits.h>
@@ -79,8 +80,8 @@ static stk_status inflate_data(const stk_zip_member *member, const uint8_t *data
 /* The header's sizes and checksum may be missing, so those of the directory count. */
 static stk_status unpack(const stk_zip_member *member, const uint8_t *stored, void *to)
 {
-    const uint64_t name_length = stk_zip_field(stored + 26, 2);
-    const int64_t start = (int64_t)(HEADER_BYTES + name_length + stk_zip_field(stored + 28, 2));
+    const uint64_t name_length = stk_little_endian(stored + 26, 2);
+    const int64_t start = (int64_t)(HEADER_BYTES + name_length + stk_little_endian(stored + 28, 2));
 
     if (memcmp(stored, "PK\3\4", 4) != 0 ||
         start + member->packed_size > member->end - member->begin ||

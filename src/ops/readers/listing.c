@@ -23,14 +23,6 @@ stk_status stk_listing_check(const stk_workspace *ws, const char *file_root, con
     return STK_OK;
 }
 
-/* How much of a path is its folder, with the slash. */
-static size_t folder_length(const char *path, const char *end)
-{
-    const char *slash = memrchr(path, '/', (size_t)(end - path));
-
-    return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
 stk_status stk_listing_start(stk_workspace *ws, stk_listing *listing, const char *file_root,
                              const char *file_list)
 {
@@ -42,7 +34,8 @@ stk_status stk_listing_start(stk_workspace *ws, stk_listing *listing, const char
     const char *path = listing->zip ? listing->zip->path : given;
     const char *end = listing->zip ? strchr(path, '\0') : stk_find_query(path);
     STK_TRY(stk_path_table_init(&listing->paths, path,
-                                file_root ? (size_t)(end - path) : folder_length(path, end)));
+                                file_root ? (size_t)(end - path)
+                                          : stk_folder_length(path, (size_t)(end - path))));
     if (!listing->zip)
         return stk_path_table_follow(&listing->paths, given);
     listing->storage = &listing->zip->storage;
