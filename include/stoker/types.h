@@ -127,6 +127,9 @@ typedef struct stk_tensor {
     const char *source; /* the file that the sample came from, or NULL */
 } stk_tensor;
 
+/* Text is a vector of uint8 with this layout, and holds UTF-8. */
+#define STK_TEXT_LAYOUT "$"
+
 STK_API int64_t stk_tensor_volume(const stk_tensor *tensor); /* elements */
 STK_API size_t stk_tensor_bytes(const stk_tensor *tensor);   /* when dense */
 STK_API bool stk_tensor_is_dense(const stk_tensor *tensor);  /* row-major, with no gaps */
@@ -195,6 +198,8 @@ typedef struct stk_reader_info {
     int64_t run_length;    /* how many neighbouring samples are worth one request */
     int64_t seek_interval; /* reading can start at each multiple of this in a block */
     bool needs_blocks;     /* reading at random would fetch or unpack the data again and again */
+    int64_t max_width;     /* the most blocks that it can read side by side; 0 is no limit */
+    bool only_blocks;      /* so much so, that any shuffle of it is to go by blocks */
 } stk_reader_info;
 
 #ifdef __cplusplus
