@@ -136,6 +136,9 @@ enum {
      * a mixed node, `setup` is then also called before that node packs, and must come out the
      * same both times. */
     STK_OP_GPU_WINDOWS = 1 << 15,
+    /* Sees STK_TEXT_LAYOUT on its inputs. To other operators text is bytes with no layout, so what
+     * they make of it is not taken for text. */
+    STK_OP_SEES_TEXT = 1 << 16,
 };
 
 /* A run of samples gets the first of these once, then perhaps the second, and then the third. */

@@ -12,7 +12,7 @@
 #include <stoker/stoker.h>
 #include <string.h>
 
-enum { MAX_GROUP_DEPTH = 8, MAX_STRUCT_BYTES = 1 << 24, KNOWN_TRAITS = 2 * STK_OP_GPU_WINDOWS - 1 };
+enum { MAX_GROUP_DEPTH = 8, MAX_STRUCT_BYTES = 1 << 24, KNOWN_TRAITS = 2 * STK_OP_SEES_TEXT - 1 };
 
 #define REQUIRE(condition, ...) ((condition) ? STK_OK : stk_fail(STK_ERROR_ARGUMENT, __VA_ARGS__))
 

@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <string.h>
+
 int stk_utf8_length(const char *text)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -25,6 +27,18 @@ bool stk_is_utf8(const char *text)
         if (!(length = stk_utf8_length(text)))
             return false;
     return true;
+}
+
+size_t stk_utf8_span(const char *text, size_t bytes)
+{
+    size_t at = 0;
+
+    for (int length = 1; at < bytes && length > 0; at += (size_t)length) {
+        char last[4] = {0};
+        const size_t left = bytes - at;
+        length = stk_utf8_length(left < sizeof last ? memcpy(last, text + at, left) : text + at);
+    }
+    return at;
 }
 
 char *stk_utf8_encode(char *to, uint32_t code)

@@ -33,7 +33,8 @@ static stk_status pass_on(stk_workspace *ws)
 #define TRANSFER(name_)                                                                            \
     {                                                                                              \
         .size = sizeof(stk_op), .name = (name_), .min_inputs = 1, .max_inputs = 1, .outputs = 1,   \
-        .traits = STK_OP_STRIDED, .infer = describe_transfer, .run = pass_on, .launch = pass_on    \
+        .traits = STK_OP_STRIDED | STK_OP_SEES_TEXT, .infer = describe_transfer, .run = pass_on,   \
+        .launch = pass_on                                                                          \
     }
 static const stk_op upload = TRANSFER("to_gpu"), download = TRANSFER("to_cpu");
 

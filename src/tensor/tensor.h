@@ -3,6 +3,7 @@
 #define STK_TENSOR_TENSOR_H
 
 #include <stoker/op.h>
+#include <string.h>
 
 /* Whether the type, shape and layout are valid, and the size is within the limit. */
 stk_status stk_tensor_check(const stk_tensor *tensor);
@@ -13,6 +14,11 @@ bool stk_tensor_same_shape(const stk_tensor *a, const stk_tensor *b);
 static inline bool stk_layout_is_known(const stk_tensor *tensor)
 {
     return tensor->layout[0] != STK_UNKNOWN_LAYOUT[0];
+}
+
+static inline bool stk_tensor_is_text(const stk_tensor *tensor)
+{
+    return strcmp(tensor->layout, STK_TEXT_LAYOUT) == 0;
 }
 
 /* Descriptions that are known only in part, as in `infer`. */

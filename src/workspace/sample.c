@@ -1,5 +1,6 @@
 /* Bringing a sample to a node, and taking its results away. */
 #include "base/error.h"
+#include "tensor/tensor.h"
 #include "workspace/launcher.h"
 
 #include <string.h>
@@ -40,6 +41,17 @@ stk_status stk_workspace_densify(stk_workspace *ws, int input)
     stk_tensor_set_dense_strides(&copy->tensor);
     stk_tensor_copy(&copy->tensor, view);
     return STK_OK;
+}
+
+void stk_workspace_hide_text(stk_workspace *ws, int input)
+{
+    const stk_sample *sample = ws->inputs[input];
+
+    if (!sample || !stk_tensor_is_text(&sample->tensor) || (ws->op->traits & STK_OP_SEES_TEXT))
+        return;
+    ws->dense_copies[input] = *sample;
+    ws->dense_copies[input].tensor.layout[0] = '\0';
+    ws->inputs[input] = &ws->dense_copies[input];
 }
 
 static stk_status bind_argument(stk_workspace *ws, const stk_field *field, const stk_tensor *value)
@@ -87,8 +99,10 @@ stk_status stk_workspace_enter(stk_workspace *ws, int first_with_data)
     stk_workspace_report(ws);
     if (ws->op->open_thread && !ws->has_thread_state)
         STK_TRY(open_thread(ws));
-    for (int i = first_with_data; i < count; i++)
+    for (int i = first_with_data; i < count; i++) {
         STK_TRY(stk_workspace_densify(ws, i));
+        stk_workspace_hide_text(ws, i);
+    }
     for (int i = call->positional_count; i < count; i++)
         STK_TRY(bind_argument(ws, call->varying[i - call->positional_count], stk_input(ws, i)));
     return STK_OK;

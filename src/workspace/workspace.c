@@ -120,8 +120,10 @@ stk_status stk_error_in_sample(stk_status status, stk_workspace *ws)
 static void show_descriptions(stk_workspace *ws)
 {
     ws->describing = true;
-    for (int i = 0; i < ws->node->call->input_count; i++)
+    for (int i = 0; i < ws->node->call->input_count; i++) {
         ws->inputs[i] = ws->columns[i].at;
+        stk_workspace_hide_text(ws, i);
+    }
 }
 
 /* Refuses an output that no sample could have. Its layout may still be unknown. */

@@ -97,7 +97,7 @@ struct stk_workspace {
 
     /* The sample in hand. The caller clears the outputs once they have been read. */
     const stk_sample **inputs;
-    stk_sample *dense_copies;
+    stk_sample *dense_copies; /* also of text, as plain bytes */
     stk_sample *outputs;
     void *args, *job;
     void *thread_state;
@@ -172,6 +172,7 @@ static inline void stk_workspace_report(const stk_workspace *ws)
 bool stk_workspace_has_sample(const stk_workspace *ws);
 stk_status stk_workspace_enter(stk_workspace *ws, int first_with_data);
 stk_status stk_workspace_densify(stk_workspace *ws, int input);
+void stk_workspace_hide_text(stk_workspace *ws, int input); /* see STK_OP_SEES_TEXT */
 void stk_workspace_narrow(stk_workspace *ws); /* after `setup`: output 0 becomes its window */
 stk_status stk_workspace_allocate(stk_workspace *ws); /* after `setup`, unless the operator does */
 stk_status stk_workspace_leave(stk_workspace *ws);

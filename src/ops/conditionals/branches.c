@@ -1,4 +1,5 @@
 /* split, merge and select. All pass samples on as views, so none is copied or reordered. */
+#include "base/arith.h"
 #include "base/error.h"
 #include "kernels/convert/convert.h"
 #include "ops/common/describe.h"
@@ -6,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_BRANCHES = 4096 };
+enum { MOST_BRANCHES = 4096, BRANCH_TRAITS = STK_OP_BRANCHES | STK_OP_STRIDED | STK_OP_SEES_TEXT };
 
 typedef struct {
     int64_t n;
@@ -82,7 +83,7 @@ const stk_op stk_op_split = {
     .count_outputs = count_parts,
     .params = split_params,
     .args_size = sizeof(branch_args),
-    .traits = STK_OP_BRANCHES | STK_OP_STRIDED,
+    .traits = BRANCH_TRAITS,
     .infer = infer_split,
     .run = run_split,
     .launch = run_split,
@@ -110,16 +111,50 @@ static void keep_common(stk_tensor *common, const stk_tensor *tensor)
             common->shape[axis] = STK_UNKNOWN;
 }
 
+/* Text stays text only if every branch is known to be. That is settled at build, so that it does
+ * not depend on which branches the samples of a batch took. */
+static bool drops_text(const stk_workspace *ws, int first)
+{
+    int texts = 0, unknown = 0;
+
+    for (int i = first; i < stk_input_count(ws); i++) {
+        texts += stk_tensor_is_text(stk_input(ws, i));
+        unknown += !stk_layout_is_known(stk_input(ws, i));
+    }
+    return STK_MAX(texts, unknown) < stk_input_count(ws) - first;
+}
+
+static stk_tensor branch_input(const stk_workspace *ws, int input, bool as_bytes)
+{
+    stk_tensor tensor = *stk_input(ws, input);
+
+    if (as_bytes && stk_tensor_is_text(&tensor))
+        stk_tensor_set_layout(&tensor, "");
+    return tensor;
+}
+
 static stk_status infer_union(stk_workspace *ws, int first)
 {
-    stk_tensor *common = stk_output_like(ws, 0, stk_input(ws, first));
+    const bool as_bytes = drops_text(ws, first);
+    stk_tensor common = branch_input(ws, first, as_bytes);
 
     for (int i = first + 1; i < stk_input_count(ws); i++) {
-        for (int other = first; other < i; other++)
-            if (stk_tensor_expect(stk_input(ws, i), stk_input(ws, other)) != STK_OK)
+        const stk_tensor branch = branch_input(ws, i, as_bytes);
+        for (int other = first; other < i; other++) {
+            const stk_tensor earlier = branch_input(ws, other, as_bytes);
+            if (stk_tensor_expect(&branch, &earlier) != STK_OK)
                 return refuse_difference(stk_args(ws), other - first, i - first);
-        keep_common(common, stk_input(ws, i));
+        }
+        keep_common(&common, &branch);
     }
+    stk_output_like(ws, 0, &common);
+    return STK_OK;
+}
+
+/* The state is only a flag: whether there is one. */
+static stk_status open_union(stk_workspace *ws, int first, void **state)
+{
+    *state = drops_text(ws, first) ? (void *)STK_TEXT_LAYOUT : NULL;
     return STK_OK;
 }
 
@@ -133,7 +168,8 @@ static stk_status pass_chosen(stk_workspace *ws, const stk_tensor *index, int fi
                         "the index names branch %d, which the sample did not take; merge with the "
                         "index that it was split by",
                         branch);
-    stk_view_output(ws, 0, first + branch, stk_input(ws, first + branch));
+    const stk_tensor chosen = branch_input(ws, first + branch, stk_state(ws) != NULL);
+    stk_view_output(ws, 0, first + branch, &chosen);
     return STK_OK;
 }
 
@@ -149,6 +185,11 @@ static stk_status infer_merge(stk_workspace *ws)
     return infer_union(ws, 0);
 }
 
+static stk_status open_merge(stk_workspace *ws, void **state)
+{
+    return open_union(ws, 0, state);
+}
+
 static stk_status run_merge(stk_workspace *ws)
 {
     return pass_chosen(ws, ((const branch_args *)stk_args(ws))->index, 0);
@@ -157,15 +198,17 @@ static stk_status run_merge(stk_workspace *ws)
 const stk_op stk_op_merge = {
     .size = sizeof(stk_op),
     .name = "merge",
-    .doc = "Brings branches together again, with the samples in their first order. The inputs must "
-           "agree in type, rank and layout.",
+    .doc =
+        "Brings branches together again, with the samples in their first order. The inputs must "
+        "agree in type, rank and layout, but text and plain bytes may meet, and give plain bytes.",
     .min_inputs = 1,
     .max_inputs = MOST_BRANCHES,
     .outputs = 1,
     .params = merge_params,
     .args_size = sizeof(branch_args),
-    .traits = STK_OP_BRANCHES | STK_OP_STRIDED,
+    .traits = BRANCH_TRAITS,
     .infer = infer_merge,
+    .open = open_merge,
     .run = run_merge,
     .launch = run_merge,
 };
@@ -176,6 +219,11 @@ static stk_status infer_select(stk_workspace *ws)
 {
     STK_TRY(check_index(stk_args(ws), stk_input(ws, 0), stk_input_count(ws) - 1));
     return infer_union(ws, 1);
+}
+
+static stk_status open_select(stk_workspace *ws, void **state)
+{
+    return open_union(ws, 1, state);
 }
 
 static stk_status run_select(stk_workspace *ws)
@@ -193,8 +241,9 @@ const stk_op stk_op_select = {
     .outputs = 1,
     .params = select_params,
     .args_size = sizeof(branch_args),
-    .traits = STK_OP_BRANCHES | STK_OP_STRIDED,
+    .traits = BRANCH_TRAITS,
     .infer = infer_select,
+    .open = open_select,
     .run = run_select,
     .launch = run_select,
     .host_inputs = 1,

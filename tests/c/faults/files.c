@@ -82,6 +82,7 @@ int make_files(void **state)
                                       "a\0/\0\x30\0.\0j\0p\0g\0,\0\x37\0\n\0");
     write_literal("shards/0.idx", "0 70\n70 70\n");
     write_literal("coco.json", annotations);
+    write_literal("number.cls", "1.5e3\r\n");
     write_literal("bad.jpg", "<html>");
     return 0;
 }

@@ -90,6 +90,7 @@ const char *fuzz_folder(void)
     for (size_t i = 0; i < STK_COUNT(borrowed); i++)
         borrow(borrowed[i][0], borrowed[i][1]);
     write_file("", "list.txt", list, sizeof list - 1);
+    write_file("", "number.cls", "1\n", 2);
     write_file("", "coco.json", coco, sizeof coco - 1);
     write_file("n/", "list.txt", "cube.npy\n", 9);
     write_file("n/", "cube.npy", cube, sizeof cube - 1);

@@ -16,6 +16,8 @@
 /* The first that matches counts. */
 static const recipe inputs[] = {
     {"decoders.numpy", "0", ARRAYS, 0, 0, FILES},
+    {"decoders.number", "0", "number.cls|number.cls|list.txt", 0, 0, FILES},
+    {"decoders.@(json|text)", "0", "coco.json|coco.json|number.cls|a/444.jpg", 0, 0, FILES},
     {"@(*decoders.*|*peek_image_shape|check_image|index_image|is_intact_jpeg)", "0", IMAGES, 0, 0,
      FILES},
     {"io.file.read", "0", "a/444.jpg|list.txt|a|missing|", 0, 0, PATHS},
@@ -59,6 +61,8 @@ static const recipe texts[] = {
      ":|0|::-1|1:,::2|...,-1|...,::-1|newaxis(F),...|:,newaxis,1:-1:3|$1|$1:|:$1,::$2|$1:$2:$3|"
      "::$1|::9223372036854775807|-9223372036854775808:|::-9223372036854775808",
      0, 0, 0},
+    {"decoders.json", "path", "|images.0.id|images[-1].file_name|annotations.0.segmentation|a[", 0,
+     0, 0},
     {"coord_flip", "layout", "xy|yx|xyz|x|", 0, 0, 0},
     {"*", "bbox_layout", "xyXY|xyWH|yxYX|xyzXYZ|", 0, 0, 0},
     {"*", "shape_layout", "WH|HW|WHD|", 0, 0, 0},
