@@ -93,6 +93,10 @@ STK_API stk_status stk_loader_next(stk_loader *loader, int timeout_ms, stk_batch
 STK_API stk_status stk_loader_peek(stk_loader *loader, int timeout_ms, stk_batch **outputs,
                                    stk_step *step);
 STK_API stk_status stk_loader_consume(stk_loader *loader);
+/* Between those two: the step after, for work on it that is to overlap with this one's. Its count
+ * is 0 if this epoch has none, or if it has failed, which stk_loader_peek() reports in its turn. */
+STK_API stk_status stk_loader_peek_ahead(stk_loader *loader, int timeout_ms, stk_batch **outputs,
+                                         stk_step *step);
 
 /* JSON, counted at what was consumed. */
 STK_API stk_status stk_loader_save(const stk_loader *loader, char **json);

@@ -87,6 +87,9 @@ STK_API int stk_graph_output_count(const stk_graph *graph);
 /* Fails any iteration whose output differs. STK_NO_TYPE, -1 and NULL allow anything. */
 STK_API stk_status stk_graph_expect_output(stk_graph *graph, int index, stk_type type, int ndim,
                                            const char *layout);
+/* Copies `name`, which is UTF-8 and no other output's. It is saved with the graph. */
+STK_API stk_status stk_graph_name_output(stk_graph *graph, int index, const char *name);
+STK_API const char *stk_graph_output_name(const stk_graph *graph, int index); /* or NULL */
 
 /* Batches. A batch lies in one block of memory, sample after sample. It belongs to its holder, who
  * may write to its elements, and may outlive its pipeline. */

@@ -139,6 +139,25 @@ static PyObject *graph_expect_output(graph_object *self, PyObject *args)
     return none_or_raise(stk_graph_expect_output(self->graph, index, type, ndim, layout));
 }
 
+static PyObject *graph_name_output(graph_object *self, PyObject *args)
+{
+    int index = 0;
+    const char *name = NULL;
+
+    if (!PyArg_ParseTuple(args, "is", &index, &name))
+        return NULL;
+    return none_or_raise(stk_graph_name_output(self->graph, index, name));
+}
+
+static PyObject *graph_output_name(graph_object *self, PyObject *args)
+{
+    int index = 0;
+
+    if (!PyArg_ParseTuple(args, "i", &index))
+        return NULL;
+    return Py_BuildValue("z", stk_graph_output_name(self->graph, index));
+}
+
 static PyObject *graph_output_count(graph_object *self, PyObject *Py_UNUSED(unused))
 {
     return PyLong_FromLong(stk_graph_output_count(self->graph));
@@ -189,6 +208,8 @@ static PyMethodDef methods[] = {
     {"add", (PyCFunction)graph_add, METH_VARARGS, NULL},
     {"add_output", (PyCFunction)graph_add_output, METH_O, NULL},
     {"expect_output", (PyCFunction)graph_expect_output, METH_VARARGS, NULL},
+    {"name_output", (PyCFunction)graph_name_output, METH_VARARGS, NULL},
+    {"output_name", (PyCFunction)graph_output_name, METH_VARARGS, NULL},
     {"output_count", (PyCFunction)graph_output_count, METH_NOARGS, NULL},
     {"save", (PyCFunction)graph_save, METH_O, NULL},
     {0},

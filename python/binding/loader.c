@@ -122,6 +122,12 @@ static stk_status try_peek(void *context, int timeout_ms, stk_batch **outputs)
     return status;
 }
 
+static stk_status try_peek_ahead(void *context, int timeout_ms, stk_batch **outputs)
+{
+    request *wanted = context;
+    return stk_loader_peek_ahead(wanted->self->loader, timeout_ms, outputs, &wanted->step);
+}
+
 static stk_status try_replay(void *context, int timeout_ms, stk_batch **outputs)
 {
     request *wanted = context;
@@ -142,19 +148,30 @@ static PyObject *serve(request *wanted, attempt *function, PyObject *indices)
     return outputs;
 }
 
-static PyObject *loader_peek(loader_object *self, PyObject *indices)
+/* Takes `outputs` over, which is None if there is no step. */
+static PyObject *step_tuple(PyObject *outputs, const stk_step *step)
 {
-    request wanted = {.self = self, .step.size = sizeof(stk_step)};
-    PyObject *outputs = serve(&wanted, try_peek, indices);
-    const stk_step *step = &wanted.step;
-
-    self->has_peeked = outputs && step->count > 0;
-    if (!self->has_peeked)
+    if (!outputs || step->count == 0)
         return outputs;
     return Py_BuildValue("(NLNN)", outputs, (long long)step->epoch,
                          PyByteArray_FromStringAndSize((const char *)step->indices,
                                                        step->count * (Py_ssize_t)sizeof(int64_t)),
                          PyByteArray_FromStringAndSize((const char *)step->valid, step->count));
+}
+
+static PyObject *loader_peek(loader_object *self, PyObject *indices)
+{
+    request wanted = {.self = self, .step.size = sizeof(stk_step)};
+    PyObject *outputs = serve(&wanted, try_peek, indices);
+
+    self->has_peeked = outputs && wanted.step.count > 0;
+    return step_tuple(outputs, &wanted.step);
+}
+
+static PyObject *loader_peek_ahead(loader_object *self, PyObject *indices)
+{
+    request wanted = {.self = self, .step.size = sizeof(stk_step)};
+    return step_tuple(serve(&wanted, try_peek_ahead, indices), &wanted.step);
 }
 
 /* `del loader.peeked`. It is no method, for the reason in _base/lock.py. */
@@ -272,6 +289,7 @@ static PyObject *loader_errors(loader_object *self, PyObject *Py_UNUSED(unused))
 static PyMethodDef methods[] = {
     {"begin", (PyCFunction)loader_begin, METH_NOARGS, NULL},
     {"peek", (PyCFunction)loader_peek, METH_O, NULL},
+    {"peek_ahead", (PyCFunction)loader_peek_ahead, METH_O, NULL},
     {"epoch", (PyCFunction)loader_epoch, METH_NOARGS, NULL},
     {"set_epoch", (PyCFunction)loader_set_epoch, METH_VARARGS, NULL},
     {"seek", (PyCFunction)loader_seek, METH_VARARGS, NULL},

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/limit.h"
+#include "base/utf8.h"
 #include "tensor/tensor.h"
 
 #include <string.h>
@@ -24,6 +25,8 @@ void stk_graph_destroy(stk_graph *graph)
         return;
     for (int i = 0; i < graph->node_count; i++)
         free_node(&graph->nodes[i]);
+    for (int i = 0; i < graph->output_count; i++)
+        stk_free(graph->outputs[i].name);
     stk_free(graph->nodes);
     stk_free(graph->outputs);
     stk_free_option_texts(&graph->option_texts);
@@ -86,7 +89,7 @@ stk_status stk_graph_add_output(stk_graph *graph, stk_port port)
 {
     STK_TRY(check_port(graph, port));
     STK_TRY(STK_RESERVE(graph->outputs, graph->output_capacity, graph->output_count + 1));
-    graph->outputs[graph->output_count++] = (stk_graph_output){port, stk_unknown_tensor()};
+    graph->outputs[graph->output_count++] = (stk_graph_output){port, stk_unknown_tensor(), NULL};
     return STK_OK;
 }
 
@@ -117,4 +120,26 @@ stk_status stk_graph_expect_output(stk_graph *graph, int index, stk_type type, i
     expected->ndim = ndim;
     stk_tensor_set_layout(expected, layout ? layout : STK_UNKNOWN_LAYOUT);
     return STK_OK;
+}
+
+stk_status stk_graph_name_output(stk_graph *graph, int index, const char *name)
+{
+    if (index < 0 || index >= graph->output_count)
+        return stk_fail(STK_ERROR_ARGUMENT, "there is no output %d", index);
+    if (!stk_is_utf8(name))
+        return stk_fail(STK_ERROR_ARGUMENT, "the name of output %d is not UTF-8", index);
+    for (int i = 0; i < graph->output_count; i++)
+        if (i != index && graph->outputs[i].name && strcmp(graph->outputs[i].name, name) == 0)
+            return stk_fail(STK_ERROR_ARGUMENT, "output %d is named '%.100s' too", i, name);
+    char *copy = stk_strdup(name);
+    if (!copy)
+        return STK_ERROR_MEMORY;
+    stk_free(graph->outputs[index].name);
+    graph->outputs[index].name = copy;
+    return STK_OK;
+}
+
+const char *stk_graph_output_name(const stk_graph *graph, int index)
+{
+    return index >= 0 && index < graph->output_count ? graph->outputs[index].name : NULL;
 }

@@ -13,6 +13,7 @@ typedef struct stk_graph_node {
 typedef struct stk_graph_output {
     stk_port port;
     stk_tensor expected; /* its type, ndim and layout, each maybe unknown */
+    char *name;          /* or NULL */
 } stk_graph_output;
 
 struct stk_graph {

@@ -109,11 +109,11 @@ static stk_status plan_step(stk_loader *loader, stk_planned_step *step)
 
 /* One more than the queue takes starts as soon as there is room, and tells an epoch's end. A
  * sampler is the program's, which can see how far ahead it is asked, so that stays as it is. */
-static stk_status plan_ahead(stk_loader *loader)
+static stk_status plan_ahead(stk_loader *loader, int held)
 {
-    const int wanted = 1 + (stk_has_sampler(&loader->options)
-                                ? stk_plan_depth(loader->pipeline->plan)
-                                : stk_executor_lookahead(loader->pipeline->executor));
+    const int wanted = held + (stk_has_sampler(&loader->options)
+                                   ? stk_plan_depth(loader->pipeline->plan)
+                                   : stk_executor_lookahead(loader->pipeline->executor));
 
     while (loader->queued < wanted) {
         STK_TRY(reserve_step(loader));
@@ -170,13 +170,12 @@ static stk_status take_reply(stk_loader *loader, int timeout_ms)
 }
 
 /* The timeout is for the whole step, however often it is run again with substitutes. */
-static stk_status finish_first(stk_loader *loader, int timeout_ms)
+static stk_status finish_step(stk_loader *loader, const stk_planned_step *step, int timeout_ms)
 {
     const int64_t start = stk_now_ns();
 
     STK_TRY(request_all(loader));
-    for (int64_t waited_ms = 0; !loader->first->done;
-         waited_ms = (stk_now_ns() - start) / 1000000) {
+    for (int64_t waited_ms = 0; !step->done; waited_ms = (stk_now_ns() - start) / 1000000) {
         if (timeout_ms >= 0 && waited_ms > timeout_ms)
             return stk_fail(STK_TIMED_OUT, "the step was not ready within %d ms", timeout_ms);
         STK_TRY(take_reply(loader, timeout_ms < 0 ? -1 : timeout_ms - (int)waited_ms));
@@ -192,10 +191,9 @@ static bool epoch_goes_on(const stk_loader *loader)
     return loader->first && loader->first->start.epoch == loader->consumed.epoch;
 }
 
-static stk_status show_first(stk_loader *loader, stk_batch **outputs, stk_step *shown)
+static stk_status show_step(stk_loader *loader, const stk_planned_step *step, stk_batch **outputs,
+                            stk_step *shown)
 {
-    const stk_planned_step *step = loader->first;
-
     for (int i = 0; i < step->count; i++) {
         loader->indices[i] = step->picks[i].index;
         loader->valid[i] = step->picks[i].valid;
@@ -216,13 +214,29 @@ stk_status stk_loader_peek(stk_loader *loader, int timeout_ms, stk_batch **outpu
     STK_TRY(stk_pipeline_check_process(loader->pipeline));
     if (loader->ended)
         return STK_OK;
-    STK_TRY(plan_ahead(loader));
+    STK_TRY(plan_ahead(loader, 1));
     if (!epoch_goes_on(loader)) {
         stk_end_epoch(loader);
         return STK_OK;
     }
-    STK_TRY(finish_first(loader, timeout_ms));
-    return show_first(loader, outputs, step);
+    STK_TRY(finish_step(loader, loader->first, timeout_ms));
+    return show_step(loader, loader->first, outputs, step);
+}
+
+stk_status stk_loader_peek_ahead(stk_loader *loader, int timeout_ms, stk_batch **outputs,
+                                 stk_step *step)
+{
+    STK_TRY(STK_CHECK_SIZE(stk_step, step));
+    stk_narrow(step, &(stk_step){0});
+    STK_TRY(stk_pipeline_check_process(loader->pipeline));
+    if (loader->ended || !epoch_goes_on(loader))
+        return STK_OK;
+    STK_TRY(plan_ahead(loader, 2));
+    const stk_planned_step *second = loader->first->next;
+    if (!second || second->start.epoch != loader->consumed.epoch)
+        return STK_OK;
+    STK_TRY(finish_step(loader, second, timeout_ms));
+    return second->error ? STK_OK : show_step(loader, second, outputs, step);
 }
 
 stk_status stk_loader_consume(stk_loader *loader)

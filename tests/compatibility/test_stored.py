@@ -16,6 +16,9 @@ from stoker import Pipeline, fn, jpeg_index
 from stoker._base import records
 from stoker.errors import DataError
 
+# The stored programs are older than Loader(ragged=).
+pytestmark = pytest.mark.filterwarnings("ignore:an output changes between an array and a list")
+
 EXPECTED = {x.name: json.loads((x / "expected.json").read_text()) for x in sorted(STORED.iterdir())}
 
 

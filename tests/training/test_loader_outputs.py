@@ -6,6 +6,8 @@ from running import make
 
 from stoker import Loader, fn, types
 
+pytestmark = pytest.mark.filterwarnings("ignore:an output changes between an array and a list")
+
 
 def pipeline(data, **options):
     def graph():

@@ -42,9 +42,14 @@ def fed(**options):
 # A test must not call C between getting a batch and keeping it, or the loss would be its own.
 
 
-def by_loader():
-    loader = Loader(counting())
+def by_loader(**options):
+    loader = Loader(counting(), **options)
     return iter(loader).__next__, lambda: loader.state_dict()["place"]
+
+
+def once(batch):
+    """Its result is wrong if it gets the same memory twice."""
+    return (-np.negative(batch[0], out=batch[0]),)
 
 
 def resumed(build, checkpoint):
@@ -70,6 +75,7 @@ def by_iterator(build):
 
 WAYS = {
     "loader": by_loader,
+    "loader, mapped": lambda: by_loader(map=once),
     "run": lambda: by_run(counting),
     "run, fed": lambda: by_run(fed),
     "iterator": lambda: by_iterator(counting),

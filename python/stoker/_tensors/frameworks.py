@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from stoker._tensors.arrays import Array
+from stoker._tensors.cpu import TensorCPU
 from stoker._tensors.gpu import TensorGPU, TensorListGPU
 from stoker._tensors.streams import torch_on_cuda
 from stoker.errors import StateError
@@ -22,6 +24,23 @@ from stoker.errors import StateError
 
 def _is_on_real_gpu(data: Any) -> bool:
     return isinstance(data, TensorGPU | TensorListGPU) and not data._first().is_simulated
+
+
+def _padded_shape(batch: Any) -> tuple[int, ...]:
+    return len(batch), *map(max, zip(*batch.shape(), strict=True))
+
+
+def _fill_rows(padded: Any, samples: list[Any]) -> Any:
+    for row, sample in enumerate(samples):
+        padded[row, *map(slice, sample.shape)] = sample
+    return padded
+
+
+def to_padded_numpy(batch: Any, fill: float) -> Array:
+    """One array, with `fill` after each sample along each axis."""
+    samples = batch.as_cpu()._samples
+    padded: Array = _fill_rows(np.full(_padded_shape(batch), fill, samples[0].dtype), samples)
+    return padded
 
 
 def to_torch(tensor: Any) -> Any:
@@ -49,6 +68,13 @@ def to_torch_list(batch: Any) -> list[Any]:
     shapes = batch.shape()
     parts = to_torch(batch.as_reshaped_tensor([-1])).split([math.prod(x) for x in shapes])
     return [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def to_padded_torch(batch: Any, fill: float) -> Any:
+    if not _is_on_real_gpu(batch):
+        return to_torch(TensorCPU(to_padded_numpy(batch, fill)))
+    samples = to_torch_list(batch)
+    return _fill_rows(samples[0].new_full(_padded_shape(batch), fill), samples)
 
 
 def empty_caches(device: int) -> bool:
@@ -100,10 +126,22 @@ def to_jax(tensor: Any) -> Any:
     return copy
 
 
+def _put_on_gpu(array: Array, device_id: int) -> Any:
+    jax = importlib.import_module("jax")
+    gpus = {gpu.local_hardware_id: gpu for gpu in jax.local_devices(backend="cuda")}
+    return jax.device_put(array, gpus[device_id])
+
+
 def to_jax_list(batch: Any) -> list[Any]:
     """From a GPU, samples go by way of the host: JAX would compile a copy for each shape."""
-    jax = importlib.import_module("jax")
     if not (len(batch) and _is_on_real_gpu(batch)):
         return [to_jax(sample) for sample in batch]
-    gpus = {gpu.local_hardware_id: gpu for gpu in jax.local_devices(backend="cuda")}
-    return [jax.device_put(np.asarray(x), gpus[batch.device_id()]) for x in batch.as_cpu()]
+    return [_put_on_gpu(np.asarray(x), batch.device_id()) for x in batch.as_cpu()]
+
+
+def to_padded_jax(batch: Any, fill: float) -> Any:
+    """By way of the host too."""
+    padded = to_padded_numpy(batch, fill)
+    if _is_on_real_gpu(batch):
+        return _put_on_gpu(padded, batch.device_id())
+    return to_jax(TensorCPU(padded))

@@ -51,6 +51,7 @@ def pipeline_def(fn: None = None, **options: Any) -> Callable[[Callable[..., Any
 def pipeline_def(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Turns a function that defines a graph and returns its outputs into one that makes pipelines.
 
+    It may return one node, a tuple of them, or a dict, whose keys then name the outputs.
     `options` are for `Pipeline`. So are the keywords of each call that the function does not
     declare, and they take precedence. With `enable_conditionals=True`, `if`, `and`, `or` and `not`
     on a node apply to each sample, in the function and in all that it calls.

@@ -1,6 +1,6 @@
 """A pipeline's graph, as it is collected or loaded."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stoker import _core
@@ -18,6 +18,7 @@ class Definition:
     outputs: list[DataNode] | None = None
     loaded: _core.Graph | None = None  # instead of the above
     is_built: bool = False
+    names: tuple[str, ...] | None = None  # of the outputs
 
     def _check_open(self) -> None:
         if self.is_built or self.loaded:
@@ -25,6 +26,9 @@ class Definition:
 
     def load(self, graph: _core.Graph) -> None:
         self._check_open()
+        names = [graph.output_name(i) for i in range(graph.output_count())]
+        if any(name is not None for name in names):  # A program in C may have named only some.
+            self.names = tuple(str(i) if name is None else name for i, name in enumerate(names))
         self.loaded = graph
 
     def add_sink(self, node: DataNode) -> None:
@@ -33,9 +37,17 @@ class Definition:
         self.operations.append(node.source)
 
     def set_outputs(self, values: Sequence[object]) -> None:
+        """A mapping by itself gives the outputs and their names."""
         self._check_open()
+        names = None
+        if len(values) == 1 and isinstance(named := values[0], Mapping):
+            names, values = tuple(named), list(named.values())
+            if others := [name for name in names if not isinstance(name, str)]:
+                raise TypeError(f"an output's name must be a str, not {others[0]!r:.80}")
         check_in_scope(values)
-        self.outputs = [as_node(x, f"output {i}") for i, x in enumerate(values)]
+        keys = names or range(len(values))
+        self.outputs = [as_node(x, f"output {key!r}") for key, x in zip(keys, values, strict=True)]
+        self.names = names
 
     def set_returned(self, returned: object) -> None:
         """Takes the outputs from what a function that defines the graph returned."""
@@ -56,4 +68,7 @@ class Definition:
     def lower(self) -> tuple[_core.Graph, list[Operation]]:
         if self.loaded:
             return self.loaded, []
-        return lower(self.operations, self.outputs or ())
+        graph, operations = lower(self.operations, self.outputs or ())
+        for index, name in enumerate(self.names or ()):
+            graph.name_output(index, name)
+        return graph, operations

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, cast
 
 from stoker import _core
@@ -16,6 +16,7 @@ from stoker.errors import StateError
 from stoker.pipeline._building import build_core
 from stoker.pipeline._checkpoint import Checkpoints
 from stoker.pipeline._definition import Definition
+from stoker.pipeline._outputs import with_names
 from stoker.pipeline._settings import Settings
 
 
@@ -58,6 +59,11 @@ class Driver:
         if not self.definition.is_complete:
             self._define()
         return self.definition.output_count()
+
+    def output_keys(self) -> Sequence[str | int]:
+        """The outputs' names, or else their positions."""
+        count = self.output_count()
+        return self.definition.names or range(count)
 
     def _define(self) -> None:
         with self._build_lock.current(), self._pipeline as pipeline:
@@ -156,7 +162,7 @@ class Driver:
                 raise StopIteration
             self._prescheduled = 0
             engine = self.engine
-            outputs = engine.peek(stream)
+            outputs = with_names(engine.peek(stream), self.definition.names)
             del engine.core.peeked
             return outputs
         finally:

@@ -101,7 +101,7 @@ def state_of(pipeline: Owner, driver: Driver) -> dict[str, Any]:
         "settings": _keywords_of(driver.settings),
         "checks_style": driver.checks_style,
         "attributes": {name: x for name, x in vars(pipeline).items() if x is not driver},
-    }
+    } | ({"output_names": definition.names} if definition.names else {})
 
 
 def restore(pipeline: Owner, state: dict[str, Any]) -> Driver:
@@ -110,7 +110,8 @@ def restore(pipeline: Owner, state: dict[str, Any]) -> Driver:
     settings = _settings_from(vars(saved) if state["version"] == 1 else saved)
     loaded = _core.load(state["loaded"])[0] if state["loaded"] else None
     vars(pipeline).update(state["attributes"])
-    driver = Driver(pipeline, settings, Definition(operations, state["outputs"], loaded))
+    definition = Definition(operations, state["outputs"], loaded, names=state.get("output_names"))
+    driver = Driver(pipeline, settings, definition)
     driver.checks_style = state["checks_style"]
     if operations:
         number_after(operations[-1])

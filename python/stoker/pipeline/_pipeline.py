@@ -19,6 +19,7 @@ from stoker.jpeg_index import Info, _info_from
 from stoker.pipeline._checkpoint import write_checkpoint
 from stoker.pipeline._definition import Definition
 from stoker.pipeline._driver import Driver
+from stoker.pipeline._outputs import position_of
 from stoker.pipeline._pickling import restore, state_of
 from stoker.pipeline._plan import Plan, plan_of
 from stoker.pipeline._preview import Preview
@@ -174,6 +175,12 @@ class Pipeline:
     def num_outputs(self) -> int:
         return self._stoker.output_count()
 
+    @property
+    def output_names(self) -> tuple[str, ...] | None:
+        """The keys of the dict that the definition returned, if it did."""
+        self._stoker.output_count()
+        return self._stoker.definition.names
+
     @staticmethod
     def current() -> Pipeline | None:
         """The pipeline that this thread is defining."""
@@ -208,7 +215,8 @@ class Pipeline:
         raise StateError("the pipeline has no outputs: call set_outputs() or write define_graph()")
 
     def set_outputs(self, *output_data_nodes: object) -> None:
-        """Says what `run()` returns. Numbers and arrays become constants."""
+        """Says what `run()` returns, or names it with one dict. Numbers and arrays become
+        constants."""
         self._stoker.definition.set_outputs(output_data_nodes)
 
     def add_sink(self, edge: DataNode) -> None:
@@ -258,6 +266,7 @@ class Pipeline:
     def run(self, cuda_stream: object = None, **inputs: object) -> tuple[Any, ...]:
         """Gives the next batch of each output. They are the caller's for as long as it likes.
 
+        The result is a tuple. If the outputs have names, it takes those as indices too.
         Other keywords feed external sources by name, which needs a queue depth of 1. StopIteration
         means that a source has run out. After any other exception, the next call goes on.
         `cuda_stream` will use the outputs on the GPU: their memory outlasts its work.
@@ -324,12 +333,15 @@ class Pipeline:
         """Records where the time goes: `with pipe.profile() as p: ...`, then `print(p)`."""
         return Profile(self._stoker.engine.core.profile())
 
-    def preview(self, output: int | None = None, count: int = 64) -> Preview:
+    def preview(self, output: int | str | None = None, count: int = 64) -> Preview:
         """A contact sheet of the next batch, which the pipeline still gives afterwards.
 
         It shows the first `count` samples of `output`, by default the first that holds images,
-        with normalising undone. If another output has a number for each, that is written below.
+        with normalising undone. If another output has a number for each, that is written below,
+        and so is one that is text.
         """
+        if isinstance(output, str):
+            output = position_of(output, self._stoker.output_keys(), "preview")
         if output is not None and output < 0:
             raise ArgumentError(f"output must not be negative, but is {output}")
         engine = self._stoker.engine

@@ -13,6 +13,7 @@ from stoker._base.lock import ForkSafeLock
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 from stoker.pipeline._checkpoint import counter, write_checkpoint
+from stoker.pipeline._outputs import check_order
 from stoker.plugin._shards import Shards, common
 
 __all__ = ["LastBatchPolicy"]
@@ -101,6 +102,8 @@ class _DaliBaseIterator:
                 raise ArgumentError(
                     f"output_map has {len(output_map)} names, for {pipe.num_outputs} outputs"
                 )
+            if output_map is not None:
+                check_order(output_map, pipe.output_names, "output_map")
         self.batch_size: int = common("batch size", [x.max_batch_size for x in self._pipes])
         self._counter = 0  # of one pipeline's samples with a reader, and otherwise of all
         self._ever_consumed = False

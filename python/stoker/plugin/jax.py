@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from stoker._tensors.frameworks import to_jax
+from stoker._tensors.text import TEXT_LAYOUT, to_strings
 from stoker.errors import ArgumentError
 from stoker.pipeline import Pipeline, pipeline_def
 from stoker.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator
@@ -82,9 +83,14 @@ class DALIGenericIterator(_DaliBaseIterator):
     def __convert(self, step: list[tuple[tuple[Any, ...], int]]) -> dict[str, Any]:
         columns = zip(*(outputs for outputs, _ in step), strict=True)
         return {
-            name: self.__join([to_jax(batch.as_tensor()) for batch in batches])
+            name: self.__value_of(batches)
             for name, batches in zip(self.output_map, columns, strict=True)
         }
+
+    def __value_of(self, batches: Sequence[Any]) -> Any:
+        if batches[0].layout() == TEXT_LAYOUT:
+            return [text for batch in batches for text in to_strings(batch)]
+        return self.__join([to_jax(batch.as_tensor()) for batch in batches])
 
     def __join(self, parts: list[Any]) -> Any:
         if self._sharding is None:

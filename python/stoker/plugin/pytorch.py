@@ -10,6 +10,7 @@ import torch
 
 from stoker._tensors.enums import to_numpy_type
 from stoker._tensors.frameworks import to_torch, to_torch_list
+from stoker._tensors.text import TEXT_LAYOUT, to_strings
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 from stoker.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator
@@ -108,10 +109,15 @@ class DALIGenericIterator(_DaliBaseIterator):
     def __next__(self) -> list[dict[str, Any]]:
         return self._next_outputs(self.__convert)  # type: ignore[no-any-return]
 
+    def __value_of(self, name: str, batch: Any, count: int) -> Any:
+        if batch.layout() == TEXT_LAYOUT:
+            return to_strings(batch)[:count]
+        return self._tensors_of(name, batch, count)
+
     def __convert(self, step: list[tuple[tuple[Any, ...], int]]) -> list[dict[str, Any]]:
         return [
             {
-                name: self._tensors_of(name, batch, count)
+                name: self.__value_of(name, batch, count)
                 for name, batch in zip(self.output_map, outputs, strict=True)
             }
             for outputs, count in step

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from stoker._tensors.arrays import Array
+from stoker._tensors.text import TEXT_LAYOUT, to_strings
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
+from stoker.pipeline._outputs import check_order
 
 __all__ = ["Stage", "map_batches"]
 
@@ -41,11 +43,12 @@ class Stage:
         if missing := [name for name in self._inputs if name not in batch]:
             raise DataError(f"no column feeds the source '{missing[0]}'; there are {list(batch)}")
         size = self._pipeline._stoker.engine.options.batch_size
-        columns: dict[str, list[Array]] = {name: [] for name in self._outputs}
+        columns: dict[str, list[Any]] = {name: [] for name in self._outputs}
         for start in range(0, len(batch[self._inputs[0]]), size):
             inputs = {name: _samples(batch[name][start : start + size]) for name in self._inputs}
             for column, output in zip(columns.values(), self._pipeline.run(**inputs), strict=True):
-                column += map(np.asarray, output.as_cpu())
+                is_text = output.layout() == TEXT_LAYOUT
+                column += to_strings(output) if is_text else map(np.asarray, output.as_cpu())
         rest = {name: column for name, column in batch.items() if name not in self._inputs}
         return rest | {name: _column(samples) for name, samples in columns.items()}
 
@@ -78,6 +81,7 @@ def _column_names(pipeline: Pipeline, outputs: Sequence[str]) -> list[str]:
         raise ArgumentError(
             f"each of the {pipeline.num_outputs} outputs needs a name of its own, but got {names}"
         )
+    check_order(names, pipeline.output_names, "outputs")
     return names
 
 
@@ -96,8 +100,10 @@ def _samples(column: Array) -> Array | list[Any]:
     return [np.frombuffer(x, np.uint8) if isinstance(x, bytes) else x for x in column]
 
 
-def _column(samples: list[Array]) -> Array:
+def _column(samples: list[Any]) -> Array:
     """A copy, so that the pipeline has its buffers back however long Ray holds the column."""
+    if samples and isinstance(samples[0], str):
+        return np.array(samples, object)
     if len({sample.shape for sample in samples}) == 1:
         return np.stack(samples)
     return np.fromiter((sample.copy() for sample in samples), object, len(samples))

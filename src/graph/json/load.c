@@ -76,18 +76,20 @@ static stk_status read_node(loader *in, json_t *json)
 
 static stk_status read_output(loader *in, json_t *json)
 {
-    const char *type_word = NULL, *layout = NULL;
+    const char *type_word = NULL, *layout = NULL, *name = NULL;
     json_t *from = NULL, *rank = NULL;
     int type = STK_NO_TYPE, ndim = STK_UNKNOWN;
     stk_port port;
 
-    STK_TRY(stk_unpack(json, "{so s?s s?o s?s}", "from", &from, "type", &type_word, "ndim", &rank,
-                       "layout", &layout));
+    STK_TRY(stk_unpack(json, "{so s?s s?o s?s s?s}", "from", &from, "type", &type_word, "ndim",
+                       &rank, "layout", &layout, "name", &name));
     if (type_word)
         STK_TRY(stk_read_word(stk_type_words, type_word, &type));
     STK_TRY(stk_read_int(rank, &ndim));
     STK_TRY(stk_read_port(from, &port));
     STK_TRY(stk_graph_add_output(in->graph, port));
+    if (name)
+        STK_TRY(stk_graph_name_output(in->graph, in->graph->output_count - 1, name));
     return stk_graph_expect_output(in->graph, in->graph->output_count - 1, type, ndim, layout);
 }
 

@@ -53,6 +53,8 @@ static json_t *output_json(const stk_graph_output *output)
     const stk_tensor *expected = &output->expected;
     json_t *json = stk_json_with(json_object(), "from", stk_json_port(output->port));
 
+    if (output->name)
+        json = stk_json_with(json, "name", json_string(output->name));
     if (expected->type != STK_NO_TYPE)
         json = stk_json_with(json, "type", json_string(stk_type_words[expected->type]));
     if (expected->ndim != STK_UNKNOWN)

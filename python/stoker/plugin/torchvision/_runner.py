@@ -39,6 +39,7 @@ class Runner:
         pipe.set_outputs(recipe.picture.node)
         self._length, self._batch_size = len(recipe.dataset), settings["batch_size"]
         self.loader = _BatchLoader(pipe, sampler=(), world_size=1, output="torch", **errors)
+        self.loader._assembler.warns = False  # An array and a list are the same to what follows.
 
     def run(
         self, batches: Iterator[Sequence[int]], seed: int, done: int = 0

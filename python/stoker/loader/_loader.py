@@ -1,32 +1,19 @@
-"""Loader: a pipeline as an ordinary iterable, with exact epochs."""
+"""Loader."""
 
 from __future__ import annotations
 
-import importlib
 import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from stoker import _core
-from stoker._tensors import frameworks
-from stoker._tensors.arrays import Array
 from stoker.errors import ArgumentError
+from stoker.loader._assembly import Assembler, Padding, Selection
+from stoker.loader._epochs import Epoch, MappedEpoch, Turn
+from stoker.loader._replay import Replay, replay_of
 from stoker.pipeline import Pipeline
-
-__all__ = ["Batch", "LoadError", "Loader", "Replay"]
-
-
-class Batch(tuple[Any, ...]):
-    """An array for each of the pipeline's outputs, or a list of arrays where shapes differ."""
-
-    indices: Array  # In the data set.
-    valid: Array  # False for repeats and substitutes.
-    epoch: int
 
 
 class LoadError(NamedTuple):
@@ -35,23 +22,6 @@ class LoadError(NamedTuple):
     source: str
     index: int  # type: ignore[assignment]
     message: str
-
-
-@dataclass(frozen=True)
-class Replay:
-    """One sample's way through a pipeline. Nodes go by their names."""
-
-    outputs: tuple[Any, ...]
-    source: str
-    branches: dict[str, int]  # For an `if`, 1 is true.
-    draws: dict[str, list[float]]  # A window is y, x, height, width. Large draws are left out.
-    origins: dict[str, str]
-
-    def __str__(self) -> str:
-        findings = {name: f"drew {values}" for name, values in self.draws.items()}
-        findings |= {name: f"took branch {branch}" for name, branch in self.branches.items()}
-        lines = [f"  {x} at {at} {findings[x]}" for x, at in self.origins.items() if x in findings]
-        return "\n".join([self.source, *lines])
 
 
 def _choice(name: str, value: object, *words: object) -> int:
@@ -67,29 +37,6 @@ def _rank_and_world_size() -> tuple[int, int]:
     if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
         return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
     return 0, 1
-
-
-def _to_numpy(tensor: Any) -> Array:
-    return np.asarray(tensor.as_cpu())
-
-
-def _to_numpy_list(batch: Any) -> list[Array]:
-    return [np.asarray(sample) for sample in batch.as_cpu()]
-
-
-_CONVERTERS = {
-    "numpy": (_to_numpy, _to_numpy_list),
-    "torch": (frameworks.to_torch, frameworks.to_torch_list),
-    "jax": (frameworks.to_jax, frameworks.to_jax_list),
-}
-
-
-def _converter(output: str) -> Callable[[Any], Any]:
-    """From a batch to what the user gets."""
-    _choice("output", output, *_CONVERTERS)
-    importlib.import_module(output)
-    whole, listed = _CONVERTERS[output]
-    return lambda batch: whole(batch.as_tensor()) if batch.is_dense_tensor() else listed(batch)
 
 
 class _DefaultSeed(int):
@@ -125,6 +72,16 @@ class Loader:
         besides those of up to ten damaged shards.
     output
         "numpy", "torch" or "jax". The last two leave a GPU's batches on the GPU.
+    ragged
+        Names or positions of outputs that are to be lists always, also when their samples happen to
+        have one shape.
+    pad
+        Those that are to be arrays always, padded with zeros to the batch's longest sample; or a
+        mapping from them to their fill values. `batch.lengths` and `batch.shapes` tell what was
+        there. True, here or for `ragged`, is all outputs that it suits.
+    map
+        A function, such as a tokeniser, whose result takes each batch's place. It runs one batch
+        ahead of the loop, on a thread of its own. A dict or a tuple gets the batch's attributes.
     """
 
     _samples_batches = False  # The sampler gives a list for each step.
@@ -141,18 +98,24 @@ class Loader:
         on_error: str = "raise",
         output: str = "numpy",
         max_errors: int | None = None,
+        ragged: Selection = None,
+        pad: Padding = None,
+        map: Callable[[Any], Any] | None = None,
     ) -> None:
         if not isinstance(pipe, Pipeline):
             raise TypeError(
                 f"expected a pipeline, but got {pipe!r:.80}; call a pipeline_def to make one"
             )
+        if map is not None and not callable(map):
+            raise TypeError(f"map must be a function of a batch, not {map!r:.80}")
         found_rank, found_size = _rank_and_world_size()
         self.world_size = found_size if world_size is None else world_size
         self.rank = rank if rank is not None else found_rank if self.world_size > 1 else 0
         self.pipeline = pipe
         self.sampler = sampler
-        self._convert = _converter(output)
-        self._iteration: object = None  # Stands for the iterator that is the current one.
+        self._assembler = Assembler(pipe, output, ragged, pad)
+        self._map = map
+        self._turn = Turn()
         if self.world_size < 1 or (max_errors is not None and max_errors < 0):
             raise ArgumentError("world_size must be positive, and max_errors not negative")
         replaces = _choice("on_error", on_error, "raise", "replace")
@@ -178,31 +141,20 @@ class Loader:
             raise TypeError("the loader has no length, because its sampler has none")
         return self._core.steps(0 if self.sampler is None else len(self.sampler))
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Any]:
         """Begins a whole new epoch, and ends any earlier iterator."""
         self._core.epoch()  # Raises during a step, which may be waiting for this very thread.
         with self.pipeline._stoker.lock.current():
             self._core.begin()
-            self._iteration = iteration = object()
-        return _Epoch(self, iteration, iter(() if self.sampler is None else self.sampler))
-
-    def _peek(self, indices: Iterator[Any]) -> Batch | None:
-        """The next batch, which `del self._core.peeked` consumes."""
-        engine = self.pipeline._stoker.engine
-        if not (step := engine.wait_for(lambda: self._core.peek(indices))):
-            return None
-        outputs, epoch, index_bytes, valid_bytes = step
-        try:
-            batch = Batch(map(self._convert, engine.wrap(outputs)))
-        except Exception:
-            # On the CPU it would fail again. A GPU may have been full, or capturing a graph.
-            if all(x.device() < 0 for x in outputs):
-                del self._core.peeked
-            raise
-        batch.epoch = epoch
-        batch.indices = np.frombuffer(index_bytes, np.int64)
-        batch.valid = np.frombuffer(valid_bytes, np.bool_)
-        return batch
+            self._turn.end()
+            indices = iter(() if self.sampler is None else self.sampler)
+            parts = self.pipeline, self._core, self._assembler, indices
+            if self._map is None:
+                epoch = Epoch(*parts)
+            else:
+                epoch = MappedEpoch(*parts, self._map, self._turn.worker)
+            self._turn = epoch.turn
+        return epoch
 
     @property
     def epoch(self) -> int:
@@ -213,7 +165,7 @@ class Loader:
     @epoch.setter
     def epoch(self, epoch: int) -> None:
         self._core.set_epoch(epoch)
-        self._iteration = None
+        self._turn.end()
 
     @property
     def errors(self) -> list[LoadError]:
@@ -233,7 +185,7 @@ class Loader:
         instead: the position is kept if only the pipeline has changed, and otherwise the epoch.
         """
         self._core.restore(json.dumps(dict(state_dict)).encode(), strict)
-        self._iteration = None
+        self._turn.end()
         self.pipeline._stoker.engine.core.issue_warnings()
 
     def replay(self, epoch: int, index: int) -> Replay:
@@ -241,37 +193,4 @@ class Loader:
         engine = self.pipeline._stoker.engine
         with self.pipeline._stoker.lock.current():
             outputs, record = engine.wait_for(lambda: self._core.replay(epoch, index))
-        events = json.loads(record, object_hook=_unhex)
-
-        def found(key: str) -> dict[str, Any]:
-            return {event["name"]: event[key] for event in events if key in event}
-
-        samples = tuple(self._convert(x)[0] if len(x) else None for x in engine.wrap(outputs))
-        source = next(iter(found("source").values()), "")
-        return Replay(samples, source, found("branch"), found("draws"), found("origin"))
-
-
-@dataclass(eq=False, repr=False)
-class _Epoch(Iterator[Batch]):
-    """Unlike a generator, this can go on after a step has raised, and threads can share it."""
-
-    _loader: Loader
-    _iteration: object
-    _indices: Iterator[Any]
-
-    def __next__(self) -> Batch:
-        loader = self._loader
-        lock = loader.pipeline._stoker.lock.current()
-        lock.held = True
-        try:
-            batch = loader._peek(self._indices) if loader._iteration is self._iteration else None
-            if batch is None:
-                raise StopIteration
-            del loader._core.peeked
-            return batch
-        finally:
-            del lock.held
-
-
-def _unhex(value: dict[str, Any]) -> Any:
-    return os.fsdecode(bytes.fromhex(value["hex"])) if "hex" in value else value
+        return replay_of(self._assembler.sample(engine.wrap(outputs)), record)

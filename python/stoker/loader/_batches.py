@@ -1,0 +1,76 @@
+"""What a loader hands over."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from stoker import _core
+from stoker._tensors.arrays import Array
+
+Key: TypeAlias = str | int  # An output's name, or its position if it has none.
+
+
+class _Attributes:
+    """What a batch has besides its outputs."""
+
+    indices: Array  # In the data set.
+    valid: Array  # False for repeats and substitutes.
+    epoch: int
+    shapes: dict[Key, Array]  # For each padded output, a row for each sample.
+    lengths: dict[Key, Array]  # The first column of those.
+
+
+class Step(NamedTuple):
+    """As the binding gives it."""
+
+    outputs: list[_core.Batch]
+    epoch: int
+    indices: bytearray
+    valid: bytearray
+
+    def attributes(self, shapes: dict[Key, Array]) -> dict[str, Any]:
+        return {
+            "indices": np.frombuffer(self.indices, np.int64),
+            "valid": np.frombuffer(self.valid, np.bool_),
+            "epoch": self.epoch,
+            "shapes": shapes,
+            "lengths": {key: rows[:, 0].copy() for key, rows in shapes.items()},
+        }
+
+
+class Batch(_Attributes, tuple[Any, ...]):
+    """An array for each of the pipeline's outputs. Text is a list of str, and samples whose shapes
+    differ are a list of arrays."""
+
+
+class NamedBatch(_Attributes, dict[str, Any]):
+    """The same by name, from a pipeline that returns a dict."""
+
+    def to(self, device: Any, **options: Any) -> Self:
+        """A batch whose PyTorch tensors are on `device`, with the same attributes. Lightning and
+        Accelerate call this."""
+        moved = type(self)({key: _moved(x, device, options) for key, x in self.items()})
+        vars(moved).update(vars(self))
+        return moved
+
+
+def _moved(value: Any, device: Any, options: dict[str, Any]) -> Any:
+    if hasattr(value, "to"):
+        return value.to(device, **options)
+    if type(value) in (list, tuple):
+        return type(value)(_moved(x, device, options) for x in value)
+    if type(value) is dict:
+        return {key: _moved(x, device, options) for key, x in value.items()}
+    return value
+
+
+def with_attributes(result: Any, attributes: Mapping[str, Any]) -> Any:
+    """Gives them to a mapping or a tuple that can take them, and leaves all else as it is."""
+    if type(result) is dict:
+        result = NamedBatch(result)
+    elif type(result) is tuple:
+        result = Batch(result)
+    if isinstance(result, Mapping | tuple) and hasattr(result, "__dict__"):
+        vars(result).update(attributes)
+    return result
