@@ -52,6 +52,7 @@ PYTHON_LAYERS = [
     "tensors backend backend_impl jpeg_index simulator tfrecord",
     "_sources",
     "_graph",
+    "_tables",
     "data_node math",
     "_operators",
     "fn ops plugin_manager types",

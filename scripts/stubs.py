@@ -43,6 +43,8 @@ TYPES = {
 # What the Python-defined functions pass to their operators themselves.
 INTERNAL = {
     "constant": {"value"},
+    "readers.arrow": {"source"},
+    "readers.parquet": {"decoder"},
     "readers.tfrecord": {"dtypes", "ranks", "shapes", "default_sizes", "defaults"},
 }
 

@@ -38,6 +38,11 @@ STK_API extern const stk_param stk_reader_params[];
 STK_API uint64_t stk_fingerprint(uint64_t fingerprint, const void *data, size_t bytes);
 #define STK_EMPTY_FINGERPRINT UINT64_C(0xCBF29CE484222325)
 
+/* Makes an output `view`, which lies in memory of the reader's, such as a cache. `release` is
+ * called once, on any thread, when that is no longer read or if this fails. It must not block. */
+STK_API stk_status stk_lend_output(stk_workspace *ws, int index, const stk_tensor *view,
+                                   void (*release)(void *context), void *context);
+
 /* For counting epochs over readers that shard by themselves, as DALI's iterators do. */
 
 /* The samples in a shard. Its number is taken modulo `num_shards`. */

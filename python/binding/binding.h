@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <stoker/op.h>
 #include <stoker/stoker.h>
+#include <stoker/table.h>
 #include <string.h>
 
 /* module.c */
@@ -52,6 +53,16 @@ int take_gil(void *owner);
 void drop_gil(void *owner, int gil);
 PyObject *array_data_set(PyObject *module, PyObject *args);
 PyObject *item_data_set(PyObject *module, PyObject *args);
+
+/* arrow.c */
+PyObject *import_arrow_table(PyObject *module, PyObject *args);
+/* These move the struct out of a capsule of Arrow's. */
+bool take_arrow_schema(PyObject *capsule, struct ArrowSchema *schema);
+bool take_arrow_array(PyObject *capsule, struct ArrowArray *array);
+
+/* parquet.c */
+PyObject *make_parquet_decoder(PyObject *module, PyObject *owner);
+PyObject *read_parquet_file(PyObject *module, PyObject *args);
 
 /* credentials.c */
 PyObject *set_credential_source(PyObject *module, PyObject *given);

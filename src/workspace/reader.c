@@ -82,6 +82,17 @@ stk_status stk_workspace_read(stk_workspace *ws)
     return ws->op->read(ws, index);
 }
 
+stk_status stk_lend_output(stk_workspace *ws, int index, const stk_tensor *view,
+                           void (*release)(void *context), void *context)
+{
+    stk_buffer *owner = NULL;
+
+    STK_TRY(stk_buffer_borrow(release, context, &owner));
+    stk_sample_clear(&ws->outputs[index]);
+    ws->outputs[index] = (stk_sample){.present = true, .counted = true, owner, *view};
+    return STK_OK;
+}
+
 uint64_t stk_fingerprint(uint64_t fingerprint, const void *data, size_t bytes)
 {
     return stk_hash_bytes(fingerprint, data, bytes);

@@ -25,6 +25,7 @@ ACCEPTED = [
     "fn.cast(1, dtype=np.float32)",
     "fn.readers.file(file_root=Path('photos'), shard_id=np.int64(1))",
     "fn.readers.indexed([1], random_shuffle=True)",
+    "fn.readers.parquet(Path('a'), ['x'], select=[1], random_shuffle=True)",
     "fn.external_source(lambda: 1, 2, device='gpu')",
     "fn.from_a_plugin(1, anything=2)",
     "from stoker.fn.io.file import read; read('name')",

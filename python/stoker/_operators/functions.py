@@ -11,6 +11,7 @@ from stoker._operators.external_source import external_source
 from stoker._operators.indexed import indexed
 from stoker._operators.nodes import constant_node
 from stoker._operators.python_function import python_function
+from stoker._operators.table_readers import arrow, parquet
 from stoker._operators.tfrecord_reader import tfrecord
 from stoker.errors import ArgumentError
 
@@ -31,7 +32,9 @@ HAND_WRITTEN: dict[str, Callable[..., Any]] = {
     "constant": constant,
     "external_source": external_source,
     "python_function": python_function,
+    "readers.arrow": arrow,
     "readers.indexed": indexed,
+    "readers.parquet": parquet,
     "readers.tfrecord": tfrecord,
 }
 

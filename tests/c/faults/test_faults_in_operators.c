@@ -4,6 +4,7 @@
 #include "graph/graph.h"
 #include "pipelines.h"
 #include "running.h"
+#include "toy_table.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -163,6 +164,30 @@ TEST(data_sets_of_the_programs_own)
     conclude(KIND(NO_MEMORY));
 }
 
+TEST(tables)
+{
+    struct ArrowArray batch;
+    const stk_arg columns = {"columns", STK_ARG_STRINGS, .strings = {STK_WORDS("id", "blob"), 2}};
+    const stk_arg select = {"select", STK_ARG_NUMBERS,
+                            .numbers = {(int64_t[]){5, 1, 2, 70}, STK_INT64, 1, .shape = {4}}};
+    stk_arrow_table table = {sizeof table, &toy_schema, &batch, .batch_count = 1};
+    stk_graph *graph = new_graph();
+
+    assert_ok(make_toy_batch(0, TOY_GROUPS * TOY_GROUP_ROWS, &batch));
+    const stk_arg *of_arrow =
+        STK_ARGS({"source", STK_ARG_POINTER, .pointer = &table}, columns, select);
+    const stk_arg *of_parquet = STK_ARGS({"decoder", STK_ARG_POINTER, .pointer = &toy_decoder},
+                                         STK_TEXT("paths", "seeds/codecs/{small,cmyk}.jp*"),
+                                         STK_NUMBERS("memory_bytes", 150000), columns, select);
+    assert_ok(stk_graph_add_output(graph, add_builtin(graph, "readers.arrow", NO_INPUT, of_arrow)));
+    assert_ok(
+        stk_graph_add_output(graph, add_builtin(graph, "readers.parquet", NO_INPUT, of_parquet)));
+    note_operators(graph);
+    sweep_recipe("tables", plain_recipe(graph));
+    batch.release(&batch);
+    conclude(KIND(NO_MEMORY) | KIND(NO_THREAD));
+}
+
 static atomic_int loans;
 
 static void end_loan(void *context)
@@ -240,6 +265,7 @@ int main(void)
         cmocka_unit_test(mixed_decoders),
         cmocka_unit_test(image_formats),
         cmocka_unit_test(data_sets_of_the_programs_own),
+        cmocka_unit_test(tables),
         cmocka_unit_test(feeding),
         cmocka_unit_test(no_operator_was_left_out),
     };

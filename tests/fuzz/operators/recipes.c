@@ -86,6 +86,8 @@ static const recipe texts[] = {
     {"readers.tfrecord", "features", "a,b,c|x,y,z", 0, 0, 0},
     {"readers.webdataset", "paths", "gnu|gnu,pax|{gnu,pax}", 0, 0, PATHS},
     {"readers.webdataset", "ext", "jpg|cls|jpg;png,cls|JPG", 0, 0, 0},
+    {"readers.parquet", "paths", "list.txt", 0, 0, PATHS},
+    {"*", "columns", "id|blob|id,blob|id.0", 0, 0, 0},
     {"*", "missing_component_behavior", "empty|skip|error", 0, 0, 0},
     /* Text that is not known may be a path, and so must lead into the folder. */
     {"*", "*", "missing|list.txt|a", 0, 0, PATHS},
@@ -107,6 +109,8 @@ static const recipe numbers[] = {
     {"readers.tfrecord", "shapes", "2,1|-1,-1", 0, 0, LITERAL},
     {"readers.tfrecord", "default_sizes", "1,8,4|1,8,4|1,8,4|-1,-1,-1", 0, 0, LITERAL},
     {"readers.tfrecord", "defaults", "1,2,3,4,5,6,7,8,9,10,11,12,13", 0, 0, LITERAL},
+    {"readers.@(arrow|parquet)", "select", "1|3", 0, 9, INTEGERS},
+    {"readers.parquet", "memory_bytes", "", 1, 300000, 0},
     {"readers.indexed*", "num_outputs", "", 1, 1, 0},
     {"readers.indexed*", "source", PICTURES, 0, 255, 0},
     {"constant", "value", PICTURES, 0, 255, 0},

@@ -2,6 +2,7 @@
  */
 #include "trial.h"
 
+#include "../../c/support/toy_table.h"
 #include "../fuzz.h"
 #include "base/hash.h"
 #include "tensor/type.h"
@@ -223,16 +224,29 @@ static stk_status decode_as_grey(void *context, stk_workspace *ws, const char *f
     return STK_OK;
 }
 
+static void *draw_pointer(trial *t, const node *n, const stk_param *param, const recipe *r)
+{
+    static stk_fallback fallback = {sizeof fallback, .decode = decode_as_grey};
+    static struct ArrowArray batch;
+    static stk_arrow_table table = {sizeof table, &toy_schema, &batch, .batch_count = 1};
+
+    if (strcmp(param->name, "fallback") == 0)
+        return &fallback;
+    if (strcmp(param->name, "decoder") == 0)
+        return &toy_decoder;
+    if (strcmp(n->op->name, "readers.arrow") != 0)
+        return draw_data_set(t, r);
+    REQUIRE(batch.release || make_toy_batch(0, TOY_GROUP_ROWS, &batch) == STK_OK);
+    return &table;
+}
+
 static stk_status draw_arg(trial *t, node *n, const stk_param *param, const recipe *r)
 {
     stk_arg *arg = &n->args[n->arg_count++];
 
     REQUIRE(n->arg_count < MAX_ARGS - 1);
     if (param->kind == STK_PARAM_POINTER) {
-        static stk_fallback fallback = {sizeof fallback, .decode = decode_as_grey};
-        *arg = (stk_arg){param->name, STK_ARG_POINTER,
-                         .pointer = strcmp(param->name, "fallback") ? (void *)draw_data_set(t, r)
-                                                                    : &fallback};
+        *arg = (stk_arg){param->name, STK_ARG_POINTER, .pointer = draw_pointer(t, n, param, r)};
     } else if (param->kind == STK_PARAM_STRING || param->kind == STK_PARAM_STRINGS ||
                param->kind == STK_PARAM_CHOICE) {
         *arg = draw_text(t, n, param, r);

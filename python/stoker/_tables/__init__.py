@@ -1,0 +1,1 @@
+"""Tables for the readers: what exports Arrow's C interface, and Parquet through pyarrow."""

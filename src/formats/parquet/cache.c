@@ -1,0 +1,460 @@
+#include "formats/parquet/cache.h"
+
+#include "base/alloc.h"
+#include "base/arith.h"
+#include "base/error.h"
+#include "storage/retry.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+enum {
+    /* Each is less in a small cache, which must hold a few windows of the block order. */
+    WHOLE_GROUP_BYTES = 16 << 20,
+    RUN_BYTES = 8 << 20,
+
+    COLUMN_OVERHEAD = 2048, /* of a run: its structs, and Arrow's */
+    NEAR_RUNS = 4,          /* A window's runs of one group are asked for in any order. */
+
+    /* A cursor holds a page as stored, the same unpacked, and a dictionary. Writers end each of
+     * those only after a multiple of this many rows, however large the values are. */
+    PAGES_IN_CURSOR = 3,
+    PAGE_ROWS = 1024,
+    LEAST_PAGE_BYTES = 4 << 20,
+    ALL_CURSORS_BYTES = 1 << 30,
+    MIN_CURSORS = 2,
+    MAX_CURSORS = 32,
+};
+
+typedef struct {
+    int64_t first_slot, run_length;
+    const stk_error *damage; /* or NULL */
+    int64_t first_damaged_slot;
+} group_state;
+
+/* The place of one run. */
+typedef struct {
+    stk_run *run;
+    int takers;  /* threads that wait for it; it stays until they have had it */
+    int advised; /* how often it has been announced, and not yet withdrawn */
+} slot;
+
+typedef struct {
+    const stk_row_group *group; /* NULL if it is free */
+    int64_t next_slot;
+    int64_t last_use;
+    bool is_busy;
+
+    /* These belong to the thread that has made it busy. */
+    void *handle;
+    stk_parquet_input input;
+} cursor;
+
+struct stk_run_cache {
+    const stk_parquet_files *table;
+    int64_t budget;
+    int cursor_limit;
+    bool has_long_groups;
+    _Atomic int64_t decoded_rows;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    group_state *groups;
+    slot *slots;
+    cursor cursors[MAX_CURSORS + 1]; /* One more is for the group that follows. */
+    int64_t clock;
+    stk_run *oldest, *newest;
+    int64_t bytes;    /* of those, and of runs that are being decoded */
+    stk_run *evicted; /* but still held by samples; linked by `older` */
+    int64_t evicted_bytes;
+};
+
+/* Runs. */
+
+void stk_run_release(void *context)
+{
+    stk_run *run = context;
+
+    if (!run || atomic_fetch_sub_explicit(&run->references, 1, memory_order_acq_rel) > 1)
+        return;
+    if (run->batch.release)
+        run->batch.release(&run->batch);
+    stk_free(run);
+}
+
+static void release_all(stk_run *list)
+{
+    for (stk_run *older = NULL; list; list = older) {
+        older = list->older;
+        stk_run_release(list);
+    }
+}
+
+static group_state *state_of(const stk_run_cache *cache, const stk_row_group *group)
+{
+    return &cache->groups[group - cache->table->groups];
+}
+
+static int64_t slot_of(const stk_run_cache *cache, const stk_row_group *group, int64_t row)
+{
+    const group_state *state = state_of(cache, group);
+
+    return state->first_slot + (row - group->first) / state->run_length;
+}
+
+static int64_t count_runs(const stk_run_cache *cache, const stk_row_group *group)
+{
+    return stk_ceil_div(group->rows, state_of(cache, group)->run_length);
+}
+
+static int64_t run_overhead(const stk_run_cache *cache)
+{
+    return cache->table->columns.count * COLUMN_OVERHEAD;
+}
+
+/* The list, from the least recently used. All of this is under the lock. */
+
+static void unlink_run(stk_run_cache *cache, const stk_run *run)
+{
+    *(run->older ? &run->older->newer : &cache->oldest) = run->newer;
+    *(run->newer ? &run->newer->older : &cache->newest) = run->older;
+}
+
+static void link_run(stk_run_cache *cache, stk_run *run, bool as_newest)
+{
+    run->older = as_newest ? cache->newest : NULL;
+    run->newer = as_newest ? NULL : cache->oldest;
+    *(run->older ? &run->older->newer : &cache->oldest) = run;
+    *(run->newer ? &run->newer->older : &cache->newest) = run;
+}
+
+static void evict_until_fitting(stk_run_cache *cache)
+{
+    for (stk_run *run = cache->oldest, *newer = NULL; run && cache->bytes > cache->budget;
+         run = newer) {
+        newer = run->newer;
+        if (cache->slots[run->slot].takers > 0)
+            continue;
+        unlink_run(cache, run);
+        cache->slots[run->slot].run = NULL;
+        cache->bytes -= run->bytes;
+        cache->evicted_bytes += run->bytes;
+        run->older = cache->evicted;
+        cache->evicted = run;
+    }
+}
+
+/* Gives the evicted runs that no sample holds any more, to be released without the lock. */
+static stk_run *take_unused(stk_run_cache *cache)
+{
+    stk_run *unused = NULL;
+
+    for (stk_run **link = &cache->evicted, *run = NULL; (run = *link);) {
+        if (run->references > 1) {
+            link = &run->older;
+            continue;
+        }
+        *link = run->older;
+        cache->evicted_bytes -= run->bytes;
+        run->older = unused;
+        unused = run;
+    }
+    return unused;
+}
+
+/* A run that a cursor has only passed on its way must not push out those that are in use. */
+static void insert(stk_run_cache *cache, stk_run *run, int64_t wanted_slot)
+{
+    slot *s = &cache->slots[run->slot];
+
+    s->run = run;
+    cache->bytes += run->bytes;
+    link_run(cache, run, s->advised > 0 || s->takers > 0 || wanted_slot - run->slot <= NEAR_RUNS);
+}
+
+/* Decoding, with a busy cursor and without the lock. */
+
+static void close_cursor(const stk_run_cache *cache, cursor *c)
+{
+    if (c->handle)
+        cache->table->decoder.close_cursor(c->handle);
+    c->handle = NULL;
+}
+
+static stk_status find_columns(const stk_parquet_files *table, const struct ArrowSchema *schema,
+                               stk_run *run)
+{
+    for (int64_t i = 0; i < table->columns.count; i++) {
+        stk_cell_type type = table->types[i];
+        STK_TRY(stk_find_arrow_column(schema, table->columns.at[i], &run->columns[i]));
+        STK_TRY(stk_merge_cell_types(&type, &run->columns[i].values.cells));
+        run->columns[i].values.cells = type;
+    }
+    return STK_OK;
+}
+
+static stk_status call_decoder(const stk_run_cache *cache, cursor *c, stk_run *run)
+{
+    const stk_parquet_decoder *decoder = &cache->table->decoder;
+    const int64_t run_length = state_of(cache, c->group)->run_length;
+    const int64_t rows = STK_MIN(run_length, c->group->first + c->group->rows - run->first);
+    struct ArrowSchema schema = {0};
+
+    if (!c->handle) {
+        c->input = stk_parquet_input_of(cache->table, c->group->file);
+        STK_TRY(decoder->open_cursor(decoder->context, &c->input.public, c->group->number,
+                                     run_length, &c->handle));
+    }
+    stk_status status =
+        decoder->read_run(decoder->context, c->handle, &schema, &run->batch, &run->bytes);
+    if (status == STK_OK && run->batch.length != rows)
+        status = stk_fail(STK_ERROR_DATA, "it gave %" PRId64 " rows in place of %" PRId64,
+                          run->batch.length, rows);
+    if (status == STK_OK)
+        status = find_columns(cache->table, &schema, run);
+    if (schema.release)
+        schema.release(&schema);
+    return status;
+}
+
+/* `*is_damage` says that the fault is the group's own, and not that of storage or memory. */
+static stk_status explain(cursor *c, const stk_run *run, stk_status status, bool *is_damage)
+{
+    const stk_row_group *group = c->group;
+    const stk_status of_storage = stk_take_read_error(&c->input);
+
+    if (of_storage != STK_OK)
+        return stk_last_error_info()->flags & STK_RETRYABLE
+                   ? of_storage
+                   : stk_flag_error(of_storage, STK_BAD_SHARD);
+    *is_damage = status == STK_ERROR_DATA;
+    if (!*is_damage)
+        return status;
+    stk_error_prefix(
+        status, "row group %" PRId64 " is damaged, so rows %" PRId64 " to %" PRId64 " are lost: ",
+        group->number, group->file_row + run->first - group->first,
+        group->file_row + group->rows - 1);
+    return stk_flag_error(status, STK_BAD_SHARD);
+}
+
+static stk_status decode_run(stk_run_cache *cache, cursor *c, stk_run **made, bool *is_damage)
+{
+    const group_state *state = state_of(cache, c->group);
+    const size_t columns = (size_t)cache->table->columns.count;
+
+    STK_TRY(stk_check_cancelled(cache->table->storage));
+    stk_run *run = *made = stk_calloc(1, sizeof *run + columns * sizeof *run->columns);
+    if (!run)
+        return STK_ERROR_MEMORY;
+    atomic_init(&run->references, 1);
+    run->slot = c->next_slot;
+    run->first = c->group->first + (run->slot - state->first_slot) * state->run_length;
+    STK_TRY(explain(c, run, call_decoder(cache, c, run), is_damage));
+    run->bytes += run_overhead(cache);
+    cache->decoded_rows += run->batch.length;
+    return STK_OK;
+}
+
+/* Cursors. These are called and left with the lock held. */
+
+static void note_damage(group_state *state, int64_t first_slot, stk_status status)
+{
+    const stk_error *error = stk_error_save(status);
+
+    if (error->status != status) /* There was no room for it. */
+        return;
+    stk_error_free(state->damage);
+    state->damage = error;
+    state->first_damaged_slot = first_slot;
+}
+
+/* Has the cursor decode one run, for which room is made first. */
+static stk_status advance(stk_run_cache *cache, cursor *c, int64_t wanted_slot)
+{
+    group_state *state = state_of(cache, c->group);
+    const int64_t runs = count_runs(cache, c->group), number = c->next_slot - state->first_slot;
+    const int64_t expected = stk_cached_group_bytes(cache, c->group) / runs;
+    stk_run *run = NULL;
+    bool is_damage = false;
+
+    c->is_busy = true;
+    cache->bytes += expected;
+    evict_until_fitting(cache);
+    stk_run *unused = take_unused(cache);
+    pthread_mutex_unlock(&cache->lock);
+
+    release_all(unused);
+    if (number == 0)
+        close_cursor(cache, c); /* It may have been another group's. */
+    const stk_status status = decode_run(cache, c, &run, &is_damage);
+    if (status != STK_OK || number + 1 == runs)
+        close_cursor(cache, c);
+
+    pthread_mutex_lock(&cache->lock);
+    cache->bytes -= expected;
+    if (status == STK_OK && !cache->slots[c->next_slot].run) {
+        insert(cache, run, wanted_slot);
+    } else if (run) {
+        run->older = cache->evicted;
+        cache->evicted = run;
+        cache->evicted_bytes += run->bytes;
+    }
+    if (is_damage)
+        note_damage(state, c->next_slot, status);
+    c->is_busy = false;
+    c->next_slot++;
+    c->last_use = c->handle ? ++cache->clock : 0;
+    c->group = c->handle ? c->group : NULL;
+    pthread_cond_broadcast(&cache->changed);
+    return is_damage && state->damage ? STK_OK : status;
+}
+
+/* The one that is nearest before the slot, or else the least recently used, set to the group's
+ * start. NULL if the caller has to wait. */
+static cursor *choose_cursor(stk_run_cache *cache, const stk_row_group *group, int64_t wanted_slot)
+{
+    cursor *nearest = NULL, *spare = NULL;
+
+    for (cursor *c = cache->cursors; c <= cache->cursors + cache->cursor_limit; c++) {
+        if (c->group == group && c->next_slot <= wanted_slot &&
+            (!nearest || c->next_slot > nearest->next_slot))
+            nearest = c;
+        if (!c->is_busy && (!spare || c->last_use < spare->last_use))
+            spare = c;
+    }
+    if (nearest)
+        return nearest->is_busy ? NULL : nearest;
+    if (spare) {
+        spare->group = group;
+        spare->next_slot = state_of(cache, group)->first_slot;
+    }
+    return spare;
+}
+
+static stk_status load(stk_run_cache *cache, const stk_row_group *group, int64_t wanted_slot)
+{
+    const group_state *state = state_of(cache, group);
+    slot *s = &cache->slots[wanted_slot];
+    stk_status status = STK_OK;
+
+    s->takers++;
+    while (status == STK_OK && !s->run) {
+        cursor *c = NULL;
+        if (state->damage && wanted_slot >= state->first_damaged_slot)
+            status = stk_error_raise(state->damage);
+        else if ((c = choose_cursor(cache, group, wanted_slot)))
+            status = advance(cache, c, wanted_slot);
+        else
+            pthread_cond_wait(&cache->changed, &cache->lock);
+    }
+    s->takers--;
+    if (status == STK_OK) {
+        unlink_run(cache, s->run);
+        link_run(cache, s->run, true);
+    }
+    return status;
+}
+
+stk_status stk_take_run(stk_run_cache *cache, int64_t row, stk_run **run, bool *may_hold)
+{
+    const stk_row_group *group = stk_group_holding(cache->table, row);
+    const int64_t wanted = slot_of(cache, group, row);
+
+    pthread_mutex_lock(&cache->lock);
+    const stk_status status = load(cache, group, wanted);
+    if (status == STK_OK) {
+        *run = cache->slots[wanted].run;
+        atomic_fetch_add_explicit(&(*run)->references, 1, memory_order_relaxed);
+        *may_hold = cache->evicted_bytes <= cache->budget / 4;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return status;
+}
+
+void stk_advise_runs(stk_run_cache *cache, stk_advice advice, int64_t begin, int64_t end)
+{
+    const stk_row_group *group = stk_group_holding(cache->table, begin);
+    const int64_t last = slot_of(cache, group, end - 1);
+
+    pthread_mutex_lock(&cache->lock);
+    for (int64_t at = slot_of(cache, group, begin); at <= last; at++) {
+        slot *s = &cache->slots[at];
+        if (advice != STK_PREFETCH)
+            s->advised += advice == STK_WILL_READ ? 1 : -1;
+        else if (s->advised > 0 && load(cache, group, at) != STK_OK)
+            break;
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+/* Sizes. */
+
+static int64_t choose_run_length(const stk_row_group *group, int64_t budget)
+{
+    const int64_t run_bytes = STK_CLAMP(budget / 64, 1, RUN_BYTES);
+
+    if (group->bytes <= STK_MIN(budget / 32, WHOLE_GROUP_BYTES))
+        return group->rows;
+    return stk_ceil_div(group->rows, stk_ceil_div(group->bytes, run_bytes));
+}
+
+static int affordable_cursors(const stk_row_group *group)
+{
+    const int64_t page = group->bytes / group->rows * STK_MIN(group->rows, PAGE_ROWS);
+    const int64_t count = ALL_CURSORS_BYTES / (PAGES_IN_CURSOR * STK_MAX(page, LEAST_PAGE_BYTES));
+
+    return (int)STK_CLAMP(count, MIN_CURSORS, MAX_CURSORS);
+}
+
+stk_status stk_run_cache_create(const stk_parquet_files *table, int64_t budget,
+                                stk_run_cache **made)
+{
+    int64_t slots = 0;
+
+    STK_TRY(STK_NEW(*made, 1));
+    stk_run_cache *cache = *made;
+    *cache = (stk_run_cache){table, budget, MAX_CURSORS, .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .changed = PTHREAD_COND_INITIALIZER};
+    STK_TRY(STK_NEW(cache->groups, table->group_count));
+    for (int64_t i = 0; i < table->group_count; i++) {
+        const stk_row_group *group = &table->groups[i];
+        cache->groups[i].first_slot = slots;
+        cache->groups[i].run_length = choose_run_length(group, budget);
+        slots += count_runs(cache, group);
+        cache->has_long_groups |= count_runs(cache, group) > 1;
+        cache->cursor_limit = STK_MIN(cache->cursor_limit, affordable_cursors(group));
+    }
+    return STK_NEW(cache->slots, slots);
+}
+
+void stk_run_cache_destroy(stk_run_cache *cache)
+{
+    if (!cache)
+        return;
+    for (size_t i = 0; i < STK_COUNT(cache->cursors); i++)
+        close_cursor(cache, &cache->cursors[i]);
+    for (int64_t i = 0; cache->groups && i < cache->table->group_count; i++)
+        stk_error_free(cache->groups[i].damage);
+    release_all(cache->newest);
+    release_all(cache->evicted);
+    pthread_cond_destroy(&cache->changed);
+    pthread_mutex_destroy(&cache->lock);
+    stk_free(cache->groups);
+    stk_free(cache->slots);
+    stk_free(cache);
+}
+
+int64_t stk_cached_group_bytes(const stk_run_cache *cache, const stk_row_group *group)
+{
+    return group->bytes + count_runs(cache, group) * run_overhead(cache);
+}
+
+int stk_cursor_limit(const stk_run_cache *cache)
+{
+    return cache->has_long_groups ? cache->cursor_limit : 0;
+}
+
+int64_t stk_decoded_rows(const stk_run_cache *cache)
+{
+    return cache->decoded_rows;
+}
