@@ -5,6 +5,9 @@
  * sample's random draws depend on its epoch and place alone, so they survive a change of world or
  * batch size.
  *
+ * Where the pipeline is a mix of sources, the indices in the options count through all of them in a
+ * row. See docs/mixing.md.
+ *
  * One thread at a time may use a loader and its pipeline. Whoever else runs the pipeline in between
  * only costs the loader what it had prefetched. */
 #ifndef STOKER_LOADER_H
@@ -55,7 +58,19 @@ typedef struct stk_loader_options {
     /* Says that the user did not choose `seed`. If they gave one to the pipeline or to a reader,
      * they are then warned that it does not set the order. */
     bool seed_is_default;
+    /* The indices of the samples that take part, in their order before shuffling. NULL is all. */
+    const int64_t *select;
+    int64_t select_length;
+    /* A bucket for each index, selected or not. A batch then has samples of one bucket only. */
+    const int32_t *buckets;
+    int64_t buckets_length;
+    int bucket_count;
+    const int64_t *bucket_keys; /* what the graph sees of each; by default its number */
+    const int32_t *batch_sizes; /* of each; by default the pipeline's, which is the limit */
 } stk_loader_options;
+
+/* The samples in a source of the pipeline's mix, or in source 0 without one. 0 past the last. */
+STK_API int64_t stk_pipeline_source_length(const stk_pipeline *pipeline, int source);
 
 /* The pipeline must outlive the loader. */
 STK_API stk_status stk_loader_create(stk_pipeline *pipeline, const stk_loader_options *options,
@@ -80,8 +95,10 @@ typedef struct stk_step {
     size_t size;
     int count; /* 0 once the epoch is over, and then there are no outputs */
     int64_t epoch;
-    const int64_t *indices;
-    const bool *valid; /* false for repeats and substitutes */
+    const int64_t *indices; /* each in its source */
+    const bool *valid;      /* false for repeats and substitutes */
+    const int32_t *sources; /* all 0 without a mix */
+    int64_t bucket;         /* its number, or -1 */
 } stk_step;
 
 /* A step that fails is consumed too, unless its count is 0: it timed out, or could not begin. */
@@ -115,8 +132,9 @@ typedef struct stk_load_error {
 
 STK_API const stk_load_error *stk_loader_errors(const stk_loader *loader, int64_t *count);
 
-/* Runs one sample again, alone. `report` is JSON: its source, and what each split and each random
- * node did. After STK_TIMED_OUT, the same call goes on waiting. */
+/* Runs one sample again, alone. `index` counts through all sources. `report` is JSON: its source,
+ * and what each split and each random node did. After STK_TIMED_OUT, the same call goes on waiting.
+ */
 STK_API stk_status stk_loader_replay(stk_loader *loader, int64_t epoch, int64_t index,
                                      int timeout_ms, stk_batch **outputs, char **report);
 

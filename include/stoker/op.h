@@ -139,6 +139,9 @@ enum {
     /* Sees STK_TEXT_LAYOUT on its inputs. To other operators text is bytes with no layout, so what
      * they make of it is not taken for text. */
     STK_OP_SEES_TEXT = 1 << 16,
+    /* Gives stk_sample_source(). The branches of a split by that are the sources of a mix, and the
+     * engine obeys arguments named `n`, `weights` and `epoch_size`. */
+    STK_OP_MIXES = 1 << 17,
 };
 
 /* A run of samples gets the first of these once, then perhaps the second, and then the third. */
@@ -320,6 +323,10 @@ STK_API uint64_t stk_ticket(const stk_workspace *ws);
 STK_API int64_t stk_iteration(const stk_workspace *ws); /* its batch's running number */
 /* The sample of the data set that a loader wants of a reader, or -1 if the reader is to choose. */
 STK_API int64_t stk_assigned_index(const stk_workspace *ws);
+/* Which source of the pipeline's mix the sample is from; 0 if there is none. */
+STK_API stk_status stk_sample_source(stk_workspace *ws, int *source);
+/* The key of the bucket that a loader has made the batch from. False if it has no buckets. */
+STK_API bool stk_sample_bucket(const stk_workspace *ws, int64_t *key);
 STK_API int stk_max_batch_size(const stk_workspace *ws);
 /* The pipeline's options in force; <stoker/stoker.h> has their fields. */
 STK_API const struct stk_options *stk_workspace_options(const stk_workspace *ws);

@@ -172,6 +172,7 @@ static stk_status assign(const stk_plan *plan, stk_iter *iter, const stk_assignm
     iter->size = samples->count;
     iter->seed = samples->seed;
     iter->order_seed = samples->order_seed;
+    iter->sources = stk_sources_retain(samples->sources);
     STK_TRY(STK_NEW(iter->picks, iter->size));
     memcpy(iter->picks, samples->picks, (size_t)iter->size * sizeof *iter->picks);
     if (samples->replaces)

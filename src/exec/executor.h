@@ -7,6 +7,7 @@
  * scheduler.c    which task a worker does next
  * ready_set.c    which units may have one
  * io_stage.h     reading from slow storage on threads of its own
+ * early_read.c   reading a sample there long before its batch
  * stall.c        warning when there is no progress
  * budget.c       keeping within max_memory
  * iteration.c    an iteration's batches, from a unit's opening to its closing
@@ -32,7 +33,8 @@ typedef struct stk_node_stats {
 typedef struct stk_assignment {
     int count;
     const stk_pick *picks;
-    int64_t seed; /* in place of the pipeline's */
+    stk_sources *sources; /* that those point into; it is retained */
+    int64_t seed;         /* in place of the pipeline's */
     bool is_replay;
     /* Bad samples get substitutes where the plan allows it. Elsewhere, a segment reports all of its
      * bad samples and not only the first. */
@@ -103,6 +105,9 @@ stk_status stk_executor_restore(stk_executor *executor, stk_counters counters);
 /* Has the I/O stage give a reader the advice STK_PREFETCH, if it gets to that. */
 void stk_executor_prefetch(stk_executor *executor, const stk_instance *reader, int64_t begin,
                            int64_t end);
+
+/* Likewise has it read one sample, and put that among the reader's kept ones. */
+void stk_executor_keep(stk_executor *executor, const stk_instance *reader, int64_t index);
 
 /* How many iterations to keep scheduled: more than the queue's depth while storage is slow. */
 int stk_executor_lookahead(stk_executor *executor);

@@ -70,6 +70,7 @@ typedef struct stk_iter {
     int64_t seed;
     stk_pick *picks; /* a loader's, or NULL. The worker that has a sample may replace it. */
     stk_substitution *substitutions; /* likewise, if it replaces bad samples */
+    stk_sources *sources;            /* that the picks point into */
     int64_t order_seed;
     stk_replay_record *replay_records;
     stk_account *account; /* NULL without max_memory */
@@ -242,6 +243,9 @@ stk_status stk_run_items(stk_worker *worker, const stk_task *task);
 stk_status stk_run_samples(stk_worker *worker, stk_iter *iter, int unit, int begin, int end);
 /* Gives the outputs of the nodes that are read ahead, in a row; or NULL after any failure. */
 stk_batch *stk_read_sample(stk_worker *io_thread, stk_iter *iter, int unit, int sample);
+
+/* early_read.c. A failure leaves no trace. */
+void stk_read_early(stk_worker *io_thread, const stk_instance *reader, int64_t index);
 
 /* substitutes.c. The first is stk_run_samples() for an iteration that replaces bad samples. */
 stk_status stk_run_with_substitutes(stk_worker *worker, stk_iter *iter, int unit, int begin,

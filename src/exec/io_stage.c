@@ -211,7 +211,7 @@ static void read_sample(stk_io_stage *stage, stk_worker *thread, stk_read_job *j
 }
 
 /* Likewise. */
-static void run_prefetch(stk_io_stage *stage)
+static void run_prefetch(stk_io_stage *stage, stk_worker *thread)
 {
     prefetch *job = stage->first_prefetch;
 
@@ -219,7 +219,10 @@ static void run_prefetch(stk_io_stage *stage)
     stage->prefetching++;
     wake_thread(stage);
     pthread_mutex_unlock(&stage->lock);
-    job->reader->call->op->advise(job->reader->state, STK_PREFETCH, job->begin, job->end);
+    if (job->begin == job->end)
+        stk_read_early(thread, job->reader, job->begin);
+    else
+        job->reader->call->op->advise(job->reader->state, STK_PREFETCH, job->begin, job->end);
     stk_clear_error();
     stk_free(job);
     pthread_mutex_lock(&stage->lock);
@@ -237,7 +240,7 @@ static void *run_thread(void *argument)
     pthread_mutex_lock(&stage->lock);
     while (!stage->is_stopped) {
         if (can_start_prefetch(stage)) {
-            run_prefetch(stage);
+            run_prefetch(stage, thread);
             continue;
         }
         int sample = 0;

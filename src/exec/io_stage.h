@@ -37,6 +37,7 @@ void stk_io_retire(stk_io_stage *stage, stk_read_job *job);
  * NULL if the caller is to read the sample itself. */
 stk_batch *stk_io_take(stk_io_stage *stage, stk_read_job *job, int sample);
 
+/* An empty run stands for an early read of the sample `begin`. */
 void stk_io_prefetch(stk_io_stage *stage, const stk_instance *reader, int64_t begin, int64_t end);
 
 /* Says how long a read slept, whoever made it. */

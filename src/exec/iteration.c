@@ -62,6 +62,7 @@ void stk_iter_destroy(const stk_executor *executor, stk_iter *iter)
     stk_free(iter->outputs);
     stk_free_failures(&iter->failures);
     stk_free(iter->picks);
+    stk_sources_release(iter->sources);
     stk_free(iter->substitutions);
     stk_free_replay_records(iter->replay_records, plan->node_count);
     stk_free(iter);

@@ -284,13 +284,19 @@ bool stk_call_equal(const stk_call *a, const stk_call *b)
     return true;
 }
 
-bool stk_call_flag(const stk_call *call, const char *name)
+const void *stk_call_argument(const stk_call *call, const char *name, stk_param_kind kind)
 {
     for (int i = 0; i < call->fields.count; i++) {
         const stk_field *field = &call->fields.at[i];
-        if (field->param->kind == STK_PARAM_BOOL && !field->param->hint &&
-            !strcmp(field->param->name, name))
-            return *(const bool *)((const char *)call->args + field->offset);
+        if (field->param->kind == kind && !field->param->hint && !strcmp(field->param->name, name))
+            return (const char *)call->args + field->offset;
     }
-    return false;
+    return NULL;
+}
+
+bool stk_call_flag(const stk_call *call, const char *name)
+{
+    const bool *flag = stk_call_argument(call, name, STK_PARAM_BOOL);
+
+    return flag && *flag;
 }

@@ -61,6 +61,8 @@ static inline bool stk_call_takes_on_device(const stk_call *call, int input)
 
 /* Whether they have the same operator and arguments. */
 bool stk_call_equal(const stk_call *a, const stk_call *b);
+/* The field of an argument; NULL if the operator has none of that name and kind. */
+const void *stk_call_argument(const stk_call *call, const char *name, stk_param_kind kind);
 /* The value of a bool argument; false if the operator has none of that name. */
 bool stk_call_flag(const stk_call *call, const char *name);
 

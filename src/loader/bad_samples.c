@@ -31,7 +31,7 @@ static size_t lower_bound(const stk_bad_samples *bad, int64_t index)
 
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (bad->all[middle].error.index < index)
+        if (bad->all[middle].index < index)
             low = middle + 1;
         else
             high = middle;
@@ -43,7 +43,7 @@ static stk_bad_sample *find(const stk_bad_samples *bad, int64_t index)
 {
     const size_t at = lower_bound(bad, index);
 
-    return at < bad->count && bad->all[at].error.index == index ? &bad->all[at] : NULL;
+    return at < bad->count && bad->all[at].index == index ? &bad->all[at] : NULL;
 }
 
 static stk_status insert(stk_bad_samples *bad, int64_t index, const stk_error *cause)
@@ -52,7 +52,7 @@ static stk_status insert(stk_bad_samples *bad, int64_t index, const stk_error *c
 
     STK_TRY(STK_RESERVE(bad->all, bad->capacity, bad->count + 1));
     stk_error_format(cause, message);
-    const stk_load_error error = {index, stk_strdup(cause->source ? cause->source : ""),
+    const stk_load_error error = {cause->index, stk_strdup(cause->source ? cause->source : ""),
                                   stk_strdup(message)};
     if (!error.source || !error.message) {
         stk_free(error.source);
@@ -61,7 +61,7 @@ static stk_status insert(stk_bad_samples *bad, int64_t index, const stk_error *c
     }
     stk_bad_sample *at = bad->all + lower_bound(bad, index);
     memmove(at + 1, at, (size_t)(bad->all + bad->count++ - at) * sizeof *at);
-    *at = (stk_bad_sample){.error = error};
+    *at = (stk_bad_sample){error, .index = index};
     return STK_OK;
 }
 
@@ -89,25 +89,26 @@ static size_t find_shard(const stk_bad_samples *bad, const stk_error *cause)
 }
 
 /* A sample is warned of once, however often it is forgiven and fails again. So is a shard. */
-static stk_status add_new(stk_loader *loader, const stk_error *cause)
+static stk_status add_new(stk_loader *loader, int64_t index, const stk_error *cause)
 {
     stk_bad_samples *bad = &loader->bad_samples;
     const bool is_of_shard = cause->flags & STK_BAD_SHARD;
 
     STK_TRY(STK_RESERVE(bad->shards, bad->shard_capacity, bad->shard_count + 1));
-    STK_TRY(insert(bad, cause->index, cause));
+    STK_TRY(insert(bad, index, cause));
     if (is_of_shard && find_shard(bad, cause) < bad->shard_count)
         return STK_OK;
     if (is_of_shard)
-        bad->shards[bad->shard_count++] = find(bad, cause->index)->error.source;
+        bad->shards[bad->shard_count++] = find(bad, index)->error.source;
     warn(loader, cause);
     return STK_OK;
 }
 
-static stk_status count_as_bad(stk_loader *loader, const stk_error *cause)
+static stk_status count_as_bad(stk_loader *loader, const stk_source *source, const stk_error *cause)
 {
+    const int64_t index = source->first_index + cause->index;
     stk_bad_samples *bad = &loader->bad_samples;
-    stk_bad_sample *known = find(bad, cause->index);
+    stk_bad_sample *known = find(bad, index);
     const bool is_excused =
         (cause->flags & STK_BAD_SHARD) && find_shard(bad, cause) < bad->excused_shards;
 
@@ -120,8 +121,8 @@ static stk_status count_as_bad(stk_loader *loader, const stk_error *cause)
                                 loader->options.max_errors);
     STK_TRY(STK_RESERVE(bad->present, bad->present_capacity, bad->present_count + 1));
     if (!known)
-        STK_TRY(add_new(loader, cause));
-    known = find(bad, cause->index);
+        STK_TRY(add_new(loader, index, cause));
+    known = find(bad, index);
     known->is_forgiven = false;
     known->is_excused = is_excused;
     bad->excused_count += is_excused;
@@ -138,22 +139,21 @@ static void forgive(stk_bad_samples *bad, int64_t index)
         return;
     known->is_forgiven = true;
     bad->excused_count -= known->is_excused;
-    while (at->index != index)
+    while (at->message != known->error.message)
         at++;
     memmove(at, at + 1, (size_t)(bad->present + --bad->present_count - at) * sizeof *at);
 }
 
 /* If one substitute after another is out of reach too, it is storage that fails and not a sample.
  */
-static stk_status hold_unreachable(const stk_loader *loader, stk_planned_step *step,
-                                   stk_failure *failure)
+static stk_status hold_unreachable(stk_planned_step *step, stk_failure *failure)
 {
     const stk_failure held = *failure;
     int64_t in_a_row = 1;
 
     for (size_t i = 0; i < step->unreachable.count; i++)
         in_a_row += step->unreachable.at[i].item == failure->item;
-    if (in_a_row >= STK_MIN(loader->readers.length, STK_MAX_SUBSTITUTES))
+    if (in_a_row >= STK_MIN(step->picks[failure->item].source->length, STK_MAX_SUBSTITUTES))
         return stk_error_prefix(stk_error_raise(failure->error), "storage is down: ");
     failure->error = NULL;
     return stk_add_failure(&step->unreachable, held);
@@ -165,10 +165,10 @@ static stk_status replace(stk_loader *loader, stk_planned_step *step, stk_failur
     stk_pick *pick = &step->picks[failure->item];
 
     if (failure->error->flags & STK_RETRYABLE) {
-        STK_TRY(hold_unreachable(loader, step, failure));
+        STK_TRY(hold_unreachable(step, failure));
     } else {
-        STK_TRY(count_as_bad(loader, failure->error));
-        if ((int64_t)bad->present_count == loader->readers.length)
+        STK_TRY(count_as_bad(loader, pick->source, failure->error));
+        if ((int64_t)bad->present_count == loader->order.sources->length || stk_has_tried_all(pick))
             return stk_error_prefix(stk_error_raise(failure->error), "no sample can be loaded: ");
     }
     *pick = stk_substitute_for(loader->order.seed, *pick);
@@ -178,9 +178,11 @@ static stk_status replace(stk_loader *loader, stk_planned_step *step, stk_failur
 static stk_status accept_step(stk_loader *loader, const stk_planned_step *step)
 {
     for (int i = 0; i < step->count && loader->bad_samples.present_count > 0; i++)
-        forgive(&loader->bad_samples, step->picks[i].index);
-    for (size_t i = 0; i < step->unreachable.count; i++)
-        STK_TRY(count_as_bad(loader, step->unreachable.at[i].error));
+        forgive(&loader->bad_samples, step->picks[i].source->first_index + step->picks[i].index);
+    for (size_t i = 0; i < step->unreachable.count; i++) {
+        const stk_failure *failure = &step->unreachable.at[i];
+        STK_TRY(count_as_bad(loader, step->picks[failure->item].source, failure->error));
+    }
     return STK_OK;
 }
 

@@ -1,12 +1,13 @@
 /* What the loader's files share. Which samples a step has is up to src/order.
  *
- * loader.c       creating it, and its position
+ * create.c       creating it
+ * position.c     its epoch and place
  * steps.c        the queue of steps
  * readers.c      what it needs of a pipeline's readers
  * advice.c       telling them what is about to be read
  * bad_samples.c  keeping count of the samples that fail to load
  * state.c        saving and restoring
- * block_state.c  the block order's part of that
+ * order_state.c  the part of that for selections, blocks and buckets
  * replay.c       running one sample again */
 #ifndef STK_LOADER_LOADER_H
 #define STK_LOADER_LOADER_H
@@ -32,6 +33,7 @@ typedef struct stk_planned_step {
 
 typedef struct stk_bad_sample {
     stk_load_error error;
+    int64_t index;    /* among all sources */
     bool is_forgiven; /* It has loaded since. */
     bool is_excused;  /* It does not count against `max_errors`. */
 } stk_bad_sample;
@@ -46,7 +48,9 @@ typedef struct stk_bad_samples {
     size_t excused_shards; /* how many of the first ones are excused */
 } stk_bad_samples;
 
-typedef struct stk_announced_window stk_announced_window;
+typedef struct stk_source_advice {
+    struct stk_announced_window *windows; /* a list, from that of what is consumed next */
+} stk_source_advice;
 
 struct stk_loader {
     stk_pipeline *pipeline;
@@ -64,32 +68,45 @@ struct stk_loader {
     stk_planned_step *first, *last, *spare;
     int queued;
     int64_t requests, replies;
-    stk_announced_window *announced; /* a list, from that of what is consumed next */
-    int64_t *indices;                /* these two are what an stk_step points to */
+    stk_source_advice *advice; /* for each source */
+    int64_t *indices;          /* these three are what an stk_step points to */
     bool *valid;
+    int32_t *source_ids;
 
-    stk_position replaying; /* its epoch is -1 if none is under way */
+    stk_position replaying; /* an epoch and an index; the former is -1 if none is under way */
     stk_bad_samples bad_samples;
 };
 
-/* loader.c */
+/* create.c */
+void stk_warn_of_full_shuffle(const stk_loader *loader);
+
+/* position.c */
 void stk_end_epoch(stk_loader *loader);
 int64_t stk_loader_draw_seed(const stk_loader *loader);
 /* Whether the next epoch's first samples are read ahead at the end of this one. */
 bool stk_reads_across_epochs(const stk_loader *loader);
-/* As stk_loader_seek(), with another order. It takes over `blocks`, and its cuts as they are. */
-void stk_loader_reorder(stk_loader *loader, int64_t seed, stk_position at, bool shuffles,
-                        stk_blocks *blocks);
+
+/* What a saved state sets. */
+typedef struct stk_resumption {
+    int64_t seed;
+    stk_position at;
+    bool shuffles;
+    stk_blocks **blocks; /* These two are taken over, and may be NULL. */
+    stk_history *history;
+} stk_resumption;
+
+void stk_loader_resume(stk_loader *loader, stk_resumption resumption);
 
 /* advice.c */
 stk_status stk_advise_readers(stk_loader *loader); /* once steps were planned or consumed */
 void stk_withdraw_advice(stk_loader *loader);
 
-/* block_state.c */
-json_t *stk_save_blocks(const stk_loader *loader);
-stk_status stk_check_saved_blocks(const stk_loader *loader, const json_t *json);
-stk_status stk_load_blocks(const stk_loader *loader, const json_t *json, stk_position at,
-                           stk_blocks **blocks);
+/* order_state.c. `state` is the whole state. */
+json_t *stk_save_order(const stk_loader *loader, json_t *state); /* as stk_json_with() */
+stk_status stk_check_saved_order(const stk_loader *loader, const json_t *state);
+/* Fills in the blocks and the history. After a failure there is nothing to free. */
+stk_status stk_load_order(const stk_loader *loader, const json_t *state,
+                          stk_resumption *resumption);
 
 /* steps.c */
 void stk_forget_steps(stk_loader *loader); /* planning starts again from what was consumed */

@@ -5,16 +5,21 @@
 #include "exec/pipeline.h"
 #include "order/blocks.h"
 
-typedef struct stk_readers {
-    int64_t length;
-    bool shuffles;                    /* any of them */
-    const stk_instance *seeded;       /* one that has a seed of its own, or NULL */
-    const stk_instance *needs_blocks; /* likewise */
+/* The readers of one source, which are read in step. */
+typedef struct stk_source_readers {
+    const stk_instance *needs_blocks; /* one that does, or NULL */
+    bool only_blocks;                 /* any of them */
     int64_t sample_bytes;             /* of all together */
 
-    /* Of the first that has blocks; or zeros. */
+    /* Of the one that needs its blocks most; or zeros. */
     stk_block_source blocks;
     stk_reader_info block_info;
+} stk_source_readers;
+
+typedef struct stk_readers {
+    bool shuffles;               /* any of them */
+    const stk_instance *seeded;  /* one that has a seed of its own, or NULL */
+    stk_source_readers *sources; /* for the caller to free, even after a failure */
 } stk_readers;
 
 /* Fails unless a loader can drive them all. */

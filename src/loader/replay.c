@@ -14,7 +14,7 @@ static json_t *draws_of(const stk_replay_record *seen)
     return draws;
 }
 
-/* NULL for a node that has nothing to write_report. */
+/* NULL for a node that has nothing to report. */
 static const char *finding(const stk_plan_node *node, const stk_replay_record *seen, json_t **value)
 {
     const stk_call *call = node->instance.call;
@@ -56,19 +56,22 @@ static stk_status write_report(const stk_plan *plan, const stk_replay_record *re
 
 static stk_status request(stk_loader *loader, int64_t epoch, int64_t index)
 {
-    const stk_position wanted = {epoch, stk_place_of(&loader->order, epoch, index)};
-    const stk_pick pick = stk_pick_index(&loader->order, index, wanted);
+    stk_sources *sources = loader->order.sources;
+    const stk_source *source = stk_source_holding(sources, index);
+    stk_pick pick;
 
     if (loader->pipeline->user == &loader->replaying && loader->replaying.epoch == epoch &&
-        loader->replaying.place == wanted.place)
+        loader->replaying.place == index)
         return STK_OK;
+    if (!stk_find_pick(&loader->order, epoch, source, index - source->first_index, &pick))
+        return stk_fail(STK_ERROR_INDEX, "epoch %" PRId64 " does not have that sample", epoch);
     STK_TRY(stk_pipeline_take_over(loader->pipeline, NULL, NULL));
     STK_TRY(stk_pipeline_take_over(loader->pipeline, &loader->replaying, NULL));
     loader->replaying.epoch = -1;
     STK_TRY(stk_executor_schedule(
         loader->pipeline->executor,
-        &(stk_assignment){1, &pick, stk_loader_draw_seed(loader), .is_replay = true}));
-    loader->replaying = wanted;
+        &(stk_assignment){1, &pick, sources, stk_loader_draw_seed(loader), .is_replay = true}));
+    loader->replaying = (stk_position){epoch, index};
     return STK_OK;
 }
 
@@ -76,16 +79,17 @@ stk_status stk_loader_replay(stk_loader *loader, int64_t epoch, int64_t index, i
                              stk_batch **outputs, char **report)
 {
     const stk_plan *plan = loader->pipeline->plan;
+    const int64_t length = loader->order.sources->full_length;
     stk_outcome outcome = {0};
 
     if (stk_has_sampler(&loader->options))
         return stk_fail(STK_ERROR_STATE,
                         "with a sampler, the loader does not know where in an epoch a sample was");
-    if (epoch < 0 || epoch >= STK_MAX_EPOCHS || index < 0 || index >= loader->readers.length)
+    if (epoch < 0 || epoch >= STK_MAX_EPOCHS || index < 0 || index >= length)
         return stk_fail(STK_ERROR_INDEX,
                         "there is no sample %" PRId64 " of epoch %" PRId64
                         " in a data set of %" PRId64,
-                        index, epoch, loader->readers.length);
+                        index, epoch, length);
     STK_TRY(request(loader, epoch, index));
     stk_status status =
         stk_executor_fetch(loader->pipeline->executor, timeout_ms, outputs, &outcome);

@@ -12,7 +12,6 @@ typedef struct {
     int64_t pipeline_seed; /* -1 if it takes the loader's */
     int64_t sampler_world; /* 0 without a sampler */
     int shuffles;
-    json_t *blocks; /* or NULL */
 } saved_state;
 
 static saved_state state_of(const stk_loader *loader)
@@ -24,8 +23,7 @@ static saved_state state_of(const stk_loader *loader)
                          loader->order.seed,
                          pipeline->has_seed ? pipeline->plan->options.seed : -1,
                          stk_has_sampler(&loader->options) ? loader->order.world_size : 0,
-                         loader->order.shuffles,
-                         NULL};
+                         loader->order.shuffles};
 }
 
 stk_status stk_loader_save(const stk_loader *loader, char **json)
@@ -36,19 +34,18 @@ stk_status stk_loader_save(const stk_loader *loader, char **json)
                                state.shuffles, "pipeline_seed", (json_int_t)state.pipeline_seed,
                                "sampler_world_size", (json_int_t)state.sampler_world);
 
-    if (loader->order.blocks)
-        fields = stk_json_with(fields, "blocks", stk_save_blocks(loader));
-    return stk_write_state(loader->pipeline, FORMAT, fields, json);
+    return stk_write_state(loader->pipeline, FORMAT, stk_save_order(loader, fields), json);
 }
 
 static stk_status read_fields(json_t *json, saved_state *saved)
 {
     json_t *any = NULL;
 
-    STK_TRY(stk_unpack(json, "{" STK_STATE_HEADER " so so so so so sb s?o}", STK_STATE_KEYS(&any),
-                       "epoch", &any, "place", &any, "seed", &any, "pipeline_seed", &any,
-                       "sampler_world_size", &any, "shuffle", &saved->shuffles, "blocks",
-                       &saved->blocks));
+    STK_TRY(stk_unpack(json, "{" STK_STATE_HEADER " so so so so so sb s?o s?o s?o s?o}",
+                       STK_STATE_KEYS(&any), "epoch", &any, "place", &any, "seed", &any,
+                       "pipeline_seed", &any, "sampler_world_size", &any, "shuffle",
+                       &saved->shuffles, "blocks", &any, "worlds", &any, "selection", &any,
+                       "buckets", &any));
     STK_TRY(stk_read_int64_at(json, "epoch", &saved->epoch));
     STK_TRY(stk_read_int64_at(json, "place", &saved->place));
     STK_TRY(stk_read_int64_at(json, "seed", &saved->seed));
@@ -89,7 +86,7 @@ static stk_status check_order(const stk_loader *loader, const json_t *json,
         return stk_fail(STK_ERROR_DATA,
                         "with a sampler, the world size must stay %" PRId64 ", and it is %" PRId64,
                         saved->sampler_world, own_world);
-    return saved->blocks && !own_world ? stk_check_saved_blocks(loader, saved->blocks) : STK_OK;
+    return own_world ? STK_OK : stk_check_saved_order(loader, json);
 }
 
 /* Makes a warning of a difference, if the caller has said that there may be one. */
@@ -106,18 +103,21 @@ static stk_status tolerate(const stk_loader *loader, stk_status status, bool str
     return STK_OK;
 }
 
-static stk_status go_on(stk_loader *loader, const saved_state *saved, bool keeps_place)
+static stk_status go_on(stk_loader *loader, const json_t *json, const saved_state *saved,
+                        bool keeps_place)
 {
-    const stk_position at = {saved->epoch, keeps_place ? saved->place : 0};
-    stk_blocks *blocks = NULL;
+    const bool has_blocks = json_object_get(json, "blocks");
+    stk_resumption resumption = {saved->seed,
+                                 {saved->epoch, keeps_place ? saved->place : 0},
+                                 .shuffles = saved->shuffles || has_blocks};
 
     /* A sampler never shuffles, and blocks are of the data. */
     if (saved->sampler_world || stk_has_sampler(&loader->options) ||
-        (saved->blocks && !keeps_place))
-        return stk_loader_seek(loader, saved->seed, at.epoch, at.place);
-    if (saved->blocks)
-        STK_TRY(stk_load_blocks(loader, saved->blocks, at, &blocks));
-    stk_loader_reorder(loader, saved->seed, at, saved->shuffles || blocks, blocks);
+        (!keeps_place && (has_blocks || (saved->shuffles && loader->order.blocks))))
+        return stk_loader_seek(loader, saved->seed, saved->epoch, resumption.at.place);
+    if (keeps_place)
+        STK_TRY(stk_load_order(loader, json, &resumption));
+    stk_loader_resume(loader, resumption);
     return STK_OK;
 }
 
@@ -130,7 +130,7 @@ static stk_status restore(stk_loader *loader, json_t *json, bool strict)
     const char *kept = order == STK_OK ? "goes on from its position" : "starts its epoch again";
     STK_TRY(tolerate(loader, order, strict, kept));
     STK_TRY(tolerate(loader, check_pipeline(loader, json, &saved), strict, kept));
-    return go_on(loader, &saved, order == STK_OK);
+    return go_on(loader, json, &saved, order == STK_OK);
 }
 
 static stk_status read_and_restore(stk_loader *loader, const void *text, size_t bytes, bool strict)

@@ -89,19 +89,17 @@ void stk_free_steps(stk_loader *loader)
 static stk_status plan_step(stk_loader *loader, stk_planned_step *step)
 {
     stk_position *at = &loader->planned;
-    const int64_t left = loader->readers.length - at->place;
 
     if (stk_has_sampler(&loader->options)) {
         step->start = *at;
         step->count = 0;
         STK_TRY(stk_sampler_step(&loader->sampler, &loader->order, at, step->picks, &step->count));
     } else {
-        if (at->place > 0 && stk_count_steps(&loader->order, left) == 0 &&
+        if (at->place > 0 && stk_steps_left(&loader->order, *at) == 0 &&
             stk_reads_across_epochs(loader))
             *at = (stk_position){at->epoch + 1, 0};
         step->start = *at;
-        step->count = (loader->order.blocks ? stk_block_step : stk_order_step)(&loader->order, at,
-                                                                               step->picks);
+        step->count = stk_order_step(&loader->order, at, step->picks);
     }
     step->end_place = at->place;
     return STK_OK;
@@ -137,7 +135,10 @@ static stk_status request_all(stk_loader *loader)
     for (stk_planned_step *step = loader->first; step; step = step->next) {
         if (step->done || step->request >= loader->replies)
             continue;
-        const stk_assignment samples = {step->count, step->picks, stk_loader_draw_seed(loader),
+        const stk_assignment samples = {step->count,
+                                        step->picks,
+                                        loader->order.sources,
+                                        stk_loader_draw_seed(loader),
                                         .replaces = loader->options.max_errors != 0,
                                         .order_seed = loader->order.seed};
         STK_TRY(stk_executor_schedule(loader->pipeline->executor, &samples));
@@ -197,9 +198,10 @@ static stk_status show_step(stk_loader *loader, const stk_planned_step *step, st
     for (int i = 0; i < step->count; i++) {
         loader->indices[i] = step->picks[i].index;
         loader->valid[i] = step->picks[i].valid;
+        loader->source_ids[i] = step->picks[i].source->id;
     }
-    stk_narrow(shown,
-               &(stk_step){0, step->count, step->start.epoch, loader->indices, loader->valid});
+    stk_narrow(shown, &(stk_step){0, step->count, step->start.epoch, loader->indices, loader->valid,
+                                  loader->source_ids, step->picks[0].bucket});
     if (step->error)
         return stk_error_raise(step->error);
     for (int i = 0; i < loader->pipeline->plan->output_count; i++)

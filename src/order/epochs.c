@@ -1,82 +1,145 @@
 #include "order/epochs.h"
 
+#include "base/alloc.h"
 #include "base/arith.h"
 #include "base/random.h"
+#include "order/shares.h"
 
-/* Keeps the order's keys apart from those of a pipeline's nodes, which may have the same seed. */
-#define ORDER_KEYS (UINT64_MAX - 1)
-
-uint64_t stk_epoch_key(int64_t seed, int64_t epoch)
+static stk_status make_mixture(stk_order *order, const int64_t *weights)
 {
-    return stk_derive_key(stk_derive_key((uint64_t)seed, ORDER_KEYS), (uint64_t)epoch);
+    const stk_sources *sources = order->sources;
+    int64_t *lengths = NULL;
+
+    STK_TRY(STK_NEW(lengths, sources->count));
+    for (int i = 0; i < sources->count; i++)
+        lengths[i] = sources->at[i].length;
+    const stk_status status =
+        stk_mixture_create(weights ? weights : lengths, sources->count, &order->mixture);
+    stk_free(lengths);
+    return status;
 }
 
-int64_t stk_epoch_length(const stk_order *order)
+stk_status stk_order_mix(stk_order *order, const int64_t *weights, int64_t length)
 {
-    int64_t length = 0;
-
-    for (int i = 0; i < order->source_count; i++)
-        length += order->lengths[i];
-    return length;
-}
-
-int64_t stk_count_steps(const stk_order *order, int64_t places)
-{
-    const int64_t per_step = (int64_t)order->batch_size * order->world_size;
-
-    places = STK_MAX(places, 0);
-    return order->last_batch == STK_LAST_BATCH_DROP ? places / per_step
-                                                    : stk_ceil_div(places, per_step);
-}
-
-stk_pick stk_pick_index(const stk_order *order, int64_t index, stk_position at)
-{
-    int source = 0;
-
-    while (index >= order->lengths[source])
-        index -= order->lengths[source++];
-    return (stk_pick){source, true, index, order->lengths[source],
-                      .ticket = (uint64_t)at.epoch << STK_PLACE_BITS ^ (uint64_t)at.place};
-}
-
-int stk_order_step(const stk_order *order, stk_position *at, stk_pick *picks)
-{
-    const int64_t length = stk_epoch_length(order);
-    const int64_t first = at->place + (int64_t)order->rank * order->batch_size;
-    const int64_t own =
-        order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : length - first;
-    const int count = (int)STK_CLAMP(own, 1, order->batch_size);
-    const uint64_t key = stk_epoch_key(order->seed, at->epoch);
-
-    if (stk_count_steps(order, length - at->place) == 0)
-        return 0;
-    for (int i = 0; i < count; i++) {
-        const uint64_t place = (uint64_t)((first + i) % length); /* Repeats start over. */
-        const uint64_t index = order->shuffles ? stk_permute(key, (uint64_t)length, place) : place;
-        picks[i] = stk_pick_index(order, (int64_t)index, (stk_position){at->epoch, first + i});
-        picks[i].valid = first + i < length;
+    STK_TRY(make_mixture(order, weights));
+    order->length = length;
+    for (int i = 0; i < order->sources->count; i++) {
+        if (order->mixture->weights[i] == 0)
+            continue;
+        if (order->sources->at[i].length == 0)
+            return stk_fail(STK_ERROR_ARGUMENT,
+                            "`select` leaves no sample of source %d, which has a weight", i);
+        order->length += length ? 0 : order->sources->at[i].length;
     }
-    at->place += (int64_t)order->batch_size * order->world_size;
-    return count;
+    STK_TRY(STK_NEW(order->last_keys, order->sources->count));
+    STK_TRY(stk_cursor_create(order->mixture, &order->cursors.picks));
+    STK_TRY(stk_cursor_create(order->mixture, &order->cursors.windows));
+    STK_TRY(stk_cursor_create(order->mixture, &order->cursors.lane_begin));
+    return stk_cursor_create(order->mixture, &order->cursors.lane_end);
 }
 
-int64_t stk_place_of(const stk_order *order, int64_t epoch, int64_t index)
+static uint64_t key_of_pass(const stk_order *order, int source, int64_t pass)
 {
-    if (!order->shuffles || order->blocks)
-        return index;
-    return (int64_t)stk_unpermute(stk_epoch_key(order->seed, epoch),
-                                  (uint64_t)stk_epoch_length(order), (uint64_t)index);
+    struct stk_pass_key *last = &order->last_keys[source];
+
+    if (last->key == 0 || last->seed != order->seed || last->pass != pass) {
+        const uint64_t key = stk_epoch_key(order->seed, pass);
+        *last = (struct stk_pass_key){
+            order->seed, pass, source ? stk_derive_key(key, UINT64_MAX - (uint64_t)source) : key};
+    }
+    return last->key;
 }
 
-/* The next in a permutation that is the ticket's own. */
-stk_pick stk_substitute_for(int64_t seed, stk_pick bad)
+/* Under blocks, an epoch is cut into equal lanes, one for each rank that begins it. This gives the
+ * part of a source's pass that lies in the lane of `at`. */
+static stk_lane lane_of(const stk_order *order, stk_position at, stk_turn turn)
 {
-    const uint64_t key = stk_derive_key(stk_epoch_key(seed, -1), bad.ticket);
-    const uint64_t length = (uint64_t)bad.length;
-    const uint64_t next = (stk_unpermute(key, length, (uint64_t)bad.index) + 1) % length;
+    const stk_history *history = order->history;
+    const int64_t lanes =
+        history && history->epoch == at.epoch ? history->cuts[0].world_size : order->world_size;
+    const int64_t own = stk_share_holding(order->length, lanes, at.place);
+    const int64_t first = at.epoch * order->length, length = order->sources->at[turn.source].length;
+    const int64_t begin = stk_count_turns(order->cursors.lane_begin, turn.source,
+                                          first + stk_share_start(order->length, lanes, own));
+    const int64_t end = stk_count_turns(order->cursors.lane_end, turn.source,
+                                        first + stk_share_start(order->length, lanes, own + 1));
+    const int64_t pass = turn.count / length;
+    const uint64_t key = key_of_pass(order, turn.source, pass);
 
-    bad.index = bad.near ? bad.near - 1 : (int64_t)stk_permute(key, length, next);
-    bad.near = 0;
-    bad.valid = false;
-    return bad;
+    return (stk_lane){
+        key, key, {STK_MAX(begin - pass * length, 0), STK_MIN(end - pass * length, length)}};
+}
+
+/* Where a sample stands under blocks depends on the world size, so its ticket must not. */
+static uint64_t ticket_in_pass(const stk_source *source, int64_t pass, int64_t number)
+{
+    return stk_ticket_of((stk_position){pass, source->first_index + number});
+}
+
+stk_pick stk_pick_at(const stk_order *order, stk_position at)
+{
+    const stk_turn turn = stk_turn_at(order->cursors.picks, at.epoch * order->length + at.place);
+    const stk_source *source = &order->sources->at[turn.source];
+    const int64_t pass = turn.count / source->length;
+    int64_t number = turn.count % source->length, near = -1;
+
+    if (order->blocks && order->blocks[turn.source])
+        number =
+            stk_block_sample(order->blocks[turn.source], lane_of(order, at, turn), number, &near);
+    else if (order->shuffles)
+        number = (int64_t)stk_permute(key_of_pass(order, turn.source, pass),
+                                      (uint64_t)source->length, (uint64_t)number);
+    stk_pick pick = stk_pick_number(
+        source, number, order->blocks ? ticket_in_pass(source, pass, number) : stk_ticket_of(at));
+    pick.near = near + 1;
+    return pick;
+}
+
+stk_pick stk_repeat(const stk_order *order, stk_pick pick, int64_t epoch, int64_t excess)
+{
+    pick.ticket = stk_ticket_of((stk_position){epoch, order->length + excess});
+    pick.valid = false;
+    pick.near = 0;
+    return pick;
+}
+
+static stk_pick find_in_pass(const stk_order *order, int64_t epoch, int64_t index)
+{
+    const int64_t place = order->shuffles && !order->blocks
+                              ? (int64_t)stk_unpermute(key_of_pass(order, 0, epoch),
+                                                       (uint64_t)order->length, (uint64_t)index)
+                              : index;
+
+    return stk_pick_number(order->sources->at, index, stk_ticket_of((stk_position){epoch, place}));
+}
+
+bool stk_find_pick(const stk_order *order, int64_t epoch, const stk_source *source, int64_t index,
+                   stk_pick *pick)
+{
+    if (stk_is_one_whole_source(order)) {
+        *pick = find_in_pass(order, epoch, index);
+        return true;
+    }
+    for (stk_position at = {epoch, 0}; at.place < order->length; at.place++) {
+        *pick = stk_pick_at(order, at);
+        if (pick->source == source && pick->index == index)
+            return true;
+    }
+    return false;
+}
+
+stk_slice stk_window_after(const stk_order *order, int source, stk_position at,
+                           stk_block_window *window)
+{
+    stk_mixture_cursor *cursor = order->cursors.windows;
+    const int64_t first = at.epoch * order->length;
+    stk_turn turn = {source, stk_count_turns(cursor, source, first + at.place)};
+
+    at.place = stk_find_turn(cursor, turn) - first;
+    if (at.place >= order->length)
+        return (stk_slice){order->length, order->length};
+    const int64_t offset = turn.count % order->sources->at[source].length;
+    stk_find_window(order->blocks[source], lane_of(order, at, turn), offset, window);
+    turn.count += window->end - 1 - offset;
+    return (stk_slice){at.place, stk_find_turn(cursor, turn) + 1 - first};
 }

@@ -15,7 +15,7 @@ int64_t stk_count_sampled_steps(const stk_order *order, int64_t places)
 
 static stk_status check_indices(const stk_order *order, const int64_t *indices, int count)
 {
-    const int64_t length = stk_epoch_length(order);
+    const int64_t length = order->sources->full_length;
 
     if (count < 0 || count > order->batch_size)
         return stk_fail(STK_ERROR_INDEX, "the sampler gave %d indices, and the batch size is %d",
@@ -89,7 +89,9 @@ stk_status stk_sampler_step(stk_sampler *sampler, const stk_order *order, stk_po
     for (int i = 0; i < padded; i++) {
         /* The ranks' places are interleaved, so that their draws differ. */
         const int64_t place = (at->place + i) * order->world_size + order->rank;
-        picks[i] = stk_pick_index(order, sampler->indices[i], (stk_position){at->epoch, place});
+        const stk_source *source = stk_source_holding(order->sources, sampler->indices[i]);
+        picks[i] = stk_pick_number(source, sampler->indices[i] - source->first_index,
+                                   stk_ticket_of((stk_position){at->epoch, place}));
         picks[i].valid = i < given;
     }
     at->place += given;

@@ -2,7 +2,7 @@
 #ifndef STK_ORDER_SAMPLER_H
 #define STK_ORDER_SAMPLER_H
 
-#include "order/epochs.h"
+#include "order/steps.h"
 
 typedef struct stk_sampler {
     const stk_loader_options *options; /* which has the callback */

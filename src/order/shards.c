@@ -52,7 +52,7 @@ void stk_shard_order_describe(const stk_shard_order *order, stk_reader_info *inf
     info->shard_id = args->shard_id;
     info->pad_last_batch = args->pad_last_batch;
     info->stick_to_shard = args->stick_to_shard;
-    info->shuffles = order->args.random_shuffle || order->args.shuffle_after_epoch;
+    info->shuffles = stk_shuffles(args);
 }
 
 static uint64_t shard_start(const stk_shard_order *order, uint64_t shard)
@@ -100,10 +100,33 @@ static position locate_rotating(const stk_shard_order *order, uint64_t ticket)
     return (position){epoch, shard, index - shard_start(order, shard)};
 }
 
+/* A shard is a lane. All must cut the same row, and a reader that keeps its shard the same one in
+ * every epoch. */
+static uint64_t index_in_blocks(const stk_shard_order *order, uint64_t key, position at)
+{
+    const stk_shard_args *args = &order->args;
+    const uint64_t common = stk_derive_key(COMMON_KEY, at.epoch);
+    const uint64_t own = args->random_shuffle ? stk_derive_key(key, at.epoch) : common;
+    const uint64_t of_all = args->random_shuffle && args->stick_to_shard ? COMMON_KEY : common;
+    const stk_lane lane = {
+        args->num_shards > 1 ? of_all : own,
+        own,
+        {(int64_t)shard_start(order, at.shard), (int64_t)shard_start(order, at.shard + 1)}};
+    int64_t near = 0;
+
+    pthread_mutex_lock(&order->shared->lock);
+    const int64_t index =
+        stk_block_sample(order->shared->blocks, lane, lane.places.begin + (int64_t)at.place, &near);
+    pthread_mutex_unlock(&order->shared->lock);
+    return (uint64_t)index;
+}
+
 static uint64_t index_at(const stk_shard_order *order, uint64_t key, position at)
 {
     const uint64_t start = shard_start(order, at.shard), count = (uint64_t)order->count;
 
+    if (order->shared)
+        return index_in_blocks(order, key, at);
     if (order->args.shuffle_after_epoch)
         return stk_permute(stk_derive_key(COMMON_KEY, at.epoch), count, start + at.place);
     if (!order->args.random_shuffle)
@@ -134,7 +157,7 @@ int64_t stk_shard_order_index(const stk_shard_order *order, uint64_t key, int ba
 
 int64_t stk_shard_size(const stk_reader_info *reader, int64_t shard)
 {
-    const stk_shard_order order = {{.num_shards = reader->num_shards}, reader->epoch_size};
+    const stk_shard_order order = {{.num_shards = reader->num_shards}, .count = reader->epoch_size};
     const int64_t count = reader->num_shards;
 
     return (int64_t)shard_size(&order, (uint64_t)((shard % count + count) % count));

@@ -3,6 +3,9 @@
 #ifndef STK_ORDER_SHARDS_H
 #define STK_ORDER_SHARDS_H
 
+#include "order/blocks.h"
+
+#include <pthread.h>
 #include <stoker/reader.h>
 
 typedef struct stk_shard_args {
@@ -14,9 +17,20 @@ typedef struct stk_shard_args {
     bool pad_last_batch;
 } stk_shard_args;
 
+static inline bool stk_shuffles(const stk_shard_args *args)
+{
+    return args->random_shuffle || args->shuffle_after_epoch;
+}
+
+typedef struct stk_shared_blocks {
+    pthread_mutex_t lock;
+    stk_blocks *blocks;
+} stk_shared_blocks;
+
 typedef struct stk_shard_order {
     stk_shard_args args;
-    int64_t count; /* of the whole data set */
+    int64_t count;             /* of the whole data set */
+    stk_shared_blocks *shared; /* if it shuffles by those; it does not own them */
 } stk_shard_order;
 
 stk_status stk_check_shard_args(const stk_shard_args *args);

@@ -11,6 +11,9 @@ stk_status stk_prune(stk_plan *plan); /* also counts the uses of each value */
 stk_status stk_validate(stk_plan *plan);
 stk_status stk_merge_duplicates(stk_plan *plan);
 stk_status stk_open_nodes(stk_plan *plan);
+stk_status stk_find_sources(stk_plan *plan);
+stk_status stk_share_blocks(stk_plan *plan); /* a part of that */
+void stk_free_shared_blocks(stk_shared_blocks *shared);
 stk_status stk_fold_constants(stk_plan *plan);
 stk_status stk_fuse(stk_plan *plan);
 stk_status stk_push_regions(stk_plan *plan);

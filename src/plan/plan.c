@@ -17,6 +17,7 @@ static const struct {
     {"validate", stk_validate, false},
     {"merge_duplicates", stk_merge_duplicates, true},
     {"open_nodes", stk_open_nodes, false},
+    {"find_sources", stk_find_sources, false},
     {"fold_constants", stk_fold_constants, true},
     {"fuse", stk_fuse, true},
     {"push_regions", stk_push_regions, true},
@@ -87,6 +88,8 @@ static void free_node(const stk_plan *plan, stk_plan_node *node)
 {
     const stk_instance *instance = &node->instance;
 
+    stk_kept_samples_destroy(instance->kept);
+    stk_free_shared_blocks(node->blocks);
     stk_close_node(node);
     if (instance->storage != plan->shared_storage)
         stk_storage_stack_destroy(instance->storage);
@@ -123,6 +126,8 @@ void stk_plan_destroy(stk_plan *plan)
     stk_free(plan->values);
     stk_free(plan->units);
     stk_free(plan->outputs);
+    stk_free(plan->mix.lengths);
+    stk_free(plan->mix.mixture);
     stk_free(plan->dump_folder);
     stk_free_option_texts(&plan->option_texts);
     stk_storage_stack_destroy(plan->shared_storage);

@@ -38,6 +38,7 @@ typedef struct stk_plan_node {
     bool live; /* a pass that removes a node clears this */
     bool folded;
     bool opened;
+    stk_shared_blocks *blocks; /* that it shuffles by without a loader, if it has made them */
     int leader; /* the node that makes only the window of input 0 that is needed, or STK_NONE */
     bool leads; /* a node of its own unit */
     /* A chain may go on from a pack node to the GPU, where each node has a unit of its own. */
@@ -84,6 +85,16 @@ typedef struct stk_plan_output {
     bool is_repeat; /* of an earlier output */
 } stk_plan_output;
 
+/* The sources that a pipeline mixes; see find_sources.c. Without a mix, there is one. */
+typedef struct stk_plan_mix {
+    const stk_instance *node; /* or NULL */
+    int count;
+    int64_t *lengths;       /* of each one's first reader; 0 if it has none */
+    const int64_t *weights; /* NULL if none were given */
+    int64_t epoch_size;     /* or 0 */
+    stk_mixture *mixture;   /* for a run without a loader */
+} stk_plan_mix;
+
 typedef struct stk_plan {
     stk_options options;
     stk_option_texts option_texts;
@@ -94,6 +105,7 @@ typedef struct stk_plan {
     stk_plan_output *outputs;
     int node_count, value_count, unit_count, output_count;
     size_t node_capacity, value_capacity;
+    stk_plan_mix mix;
     bool has_gpu; /* if not, everything is placed on the CPU */
     int stream_count;
     int last_units[STK_MAX_STREAMS];
@@ -124,6 +136,12 @@ static inline int stk_plan_depth(const stk_plan *plan)
 
 /* A live node by name. If there is none, gives NULL and sets the message. */
 const stk_plan_node *stk_plan_find(const stk_plan *plan, const char *name);
+
+static inline stk_block_source stk_block_source_of(const stk_instance *reader)
+{
+    const stk_op *op = reader->call->op;
+    return (stk_block_source){reader->state, reader->order.count, op->block_end, op->stored_index};
+}
 
 /* False if it is not a live reader. */
 bool stk_describe_reader(const stk_plan_node *node, stk_reader_info *info);

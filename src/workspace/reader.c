@@ -1,4 +1,5 @@
 /* The engine's side of <stoker/reader.h> and <stoker/storage.h>. */
+#include "base/alloc.h"
 #include "base/hash.h"
 #include "storage/stack.h"
 #include "workspace/workspace.h"
@@ -61,6 +62,8 @@ stk_status stk_open_reader(stk_instance *node)
     node->call->op->describe_reader(node->state, &info);
     if (info.epoch_size < 1)
         return stk_fail(STK_ERROR_DATA, "the data set has no samples");
+    if (node->call->op->advise)
+        STK_TRY(stk_kept_samples_create(&node->kept));
     return stk_shard_order_init(&node->order, args_of(node->call), info.epoch_size);
 }
 
@@ -72,14 +75,81 @@ void stk_describe_instance(const stk_instance *node, stk_reader_info *info)
         stk_shard_order_describe(&node->order, info);
 }
 
+/* Without a loader, the tickets are the turns of a mix. */
+static stk_status find_turn(stk_workspace *ws, stk_turn *turn)
+{
+    stk_thread_context *context = ws->context;
+
+    *turn = (stk_turn){0, (int64_t)stk_ticket(ws)};
+    if (!ws->node->mixture)
+        return STK_OK;
+    if (!context->turns || context->turns->mixture != ws->node->mixture) {
+        stk_free(context->turns);
+        STK_TRY(stk_cursor_create(ws->node->mixture, &context->turns));
+    }
+    *turn = stk_turn_at(context->turns, turn->count);
+    return STK_OK;
+}
+
+stk_status stk_sample_source(stk_workspace *ws, int *source)
+{
+    const stk_thread_context *context = ws->context;
+    stk_turn turn = {0};
+
+    if (!context->picks)
+        STK_TRY(find_turn(ws, &turn));
+    *source = context->picks ? context->picks[context->sample].source->id : turn.source;
+    return STK_OK;
+}
+
+bool stk_sample_bucket(const stk_workspace *ws, int64_t *key)
+{
+    const stk_pick *pick = ws->context->picks ? &ws->context->picks[ws->context->sample] : NULL;
+
+    if (!pick || pick->bucket < 0)
+        return false;
+    *key = pick->source->bucket_keys[pick->bucket];
+    return true;
+}
+
+static stk_status give_outputs(stk_workspace *ws, const stk_batch *outputs)
+{
+    const stk_tensor *first = &outputs->samples[0].tensor;
+
+    if (first->source)
+        STK_TRY(stk_set_source(ws, first->source, first->source_root));
+    for (int i = 0; i < outputs->count; i++) {
+        stk_output_like(ws, i, &outputs->samples[i].tensor);
+        STK_TRY(stk_allocate_output(ws, i));
+        stk_tensor_copy(stk_output(ws, i), &outputs->samples[i].tensor);
+    }
+    for (int i = 1; i < outputs->count && first->source; i++) {
+        const char *source = outputs->samples[i].tensor.source;
+        if (source && strcmp(source, first->source) != 0)
+            STK_TRY(stk_set_output_source(ws, i, source));
+    }
+    return STK_OK;
+}
+
+static stk_status read_assigned(stk_workspace *ws, int64_t index)
+{
+    const bool may_be_kept = ws->node->kept && !ws->context->reads_early;
+    stk_batch *kept = may_be_kept ? stk_take_kept_sample(ws->node->kept, index) : NULL;
+    const stk_status status = kept ? give_outputs(ws, kept) : ws->op->read(ws, index);
+
+    stk_batch_release(kept);
+    return status;
+}
+
 stk_status stk_workspace_read(stk_workspace *ws)
 {
-    int64_t index = stk_assigned_index(ws);
+    stk_turn turn;
 
-    if (index < 0)
-        index = stk_shard_order_index(&ws->node->order, ws->key, stk_max_batch_size(ws),
-                                      stk_ticket(ws));
-    return ws->op->read(ws, index);
+    if (ws->context->picks)
+        return read_assigned(ws, stk_assigned_index(ws));
+    STK_TRY(find_turn(ws, &turn));
+    return ws->op->read(ws, stk_shard_order_index(&ws->node->order, ws->key, stk_max_batch_size(ws),
+                                                  (uint64_t)turn.count));
 }
 
 stk_status stk_lend_output(stk_workspace *ws, int index, const stk_tensor *view,

@@ -41,6 +41,7 @@ void stk_context_destroy(stk_thread_context *context)
 {
     stk_arena_destroy(&context->sample_memory);
     stk_arena_destroy(&context->scratch);
+    stk_free(context->turns);
     if (context->owns_pool)
         stk_pool_destroy(context->pool);
 }

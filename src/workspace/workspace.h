@@ -4,10 +4,12 @@
 #define STK_WORKSPACE_WORKSPACE_H
 
 #include "graph/call.h"
-#include "order/epochs.h"
+#include "order/mixture.h"
+#include "order/pick.h"
 #include "order/shards.h"
 #include "tensor/arena.h"
 #include "tensor/batch.h"
+#include "workspace/kept_samples.h"
 #include "workspace/thread_status.h"
 
 /* A node, as all threads share it. */
@@ -23,7 +25,10 @@ typedef struct stk_instance {
     uint64_t random_place; /* among the random nodes */
     void *state;
     struct stk_storage_stack *storage;
-    stk_shard_order order; /* of a reader that has `read` */
+    stk_shard_order order;      /* of a reader that has `read` */
+    stk_kept_samples *kept;     /* of a reader that has `advise` */
+    const stk_mixture *mixture; /* the pipeline's, for the node that mixes and those in a source */
+    int source;                 /* which that is; 0 without a mix */
 } stk_instance;
 
 enum { STK_MAX_RECORDED_DRAWS = 16 };
@@ -53,6 +58,8 @@ typedef struct stk_thread_context {
     const stk_pick *picks;             /* a loader's, per sample; or NULL */
     stk_replay_record *replay_records; /* per node, or NULL */
     int sample;                        /* its place in the iteration */
+    bool reads_early;                  /* for a reader's kept samples */
+    stk_mixture_cursor *turns;         /* without a loader; made when it is needed */
 } stk_thread_context;
 
 stk_status stk_context_init(stk_thread_context *context, const stk_options *options);

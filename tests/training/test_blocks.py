@@ -109,7 +109,7 @@ def test_an_impossible_state_is_refused(paths, change, words):
     loader = numbered_loader(paths)
     next(iter(loader))
     state = loader.state_dict()
-    state["blocks"] |= change
+    (state if "worlds" in change else state["blocks"][0]).update(change)
     with pytest.raises(errors.DataError, match=words):
         loader.load_state_dict(state)
 

@@ -1,82 +1,39 @@
-#include "testing.h"
+#include "orders.h"
 
 #include "base/alloc.h"
-#include "base/arith.h"
-#include "order/blocks.h"
 
-#include <string.h>
+enum { MOST_CUTS = 6, MOST_BATCH = 24 };
 
-enum { MOST_SHARDS = 40, MOST_CUTS = 6, MOST_BATCH = 24 };
-
-typedef struct {
-    int64_t ends[MOST_SHARDS], length;
-    stk_block_shape shape;
-} data_set;
-
-static int64_t shard_end(const void *state, int64_t position)
+static stk_order order_of(const shard_list *data, stk_random *random)
 {
-    const int64_t *end = ((const data_set *)state)->ends;
-
-    while (*end <= position)
-        end++;
-    return *end;
-}
-
-static int64_t reversed(const void *state, int64_t position)
-{
-    return ((const data_set *)state)->length - 1 - position;
-}
-
-static data_set random_data_set(stk_random *random)
-{
-    const int64_t run = 1 << random_between(random, 0, 4);
-    const int64_t longest = random_between(random, 1, 200);
-    data_set data = {
-        .shape = {run * random_between(random, 0, 3), run, random_between(random, 1, 9)}};
-
-    for (int64_t i = 0, count = random_between(random, 1, MOST_SHARDS); i < count; i++)
-        data.ends[i] = data.length += random_between(random, 1, longest);
-    return data;
-}
-
-static stk_order order_of(const data_set *data, stk_random *random)
-{
-    stk_order order = {&data->length, 1, true, .seed = 7};
+    stk_order order = {true, .seed = 7};
 
     order.world_size = (int)random_between(random, 1, 12);
     order.batch_size = (int)random_between(random, 1, MOST_BATCH);
     order.last_batch = (stk_last_batch)random_between(random, 0, 1);
-    assert_ok(stk_blocks_create((stk_block_source){data, data->length, shard_end, reversed},
-                                data->shape, &order.blocks));
+    give_sources(&order, &data->length, 1);
+    give_blocks(&order, 0, blocks_of(data), data->shape);
     return order;
-}
-
-static bool is_in(const stk_block_window *window, int64_t position)
-{
-    for (int i = 0; i < window->count; i++)
-        if (position >= window->slices[i].begin && position < window->slices[i].end)
-            return true;
-    return false;
 }
 
 /* Each sample must be in the window that is announced for it. Gives the position afterwards. */
 static stk_position run_rank(const stk_order *order, stk_position at, int64_t steps, uint8_t *seen)
 {
-    const int64_t length = order->lengths[0];
-    stk_position announced = at;
+    stk_window_walk announced = {.end = at};
     stk_block_window window = {0};
     stk_pick picks[MOST_BATCH];
 
     while (steps-- > 0) {
         const int64_t place = at.place;
-        const int count = stk_block_step(order, &at, picks);
+        const int count = stk_order_step(order, &at, picks);
         assert_in_range(count, order->last_batch == STK_LAST_BATCH_PAD ? order->batch_size : 1,
                         order->batch_size);
         for (int i = 0; i < count && picks[i].valid; i++) {
-            if (place + (int64_t)i * order->world_size == announced.place)
-                assert_true(stk_next_window(order, &announced, &window));
-            assert_true(is_in(&window, length - 1 - picks[i].index));
-            assert_true(!picks[i].near || is_in(&window, length - picks[i].near));
+            if (place + (int64_t)i * order->world_size == announced.end.place)
+                assert_true(stk_next_window(order, 0, &announced, &window));
+            assert_true(is_in_window(order->blocks[0], &window, picks[i].index));
+            assert_true(!picks[i].near ||
+                        is_in_window(order->blocks[0], &window, picks[i].near - 1));
             assert_int_equal(picks[i].ticket, at.epoch << STK_PLACE_BITS | picks[i].index);
             seen[picks[i].index]++;
         }
@@ -88,37 +45,34 @@ TEST(an_epoch_is_exact_through_any_changes_of_the_world)
 {
     for (uint64_t seed = 0; seed < 400; seed++) {
         stk_random random = test_random(seed);
-        const data_set data = random_data_set(&random);
+        const shard_list data = random_shards(&random, 200);
         uint8_t *seen = stk_calloc((size_t)data.length, 1);
-        stk_cut cuts[MOST_CUTS + 1] = {{0, 1}}, only;
+        stk_order earlier = {.world_size = 1};
         stk_position at = {3, 0}, next = at;
-        int count = 1;
         for (int part = 1; at.place < data.length; part++, at = next) {
             stk_order order = order_of(&data, &random);
-            assert_ok(stk_blocks_resume(order.blocks, cuts, count, at, order.world_size));
-            const int64_t left = stk_count_steps(&order, data.length - at.place);
+            resume_from(&order, &earlier, at);
+            const int64_t left = stk_steps_left(&order, at);
             const int64_t steps = part == MOST_CUTS ? left : random_between(&random, 0, left);
             for (order.rank = 0; order.rank < order.world_size; order.rank++)
                 next = run_rank(&order, at, steps, seen);
-            const stk_cut *saved = stk_cuts_of(&order, at.epoch, &only, &count);
-            memcpy(cuts, saved, (size_t)count * sizeof *cuts);
-            stk_blocks_destroy(order.blocks);
+            stk_order_destroy(&earlier);
+            earlier = order;
         }
         for (int64_t i = 0; i < data.length; i++)
             assert_int_equal(seen[i], 1);
+        stk_order_destroy(&earlier);
         stk_free(seen);
     }
 }
 
 TEST(a_place_between_two_steps_is_refused)
 {
-    stk_random random = test_random(1);
-    const data_set data = random_data_set(&random);
-    const stk_order order = order_of(&data, &random);
+    const stk_cut first = {.world_size = 4}, present = {.place = 6, .world_size = 2};
+    stk_history *history = NULL;
 
-    assert_fails(stk_blocks_resume(order.blocks, &(stk_cut){0, 4}, 1, (stk_position){0, 6}, 2),
-                 STK_ERROR_DATA, "cannot be at that place");
-    stk_blocks_destroy(order.blocks);
+    assert_fails(stk_history_create(0, &first, 1, present, 0, &history), STK_ERROR_DATA,
+                 "cannot be at that place");
 }
 
 /* A billion samples. */
@@ -139,11 +93,11 @@ typedef struct {
 /* A rank reads each shard from its start, and on from there. Gives the samples that it fetches. */
 static int64_t follow_rank(const stk_order *order, shard_use *uses, int64_t *own)
 {
-    stk_position at = {0};
+    stk_window_walk walk = {0};
     stk_block_window window;
     int64_t fetched = 0;
 
-    while (stk_next_window(order, &at, &window))
+    while (stk_next_window(order, 0, &walk, &window))
         for (const stk_slice *slice = window.slices; slice < window.slices + window.count;
              slice++) {
             shard_use *use = &uses[slice->begin / PER_SHARD];
@@ -153,7 +107,7 @@ static int64_t follow_rank(const stk_order *order, shard_use *uses, int64_t *own
             fetched += end - (use->rank == order->rank ? use->covered : 0);
             *use = (shard_use){end, order->rank};
         }
-    *own = at.place / RANKS;
+    *own = walk.end.place / RANKS;
     return fetched;
 }
 
@@ -161,12 +115,13 @@ TEST(a_thousand_ranks_fetch_a_billion_samples_about_once)
 {
     const int64_t length = (int64_t)SHARDS * PER_SHARD;
     const stk_reader_info reader = {.epoch_size = length, .sample_bytes = 25000, .run_length = 128};
-    stk_order order = {&length, 1, true, .world_size = RANKS, .batch_size = BATCH};
+    stk_order order = {true, .world_size = RANKS, .batch_size = BATCH};
     shard_use *uses = stk_calloc(SHARDS, sizeof *uses);
     int64_t fetched = 0, own = 0;
 
-    assert_ok(stk_blocks_create((stk_block_source){NULL, length, even_shard_end, NULL},
-                                stk_choose_block_shape(&reader, SHARDS), &order.blocks));
+    give_sources(&order, &length, 1);
+    give_blocks(&order, 0, (stk_block_source){NULL, length, even_shard_end, NULL},
+                stk_choose_block_shape(&reader, SHARDS, 1));
     for (; order.rank < RANKS; order.rank++) {
         fetched += follow_rank(&order, uses, &own);
         assert_in_range(own, length / RANKS, length / RANKS + 1);
@@ -175,7 +130,7 @@ TEST(a_thousand_ranks_fetch_a_billion_samples_about_once)
         assert_int_equal(uses[i].covered, PER_SHARD);
     print_message("fetched %.4f times the data\n", (double)fetched / (double)length);
     assert_in_range(fetched, length, length + length / 100);
-    stk_blocks_destroy(order.blocks);
+    stk_order_destroy(&order);
     stk_free(uses);
 }
 

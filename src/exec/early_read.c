@@ -1,0 +1,50 @@
+/* Reading a sample while its block is at hand, for a batch that comes much later. */
+#include "base/error.h"
+#include "exec/internal.h"
+
+/* They are copies, since a view would hold on to its whole block. */
+static stk_status copy_outputs(const stk_workspace *ws, stk_batch **copies)
+{
+    STK_TRY(stk_batch_create(stk_output_count(ws), copies));
+    for (int i = 0; i < stk_output_count(ws); i++) {
+        const stk_sample borrowed = {.present = true, .tensor = ws->outputs[i].tensor};
+        STK_TRY(stk_batch_put(*copies, i, &borrowed, ws->context->pool));
+    }
+    return STK_OK;
+}
+
+void stk_read_early(stk_worker *thread, const stk_instance *reader, int64_t index)
+{
+    static const stk_sample guard = {.present = true};
+    const stk_pick pick = {.index = index, .bucket = -1};
+    stk_workspace *ws = &thread->workspaces[reader->number];
+    stk_thread_context *context = &thread->context;
+    stk_batch *outputs = NULL;
+
+    if (!stk_is_expected(reader->kept, index))
+        return;
+    if (reader->call->guarded)
+        ws->columns[0] = (stk_column){&guard, 0};
+    context->picks = &pick;
+    context->sample = 0;
+    context->replay_records = NULL;
+    context->reads_early = true;
+    if (stk_run_chain(&ws, 1, NULL) == STK_OK && copy_outputs(ws, &outputs) == STK_OK)
+        stk_keep_sample(reader->kept, index, outputs);
+    else
+        stk_batch_release(outputs);
+    context->reads_early = false;
+    context->picks = NULL;
+    for (int i = 0; i < stk_output_count(ws); i++)
+        stk_sample_clear(&ws->outputs[i]);
+    stk_context_clear(context);
+}
+
+void stk_executor_keep(stk_executor *executor, const stk_instance *reader, int64_t index)
+{
+    const stk_call *call = reader->call;
+
+    if (executor->plan->nodes[reader->number].is_read_ahead && call->input_count == call->guarded &&
+        stk_expect_sample(reader->kept, index) == STK_OK)
+        stk_io_prefetch(executor->io, reader, index, index);
+}
