@@ -49,7 +49,7 @@ PYTHON_LAYERS = [
     "_core",
     "_base pickling",
     "_tensors",
-    "tensors backend backend_impl jpeg_index simulator tfrecord",
+    "tensors backend backend_impl buckets jpeg_index simulator tfrecord",
     "_sources",
     "_graph",
     "_tables",

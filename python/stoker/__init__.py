@@ -4,6 +4,7 @@ from stoker import (
     _core,
     _old_pickles,  # noqa: F401 (It installs the modules that they name.)
     backend,
+    buckets,
     errors,
     fn,
     jpeg_index,
@@ -19,6 +20,7 @@ from stoker import (
 )
 from stoker._base.exports import set_module as _set_module
 from stoker._conditionals.functional import cond, switch
+from stoker._conditionals.mixing import mix
 from stoker._conditionals.snapshots import watch_imports as _watch_imports
 from stoker.data_node import newaxis
 from stoker.errors import Error
@@ -34,7 +36,7 @@ from stoker.pipeline.stream_passes import balance_streams
 
 __version__ = _core.version
 
-_set_module(__name__, cond, switch)
+_set_module(__name__, cond, mix, switch)
 _watch_imports()
 
 __all__ = [
@@ -46,11 +48,13 @@ __all__ = [
     "StreamPolicy",
     "backend",
     "balance_streams",
+    "buckets",
     "cond",
     "errors",
     "fn",
     "jpeg_index",
     "math",
+    "mix",
     "newaxis",
     "ops",
     "pickling",
