@@ -82,8 +82,8 @@ STK_API int64_t stk_loader_epoch(const stk_loader *loader); /* of the next step 
 STK_API stk_status stk_loader_set_epoch(stk_loader *loader, int64_t epoch);
 /* Goes on as from a saved state that has this seed and position, and this world size. */
 STK_API stk_status stk_loader_seek(stk_loader *loader, int64_t seed, int64_t epoch, int64_t place);
-/* Of the epoch, or of its rest if it was resumed. `sampler_length` is read only with a sampler, and
- * a batch sampler's steps are the caller's to count. */
+/* Of the epoch, or of its rest if it was resumed. `sampler_length` is read only with a sampler; for
+ * a batch sampler, it counts batches. */
 STK_API int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length);
 
 /* Begins a whole epoch, giving up one that is part done; but after stk_loader_restore(), the rest

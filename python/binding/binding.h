@@ -105,6 +105,7 @@ extern PyType_Spec loader_spec;
 
 /* order.c */
 PyObject *shard_size(PyObject *module, PyObject *args);
+PyObject *source_lengths(PyObject *module, PyObject *args);
 PyObject *carry_over(PyObject *module, PyObject *args);
 
 /* stream_passes.c */

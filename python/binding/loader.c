@@ -54,6 +54,22 @@ static stk_status sample_batch(void *context, int64_t Py_UNUSED(epoch), int64_t 
 
 enum { NO_SAMPLER, SAMPLES_INDICES, SAMPLES_BATCHES };
 
+/* For "O&": a tuple of the selection, the buckets, their keys and their batch sizes. Each is the
+ * bytes of an array, or None. */
+static int read_samples(PyObject *tuple, stk_loader_options *options)
+{
+    Py_ssize_t bytes[4] = {0};
+
+    if (!PyArg_ParseTuple(tuple, "z#z#z#z#", &options->select, &bytes[0], &options->buckets,
+                          &bytes[1], &options->bucket_keys, &bytes[2], &options->batch_sizes,
+                          &bytes[3]))
+        return false;
+    options->select_length = bytes[0] / (Py_ssize_t)sizeof *options->select;
+    options->buckets_length = bytes[1] / (Py_ssize_t)sizeof *options->buckets;
+    options->bucket_count = (int)(bytes[3] / (Py_ssize_t)sizeof *options->batch_sizes);
+    return true;
+}
+
 static PyObject *loader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(names))
 {
     stk_loader_options options = {.size = sizeof options};
@@ -61,9 +77,9 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     long long seed = 0, max_errors = 0;
     int shuffle = 0, last_batch = 0, sampler = NO_SAMPLER, seed_is_default = 0;
 
-    if (!PyArg_ParseTuple(args, "O!iLiiiLip", pipeline_type, &pipeline, &shuffle, &seed,
+    if (!PyArg_ParseTuple(args, "O!iLiiiLipO&", pipeline_type, &pipeline, &shuffle, &seed,
                           &options.rank, &options.world_size, &last_batch, &max_errors, &sampler,
-                          &seed_is_default))
+                          &seed_is_default, read_samples, &options))
         return NULL;
     loader_object *self = (loader_object *)PyType_GenericAlloc(type, 0);
     if (!self)
@@ -153,10 +169,13 @@ static PyObject *step_tuple(PyObject *outputs, const stk_step *step)
 {
     if (!outputs || step->count == 0)
         return outputs;
-    return Py_BuildValue("(NLNN)", outputs, (long long)step->epoch,
+    return Py_BuildValue("(NLNNNL)", outputs, (long long)step->epoch,
                          PyByteArray_FromStringAndSize((const char *)step->indices,
                                                        step->count * (Py_ssize_t)sizeof(int64_t)),
-                         PyByteArray_FromStringAndSize((const char *)step->valid, step->count));
+                         PyByteArray_FromStringAndSize((const char *)step->valid, step->count),
+                         PyByteArray_FromStringAndSize((const char *)step->sources,
+                                                       step->count * (Py_ssize_t)sizeof(int32_t)),
+                         (long long)step->bucket);
 }
 
 static PyObject *loader_peek(loader_object *self, PyObject *indices)

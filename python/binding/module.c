@@ -119,6 +119,7 @@ static PyMethodDef functions[] = {
     {"fallback", make_fallback, METH_O, NULL},
     {"set_credential_source", set_credential_source, METH_O, NULL},
     {"load", load_graph, METH_O, NULL},
+    {"source_lengths", source_lengths, METH_VARARGS, NULL},
     {"shard_size", shard_size, METH_VARARGS, NULL},
     {"carry_over", carry_over, METH_VARARGS, NULL},
     {"check_node", check_node, METH_VARARGS, NULL},

@@ -1,6 +1,7 @@
 /* Counting the epochs of DALI's iterators. A reader is (epoch_size, num_shards, stick_to_shard). */
 #include "binding.h"
 
+#include <stoker/loader.h>
 #include <stoker/reader.h>
 
 static int read_reader(PyObject *tuple, stk_reader_info *reader)
@@ -50,4 +51,21 @@ PyObject *carry_over(PyObject *Py_UNUSED(module), PyObject *args)
     }
     PyMem_Free(ahead);
     return result;
+}
+
+static PyObject *source_length(const void *pipeline, Py_ssize_t source)
+{
+    return PyLong_FromLongLong(stk_pipeline_source_length(pipeline, (int)source));
+}
+
+PyObject *source_lengths(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *pipeline = NULL;
+    int count = 0;
+
+    if (!PyArg_ParseTuple(args, "O!", pipeline_type, &pipeline))
+        return NULL;
+    while (stk_pipeline_source_length(pipeline_of(pipeline), count) > 0)
+        count++;
+    return list_of(count, source_length, pipeline_of(pipeline));
 }

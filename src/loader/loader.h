@@ -60,9 +60,10 @@ struct stk_loader {
     stk_sampler sampler;
 
     stk_position consumed;
-    int64_t first_place; /* of this epoch: not 0 if it was resumed */
-    bool resuming;       /* Nothing has been consumed since. */
-    bool ended;          /* until the next epoch is begun */
+    int64_t consumed_steps;          /* of this epoch, to count those of a batch sampler */
+    int64_t first_place, first_step; /* of this epoch: not 0 if it was resumed */
+    bool resuming;                   /* Nothing has been consumed since. */
+    bool ended;                      /* until the next epoch is begun */
 
     stk_position planned;
     stk_planned_step *first, *last, *spare;
@@ -93,6 +94,7 @@ typedef struct stk_resumption {
     bool shuffles;
     stk_blocks **blocks; /* These two are taken over, and may be NULL. */
     stk_history *history;
+    int64_t steps; /* before `at` */
 } stk_resumption;
 
 void stk_loader_resume(stk_loader *loader, stk_resumption resumption);

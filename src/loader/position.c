@@ -34,7 +34,9 @@ int64_t stk_loader_epoch(const stk_loader *loader)
 
 int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length)
 {
-    if (stk_has_sampler(&loader->options))
+    if (loader->options.batch_sampler)
+        return STK_MAX(sampler_length - loader->first_step, 0);
+    if (loader->options.sampler)
         return stk_count_sampled_steps(&loader->order, sampler_length - loader->first_place);
     return stk_steps_left(&loader->order,
                           (stk_position){loader->consumed.epoch, loader->first_place});
@@ -43,7 +45,7 @@ int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length)
 void stk_end_epoch(stk_loader *loader)
 {
     loader->consumed = (stk_position){loader->consumed.epoch + 1, 0};
-    loader->first_place = 0;
+    loader->first_place = loader->first_step = loader->consumed_steps = 0;
     loader->resuming = false;
     loader->ended = true;
 }
@@ -75,9 +77,10 @@ static stk_status check_epoch(int64_t epoch)
                     STK_MAX_EPOCHS - 1, epoch);
 }
 
-static void move_to(stk_loader *loader, stk_position at)
+static void move_to(stk_loader *loader, stk_position at, int64_t steps)
 {
     loader->consumed = at;
+    loader->first_step = loader->consumed_steps = steps;
     loader->first_place = at.place;
     loader->resuming = loader->ended = true;
 }
@@ -87,7 +90,7 @@ stk_status stk_loader_set_epoch(stk_loader *loader, int64_t epoch)
     if (loader->resuming && epoch == loader->consumed.epoch)
         return STK_OK;
     STK_TRY(check_epoch(epoch));
-    move_to(loader, (stk_position){epoch, 0});
+    move_to(loader, (stk_position){epoch, 0}, 0);
     if (loader->order.history)
         stk_order_set_history(&loader->order, NULL);
     keep_steps_that_follow(loader);
@@ -100,7 +103,7 @@ void stk_loader_resume(stk_loader *loader, stk_resumption resumption)
     const bool changes =
         resumption.shuffles != order->shuffles || !resumption.blocks != !order->blocks;
 
-    move_to(loader, resumption.at);
+    move_to(loader, resumption.at, resumption.steps);
     stk_forget_steps(loader);
     if (resumption.blocks != order->blocks)
         stk_free_block_list(order->blocks, order->sources->count);

@@ -12,6 +12,7 @@ typedef struct {
     int64_t pipeline_seed; /* -1 if it takes the loader's */
     int64_t sampler_world; /* 0 without a sampler */
     int shuffles;
+    int64_t steps; /* with a batch sampler */
 } saved_state;
 
 static saved_state state_of(const stk_loader *loader)
@@ -23,7 +24,8 @@ static saved_state state_of(const stk_loader *loader)
                          loader->order.seed,
                          pipeline->has_seed ? pipeline->plan->options.seed : -1,
                          stk_has_sampler(&loader->options) ? loader->order.world_size : 0,
-                         loader->order.shuffles};
+                         loader->order.shuffles,
+                         loader->consumed_steps};
 }
 
 stk_status stk_loader_save(const stk_loader *loader, char **json)
@@ -34,6 +36,8 @@ stk_status stk_loader_save(const stk_loader *loader, char **json)
                                state.shuffles, "pipeline_seed", (json_int_t)state.pipeline_seed,
                                "sampler_world_size", (json_int_t)state.sampler_world);
 
+    if (loader->options.batch_sampler)
+        fields = stk_json_with(fields, "steps", json_integer(state.steps));
     return stk_write_state(loader->pipeline, FORMAT, stk_save_order(loader, fields), json);
 }
 
@@ -41,18 +45,19 @@ static stk_status read_fields(json_t *json, saved_state *saved)
 {
     json_t *any = NULL;
 
-    STK_TRY(stk_unpack(json, "{" STK_STATE_HEADER " so so so so so sb s?o s?o s?o s?o}",
+    STK_TRY(stk_unpack(json, "{" STK_STATE_HEADER " so so so so so sb s?o s?o s?o s?o s?o}",
                        STK_STATE_KEYS(&any), "epoch", &any, "place", &any, "seed", &any,
                        "pipeline_seed", &any, "sampler_world_size", &any, "shuffle",
                        &saved->shuffles, "blocks", &any, "worlds", &any, "selection", &any,
-                       "buckets", &any));
+                       "buckets", &any, "steps", &any));
     STK_TRY(stk_read_int64_at(json, "epoch", &saved->epoch));
     STK_TRY(stk_read_int64_at(json, "place", &saved->place));
     STK_TRY(stk_read_int64_at(json, "seed", &saved->seed));
     STK_TRY(stk_read_int64_at(json, "pipeline_seed", &saved->pipeline_seed));
     STK_TRY(stk_read_int64_at(json, "sampler_world_size", &saved->sampler_world));
-    if (saved->epoch < 0 || saved->epoch >= STK_MAX_EPOCHS || saved->place < 0 ||
-        saved->place >> STK_PLACE_BITS || saved->seed < 0)
+    STK_TRY(stk_read_int64_at(json, "steps", &saved->steps));
+    if (saved->steps < 0 || saved->epoch < 0 || saved->epoch >= STK_MAX_EPOCHS ||
+        saved->place < 0 || saved->place >> STK_PLACE_BITS || saved->seed < 0)
         return stk_fail(STK_ERROR_DATA, "its counters are impossible");
     return STK_OK;
 }
@@ -107,15 +112,20 @@ static stk_status go_on(stk_loader *loader, const json_t *json, const saved_stat
                         bool keeps_place)
 {
     const bool has_blocks = json_object_get(json, "blocks");
-    stk_resumption resumption = {saved->seed,
-                                 {saved->epoch, keeps_place ? saved->place : 0},
-                                 .shuffles = saved->shuffles || has_blocks};
+    stk_resumption resumption = {
+        saved->seed, {saved->epoch, 0}, .shuffles = saved->shuffles || has_blocks};
 
     /* A sampler never shuffles, and blocks are of the data. */
     if (saved->sampler_world || stk_has_sampler(&loader->options) ||
-        (!keeps_place && (has_blocks || (saved->shuffles && loader->order.blocks))))
-        return stk_loader_seek(loader, saved->seed, saved->epoch, resumption.at.place);
-    if (keeps_place)
+        (!keeps_place && (has_blocks || (saved->shuffles && loader->order.blocks)))) {
+        resumption.shuffles = loader->order.shuffles;
+        resumption.blocks = loader->order.blocks;
+    }
+    if (keeps_place) {
+        resumption.at.place = saved->place;
+        resumption.steps = saved->steps;
+    }
+    if (keeps_place && !saved->sampler_world)
         STK_TRY(stk_load_order(loader, json, &resumption));
     stk_loader_resume(loader, resumption);
     return STK_OK;

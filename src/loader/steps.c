@@ -247,6 +247,7 @@ stk_status stk_loader_consume(stk_loader *loader)
     if (loader->ended || !epoch_goes_on(loader) || !loader->first->done)
         return stk_fail(STK_ERROR_STATE, "there is no step to consume: none has been peeked at");
     loader->consumed.place = loader->first->end_place;
+    loader->consumed_steps++;
     loader->resuming = false;
     /* Storage may be back by the next step, so what was prefetched meanwhile is run again. */
     if (loader->first->error && (loader->first->error->flags & STK_RETRYABLE))

@@ -55,6 +55,7 @@ class Assembler:
         self._pads_all = pad is True
         self._was_dense: dict[Key, bool] = {}
         self.warns = True
+        self.bucket_keys: Sequence[Any] = ()
         for position, fill in self._fills.items():
             if position in self._ragged:
                 raise ArgumentError(f"output {self._keys[position]!r} is in both ragged and pad")
@@ -69,7 +70,7 @@ class Assembler:
             else:
                 value = self._converted(samples, as_list=position in self._ragged)
             values.append(value)
-        return with_attributes(self._collected(values), step.attributes(shapes))
+        return with_attributes(self._collected(values), step.attributes(shapes, self.bucket_keys))
 
     def sample(self, outputs: Iterable[Any]) -> Any:
         """Of a batch of one. An output that it did not reach is None."""

@@ -1,6 +1,6 @@
 """What a loader hands over."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -14,7 +14,9 @@ Key: TypeAlias = str | int  # An output's name, or its position if it has none.
 class _Attributes:
     """What a batch has besides its outputs."""
 
-    indices: Array  # In the data set.
+    indices: Array  # In the data set; with a mix, each in its source.
+    sources: Array  # Of a mix; otherwise all 0.
+    bucket: Any  # Its key, or None without buckets.
     valid: Array  # False for repeats and substitutes.
     epoch: int
     shapes: dict[Key, Array]  # For each padded output, a row for each sample.
@@ -28,11 +30,15 @@ class Step(NamedTuple):
     epoch: int
     indices: bytearray
     valid: bytearray
+    sources: bytearray
+    bucket: int
 
-    def attributes(self, shapes: dict[Key, Array]) -> dict[str, Any]:
+    def attributes(self, shapes: dict[Key, Array], bucket_keys: Sequence[Any]) -> dict[str, Any]:
         return {
             "indices": np.frombuffer(self.indices, np.int64),
             "valid": np.frombuffer(self.valid, np.bool_),
+            "sources": np.frombuffer(self.sources, np.int32),
+            "bucket": bucket_keys[self.bucket] if bucket_keys else None,
             "epoch": self.epoch,
             "shapes": shapes,
             "lengths": {key: rows[:, 0].copy() for key, rows in shapes.items()},

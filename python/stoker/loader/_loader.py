@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any, Literal, NamedTuple
 
 from stoker import _core
-from stoker.errors import ArgumentError
+from stoker.errors import ArgumentError, OutOfRangeError
 from stoker.loader._assembly import Assembler, Padding, Selection
 from stoker.loader._epochs import Epoch, MappedEpoch, Turn
 from stoker.loader._replay import Replay, replay_of
+from stoker.loader._samples import BatchSizes, batches_after, buckets_of, selection_of
 from stoker.pipeline import Pipeline
 
 
@@ -82,9 +83,18 @@ class Loader:
     map
         A function, such as a tokeniser, whose result takes each batch's place. It runs one batch
         ahead of the loop, on a thread of its own. A dict or a tuple gets the batch's attributes.
+    batch_sampler
+        Like `sampler`, but it gives a list of indices for each batch, of up to `batch_size`.
+    select
+        Indices, or a mask of bools: the samples that take part. With a mix, it may be a list with
+        one for each source, in which None is all.
+    buckets
+        A key for each sample, selected or not; with a mix, it may be a list with those of each
+        source. All of a batch has one key, which is `batch.bucket`, and `fn.bucket()` in the graph.
+        `stoker.buckets` makes keys.
+    batch_sizes
+        A mapping or a function from each key to its batch size, which is at most the pipeline's.
     """
-
-    _samples_batches = False  # The sampler gives a list for each step.
 
     def __init__(
         self,
@@ -101,6 +111,10 @@ class Loader:
         ragged: Selection = None,
         pad: Padding = None,
         map: Callable[[Any], Any] | None = None,
+        batch_sampler: Iterable[Iterable[int]] | None = None,
+        select: Any = None,
+        buckets: Any = None,
+        batch_sizes: BatchSizes = None,
     ) -> None:
         if not isinstance(pipe, Pipeline):
             raise TypeError(
@@ -108,11 +122,14 @@ class Loader:
             )
         if map is not None and not callable(map):
             raise TypeError(f"map must be a function of a batch, not {map!r:.80}")
+        if batch_sampler is not None and (sampler is not None or last_batch == "drop"):
+            raise ArgumentError('batch_sampler cannot go with a sampler, or with last_batch="drop"')
         found_rank, found_size = _rank_and_world_size()
         self.world_size = found_size if world_size is None else world_size
         self.rank = rank if rank is not None else found_rank if self.world_size > 1 else 0
         self.pipeline = pipe
         self.sampler = sampler
+        self.batch_sampler = batch_sampler
         self._assembler = Assembler(pipe, output, ragged, pad)
         self._map = map
         self._turn = Turn()
@@ -121,25 +138,37 @@ class Loader:
         replaces = _choice("on_error", on_error, "raise", "replace")
         if replaces:
             pipe._stoker.keep_damaged_shards()
+        engine = pipe._stoker.engine
+        self._lengths = _core.source_lengths(engine.core)
+        bucketed = buckets_of(buckets, batch_sizes, self._lengths, engine.options.batch_size)
+        self._assembler.bucket_keys = bucketed.keys
         self._core = _core.Loader(
-            pipe._stoker.engine.core,
+            engine.core,
             _choice("shuffle", shuffle, None, True, False, "blocks"),
             seed,
             self.rank,
             self.world_size,
             _choice("last_batch", last_batch, "keep", "pad", "drop"),
             replaces and (-1 if max_errors is None else max_errors),
-            0 if sampler is None else 1 + self._samples_batches,
+            2 if batch_sampler is not None else sampler is not None,
             seed is _DEFAULT_SEED,
+            (selection_of(select, self._lengths), *bucketed.arrays),
         )
         pipe.build()
-        pipe._stoker.engine.core.issue_warnings()
+        engine.core.issue_warnings()
 
     def __len__(self) -> int:
         """The steps in an epoch; after `load_state_dict`, in what is left of it."""
-        if self.sampler is not None and not isinstance(self.sampler, Sized):
+        sampler = self.sampler if self.batch_sampler is None else self.batch_sampler
+        if sampler is not None and not isinstance(sampler, Sized):
             raise TypeError("the loader has no length, because its sampler has none")
-        return self._core.steps(0 if self.sampler is None else len(self.sampler))
+        return self._core.steps(0 if sampler is None else len(sampler))
+
+    def _sampled(self) -> Iterator[Any]:
+        """What the library asks for indices or batches in the epoch that has just been begun."""
+        if self.batch_sampler is not None:
+            return batches_after(self.batch_sampler, self.state_dict()["place"])
+        return iter(() if self.sampler is None else self.sampler)
 
     def __iter__(self) -> Iterator[Any]:
         """Begins a whole new epoch, and ends any earlier iterator."""
@@ -147,8 +176,7 @@ class Loader:
         with self.pipeline._stoker.lock.current():
             self._core.begin()
             self._turn.end()
-            indices = iter(() if self.sampler is None else self.sampler)
-            parts = self.pipeline, self._core, self._assembler, indices
+            parts = self.pipeline, self._core, self._assembler, self._sampled()
             if self._map is None:
                 epoch = Epoch(*parts)
             else:
@@ -188,9 +216,15 @@ class Loader:
         self._turn.end()
         self.pipeline._stoker.engine.core.issue_warnings()
 
-    def replay(self, epoch: int, index: int) -> Replay:
-        """Runs a sample of the data set again, alone, as it was or will be in that epoch."""
+    def replay(self, epoch: int, index: int, source: int = 0) -> Replay:
+        """Runs a sample of the data set again, alone, as it was or will be in that epoch. If a mix
+        has it there several times, this is the first."""
         engine = self.pipeline._stoker.engine
+        if not 0 <= source < len(self._lengths):
+            raise OutOfRangeError(f"there is no source {source} among {len(self._lengths)}")
+        if len(self._lengths) > 1 and not 0 <= index < self._lengths[source]:
+            raise OutOfRangeError(f"there is no sample {index} among {self._lengths[source]}")
+        index += sum(self._lengths[:source])
         with self.pipeline._stoker.lock.current():
             outputs, record = engine.wait_for(lambda: self._core.replay(epoch, index))
         return replay_of(self._assembler.sample(engine.wrap(outputs)), record)

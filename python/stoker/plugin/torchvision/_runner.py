@@ -26,7 +26,9 @@ def _joined(pieces: list[RawBatch | Failure]) -> RawBatch | Failure:
 
 
 class _BatchLoader(Loader):
-    _samples_batches = True
+    def _sampled(self) -> Iterator[Any]:
+        """Its batches begin where the runner has sought to."""
+        return iter(self.batch_sampler or ())
 
 
 class Runner:
@@ -38,7 +40,7 @@ class Runner:
         pipe = Pipeline(device_id=recipe.gpu, **settings)
         pipe.set_outputs(recipe.picture.node)
         self._length, self._batch_size = len(recipe.dataset), settings["batch_size"]
-        self.loader = _BatchLoader(pipe, sampler=(), world_size=1, output="torch", **errors)
+        self.loader = _BatchLoader(pipe, batch_sampler=(), world_size=1, output="torch", **errors)
         self.loader._assembler.warns = False  # An array and a list are the same to what follows.
 
     def run(
@@ -46,7 +48,7 @@ class Runner:
     ) -> Iterator[RawBatch | Failure]:
         """The draws depend on the seed and on each sample's place, which starts at `done`."""
         counts: deque[int] = deque()  # of the steps of each batch that the loader has seen
-        self.loader.sampler = _steps_of(batches, self._length, self._batch_size, counts)
+        self.loader.batch_sampler = _steps_of(batches, self._length, self._batch_size, counts)
         self.loader._core.seek(seed, 0, done)
         pieces: list[RawBatch | Failure] = []
         for step in self._steps():

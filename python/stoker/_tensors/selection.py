@@ -1,0 +1,24 @@
+"""Indices or a mask, from any library, as indices."""
+
+from typing import Any
+
+import numpy as np
+
+from stoker._tensors.arrays import Array
+from stoker.errors import ArgumentError, OutOfRangeError
+
+
+def selected_indices(select: Any, length: int, name: str = "select") -> Array:
+    array = np.asarray(select)
+    if array.ndim != 1 or (len(array) and array.dtype.kind not in "biu"):
+        raise ArgumentError(
+            f"{name} must be indices or a mask of bools, with none missing, not {select!r:.60}"
+        )
+    if array.dtype == bool:
+        if len(array) != length:
+            raise ArgumentError(f"{name} is a mask of {len(array)}, for {length} samples")
+        return np.flatnonzero(array)
+    outside = array[(array < 0) | (array >= length)]
+    if len(outside):
+        raise OutOfRangeError(f"{name} has the index {outside[0]}, and there are {length} samples")
+    return array.astype(np.int64)
