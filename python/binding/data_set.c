@@ -3,6 +3,7 @@
 #include "binding.h"
 
 #include <stoker/data_set.h>
+#include <string.h>
 
 typedef struct {
     stk_data_set data;
@@ -98,14 +99,38 @@ static stk_status give_array(stk_workspace *ws, int output, PyObject *array)
     return status;
 }
 
+static stk_status give_text(stk_workspace *ws, int output, PyObject *string)
+{
+    Py_ssize_t bytes = 0;
+    const char *text = PyUnicode_AsUTF8AndSize(string, &bytes);
+
+    if (!text)
+        return fail_with_exception();
+    STK_TRY(stk_give_item(ws, output,
+                          &(stk_tensor){(void *)text, STK_UINT8, 1, {bytes}, .strides = {1}}));
+    if (!stk_output(ws, output)->layout[0])
+        stk_tensor_set_layout(stk_output(ws, output), STK_TEXT_LAYOUT);
+    return STK_OK;
+}
+
+static stk_status give_part(stk_workspace *ws, int output, PyObject *part)
+{
+    if (part && PyUnicode_Check(part))
+        return give_text(ws, output, part);
+    STK_TRY(give_array(ws, output, part));
+    if (strcmp(stk_output(ws, output)->layout, STK_TEXT_LAYOUT) != 0)
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA, "output %d is text, but this item has no str for it", output);
+}
+
 static stk_status read_item(void *owner, int64_t index, stk_workspace *ws)
 {
-    PyObject *arrays = PyObject_CallMethod(owner, "read", "L", (long long)index);
-    stk_status status = arrays ? STK_OK : fail_with_exception();
+    PyObject *parts = PyObject_CallMethod(owner, "read", "L", (long long)index);
+    stk_status status = parts ? STK_OK : fail_with_exception();
 
     for (int i = 0; status == STK_OK && i < stk_output_count(ws); i++)
-        status = give_array(ws, i, PyList_GetItem(arrays, i));
-    Py_XDECREF(arrays);
+        status = give_part(ws, i, PyList_GetItem(parts, i));
+    Py_XDECREF(parts);
     return status;
 }
 

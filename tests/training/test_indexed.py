@@ -151,7 +151,7 @@ def test_lists_of_samples_and_of_labels():
         (range(2), {"layouts": "HW"}, ValueError, "layout"),
         (range(2), {"layouts": ["", ""]}, ValueError, "more `layouts` than outputs"),
         (range(2), {"num_shards": 3}, ValueError, "more than the number of samples"),
-        (["a"], {}, TypeError, "expected integers, floats or bools"),
+        ([None], {}, TypeError, "expected integers, floats or bools"),
         ([(1, 2), (1,)], {}, ValueError, "has 1 parts, not 2"),
         (Squares(2, bad=[0]), {}, RottenError, "item 0"),
     ],

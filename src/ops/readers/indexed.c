@@ -85,9 +85,13 @@ static stk_status infer_arrays(stk_workspace *ws)
 
 static stk_status infer_items(stk_workspace *ws)
 {
+    const indexed_args *args = stk_args(ws);
     stk_data_set data = {0};
 
-    STK_TRY(read_source(stk_args(ws), &data));
+    STK_TRY(read_source(args, &data));
+    for (int i = 0; i < args->layouts.count; i++)
+        if (strcmp(args->layouts.at[i], STK_TEXT_LAYOUT) == 0)
+            shape_like(ws, i, &(stk_tensor){.type = STK_UINT8, .ndim = 1, .shape = {STK_UNKNOWN}});
     return data.read ? STK_OK : stk_fail(STK_ERROR_ARGUMENT, "`source` has no callback");
 }
 
