@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -63,11 +64,9 @@ static stk_status visit(const cli_job *job, stk_batch *const *outputs)
     return STK_OK;
 }
 
-static void print_output(int index, const summary *output)
+static void print_array(const stk_tensor *sample)
 {
-    const stk_tensor *sample = &output->sample;
-
-    printf("output %d: %s [", index, stk_type_name(sample->type));
+    printf("%s [", stk_type_name(sample->type));
     for (int axis = 0; axis < sample->ndim; axis++) {
         fputs(axis ? ", " : "", stdout);
         if (sample->shape[axis] == STK_UNKNOWN)
@@ -77,6 +76,15 @@ static void print_output(int index, const summary *output)
     }
     fputs(*sample->layout ? "] " : "]", stdout);
     cli_put_name(stdout, sample->layout);
+}
+
+static void print_output(int index, const summary *output)
+{
+    printf("output %d: ", index);
+    if (strcmp(output->sample.layout, STK_TEXT_LAYOUT) == 0)
+        fputs("text", stdout);
+    else
+        print_array(&output->sample);
     printf(" on the %s\n", *output->device == 'c' ? "CPU" : "GPU");
 }
 
@@ -144,7 +152,8 @@ const cli_command cli_run = {
     .name = "run",
     .summary = "Run a pipeline, and save what comes out if asked.",
     .details = "Output 0 of batch 7 is saved as output0_000007.npy. If its samples differ in\n"
-               "shape, each has a file: output0_000007_0000.npy and so on.",
+               "shape, each has a file: output0_000007_0000.npy and so on. Text is saved as\n"
+               "a list of strings, in output0_000007.json.",
     .options = options,
     .args_size = sizeof(run_args),
     .run = run,

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <stoker/op.h>
 #include <string.h>
 
 enum { PREAMBLE = 10, ALIGNMENT = 64, ONE_SAMPLE = -1 };
@@ -41,10 +42,34 @@ static stk_status write_array(const char *path, const stk_tensor *sample, int co
     return fclose(file) == 0 && written ? STK_OK : cli_fail_file("write", path);
 }
 
+static stk_status write_texts(const stk_batch *batch, const char *data, const char *path)
+{
+    json_t *texts = json_array();
+    bool is_whole = true;
+
+    for (int i = 0; is_whole && i < stk_batch_size(batch); i++) {
+        const size_t bytes = stk_tensor_bytes(stk_batch_sample(batch, i));
+        is_whole = json_array_append_new(texts, json_stringn(bytes ? data : "", bytes)) == 0;
+        data += bytes;
+    }
+    char *json = is_whole ? json_dumps(texts, JSON_INDENT(1)) : NULL;
+    const stk_status status =
+        json ? cli_write_file(path, json, strlen(json))
+             : stk_fail(STK_ERROR_DATA,
+                        "cannot write \"%s\": its text is not UTF-8, or memory ran out", path);
+    free(json);
+    json_decref(texts);
+    return status;
+}
+
 static stk_status write_batch(const stk_batch *batch, const char *data, const char *stem)
 {
     char path[FILENAME_MAX + 32];
 
+    if (strcmp(stk_batch_sample(batch, 0)->layout, STK_TEXT_LAYOUT) == 0) {
+        snprintf(path, sizeof path, "%s.json", stem);
+        return write_texts(batch, data, path);
+    }
     if (stk_batch_is_uniform(batch)) {
         snprintf(path, sizeof path, "%s.npy", stem);
         return write_array(path, stk_batch_sample(batch, 0), stk_batch_size(batch), data);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { GAP = 4, BACKGROUND = 48, SMALLEST_TILE = 96, LARGEST_TILE = 320, NARROWEST_CELL = 64 };
+enum { NARROWEST_CAPTION = 160, CAPTION_MARGIN = 4 };
 
 typedef struct {
     int height, width;
@@ -57,18 +58,40 @@ static void draw_tile(const stk_canvas *sheet, int top, int left, extent tile,
         }
 }
 
-stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels, int count,
-                                  const stk_value_range *range, stk_canvas *sheet)
+static extent cell_of(const stk_picture *pictures, int count, int zoom, int narrowest)
 {
-    const int zoom = choose_zoom(pictures, count), columns = (int)ceil(sqrt(count));
-    extent cell = {0, labels ? NARROWEST_CELL : 0};
+    extent cell = {0, narrowest};
 
     for (int i = 0; i < count; i++) {
         const extent tile = tile_of(&pictures[i], zoom);
         cell = (extent){STK_MAX(cell.height, tile.height), STK_MAX(cell.width, tile.width)};
     }
-    const extent pitch = {cell.height + GAP + (labels ? STK_LETTER_HEIGHT + 2 * GAP : 0),
-                          cell.width + GAP};
+    return cell;
+}
+
+static int caption_height(const stk_tensor *texts, int count, int width)
+{
+    int lines = 0;
+
+    for (int i = 0; i < count; i++)
+        lines = STK_MAX(lines, stk_write_caption(NULL, 0, 0, width, &texts[i]));
+    return lines * STK_CAPTION_LINE_HEIGHT + 2 * GAP;
+}
+
+stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels,
+                                  const stk_tensor *texts, int count, const stk_value_range *range,
+                                  stk_canvas *sheet)
+{
+    const int zoom = choose_zoom(pictures, count), columns = (int)ceil(sqrt(count));
+    const extent cell = cell_of(pictures, count, zoom,
+                                texts    ? NARROWEST_CAPTION
+                                : labels ? NARROWEST_CELL
+                                         : 0);
+    const int label_height = labels ? STK_LETTER_HEIGHT + 2 * GAP : 0;
+    const int text_width = cell.width - 2 * CAPTION_MARGIN;
+    const int text_height = texts ? caption_height(texts, count, text_width) : 0;
+    const extent pitch = {cell.height + GAP + label_height + text_height, cell.width + GAP};
+
     sheet->height = GAP + (int)stk_ceil_div(count, columns) * pitch.height;
     sheet->width = GAP + columns * pitch.width;
     const size_t bytes = (size_t)sheet->height * (size_t)sheet->width * STK_SHOWN_CHANNELS;
@@ -83,6 +106,9 @@ stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor 
                   &pictures[i], range);
         if (labels)
             stk_write_label(sheet, bottom + GAP, left, cell.width, &labels[i]);
+        if (texts)
+            stk_write_caption(sheet, bottom + STK_MAX(label_height, GAP), left + CAPTION_MARGIN,
+                              text_width, &texts[i]);
     }
     return STK_OK;
 }

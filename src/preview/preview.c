@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     stk_batch **batches;
     int batch_count, count;
-    host_samples images, labels;
+    host_samples images, labels, texts;
     stk_picture_axes axes;
     stk_picture *pictures;
     stk_normalizing normalizing;
@@ -57,14 +57,23 @@ static stk_status choose_images(preview *p, int wanted)
     return STK_OK;
 }
 
-static int find_labels(const preview *p)
+static bool holds_text(const stk_batch *batch)
 {
-    for (int i = 0; i < p->batch_count; i++) {
-        const stk_batch *batch = p->batches[i];
-        if (i != p->images.output && stk_batch_size(batch) >= p->count &&
-            stk_batch_is_uniform(batch) && stk_tensor_volume(stk_batch_sample(batch, 0)) == 1)
+    return stk_tensor_is_text(stk_batch_sample(batch, 0));
+}
+
+static bool holds_labels(const stk_batch *batch)
+{
+    return !holds_text(batch) && stk_batch_is_uniform(batch) &&
+           stk_tensor_volume(stk_batch_sample(batch, 0)) == 1;
+}
+
+static int find_other_output(const preview *p, bool (*holds)(const stk_batch *))
+{
+    for (int i = 0; i < p->batch_count; i++)
+        if (i != p->images.output && stk_batch_size(p->batches[i]) >= p->count &&
+            holds(p->batches[i]))
             return i;
-    }
     return STK_NONE;
 }
 
@@ -90,8 +99,10 @@ static stk_status bring_to_host(const preview *p, host_samples *host)
 static stk_status draw_sheet(preview *p, const stk_plan *plan)
 {
     STK_TRY(bring_to_host(p, &p->images));
-    if ((p->labels.output = find_labels(p)) != STK_NONE)
+    if ((p->labels.output = find_other_output(p, holds_labels)) != STK_NONE)
         STK_TRY(bring_to_host(p, &p->labels));
+    if ((p->texts.output = find_other_output(p, holds_text)) != STK_NONE)
+        STK_TRY(bring_to_host(p, &p->texts));
     p->axes = stk_find_picture_axes(p->images.samples, p->count);
     STK_TRY(STK_NEW(p->pictures, p->count));
     for (int i = 0; i < p->count; i++)
@@ -101,7 +112,8 @@ static stk_status draw_sheet(preview *p, const stk_plan *plan)
     if (p->normalizing.axis && p->normalizing.axis + p->images.samples->ndim != p->axes.channel)
         p->normalizing.is_known = false;
     p->range = stk_choose_value_range(p->pictures, p->count, &p->normalizing);
-    return stk_draw_contact_sheet(p->pictures, p->labels.samples, p->count, &p->range, &p->sheet);
+    return stk_draw_contact_sheet(p->pictures, p->labels.samples, p->texts.samples, p->count,
+                                  &p->range, &p->sheet);
 }
 
 static stk_status write_caption(FILE *out, const void *context)
@@ -121,6 +133,8 @@ static stk_status write_caption(FILE *out, const void *context)
             p->range.black, p->range.white);
     if (p->labels.samples)
         fprintf(out, "; labels from output %d", p->labels.output);
+    if (p->texts.samples)
+        fprintf(out, "; text from output %d", p->texts.output);
     return STK_OK;
 }
 
@@ -146,6 +160,8 @@ static void clear(preview *p)
     stk_free(p->images.copy);
     stk_free(p->labels.samples);
     stk_free(p->labels.copy);
+    stk_free(p->texts.samples);
+    stk_free(p->texts.copy);
     stk_free(p->pictures);
     stk_free(p->sheet.pixels);
 }

@@ -1,11 +1,13 @@
 /* Contact sheets.
  *
- * preview.c      choosing the outputs, and the caption
- * pictures.c     finding the plane and the channels to show in samples of any shape
- * normalizing.c  finding in the plan how an output was normalised
- * range.c      from values to levels of 8 bits
- * sheet.c        laying out and drawing the tiles
- * lettering.c    writing numbers */
+ * preview.c        choosing the outputs, and the sheet's own caption
+ * pictures.c       finding the plane and the channels to show in samples of any shape
+ * normalizing.c    finding in the plan how an output was normalised
+ * value_range.c    from values to levels of 8 bits
+ * contact_sheet.c  laying out and drawing the tiles
+ * font.c           writing numbers
+ * captions.c       writing text
+ * caption_font.c   its letters */
 #ifndef STK_API_PREVIEW_H
 #define STK_API_PREVIEW_H
 
@@ -72,14 +74,22 @@ static inline uint8_t *stk_canvas_at(const stk_canvas *canvas, int y, int x)
     return canvas->pixels + ((size_t)y * (size_t)canvas->width + (size_t)x) * STK_SHOWN_CHANNELS;
 }
 
-/* `labels` may be NULL. The caller frees the pixels. */
-stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels, int count,
-                                  const stk_value_range *range, stk_canvas *sheet);
+/* `labels` and `texts` may be NULL. The caller frees the pixels. */
+stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels,
+                                  const stk_tensor *texts, int count, const stk_value_range *range,
+                                  stk_canvas *sheet);
 
 enum { STK_LETTER_HEIGHT = 10 };
 
 /* Writes a sample's one number in white, in the middle of the `width` columns from `left` on. */
 void stk_write_label(const stk_canvas *canvas, int top, int left, int width,
                      const stk_tensor *label);
+
+enum { STK_CAPTION_ADVANCE = 6, STK_CAPTION_LINE_HEIGHT = 11, STK_MOST_CAPTION_LINES = 4 };
+
+/* Writes text likewise, and gives the number of its lines. With no canvas, it only counts them. */
+int stk_write_caption(const stk_canvas *canvas, int top, int left, int width,
+                      const stk_tensor *text);
+void stk_draw_letter(const stk_canvas *canvas, int top, int left, char letter);
 
 #endif

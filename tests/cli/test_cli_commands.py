@@ -4,6 +4,7 @@ import dataclasses
 import json
 import runpy
 import shutil
+import tarfile
 
 import numpy as np
 import pytest
@@ -166,3 +167,25 @@ def test_info_shows_the_disk_cache(tmp_path):
     assert f"{tmp_path}/cache, up to 32 GiB\n" in call("info", env=env).stdout
     assert not (tmp_path / "cache").exists()
     assert report("info", env={"STOKER_CACHE_BYTES": "0"})["cache"] is None
+
+
+def test_text_outputs(tmp_path, photos):
+    captions = ["007", "", 'a "cat"\r\n', "猫 🐈"]
+    image = next(photos.rglob("*.jpg"))
+    with tarfile.open(shard := tmp_path / "pairs.tar", "w") as tar:
+        for i, caption in enumerate(captions):
+            (tmp_path / "caption").write_bytes(caption.encode())
+            tar.add(image, f"{i}.jpg")
+            tar.add(tmp_path / "caption", f"{i}.txt")
+
+    @pipeline_def(batch_size=4)
+    def pairs():
+        data, text = fn.readers.webdataset(paths=shard, ext=["jpg", "txt"])
+        return {"image": fn.decoders.image(data), "text": fn.decoders.text(text)}
+
+    pairs().serialize(filename=(file := tmp_path / "pairs.json"))
+    assert "output 1: text on the CPU" in call("run", file, "--epoch", "--save", tmp_path).stdout
+    assert json.loads((tmp_path / "output1_000000.json").read_bytes()) == captions
+    assert "text from output 1" in report("preview", file, "--save", tmp_path / "a.png")["caption"]
+    assert (tmp_path / "a.png").read_bytes() == pairs().preview().png
+    assert report("check", shard)["faulty"] == 0

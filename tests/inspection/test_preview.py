@@ -210,3 +210,53 @@ def test_a_failed_iteration_is_left_too():
 def test_refusals(choices, message):
     with pytest.raises(stoker.Error, match=message):
         preview_of(lambda x: (x, fn.random.coin_flip()), **choices)
+
+
+def captioned(*captions, device="cpu"):
+    """The sheet's caption, and where there is ink under the first picture."""
+    images = np.zeros((len(captions), SIDE, SIDE, 3), np.uint8)
+
+    def graph():
+        text, image = fn.readers.indexed((list(captions), images))
+        return {"text": getattr(text, device)(), "image": image}
+
+    preview = make(graph, batch_size=len(captions)).preview(output="image")
+    return preview.caption, pixels(preview)[GAP + SIDE :, :, 0] == 255
+
+
+def ink(caption):
+    return captioned(caption)[1]
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_text_is_written_under_its_picture(device):
+    caption, written = captioned("T", " ", device=device)
+    assert caption.endswith("white; text from output 0")
+    rows, columns = np.nonzero(written)
+    letter = written[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    assert letter.tolist() == [[1] * 5] + [[0, 0, 1, 0, 0]] * 6
+    assert abs(columns.mean() - written.shape[1] / 4) < GAP
+
+
+def test_each_letter_of_ascii_is_its_own():
+    assert len({ink(f"|{chr(code)}|").tobytes() for code in range(32, 128)}) == 96
+
+
+@pytest.mark.parametrize(
+    ("caption", "shown"),
+    [
+        (" a\r\n\tb\0c\n", "a b c"),
+        ("Łódź e\u0301 \u201cà\u201d", 'Lodz e "a"'),
+        ("a猫ß🐈\ufe0fb", "a\x7f\x7f\x7fb"),
+        ("x" * 5000, "x" * 97 + "..."),
+    ],
+    ids=["spaces", "accents", "boxes", "cut"],
+)
+def test_what_the_font_lacks_or_the_room(caption, shown):
+    np.testing.assert_array_equal(ink(caption), ink(shown))
+
+
+def test_captions_wrap_between_words():
+    both, first, second = ink("a" * 20 + " " + "b" * 20), ink("a" * 20), ink("b" * 20)
+    np.testing.assert_array_equal(both[:15], first[:15])
+    np.testing.assert_array_equal(both[15:], second[4:])
