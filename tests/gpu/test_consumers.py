@@ -90,6 +90,15 @@ def test_torch_prefetches_on_a_side_stream(way, device, any_gpu, simulated):
     assert_counted(simulated.gpus[device], seen)
 
 
+@pytest.mark.parametrize("device", [0, 1])
+def test_a_loaders_map_computes_on_the_loops_stream(device, any_gpu, simulated):
+    cuda = simulated.torch.cuda
+    pipe = counting_loader("torch", device_id=device).pipeline
+    with cuda.stream(cuda.Stream(device)):
+        seen = list(Loader(pipe, output="torch", map=lambda batch: batch[0].read()))
+    assert_counted(simulated.gpus[device], seen)
+
+
 @pytest.mark.parametrize("function", ["asarray", "from_dlpack"])
 def test_cupy_computes_on_a_stream_of_its_own(function, any_gpu, simulated):
     take = getattr(simulated.cupy, function)

@@ -299,7 +299,7 @@ def test_replay(data_set):
         return stoker.cond(coin, lambda: fn.flip(image), lambda: image), coin
 
     data = data_set(9)
-    batches = Loader(make(graph), shuffle=True, seed=0)
+    batches = Loader(make(graph), shuffle=True, seed=0, ragged=[0])
     list(batches)
     for batch in batches:
         for index, image, coin in zip(batch.indices, *batch, strict=True):

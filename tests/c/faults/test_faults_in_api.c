@@ -69,6 +69,7 @@ static void build_and_save(const void *context)
         INSIST(stk_graph_add_output(graph, port));
     }
     INSIST(stk_graph_expect_output(graph, 0, STK_INT16, 2, "HW"));
+    INSIST(stk_graph_name_output(graph, 0, "matrix"));
     expect_saved(graph, &(stk_options){sizeof(stk_options), .max_memory = 1 << 20,
                                        .retry_seconds = 0.5, .jpeg_index = "\xff"});
 }
@@ -223,6 +224,7 @@ static void preview(const void *context)
 TEST(plans_profiles_and_previews)
 {
     static const use normalizing[] = {{"crop_mirror_normalize", "$image", "'mean':9,'std':4"}};
+    static const use captioned[] = {{"flip", "$image", ""}, {"decoders.text", "$path", ""}};
     recipe r = recipe_for(branching, 2, true);
     static char long_name[20000]; /* for a text that outgrows its first buffers */
 
@@ -232,6 +234,7 @@ TEST(plans_profiles_and_previews)
     sweep_with("dot", draw_the_plan, r);
     sweep_with("profile", record_a_profile, recipe_for(normalizing, 1, true));
     sweep_with("preview", preview, recipe_for(normalizing, 1, true));
+    sweep_with("captions", preview, recipe_for(captioned, 2, false));
     conclude(KIND(NO_MEMORY));
 }
 
@@ -364,6 +367,17 @@ static void with_a_loader(const void *context)
     stk_pipeline_destroy(pipeline);
 }
 
+static void look_ahead(stk_loader *loader)
+{
+    stk_step step = {.size = sizeof step};
+    stk_batch *output = NULL;
+
+    if (SUCCEEDS(stk_loader_peek_ahead(loader, STK_FOREVER, &output, &step)))
+        stk_batch_release(output);
+    take_step(loader);
+    take_step(loader);
+}
+
 static void replace_the_bad_sample(stk_loader *loader)
 {
     int64_t count = 0;
@@ -413,6 +427,7 @@ TEST(the_loader)
 {
     sweep_loader("replacing", &(use){"decoders.image", "$with_bad", ""}, replace_the_bad_sample);
     sweep_loader("a loader's state", &(use){"peek_image_shape", "$photos", ""}, save_and_restore);
+    sweep_loader("looking ahead", &(use){"peek_image_shape", "$photos", ""}, look_ahead);
     sweep_loader("replay", cropping, replay);
     conclude(ALL_KINDS);
 }

@@ -7,8 +7,9 @@ import functools
 
 import pytest
 from known_batches import CUDA, GPUS, SHAPE, Photos, check_feeding, check_source, checksums
+from running import make
 
-from stoker import Loader
+from stoker import Loader, fn
 
 jax = pytest.importorskip("jax")
 jnp = jax.numpy
@@ -79,6 +80,13 @@ every_loop = pytest.mark.parametrize(
 def test_every_batch_is_intact(tmp_path, batches, ragged, step):
     photos = Photos(tmp_path, ragged)
     photos.check(train(batches(photos), step))
+
+
+def test_padding_stays_on_the_device():
+    pipe = make(lambda: fn.readers.indexed([[1.0, 2.0], [3.0]]).gpu(), device_id=0)
+    ((padded,),) = Loader(pipe, output="jax", pad={0: -1})
+    assert padded.device.platform == ("gpu" if CUDA else "cpu")
+    assert padded.tolist() == [[1, 2], [3, -1]]
 
 
 @jax.jit

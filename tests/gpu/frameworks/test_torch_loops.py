@@ -130,3 +130,12 @@ def test_a_pipeline_of_the_usual_size_runs_on_a_card_that_fills_after_its_build(
         errors = [(images - expected).abs().max() for (images,) in loader]
         assert len(errors) == 8
         assert torch.stack(errors).max() <= 1
+
+
+def test_padding_stays_on_the_device():
+    rows = [torch.arange(1, n).numpy() for n in (3, 1, 6, 2)]
+    pipe = make(lambda: fn.readers.indexed(rows, num_outputs=1).gpu(), device_id=0)
+    ((padded,),) = Loader(pipe, output="torch", pad={0: -1})
+    expected = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), True, -1)
+    assert padded.device.type == DEVICE
+    assert torch.equal(padded.cpu(), expected)
