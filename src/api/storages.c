@@ -19,7 +19,8 @@ stk_status stk_set_fallback_service(const stk_storage *service)
         if (!given.request)
             return stk_fail(STK_ERROR_ARGUMENT, "a fallback service needs request");
     }
-    fallback = (stk_storage){sizeof fallback, "", given.context, .request = given.request};
+    fallback = (stk_storage){sizeof fallback, "", given.context, .request = given.request,
+                             .close_idle = given.close_idle};
     return STK_OK;
 }
 
