@@ -46,6 +46,13 @@ const char *stk_find_query(const char *name)
     return strchrnul(name, has_queries ? '?' : '\0');
 }
 
+bool stk_name_ends_with(const char *name, const char *ending)
+{
+    const size_t length = (size_t)(stk_find_query(name) - name), size = strlen(ending);
+
+    return length >= size && memcmp(name + length - size, ending, size) == 0;
+}
+
 bool stk_is_web_address(const char *name)
 {
     return strncmp(name, "http://", 7) == 0 || strncmp(name, "https://", 8) == 0;

@@ -17,6 +17,8 @@ size_t stk_folder_length(const char *path, size_t length);
 
 /* Where the name's query starts, or its end. In a path or an S3 key, "?" is a letter like any. */
 const char *stk_find_query(const char *name);
+/* Whether the name, less its query, has that ending. */
+bool stk_name_ends_with(const char *name, const char *ending);
 
 /* Whether it is of http or https, whose paths have escapes such as "%20". */
 bool stk_is_web_address(const char *name);

@@ -242,12 +242,11 @@ stk_status stk_look_for_manifest(stk_shard_table *table)
 stk_status stk_apply_stats_file(const stk_shard_table *table, stk_shard *shard)
 {
     const char *name = shard->file.path;
-    const size_t length = length_before_query(name);
     char path[PATH_MAX];
 
-    if (length < 4 || memcmp(name + length - 4, ".tar", 4) != 0)
+    if (!stk_name_ends_with(name, ".tar"))
         return STK_OK;
-    stk_status status = stk_path_beside(name, length - 4, "_stats.json", path);
+    stk_status status = stk_path_beside(name, length_before_query(name) - 4, "_stats.json", path);
     if (status == STK_OK)
         status = stk_read_shard_stats(table->storage, path, &shard->count);
     if (status == STK_OK)

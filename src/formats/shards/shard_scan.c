@@ -33,12 +33,12 @@ static stk_status read_start(const stk_shard_table *table, const char *path,
 /* Asking a service would cost a request for each shard, so there the usual name is believed. */
 stk_status stk_detect_compression(const stk_shard_table *table, stk_shard *shard)
 {
-    const char *path = shard->file.path, *end = stk_find_query(path);
+    const char *path = shard->file.path;
     uint8_t start[START_BYTES];
     int64_t got = 0;
 
-    if (table->is_remote && shard->counted == STK_BY_FOREIGN_FILE && end - path > 4 &&
-        memcmp(end - 4, ".tar", 4) == 0)
+    if (table->is_remote && shard->counted == STK_BY_FOREIGN_FILE &&
+        stk_name_ends_with(path, ".tar"))
         return STK_OK;
     STK_TRY(read_start(table, path, start, &got));
     shard->file.is_compressed =

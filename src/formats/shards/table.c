@@ -20,9 +20,7 @@ enum {
 
 static bool is_manifest(const char *path)
 {
-    const size_t length = (size_t)(stk_find_query(path) - path);
-
-    return length > 5 && memcmp(path + length - 5, ".json", 5) == 0;
+    return stk_name_ends_with(path, ".json");
 }
 
 static stk_status list_shards(stk_shard_table *table, const stk_shard_source *source)
