@@ -6,7 +6,7 @@ from devices import check_launches, check_on_gpu
 from random_images import TYPES, random_images
 from running import feed, make
 
-from stoker import fn, types
+from stoker import cond, fn, types
 from stoker.errors import DataError
 
 MIXERS = [fn.mixup, fn.cutmix]
@@ -30,6 +30,19 @@ def test_soft_labels(mixer):
     def operator(x, labels):
         smooth = fn.one_hot(labels, num_classes=7, on_value=0.94, off_value=0.01)
         return tuple(mixer(x, smooth, draw="sample"))
+
+    check_on_gpu(operator, random_images([(9, 6)] * 5, 3), CLASSES, compare="exact")
+
+
+@pytest.mark.parametrize("draw", ["batch", "sample"])
+def test_smoothing_and_a_choice_for_the_batch(draw):
+    def operator(x, labels):
+        common = {"num_classes": 7, "label_smoothing": 0.1, "probability": 0.5, "draw": draw}
+        cutmix, mixup = (lambda f=f: f(x, labels, **common) for f in MIXERS[::-1])
+        coins = [
+            fn.per_batch(fn.random.coin_flip(probability=p, device="cpu")) for p in (0, 0.5, 1)
+        ]
+        return fn.per_batch(fn.flip(x)), *(y for coin in coins for y in cond(coin, cutmix, mixup))
 
     check_on_gpu(operator, random_images([(9, 6)] * 5, 3), CLASSES, compare="exact")
 

@@ -5,7 +5,7 @@ import pytest
 from pictures import photo
 from running import feed, make, samples
 
-from stoker import Loader, fn
+from stoker import Loader, cond, fn
 from stoker.errors import Error
 
 both = pytest.mark.parametrize("operator", [fn.mixup, fn.cutmix], ids=["mixup", "cutmix"])
@@ -75,6 +75,47 @@ def test_a_lone_sample_and_empty_images(operator):
 
 
 @both
+@pytest.mark.parametrize("labels", [CLASSES, [0, 0, 2, 2], np.eye(4)])
+def test_smoothing_changes_only_the_labels(operator, labels):
+    images, sharp = mix(operator, BYTES, labels)
+    same, smooth = mix(operator, BYTES, labels, label_smoothing=0.2)
+    np.testing.assert_array_equal(same, images)
+    np.testing.assert_allclose(smooth, 0.8 * sharp + 0.05, rtol=0, atol=2e-7)
+    np.testing.assert_equal(
+        mix(operator, BYTES, labels, label_smoothing=0, probability=1), [images, sharp]
+    )
+
+
+@both
+def test_unmixed_samples_are_only_smoothed(operator):
+    images, labels = mix(operator, BYTES, probability=0, label_smoothing=0.5)
+    np.testing.assert_array_equal(images, BYTES)
+    np.testing.assert_array_equal(labels, np.eye(4, dtype=np.float32) / 2 + 0.125, strict=True)
+
+
+def either(images, labels, **arguments):
+    return cond(
+        fn.per_batch(fn.random.coin_flip(probability=0.25)),
+        lambda: fn.cutmix(images, labels, **arguments),
+        lambda: fn.mixup(images, labels, **arguments),
+    )
+
+
+def test_a_whole_batch_gets_cutmix_or_mixup_or_neither():
+    plain = [np.full((64, 64), x, np.float32) for x in range(4)]
+    labels = list(CLASSES[:, None])
+    pipe = make(lambda: either(feed(plain), feed(labels), num_classes=4, alpha=4, probability=0.8))
+    counts = {"cutmix": 0, "mixup": 0, "neither": 0}
+    for _ in range(400):
+        (kind,) = {
+            "cutmix" if np.ptp(x) else "neither" if np.array_equal(x, own) else "mixup"
+            for x, own in zip(samples(pipe.run()[0]), plain, strict=True)
+        }
+        counts[kind] += 1
+    assert counts == pytest.approx({"cutmix": 80, "mixup": 240, "neither": 80}, abs=30)
+
+
+@pytest.mark.parametrize("operator", [fn.mixup, fn.cutmix, either])
 def test_a_resumed_loader_repeats_the_draws(operator, tmp_path):
     files = [f"{index}.jpg" for index in range(14)]
     for index, name in enumerate(files):
@@ -107,6 +148,8 @@ def test_a_resumed_loader_repeats_the_draws(operator, tmp_path):
         ({"labels": np.ones((4, 5))}, "one integer, or a vector"),
         ({"labels": [np.ones(x) for x in (2, 2, 3, 2)], "num_classes": None}, "labels of a batch"),
         ({"images": [*BYTES[:3], BYTES[3, 1:]]}, "images of a batch must have one shape"),
+        ({"label_smoothing": 1.5}, "'label_smoothing' must be between 0 and 1"),
+        ({"probability": np.nan}, "'probability' must be between 0 and 1"),
         ({"alpha": 0}, "'alpha' must be positive"),
     ],
 )

@@ -21,6 +21,12 @@ const stk_param stk_mixing_params[] = {
               .text = "batch",
               .doc = "Whether one draw holds for the batch, as in torchvision, or each sample has "
                      "its own."),
+    STK_PARAM(FLOAT, stk_mixing_args, label_smoothing, .max = 1,
+              .doc = "The part of each label's weight that is spread evenly over all classes, as "
+                     "in timm's Mixup."),
+    STK_PARAM(FLOAT, stk_mixing_args, probability, .value = 1, .max = 1,
+              .doc =
+                  "Of mixing. Otherwise the image stays as it is, and its label is only smoothed."),
     {0},
 };
 
@@ -101,23 +107,32 @@ static stk_status check_alike(const char *what, const stk_tensor *a, const stk_t
                     what, stk_describe(a).text, stk_describe(b).text);
 }
 
-static stk_status set_weight(stk_workspace *ws, stk_tensor label, int64_t class_number,
+static float smooth(const stk_workspace *ws, const stk_tensor *label, float weight)
+{
+    const float smoothing = ((const stk_mixing_args *)stk_args(ws))->label_smoothing;
+
+    return weight * (1 - smoothing) + smoothing / (float)label->shape[0];
+}
+
+static stk_status set_weight(stk_workspace *ws, const stk_tensor *label, int64_t class_number,
                              float weight)
 {
-    stk_tensor_narrow(&label, 0, class_number, 1);
-    return stk_fill(ws, &label, weight);
+    stk_tensor element = *label;
+
+    stk_tensor_narrow(&element, 0, class_number, 1);
+    return stk_fill(ws, &element, smooth(ws, label, weight));
 }
 
 /* Only the two weights have to reach the GPU. */
 static stk_status mix_class_numbers(stk_workspace *ws, const stk_tensor *label, int64_t own,
                                     int64_t partner, stk_mix_weights weights)
 {
-    STK_TRY(stk_fill(ws, label, 0));
+    STK_TRY(stk_fill(ws, label, smooth(ws, label, 0)));
     stk_barrier(ws);
     if (own == partner)
-        return set_weight(ws, *label, own, weights.a + weights.b);
-    STK_TRY(set_weight(ws, *label, own, weights.a));
-    return set_weight(ws, *label, partner, weights.b);
+        return set_weight(ws, label, own, weights.a + weights.b);
+    STK_TRY(set_weight(ws, label, own, weights.a));
+    return set_weight(ws, label, partner, weights.b);
 }
 
 static stk_status mix_vectors(stk_workspace *ws, const stk_tensor *label, const stk_tensor *own,
@@ -129,8 +144,9 @@ static stk_status mix_vectors(stk_workspace *ws, const stk_tensor *label, const 
     if (!soft)
         return STK_ERROR_MEMORY;
     for (int64_t i = 0; i < label->shape[0]; i++)
-        soft[i] = stk_weighted_mean(weights, (float)stk_number_at(own, i),
-                                    (float)stk_number_at(partner, i));
+        soft[i] = smooth(ws, label,
+                         stk_weighted_mean(weights, (float)stk_number_at(own, i),
+                                           (float)stk_number_at(partner, i)));
     STK_TRY(stk_make_filler(ws, &mixed, soft, 0));
     return stk_copy(ws, label, &mixed);
 }
@@ -139,7 +155,9 @@ static stk_status mix_pair(stk_workspace *ws, stk_image_mixer *mix, const exampl
                            const example *partner, stk_random random)
 {
     const stk_mixing_args *args = stk_args(ws);
-    double share = stk_draw_beta(&random, args->alpha, args->alpha);
+    /* Certainty takes no draw, which would shift those that stored states rely on. */
+    const bool mixes = args->probability == 1 || stk_random_uniform(&random) < args->probability;
+    double share = mixes ? stk_draw_beta(&random, args->alpha, args->alpha) : 1;
 
     STK_TRY(check_alike("images", &own->image, &partner->image));
     STK_TRY(check_alike("labels", &own->label, &partner->label));
@@ -148,7 +166,8 @@ static stk_status mix_pair(stk_workspace *ws, stk_image_mixer *mix, const exampl
 
     STK_TRY(stk_allocate_output(ws, IMAGE));
     STK_TRY(stk_allocate_output(ws, LABEL));
-    STK_TRY(mix(ws, image, &own->image, &partner->image, &random, &share));
+    STK_TRY(mixes ? mix(ws, image, &own->image, &partner->image, &random, &share)
+                  : stk_copy(ws, image, &own->image));
 
     const stk_mix_weights weights = stk_mix_weights_of(share);
     if (own->class_number >= 0)

@@ -9,6 +9,7 @@ typedef struct stk_mixing_args {
     float alpha;
     int64_t num_classes;
     enum { STK_DRAW_PER_BATCH, STK_DRAW_PER_SAMPLE } draw;
+    float label_smoothing, probability;
 } stk_mixing_args;
 
 extern const stk_param stk_mixing_params[];
