@@ -22,6 +22,11 @@ class Feature:
     shape: tuple[int, ...]  # A first extent of -1 follows from the record.
     element: str  # NumPy's name for the tensor's type
     default: bytes | None
+    lengths: bool = False
+
+    def __post_init__(self) -> None:
+        if self.lengths and self.element != "uint8":
+            raise ArgumentError(f"'lengths' is for strings, not for a feature of {self.element}")
 
 
 def _element(dtype: Any) -> str:
@@ -49,24 +54,28 @@ def _as_bytes(default: Any, element: str) -> bytes:
     return values.astype(element).tobytes()
 
 
-def FixedLenFeature(shape: Iterable[int], dtype: int, default_value: Any = None) -> Feature:
-    """A feature of one shape in all records. A string's shape is (), and it comes as its bytes.
+def FixedLenFeature(
+    shape: Iterable[int], dtype: int, default_value: Any = None, *, lengths: bool = False
+) -> Feature:
+    """A feature of one shape in all records.
 
     A record that lacks the feature gets `default_value`, or is an error if that is None.
+    One string comes as its bytes. Several come in the shape (*shape, longest), padded with zeros.
+    With `lengths`, the reader gives a pair: the strings, and their int32 lengths.
     """
     element = _element(dtype)
     default = None if default_value is None else _as_bytes(default_value, element)
-    return Feature(_extents(shape), element, default)
+    return Feature(_extents(shape), element, default, lengths)
 
 
-def VarLenFeature(*arguments: Any) -> Feature:
+def VarLenFeature(*arguments: Any, lengths: bool = False) -> Feature:
     """`VarLenFeature([partial_shape,] dtype[, default_value])`: any number of values.
 
     They come in the shape (n, *partial_shape). A record that lacks the feature gets n = 0, so the
-    default is not used.
+    default is not used. Strings and `lengths` are as for `FixedLenFeature`.
     """
     has_shape = bool(arguments) and isinstance(arguments[0], Iterable)
     shape, *rest = arguments if has_shape else ((), *arguments)
     if len(rest) not in (1, 2):
         raise TypeError("VarLenFeature takes ([partial_shape,] dtype[, default_value])")
-    return Feature((-1, *_extents(shape)), _element(rest[0]), None)
+    return Feature((-1, *_extents(shape)), _element(rest[0]), None, lengths)

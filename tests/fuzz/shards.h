@@ -73,8 +73,12 @@ static inline void check_example(stk_span example)
     stk_example_list_names(example, names, sizeof names);
     for (const stk_feature *feature = features; feature < features + 3; feature++) {
         if (feature->count > 0 && feature->type == STK_UINT8) {
-            const stk_span string = stk_feature_string(feature);
-            REQUIRE(example.at < string.at && string.at <= string.end && string.end <= example.end);
+            stk_span list = feature->list;
+            for (int64_t i = 0; i < feature->count; i++) {
+                const stk_span string = stk_take_feature_string(&list);
+                REQUIRE(example.at < string.at && string.at <= string.end &&
+                        string.end <= example.end);
+            }
         } else if (feature->count > 0) {
             void *values = stk_calloc((size_t)feature->count, stk_type_size(feature->type));
             stk_feature_copy(feature, values);

@@ -1,4 +1,6 @@
 import bz2
+import gzip
+import io
 import lzma
 import os
 import struct
@@ -6,6 +8,7 @@ import struct
 import numpy as np
 import pytest
 from containers import entry, example, feature, read_all, record, sized, varint, write_records
+from PIL import Image
 from running import make
 
 import stoker
@@ -171,9 +174,88 @@ def test_a_wrong_index_is_an_error(shard, text, words):
         (lambda: {"x": FixedLenFeature([3], int64, [1, 2])}, "one number or 3"),
         (lambda: {"x": FixedLenFeature([2**30] * 3, int64)}, "too large"),
         (lambda: {"x": VarLenFeature([0], int64, 0)}, "empty"),
-        (lambda: {"x": VarLenFeature(string, "")}, "only one string"),
+        (lambda: {"x": VarLenFeature(int64, lengths=True)}, "is for strings"),
+        (lambda: {"x": FixedLenFeature([2] * 8, string)}, "axes|dimensions"),
     ],
 )
 def test_bad_features(shard, features, words):
     with pytest.raises(stoker.Error, match=words):
         read(shard, features())
+
+
+def strings_record(strings):
+    return sized(1, entry("x", sized(1, b"".join(sized(1, x) for x in strings))))
+
+
+def read_strings(path, wanted):
+    graph = lambda: fn.readers.tfrecord(path=path, features={"x": wanted}, name="reader")["x"]
+    return read_all(graph)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "shape"),
+    [
+        (FixedLenFeature([4], string, lengths=True), (4,)),
+        (FixedLenFeature([2, 2], string, lengths=True), (2, 2)),
+        (VarLenFeature(string, lengths=True), (4,)),
+        (VarLenFeature([2], string, lengths=True), (2, 2)),
+    ],
+)
+def test_several_strings(tmp_path, wanted, shape):
+    strings = [b"a\0", b"", b"x" * 200, b"\0b"]
+    ((rows, lengths),) = read_strings(
+        write_records(tmp_path / "a", [strings_record(strings)]), wanted
+    )
+    assert (rows.shape, lengths.shape, lengths.dtype) == ((*shape, 200), shape, np.int32)
+    assert rows.tobytes() == b"".join(x.ljust(200, b"\0") for x in strings)
+    assert lengths.ravel().tolist() == [2, 0, 200, 2]
+
+
+def test_several_strings_from_an_independent_writer(tmp_path):
+    writer = pytest.importorskip("tfrecord.writer").TFRecordWriter(str(tmp_path / "a"))
+    records = [[b"one"], [b"a", b"bc", b""], [b"", b""]]
+    for strings in records:
+        writer.write({"x": (strings, "byte")})
+    writer.close()
+    (tmp_path / "a.gz").write_bytes(gzip.compress((tmp_path / "a").read_bytes()))
+    got = read_strings(tmp_path / "a.gz", VarLenFeature(string, lengths=True))
+    assert [[x[:n].tobytes() for x, n in zip(*pair, strict=True)] for pair in got] == records
+
+
+@pytest.mark.parametrize(
+    ("wanted", "expected"),
+    [
+        (FixedLenFeature([2], string, b"\1\2\3", lengths=True), [[[1, 2, 3]] * 2, [3, 3]]),
+        (FixedLenFeature((), string, b"\1", lengths=True), [[1], 1]),
+        (VarLenFeature(string, lengths=True), [[], []]),
+    ],
+)
+def test_absent_strings(tmp_path, wanted, expected):
+    with pytest.warns(UserWarning, match='no value for "x"') as seen:
+        (got,) = read_strings(write_records(tmp_path / "a", RECORDS[:1]), wanted)
+    assert ([x.tolist() for x in got], len(seen)) == (expected, 1)
+
+
+@pytest.mark.parametrize("shape", [(), [2]])
+def test_no_string_is_dropped(tmp_path, shape):
+    path = write_records(tmp_path / "a", [strings_record([b"a", b"b", b"c"])])
+    with pytest.raises(stoker.Error, match="has 3 values"):
+        read_strings(path, FixedLenFeature(shape, string))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP"])
+def test_padded_frames_decode(tmp_path, kind):
+    rng, frames = np.random.default_rng(0), []
+    for side in 8, 40, 24:
+        picture = Image.fromarray(rng.integers(0, 256, (side, side, 3), np.uint8))
+        picture.save(file := io.BytesIO(), kind)
+        frames.append(file.getvalue())
+    path = write_records(tmp_path / "a", [strings_record(frames)])
+
+    def graph():
+        features = {"x": FixedLenFeature([3], string)}
+        rows = fn.readers.tfrecord(path=path, features=features, name="reader")["x"]
+        return tuple(fn.decoders.image([rows[i] for i in range(3)]))
+
+    expected = tuple(np.array(Image.open(io.BytesIO(x))) for x in frames)
+    np.testing.assert_equal(read_all(graph), [expected])

@@ -176,12 +176,13 @@ void stk_feature_copy(const stk_feature *feature, void *to)
     read_values((message){.rest = feature->list, .is_damaged = &(bool){false}}, feature->type, to);
 }
 
-stk_span stk_feature_string(const stk_feature *feature)
+stk_span stk_take_feature_string(stk_span *list)
 {
-    message list = {.rest = feature->list, .is_damaged = &(bool){false}};
+    message m = {.rest = *list, .is_damaged = &(bool){false}};
 
-    next_values(&list, STK_UINT8);
-    return list.value;
+    next_values(&m, STK_UINT8);
+    *list = m.rest;
+    return m.value;
 }
 
 void stk_example_list_names(stk_span example, char *text, size_t size)

@@ -15,8 +15,8 @@ stk_status stk_example_find(stk_span example, stk_strings names, stk_feature *fe
 
 /* Copies all of a feature's floats or integers. */
 void stk_feature_copy(const stk_feature *feature, void *to);
-/* The first of a feature's strings, of which it must have one. */
-stk_span stk_feature_string(const stk_feature *feature);
+/* Takes the next string from what is left of a feature's `list`, which must have one more. */
+stk_span stk_take_feature_string(stk_span *list);
 
 /* Writes the quoted names of a valid example's features, as far as there is room. */
 void stk_example_list_names(stk_span example, char *text, size_t size);

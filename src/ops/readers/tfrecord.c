@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
     stk_strings path;
@@ -21,6 +22,9 @@ typedef struct {
     stk_reader_args reader;
     const char *manifest;
 } tfrecord_args;
+
+#define STRING_BYTES STK_UINT8
+#define STRING_LENGTHS STK_INT32 /* of strings */
 
 /* What is asked of one feature. */
 typedef struct {
@@ -40,8 +44,9 @@ static const stk_param params[] = {
                      "not needed."),
     STK_PARAM(STRINGS, tfrecord_args, features, .required = true,
               .doc = "For each output, the name of its feature."),
-    STK_PARAM(INTS, tfrecord_args, dtypes, .required = true,
-              .doc = "For each feature: int64, float32, or uint8 for a string."),
+    STK_PARAM(
+        INTS, tfrecord_args, dtypes, .required = true,
+        .doc = "For each feature: int64, float32, uint8 for strings, or int32 for their lengths."),
     STK_PARAM(INTS, tfrecord_args, ranks, .required = true, .max = INT32_MAX,
               .doc = "For each feature, how many of `shapes` are its own."),
     STK_PARAM(INTS, tfrecord_args, shapes, .optional = true, .min = STK_UNKNOWN, .max = INT32_MAX,
@@ -97,6 +102,26 @@ static int64_t fixed_volume(const request *r)
     return volume;
 }
 
+static bool is_one_string(const request *r)
+{
+    return !varies(r) && fixed_volume(r) == 1;
+}
+
+/* `rows` stands for a first extent that varies. Strings have one more axis, of `bytes`. */
+static stk_tensor *shape_feature(stk_workspace *ws, int output, const request *r, int64_t rows,
+                                 int64_t bytes)
+{
+    const bool is_of_strings = r->type == STRING_BYTES || r->type == STRING_LENGTHS;
+    const int rank = is_of_strings && is_one_string(r) ? 0 : (int)r->shape.count;
+    stk_tensor *tensor = stk_shape_output(ws, output, r->type, rank, r->shape.at);
+
+    if (varies(r))
+        tensor->shape[0] = rows;
+    if (r->type == STRING_BYTES)
+        tensor->shape[tensor->ndim++] = bytes;
+    return tensor;
+}
+
 static stk_status check_lists(const tfrecord_args *args)
 {
     const int64_t count = args->features.count;
@@ -108,8 +133,9 @@ static stk_status check_lists(const tfrecord_args *args)
                         "`dtypes`, `ranks` and `default_sizes` must be as long as `features`");
     for (int64_t i = 0; i < count; i++) {
         const int64_t type = args->dtypes.at[i];
-        if (type != STK_UINT8 && type != STK_FLOAT32 && type != STK_INT64)
-            return stk_fail(STK_ERROR_ARGUMENT, "`dtypes` must be uint8, float32 or int64");
+        if (type != STRING_BYTES && type != STRING_LENGTHS && type != STK_FLOAT32 &&
+            type != STK_INT64)
+            return stk_fail(STK_ERROR_ARGUMENT, "`dtypes` must be uint8, int32, float32 or int64");
         STK_TRY(stk_check_limit(STK_LIMIT_RANK, args->ranks.at[i]));
         extents += args->ranks.at[i];
         bytes += STK_MAX(args->default_sizes.at[i], 0);
@@ -126,11 +152,10 @@ static stk_status check_request(const request *r)
 
     if (volume < 0 || (volume == 0 && varies(r)))
         return stk_fail(STK_ERROR_ARGUMENT, "its shape is negative, empty or too large");
-    if (r->type == STK_UINT8 && (varies(r) || volume != 1))
-        return stk_fail(STK_ERROR_ARGUMENT,
-                        "a tensor can hold only one string, so its shape must be () or (1,)");
-    if (r->type != STK_UINT8 && !varies(r) && r->fallback.count >= 0 &&
-        r->fallback.count != width && r->fallback.count != width * volume)
+    if (r->type == STRING_BYTES)
+        return is_one_string(r) ? STK_OK : stk_check_limit(STK_LIMIT_RANK, r->shape.count + 1);
+    if (!varies(r) && r->fallback.count >= 0 && r->fallback.count != width &&
+        r->fallback.count != width * volume)
         return stk_fail(STK_ERROR_ARGUMENT,
                         "its default must be one number or %" PRId64 ", but is %" PRId64, volume,
                         r->fallback.count / width);
@@ -148,10 +173,7 @@ static stk_status infer(stk_workspace *ws)
     for (int i = 0; i < stk_output_count(ws); i++) {
         next_request(args, i, &r);
         STK_TRY(stk_error_prefix(check_request(&r), "the feature \"%s\": ", r.name));
-        if (r.type == STK_UINT8)
-            stk_shape_output(ws, i, r.type, 1, NULL);
-        else
-            stk_shape_output(ws, i, r.type, (int)r.shape.count, r.shape.at);
+        shape_feature(ws, i, &r, STK_UNKNOWN, STK_UNKNOWN);
     }
     return STK_OK;
 }
@@ -173,31 +195,65 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 
 static const char *name_of(stk_type type)
 {
-    return type == STK_UINT8 ? "string" : stk_type_name(type);
+    return type == STRING_BYTES ? "string" : stk_type_name(type);
+}
+
+static int64_t length_of(stk_span string)
+{
+    return string.end - string.at;
+}
+
+static stk_status give_strings(stk_workspace *ws, int output, const request *r, int64_t rows,
+                               const stk_feature *found)
+{
+    stk_span list = found->list;
+    int64_t longest = 0;
+
+    for (int64_t i = 0; i < found->count; i++) {
+        const int64_t length = length_of(stk_take_feature_string(&list));
+        longest = STK_MAX(longest, length);
+    }
+    const stk_tensor *tensor = shape_feature(ws, output, r, rows, longest);
+    STK_TRY(stk_allocate_output(ws, output));
+    list = found->list;
+    for (int64_t i = 0; i < found->count && longest > 0; i++) {
+        const stk_span string = stk_take_feature_string(&list);
+        const size_t length = (size_t)length_of(string);
+        memset(mempcpy((uint8_t *)tensor->data + i * longest, string.at, length), 0,
+               (size_t)longest - length);
+    }
+    return STK_OK;
+}
+
+static void copy_lengths(const stk_feature *found, int32_t *to)
+{
+    stk_span list = found->list;
+
+    for (int64_t i = 0; i < found->count; i++)
+        to[i] = (int32_t)length_of(stk_take_feature_string(&list));
 }
 
 static stk_status give_values(stk_workspace *ws, int output, const request *r,
                               const stk_feature *found)
 {
     const int64_t volume = fixed_volume(r);
+    const stk_type stored = r->type == STRING_LENGTHS ? STRING_BYTES : r->type;
 
-    if (found->count > 0 && found->type != r->type)
+    if (found->count > 0 && found->type != stored)
         return stk_fail(STK_ERROR_DATA, "the feature \"%s\" is of type %s, not %s", r->name,
-                        name_of(found->type), name_of(r->type));
+                        name_of(found->type), name_of(stored));
     if (varies(r) ? found->count % volume != 0 : found->count != volume)
         return stk_fail(STK_ERROR_DATA,
                         "the feature \"%s\" has %" PRId64 " values, but its shape needs %s%" PRId64,
                         r->name, found->count, varies(r) ? "a multiple of " : "", volume);
-    if (r->type == STK_UINT8) {
-        const stk_span string = stk_feature_string(found);
-        stk_shape_output(ws, output, r->type, 1, &(int64_t){string.end - string.at});
-        return stk_sharded_fill(ws, output, string.at);
-    }
-    stk_tensor *tensor = stk_shape_output(ws, output, r->type, (int)r->shape.count, r->shape.at);
-    if (varies(r))
-        tensor->shape[0] = found->count / volume;
+    const int64_t rows = varies(r) ? found->count / volume : 0;
+    if (r->type == STRING_BYTES)
+        return give_strings(ws, output, r, rows, found);
+    const stk_tensor *tensor = shape_feature(ws, output, r, rows, 0);
     STK_TRY(stk_allocate_output(ws, output));
-    if (found->count > 0)
+    if (r->type == STRING_LENGTHS)
+        copy_lengths(found, tensor->data);
+    else if (found->count > 0)
         stk_feature_copy(found, tensor->data);
     return STK_OK;
 }
@@ -210,7 +266,9 @@ static stk_status report_absence(stk_workspace *ws, int output, const request *r
     const bool is_required = r->fallback.count < 0 && !varies(r);
     char names[1024];
 
-    if (!is_required && (atomic_fetch_or(&reader->warned_of, bit) & bit))
+    /* Lengths are asked for beside their strings, which have the warning. */
+    if (!is_required &&
+        (r->type == STRING_LENGTHS || (atomic_fetch_or(&reader->warned_of, bit) & bit)))
         return STK_OK;
     stk_example_list_names(example, names, sizeof names);
     if (is_required)
@@ -226,8 +284,7 @@ static stk_status report_absence(stk_workspace *ws, int output, const request *r
 
 static stk_status give_default(stk_workspace *ws, int output, const request *r)
 {
-    const stk_ints shape = r->type == STK_UINT8 ? (stk_ints){&r->fallback.count, 1} : r->shape;
-    const stk_tensor *tensor = stk_shape_output(ws, output, r->type, (int)shape.count, shape.at);
+    const stk_tensor *tensor = shape_feature(ws, output, r, 0, r->fallback.count);
 
     STK_TRY(stk_allocate_output(ws, output));
     for (size_t i = 0, bytes = stk_tensor_bytes(tensor); i < bytes; i++)
@@ -282,7 +339,8 @@ const stk_op stk_op_readers_tfrecord = {
     .name = "readers.tfrecord",
     .old_names = STK_WORDS("tfrecord_reader"),
     .doc = "Reads tf.train.Example records from TFRecord files, in any order, verifies their "
-           "checksums, and gives a tensor for each feature. A string is a vector of uint8. A "
+           "checksums, and gives a tensor for each feature. A string is a vector of uint8, and "
+           "several are rows, padded with zeros to the longest. A "
            "sample's source_info is \"FILE at index OFFSET\".",
     .count_outputs = count_outputs,
     .params = params,
