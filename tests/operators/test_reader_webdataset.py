@@ -261,3 +261,42 @@ def test_what_tarfile_writes_comes_back(tmp_path_factory, sizes, tar_format):
     members = [(f"{key}x.bin", np.random.default_rng(n).bytes(n)) for key, n in sizes.items()]
     path = write_tar(tmp_path_factory.getbasetemp() / "any.tar", members, tar_format)
     assert read(path, "bin") == [(data,) for _, data in members]
+
+
+def dotted(folder, keys):
+    members = [(f"{key}.{end}", f"{key} {end}".encode()) for key in keys for end in ("jpg", "cls")]
+    return write_tar(folder / "a.tar", members)
+
+
+@pytest.mark.filterwarnings("ignore:.*no sample has a part")
+@pytest.mark.parametrize("ext", [["jpg", "cls"], ["jpg"]])
+@pytest.mark.parametrize("missing", ["empty", "skip"])
+@pytest.mark.parametrize("keys", [["a", "b_jpg.rf.12ab", "b_jpg.rf.34cd"], ["a", "a.5", "b"]])
+def test_dots_that_split_a_key(tmp_path, keys, missing, ext):
+    path = dotted(tmp_path, keys)
+    for _ in range(2):  # The second build has the first one's scan.
+        with pytest.warns(UserWarning, match=r'dots in their names.*split_at="last_dot"'):
+            assert len(read(path, ext, missing_component_behavior=missing)) < 3
+        got = read(path, ext, missing_component_behavior=missing, split_at="last_dot")
+        assert got == [tuple(f"{key} {end}".encode() for end in ext) for key in keys]
+
+
+@pytest.mark.parametrize("missing", ["skip", "error"])
+def test_errors_name_the_dots(tmp_path, missing):
+    with pytest.raises(stoker.Error, match=r'dots.*split_at="last_dot"'):
+        read(dotted(tmp_path, ["b_jpg.rf.12ab"]), missing_component_behavior=missing)
+
+
+def test_counts_by_the_first_dot_do_not_hold_for_the_last(tmp_path):
+    path = dotted(tmp_path, ["a", "a.5"])
+    (tmp_path / "sizes.json").write_text('{"a.tar": 1}')
+    with pytest.warns(UserWarning, match="dots in their names"):
+        assert len(read(path)) == 1
+    assert len(read(path, split_at="last_dot")) == 2
+
+
+def test_parts_with_dots_may_be_left_unread(tmp_path):
+    path = write_tar(
+        tmp_path / "a.tar", [(x + y, y.encode()) for x in "01" for y in (".png", ".seg.png")]
+    )
+    assert read(path, ["png"]) == [(b".png",)] * 2

@@ -10,6 +10,7 @@
 #include "formats/shards/varint.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <stoker/op.h>
 #include <strings.h>
@@ -22,6 +23,8 @@ typedef struct {
     int64_t offset;
 } fragment;
 
+#define DOTS_ADVICE "a key ends at the first dot of a name, unless split_at=\"last_dot\""
+
 struct stk_wds_builder {
     stk_members *members;
     const stk_wds_settings *settings;
@@ -31,6 +34,12 @@ struct stk_wds_builder {
     size_t note;
     char present[EXTENSIONS_SIZE]; /* if the settings ask for them */
     size_t *extensions;            /* for each output, where its part's is in the notes, or 0 */
+
+    /* A near miss is a file that no output wants, though one would if its key had more dots. */
+    bool *near_misses;        /* of that sample, for each output */
+    char near_miss_name[256]; /* the latest */
+    size_t samples, samples_with_near_misses;
+    bool has_lost_sample;
 
     fragment *fragments;
     size_t fragment_count, fragment_capacity;
@@ -42,6 +51,13 @@ const char *stk_wds_extension(const char *name)
     const char *dot = strchr(base, '.');
 
     return dot && dot != base ? dot + 1 : NULL;
+}
+
+/* Of a member that is a part. */
+static const char *extension_of(const stk_wds_settings *settings, const stk_tar_member *part)
+{
+    return settings->splits_at_last_dot ? strrchr(part->name, '.') + 1
+                                        : stk_wds_extension(part->name);
 }
 
 static bool is_wanted(const stk_wds_settings *settings, int64_t output, const char *extension)
@@ -64,7 +80,7 @@ static stk_status refuse_if_wanted(const stk_scan *scan, const stk_tar_member *m
     const bool is_link = member->kind == STK_TAR_LINK;
 
     for (int64_t output = 0; output < settings->wanted.count; output++)
-        if (is_wanted(settings, output, stk_wds_extension(member->name)))
+        if (is_wanted(settings, output, extension_of(settings, member)))
             return stk_fail(
                 STK_ERROR_DATA,
                 "\"%s\" holds \"%s\", at offset %" PRId64 ", as a %s; make the archive %s",
@@ -121,13 +137,54 @@ static stk_status note_fragment(stk_wds_builder *b, int64_t lacking)
     const char *key = text_at(b->members, b->note);
 
     if (b->settings->if_missing == STK_MISSING_IS_ERROR)
-        return stk_fail(STK_ERROR_DATA,
-                        "the sample \"%s\" at offset %" PRId64 " of \"%s\" has no part \"%s\"; a "
-                        "sample's parts must be neighbours, as tar --sort=name leaves them",
-                        key, b->offset, b->members->path, b->settings->wanted.at[lacking]);
+        return stk_fail(
+            STK_ERROR_DATA,
+            "the sample \"%s\" at offset %" PRId64 " of \"%s\" has no part \"%s\"; %s", key,
+            b->offset, b->members->path, b->settings->wanted.at[lacking],
+            b->near_misses[lacking]
+                ? "its files' names have several dots, and " DOTS_ADVICE
+                : "a sample's parts must be neighbours, as tar --sort=name leaves them");
     STK_TRY(STK_RESERVE(b->fragments, b->fragment_capacity, b->fragment_count + 1));
     b->fragments[b->fragment_count++] = (fragment){stk_hash_text(STK_EMPTY_HASH, key), b->offset};
     return STK_OK;
+}
+
+static void note_near_miss(stk_wds_builder *b, const stk_tar_member *part, const char *extension)
+{
+    for (const char *dot = strchr(extension, '.'); dot; dot = strchr(dot + 1, '.'))
+        for (int64_t output = 0; output < b->settings->wanted.count; output++)
+            if (is_wanted(b->settings, output, dot + 1)) {
+                b->near_misses[output] = true;
+                if (!b->has_lost_sample)
+                    snprintf(b->near_miss_name, sizeof b->near_miss_name, "%.255s", part->name);
+            }
+}
+
+/* "1.seg.jpg" beside "1.jpg" is usually just a part that is not wanted. It is a lost sample if it
+ * stands in the place of a wanted part, or if each of several outputs has such a twin. */
+static void count_near_misses(stk_wds_builder *b)
+{
+    int64_t count = 0;
+
+    for (int64_t output = 0; output < b->settings->wanted.count; output++) {
+        count += b->near_misses[output];
+        b->has_lost_sample |= b->near_misses[output] && !b->extensions[output];
+    }
+    b->has_lost_sample |= count > 1 && count == b->settings->wanted.count;
+    b->samples_with_near_misses += count > 0;
+    b->samples++;
+}
+
+/* True parts would also be in every sample. */
+static stk_status warn_of_dots(const stk_wds_builder *b)
+{
+    if (b->samples_with_near_misses == 0 ||
+        (!b->has_lost_sample && b->samples_with_near_misses == b->samples))
+        return STK_OK;
+    return stk_members_warn(b->members,
+                            "\"%s\" holds files that are not read because of the dots in their "
+                            "names, such as \"%s\": " DOTS_ADVICE,
+                            b->members->path, b->near_miss_name);
 }
 
 static stk_status end_sample(stk_wds_builder *b)
@@ -137,6 +194,7 @@ static stk_status end_sample(stk_wds_builder *b)
 
     if (b->offset == 0)
         return STK_OK;
+    count_near_misses(b);
     while (lacking < b->settings->wanted.count && b->extensions[lacking])
         lacking++;
     if (lacking < b->settings->wanted.count) {
@@ -155,9 +213,9 @@ static stk_status end_sample(stk_wds_builder *b)
     return stk_members_add(members, b->end);
 }
 
-static size_t key_length(const stk_tar_member *part)
+static size_t key_length(const stk_wds_builder *b, const stk_tar_member *part)
 {
-    return (size_t)(stk_wds_extension(part->name) - 1 - part->name);
+    return (size_t)(extension_of(b->settings, part) - 1 - part->name);
 }
 
 static stk_status end_sample_before(stk_wds_builder *b, const stk_tar_member *part)
@@ -165,7 +223,8 @@ static stk_status end_sample_before(stk_wds_builder *b, const stk_tar_member *pa
     if (b->offset == 0)
         return STK_OK;
     const char *key = text_at(b->members, b->note);
-    if (strncmp(key, part->name, key_length(part)) != 0 || key[key_length(part)] != '\0') {
+    const size_t length = key_length(b, part);
+    if (strncmp(key, part->name, length) != 0 || key[length] != '\0') {
         STK_TRY(end_sample(b));
         b->offset = 0;
     }
@@ -178,12 +237,14 @@ static stk_status begin_sample(stk_wds_builder *b, const stk_tar_member *part)
     b->note = b->members->note_size;
     b->present[0] = '\0';
     memset(b->extensions, 0, (size_t)b->settings->wanted.count * sizeof *b->extensions);
-    return note_text(b->members, part->name, key_length(part));
+    memset(b->near_misses, 0, (size_t)b->settings->wanted.count * sizeof *b->near_misses);
+    return note_text(b->members, part->name, key_length(b, part));
 }
 
 stk_status stk_wds_add_part(stk_wds_builder *b, const stk_tar_member *part)
 {
-    const char *extension = stk_wds_extension(part->name);
+    const char *extension = extension_of(b->settings, part);
+    bool is_taken = false;
 
     STK_TRY(end_sample_before(b, part));
     if (b->offset == 0)
@@ -194,6 +255,7 @@ stk_status stk_wds_add_part(stk_wds_builder *b, const stk_tar_member *part)
     for (int64_t output = 0; output < b->settings->wanted.count; output++) {
         if (!is_wanted(b->settings, output, extension))
             continue;
+        is_taken = true;
         if (!b->extensions[output])
             STK_TRY(note_part(b, output, part, extension));
         else if (strcmp(text_at(b->members, b->extensions[output]), extension) == 0)
@@ -202,6 +264,8 @@ stk_status stk_wds_add_part(stk_wds_builder *b, const stk_tar_member *part)
                                      "; only the first is read",
                                      b->members->path, part->name, part->offset));
     }
+    if (!is_taken)
+        note_near_miss(b, part, extension);
     return STK_OK;
 }
 
@@ -252,9 +316,11 @@ static stk_status build(stk_scan *scan, stk_wds_builder *b)
     if (stk_members_end(b->members) == 0)
         STK_TRY(stk_tar_check_start(scan));
     STK_TRY(STK_NEW(b->extensions, b->settings->wanted.count));
+    STK_TRY(STK_NEW(b->near_misses, b->settings->wanted.count));
     b->members->hash = STK_EMPTY_HASH;
     STK_TRY(scan->index ? stk_wds_read_index(scan, b) : read_headers(scan, b));
     STK_TRY(end_sample(b));
+    STK_TRY(warn_of_dots(b));
     return warn_if_torn(b);
 }
 
@@ -264,6 +330,7 @@ stk_status stk_wds_scan(stk_scan *scan)
     const stk_status status = build(scan, &builder);
 
     stk_free(builder.extensions);
+    stk_free(builder.near_misses);
     stk_free(builder.fragments);
     return status;
 }
@@ -282,6 +349,8 @@ bool stk_wds_trusts(const void *context, const stk_manifest_header *header)
 {
     const stk_wds_settings *settings = context;
 
+    if (settings->splits_at_last_dot)
+        return false;
     if (settings->if_missing == STK_MISSING_IS_EMPTY)
         return true;
     if (!header->is_own)
@@ -294,7 +363,8 @@ bool stk_wds_trusts(const void *context, const stk_manifest_header *header)
 
 uint64_t stk_wds_hash_settings(const stk_wds_settings *settings)
 {
-    uint64_t hash = stk_hash_number(STK_EMPTY_HASH, settings->case_sensitive);
+    uint64_t hash = stk_hash_number(STK_EMPTY_HASH,
+                                    settings->case_sensitive + 2 * settings->splits_at_last_dot);
 
     for (int64_t output = 0; output < settings->wanted.count; output++)
         hash = stk_hash_text(hash, settings->wanted.at[output]);

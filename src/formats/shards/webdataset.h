@@ -1,5 +1,6 @@
 /* WebDataset: in a tar archive, neighbours whose names agree up to the first dot after the last
- * slash are the parts of one sample. What they agree in is its key; the rest is an extension. */
+ * slash are the parts of one sample. What they agree in is its key; the rest is an extension.
+ * The settings may put the last dot in the place of the first. */
 #ifndef STK_FORMATS_SHARDS_WEBDATASET_H
 #define STK_FORMATS_SHARDS_WEBDATASET_H
 
@@ -17,6 +18,7 @@ typedef struct stk_wds_settings {
     bool case_sensitive;
     stk_if_missing if_missing;
     bool lists_extensions; /* for a manifest */
+    bool splits_at_last_dot;
 } stk_wds_settings;
 
 typedef struct stk_wds_part {

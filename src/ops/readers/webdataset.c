@@ -18,6 +18,7 @@ typedef struct {
     stk_ints dtypes;
     stk_reader_args reader;
     const char *manifest;
+    enum { FIRST_DOT, LAST_DOT } split_at;
 } webdataset_args;
 
 typedef struct {
@@ -52,6 +53,10 @@ static const stk_param params[] = {
               .doc = "For each output, the type that its bytes are taken as. By default uint8."),
     STK_READER_PARAMS(webdataset_args, reader),
     STK_MANIFEST_PARAM(webdataset_args),
+    STK_PARAM(CHOICE, webdataset_args, split_at, .choices = STK_WORDS("first_dot", "last_dot"),
+              .text = "first_dot",
+              .doc = "Where a file's name is split into its sample's key and its extension. The "
+                     "counts in a manifest hold only for the first dot."),
     {0},
 };
 
@@ -73,7 +78,8 @@ static stk_status read_settings(const webdataset_args *args, stk_wds_settings *s
     for (size_t i = 0; i < STK_COUNT(words); i++)
         if (!*word || strcasecmp(word, words[i]) == 0) {
             *settings =
-                (stk_wds_settings){args->ext, args->case_sensitive_extensions, .if_missing = i};
+                (stk_wds_settings){args->ext, args->case_sensitive_extensions, .if_missing = i,
+                                   .splits_at_last_dot = args->split_at == LAST_DOT};
             return STK_OK;
         }
     return stk_fail(STK_ERROR_ARGUMENT,
@@ -114,7 +120,8 @@ static bool has_part(const stk_members *members, stk_wds_part *parts, int count,
 static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table *table,
                                        const stk_members *run)
 {
-    const stk_strings wanted = ((const webdataset_args *)stk_args(ws))->ext;
+    const webdataset_args *args = stk_args(ws);
+    const stk_strings wanted = args->ext;
     stk_wds_part *parts = stk_scratch(ws, (size_t)wanted.count * sizeof *parts);
     const bool sees_all = !run && table->shards[table->count - 1].members;
 
@@ -125,8 +132,9 @@ static stk_status warn_of_absent_parts(stk_workspace *ws, const stk_shard_table 
         for (size_t i = 0; !run && i < table->count && !is_found; i++)
             is_found = has_part(table->shards[i].members, parts, (int)wanted.count, output);
         if (!is_found)
-            stk_warn(ws, "no sample has a part \"%s\"%s; an extension is all after the first dot",
-                     wanted.at[output], sees_all ? "" : ", of the first that were read");
+            stk_warn(ws, "no sample has a part \"%s\"%s; an extension is all after the %s dot",
+                     wanted.at[output], sees_all ? "" : ", of the first that were read",
+                     args->split_at == LAST_DOT ? "last" : "first");
     }
     return STK_OK;
 }
