@@ -42,7 +42,8 @@ static stk_status write_manifest_alone(const index_args *args, cli_manifest *man
 {
     cli_shards shards = {0};
 
-    if (args->index || args->list || args->source.part || args->source.root)
+    if (args->index || args->list || args->source.part || args->source.root ||
+        args->source.label_kind)
         return refuse_index();
     stk_status status = cli_find_data_shards(&args->source, &shards);
     if (status == STK_OK && shards.names.count == 0)

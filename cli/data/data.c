@@ -20,6 +20,8 @@ const cli_option cli_data_options[] = {
                    "any image extension, and image/encoded."),
     OPTION(TEXT, root, .placeholder = "FOLDER",
            .help = "Where a list's paths start. By default, the list's folder."),
+    OPTION(TEXT, label_kind, .placeholder = "KIND",
+           .help = "What a list's labels are: integer, which is the default, name or float."),
     OPTION(NUMBER, threads, .min = 1, .max = 1024,
            .help = "Workers. By default, as many as 'stoker info' shows."),
     {0},
@@ -141,12 +143,13 @@ static stk_status visit_folder(const request *r)
 static stk_status visit_list(const request *r)
 {
     const stk_arg root = STK_TEXT("file_root", r->args->root);
+    const char *kind = r->args->label_kind ? r->args->label_kind : "integer";
 
     if (r->args->part)
         return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for a file list");
     return visit(r, "readers.file",
                  STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_list", r->name),
-                          r->args->root ? root : (stk_arg){0}));
+                          STK_TEXT("label_kind", kind), r->args->root ? root : (stk_arg){0}));
 }
 
 static stk_status visit_image(const request *r)
@@ -172,8 +175,9 @@ stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *vis
 
     if (format == CLI_LIST && args->data.count == 1)
         return visit_list(&r);
-    if (args->root)
-        return stk_fail(STK_ERROR_ARGUMENT, "--root is for a file list");
+    if (args->root || args->label_kind)
+        return stk_fail(STK_ERROR_ARGUMENT, "%s is for a file list",
+                        args->root ? "--root" : "--label-kind");
     if (cli_is_sharded(format) || args->data.count > 1 || (format == CLI_FOLDER && args->part))
         return visit_all_shards(&r);
     if (format == CLI_FOLDER)

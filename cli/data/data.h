@@ -10,6 +10,7 @@ typedef struct cli_data_args {
     int format;
     const char *part, *root;
     int64_t threads;
+    const char *label_kind;
 } cli_data_args;
 
 /* For CLI_OPTION(GROUP, ...). */

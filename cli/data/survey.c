@@ -55,7 +55,8 @@ static void hear_warning(void *context, const char *message)
 {
     progress *p = context;
 
-    if (p->is_running || !p->survey->gaps_as)
+    /* Only a node's warning at build tells of a gap. */
+    if (p->is_running || !p->survey->gaps_as || !stk_warning_info()->op)
         cli_warn(message);
     else
         note(p, p->data, p->survey->gaps_as, stk_warning_info()->cause);

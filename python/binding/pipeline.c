@@ -1,6 +1,8 @@
 /* _core.Pipeline. Whatever may wait does so without the GIL. */
 #include "binding.h"
 
+#include <stoker/classes.h>
+
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -410,6 +412,24 @@ static PyObject *pipeline_reader(pipeline_object *self, PyObject *args)
                          PyBool_FromLong(info.stick_to_shard));
 }
 
+static PyObject *pipeline_class_names(pipeline_object *self, PyObject *args)
+{
+    const char *reader = NULL;
+    stk_strings names = {0};
+
+    if (!PyArg_ParseTuple(args, "s", &reader) ||
+        !succeeded(stk_pipeline_class_names(self->pipeline, reader, &names)))
+        return NULL;
+    PyObject *list = PyList_New((Py_ssize_t)names.count);
+    for (Py_ssize_t i = 0; list && i < names.count; i++) {
+        PyObject *name =
+            PyUnicode_DecodeUTF8(names.at[i], (Py_ssize_t)strlen(names.at[i]), "surrogateescape");
+        if (!name || PyList_SetItem(list, i, name) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
 static PyObject *pipeline_dot(pipeline_object *self, PyObject *args)
 {
     int tensors = 0, ids = 0, colors = 0;
@@ -447,6 +467,7 @@ static PyMethodDef methods[] = {
     {"checkpoint", (PyCFunction)pipeline_checkpoint, METH_NOARGS, NULL},
     {"restore", (PyCFunction)pipeline_restore, METH_O, NULL},
     {"nodes", (PyCFunction)pipeline_nodes, METH_NOARGS, NULL},
+    {"class_names", (PyCFunction)pipeline_class_names, METH_VARARGS, NULL},
     {"reader", (PyCFunction)pipeline_reader, METH_VARARGS, NULL},
     {"dot", (PyCFunction)pipeline_dot, METH_VARARGS, NULL},
     {"profile", (PyCFunction)pipeline_profile, METH_NOARGS, NULL},

@@ -1,5 +1,6 @@
 #include "exec/pipeline.h"
 
+#include "api/listings.h"
 #include "api/plugins.h"
 #include "api/storages.h"
 #include "base/error.h"
@@ -51,6 +52,7 @@ static stk_status build(stk_pipeline *pipeline, const stk_graph *graph, const st
     for (int i = 0; i < pipeline->plan->node_count; i++)
         if (pipeline->plan->nodes[i].live)
             STK_TRY(stk_list_push(&pipeline->live_nodes, i));
+    stk_warn_of_misordered_folders(pipeline->plan);
     return stk_executor_create(pipeline->plan, will_run, &pipeline->executor);
 }
 

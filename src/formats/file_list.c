@@ -3,123 +3,96 @@
 #include "base/address.h"
 #include "base/alloc.h"
 #include "base/error.h"
-#include "formats/decimal.h"
+#include "formats/csv.h"
+#include "formats/list_header.h"
 #include "formats/text.h"
 #include "storage/retry.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t"
-#define DELIMITERS ",;"
-#define DIGITS "0123456789"
+#define SEPARATORS STK_BLANKS STK_LIST_DELIMITERS
 
-/* Ends the text before any of `characters` that it ends with, and skips its leading blanks. */
-static char *trim(char *text, const char *characters)
+enum { MOST_HEADING_ROWS = 32 };
+
+typedef struct {
+    stk_path_table *table;
+    stk_labels *labels;
+    const stk_storage *storage;
+    const char *path;
+
+    char *rest; /* of the text */
+    size_t lines_read, rows_read;
+    stk_list_header header;
+    const char *separators; /* of a path and its label; NULL until a row has shown them */
+} list_reader;
+
+static char *find_last_of(char *text, char *end, const char *characters)
 {
-    char *end = strchr(text, '\0');
-
-    while (end > text && strchr(characters, end[-1]))
-        *--end = '\0';
-    return text + strspn(text, BLANKS);
-}
-
-static char *find_last_of(char *text, const char *characters)
-{
-    for (char *at = strchr(text, '\0'); at > text;)
-        if (strchr(characters, *--at))
-            return at;
+    while (end > text)
+        if (strchr(characters, *--end))
+            return end;
     return NULL;
 }
 
-/* Removes the quotes around a field and undoubles those in it, if it is one quoted field. */
-static bool unquote(char *field)
-{
-    const char *closing = field[0] == '"' ? strchr(field + 1, '"') : NULL;
-
-    while (closing && closing[1] == '"')
-        closing = strchr(closing + 2, '"');
-    if (!closing || closing[1] != '\0')
-        return false;
-    for (const char *from = field + 1; from < closing; from += *from == '"' ? 2 : 1)
-        *field++ = *from;
-    *field = '\0';
-    return true;
-}
-
-/* Names of columns, such as "file name;label", have neither a path's marks nor a label's digits.
- * Any other first row is taken for a sample, so that a faulty one is reported and not dropped. */
-static bool is_header(const char *row)
-{
-    return strpbrk(row, BLANKS DELIMITERS) && !strpbrk(row, "./" DIGITS);
-}
-
 /* Paths may hold any separator, so only what comes right before the label counts. */
-static const char *separators_of(char *row)
+static char *find_label_separator(char *row, const char *separators)
 {
-    const char *at = find_last_of(row, BLANKS DELIMITERS);
+    char *quote = stk_csv_last_quoted_field(row);
+    const bool is_field = quote && quote > row && strchr(SEPARATORS, quote[-1]);
 
-    while (at && at > row && strchr(BLANKS, *at))
+    return find_last_of(row, is_field ? quote : strchr(row, '\0'), separators);
+}
+
+static const char *separators_for(char delimiter, stk_label_kind kind)
+{
+    if (delimiter == '\t' && kind == STK_LABEL_NAME)
+        return "\t";
+    return delimiter == ',' ? "," : delimiter == ';' ? ";" : STK_BLANKS;
+}
+
+/* Names may hold blanks, and real numbers a comma, so for those the end of the path tells more. */
+static const char *separators_of(char *row, stk_label_kind kind)
+{
+    const char *at = kind == STK_LABEL_INTEGER ? NULL : stk_find_end_of_file_name(row);
+
+    if (at)
+        return separators_for(at[strspn(at, " ")], kind);
+    if (kind == STK_LABEL_NAME && strchr(row, '\t'))
+        return "\t";
+    at = kind == STK_LABEL_NAME ? find_label_separator(row, STK_LIST_DELIMITERS) : NULL;
+    at = at ? at : find_label_separator(row, SEPARATORS);
+    while (at && at > row && strchr(STK_BLANKS, *at))
         at--;
-    return at && *at == ',' ? "," : at && *at == ';' ? ";" : BLANKS;
+    return at ? separators_for(*at, kind) : STK_BLANKS;
 }
 
-static stk_status parse_label(const char *field, int32_t *label)
+/* A spreadsheet's sum or title looks like a sample, and would fail only when its turn came. */
+static stk_status refuse_if_no_file(const list_reader *r, bool may_be_title)
 {
-    const char *digits = field + (*field == '-' || *field == '+');
-    const char *rest = digits + strspn(digits, DIGITS);
-    int64_t value = strtoll(field, NULL, 10);
-
-    /* pandas writes 3 as 3.0 once a column has held a missing value, and NumPy as 3.00e+00. But
-     * 3.000 may be three thousand. */
-    if (strpbrk(rest, "eE") ? !stk_parse_integer(field, strlen(field), &value)
-                            : rest == digits || (*rest && strcmp(rest, ".0") != 0))
-        return stk_fail(STK_ERROR_DATA,
-                        "expected a path and an integer label, but the label is \"%.200s\"", field);
-    if (value < INT32_MIN || value > INT32_MAX)
-        return stk_fail(STK_ERROR_DATA, "the label %.200s does not fit in 32 bits", field);
-    *label = (int32_t)value;
-    return STK_OK;
-}
-
-/* Whether a field is among `names`, leaving aside its case and its punctuation. */
-static bool is_called(const char *field, const char *names)
-{
-    char word[32] = " ";
-    size_t length = 1;
-
-    for (; *field && length < sizeof word - 2; field++)
-        if (isalnum((unsigned char)*field))
-            word[length++] = (char)(*field | ('a' - 'A'));
-    word[length] = ' ';
-    return strstr(names, word);
-}
-
-/* A spreadsheet's sum looks like a sample, and would fail only when its turn came. */
-static stk_status refuse_total(const stk_path_table *table, const stk_storage *storage)
-{
+    const stk_path_table *table = r->table;
     const stk_path_entry *last = &table->entries[table->count - 1];
     const char *name = table->text + last->name;
     char path[PATH_MAX];
 
-    if (table->text[last->folder] || strchr(name, '.') ||
-        !is_called(name, " total totals subtotal grandtotal sum "))
+    if (table->text[last->folder] || strchr(name, '.'))
+        return STK_OK;
+    const bool is_sum = stk_is_called(name, " total totals subtotal grandtotal sum ");
+    if (!is_sum && !may_be_title)
         return STK_OK;
     stk_path_table_locate(table, table->count - 1, path);
-    const stk_status status = storage->stat(storage->context, path, &(stk_file_info){0});
+    const stk_status status = r->storage->stat(r->storage->context, path, &(stk_file_info){0});
     if (status == STK_OK || !stk_is_out_of_reach())
         return status;
-    return stk_fail(STK_ERROR_DATA, "there is no file \"%s\"; if this row is a sum, delete it",
-                    path);
+    return stk_fail(STK_ERROR_DATA, "there is no file \"%s\"%s", path,
+                    is_sum ? "; if this row is a sum, delete it" : "");
 }
 
-static stk_status add_sample(stk_path_table *table, const char *path, const char *label_field)
+static stk_status add_sample(const list_reader *r, const char *path, const char *label_field)
 {
     int32_t label = 0;
 
-    STK_TRY(parse_label(label_field, &label));
-    return stk_path_table_add(table, path, label);
+    STK_TRY(stk_parse_label(r->labels, label_field, &label));
+    return stk_path_table_add(r->table, path, label);
 }
 
 /* Commas and semicolons in an address's query part nothing. */
@@ -130,182 +103,163 @@ static bool has_separator(const char *text, const char *separators)
     return found && (*found == '\t' || found < stk_find_query(text));
 }
 
-static stk_status add_row(stk_path_table *table, char *row, const char *separators)
+static stk_status add_pair(list_reader *r, char *row)
 {
-    const bool by_blanks = strcmp(separators, BLANKS) == 0;
-    char *separator = find_last_of(row, separators);
+    const stk_label_kind kind = r->labels->kind;
 
+    if (!r->separators)
+        r->separators = separators_of(row, kind);
+    const bool by_blanks = strcmp(r->separators, STK_BLANKS) == 0;
+    char *separator = by_blanks && kind == STK_LABEL_NAME && !stk_csv_last_quoted_field(row)
+                          ? stk_find_end_of_file_name(row)
+                          : NULL;
+    if (!separator || !strchr(STK_BLANKS, *separator))
+        separator = find_label_separator(row, r->separators);
     if (!separator)
         return stk_fail(STK_ERROR_DATA, "expected a path, a %s and a label, but got \"%.200s\"",
-                        by_blanks            ? "space"
-                        : *separators == ',' ? "comma"
-                                             : "semicolon",
+                        by_blanks                ? "space"
+                        : *r->separators == '\t' ? "tab"
+                        : *r->separators == ','  ? "comma"
+                                                 : "semicolon",
                         row);
     *separator = '\0';
-    char *path = trim(row, BLANKS), *label_field = trim(separator + 1, BLANKS);
-    if (!unquote(path) && has_separator(path, by_blanks ? "\t" : separators))
-        return stk_fail(STK_ERROR_DATA,
-                        "expected two columns, a path and a label, but got more; if \"%.200s\" is "
-                        "one path, put it in quotes",
-                        path);
-    unquote(label_field);
-    return add_sample(table, path, label_field);
+    char *path = stk_csv_trim(row, STK_BLANKS), *label = stk_csv_trim(separator + 1, STK_BLANKS);
+    if (!stk_csv_unquote(path) && has_separator(path, by_blanks ? "\t" : r->separators))
+        return stk_fail(
+            STK_ERROR_DATA,
+            "expected two columns, a path and a label, but got more; if \"%.200s\" is "
+            "one path, put it in quotes, or else head one column \"path\" and one \"label\"",
+            path);
+    stk_csv_unquote(label);
+    return add_sample(r, path, label);
 }
 
-/* Cuts the next field out of a row of CSV. Gives NULL after the last. */
-static char *next_field(char **rest, char delimiter)
+static stk_status add_record(const list_reader *r, char *row)
 {
-    char *field = *rest, *end = field;
-
-    if (!field)
-        return NULL;
-    const bool has_quotes = field[strspn(field, " ")] == '"';
-    for (bool quoted = false; *end && (quoted || *end != delimiter); end++)
-        quoted ^= has_quotes && *end == '"';
-    *rest = *end ? end + 1 : NULL;
-    *end = '\0';
-    field = trim(field, BLANKS);
-    unquote(field);
-    return field;
-}
-
-/* Where a header puts the paths and the labels. */
-typedef struct {
-    char delimiter; /* 0 if there is no such header */
-    int count, path, label;
-} columns;
-
-static columns find_columns(const char *row)
-{
-    static const char paths[] =
-        " path file filename filepath image imagepath imagename img imgpath imgname ",
-                      labels[] = " label labelid class classid target category categoryid ";
-    const char *delimiter = strpbrk(row, DELIMITERS "\t");
-    char copy[4096], *rest = copy;
-    columns found = {0};
-    int path_count = 0, label_count = 0;
-
-    if (!delimiter || strlen(row) >= sizeof copy)
-        return found;
-    memcpy(copy, row, strlen(row) + 1);
-    for (const char *name; (name = next_field(&rest, *delimiter)); found.count++) {
-        if (is_called(name, paths)) {
-            found.path = found.count;
-            path_count++;
-        } else if (is_called(name, labels)) {
-            found.label = found.count;
-            label_count++;
-        }
-    }
-    /* A path and then a label need no guide, and their rows may be spelled more freely. */
-    if (path_count == 1 && label_count == 1 && (found.count > 2 || found.path > found.label))
-        found.delimiter = *delimiter;
-    return found;
-}
-
-static stk_status add_record(stk_path_table *table, char *row, const columns *header)
-{
-    const char *path = NULL, *label_field = NULL;
+    const stk_list_header *header = &r->header;
+    const char *path = NULL, *label = NULL;
+    bool has_open_quote = false;
     int count = 0;
 
     for (; row; count++) {
-        const bool takes_rest = count == header->count - 1 && *stk_find_query(row) &&
+        const bool takes_rest = count == header->columns - 1 && *stk_find_query(row) &&
                                 !has_separator(row, (const char[]){header->delimiter, '\0'});
-        const char *field = next_field(&row, takes_rest ? '\0' : header->delimiter);
+        const char *field = stk_csv_next_field(&row, takes_rest ? '\0' : header->delimiter);
+        has_open_quote = *field == '"';
         path = count == header->path ? field : path;
-        label_field = count == header->label ? field : label_field;
-        if (count >= header->count && *field)
+        label = count == header->label ? field : label;
+        if (count >= header->columns && *field)
             return stk_fail(STK_ERROR_DATA, "expected %d columns, as in the header, but got more",
-                            header->count);
+                            header->columns);
     }
-    if (!path || !label_field)
-        return stk_fail(STK_ERROR_DATA, "expected %d columns, as in the header, but got %d",
-                        header->count, count);
-    return add_sample(table, path, label_field);
+    if (!path || !label)
+        return stk_fail(STK_ERROR_DATA, "expected %d columns, as in the header, but got %d%s",
+                        header->columns, count,
+                        has_open_quote ? "; a quote is not closed"
+                        : path         ? "; the label is missing"
+                                       : "");
+    return add_sample(r, path, label);
+}
+
+static stk_status add_row(list_reader *r, char *line, size_t number, bool may_be_title)
+{
+    char *row = stk_csv_trim(line, SEPARATORS); /* A spreadsheet adds its empty columns. */
+    stk_status status = r->header.columns ? add_record(r, line) : add_pair(r, row);
+
+    if (status == STK_OK)
+        status = refuse_if_no_file(r, may_be_title);
+    if (status == STK_ERROR_DATA && may_be_title)
+        stk_error_suffix(status, "; if this row is a title, delete it, or head the columns below "
+                                 "it \"path\" and \"label\"");
+    return stk_error_prefix(status, "\"%s\", line %zu: ", r->path, number);
 }
 
 /* Spreadsheets write empty rows as delimiters, and may name their delimiter in a row. */
 static bool is_filler(const char *line)
 {
-    return !line[strspn(line, BLANKS DELIMITERS)] ||
+    return !line[strspn(line, SEPARATORS "\"")] ||
            (strncmp(line, "sep=", 4) == 0 && strlen(line) == 5);
 }
 
-static stk_status count_line(const stk_storage *storage, size_t *number)
+static stk_status count_row(list_reader *r)
 {
-    return ++*number % 4096 == 0 ? stk_check_cancelled(storage) : STK_OK;
+    return ++r->rows_read % 4096 == 0 ? stk_check_cancelled(r->storage) : STK_OK;
 }
 
-static stk_status add_rows(stk_path_table *table, const stk_storage *storage, char *text,
-                           const char *list_path)
+/* Gives the next row that is no filler, or NULL, and the number of its first line. */
+static stk_status next_row(list_reader *r, char **row, size_t *number)
 {
-    const char *separators = NULL;
-    size_t number = 0, rows = 0;
-    columns header = {0};
-
-    for (char *line; (line = stk_next_line(&text));) {
-        STK_TRY(count_line(storage, &number));
-        if (is_filler(line))
-            continue;
-        char *row = trim(line, BLANKS DELIMITERS); /* A spreadsheet adds its empty columns. */
-        if (rows++ == 0) {
-            header = find_columns(line);
-            if (header.delimiter || is_header(row)) {
-                separators = strchr(row, ';') ? ";" : strchr(row, ',') ? "," : NULL;
-                continue;
-            }
-        }
-        if (!separators)
-            separators = separators_of(row);
-        stk_status status =
-            header.delimiter ? add_record(table, line, &header) : add_row(table, row, separators);
-        if (status == STK_OK)
-            status = refuse_total(table, storage);
-        STK_TRY(stk_error_prefix(status, "\"%s\", line %zu: ", list_path, number));
-    }
+    do {
+        STK_TRY(count_row(r));
+        *number = r->lines_read + 1;
+        *row = stk_csv_next_row(&r->rest, &r->lines_read);
+    } while (*row && is_filler(*row));
     return STK_OK;
 }
 
-static stk_status add_paths(stk_path_table *table, const stk_storage *storage, char *text,
-                            const char *list_path)
+static stk_status add_first_rows(list_reader *r)
 {
+    char *rows[MOST_HEADING_ROWS];
+    size_t numbers[MOST_HEADING_ROWS];
+    int count = 0;
+
+    for (; count < MOST_HEADING_ROWS; count++) {
+        STK_TRY(next_row(r, &rows[count], &numbers[count]));
+        if (!rows[count])
+            break;
+    }
+    r->header = stk_find_list_header(rows, count, r->labels->kind);
+    if (r->header.misplaced_row)
+        return stk_fail(STK_ERROR_DATA,
+                        "\"%s\", line %zu: this is a header, but a row above it looks like a "
+                        "sample; move the header up, or delete the titles above it",
+                        r->path, numbers[r->header.misplaced_row]);
+    if (r->header.delimiter)
+        r->separators = separators_for(r->header.delimiter, r->labels->kind);
+    for (int i = r->header.rows; i < count; i++)
+        STK_TRY(add_row(r, rows[i], numbers[i], i < r->header.doubtful_rows));
+    return STK_OK;
+}
+
+static stk_status add_rows(list_reader *r)
+{
+    char *row = NULL;
     size_t number = 0;
 
-    for (char *line; (line = stk_next_line(&text));) {
-        char *path = trim(line, BLANKS);
-        STK_TRY(count_line(storage, &number));
+    STK_TRY(add_first_rows(r));
+    for (;;) {
+        STK_TRY(next_row(r, &row, &number));
+        if (!row)
+            return STK_OK;
+        STK_TRY(add_row(r, row, number, false));
+    }
+}
+
+static stk_status add_paths(list_reader *r)
+{
+    for (char *line; (line = stk_next_line(&r->rest));) {
+        char *path = stk_csv_trim(line, STK_BLANKS);
+        STK_TRY(count_row(r));
         if (!*path)
             continue;
-        unquote(path);
-        STK_TRY(stk_error_prefix(stk_path_table_add(table, path, 0),
-                                 "\"%s\", line %zu: ", list_path, number));
+        stk_csv_unquote(path);
+        STK_TRY(stk_error_prefix(stk_path_table_add(r->table, path, 0),
+                                 "\"%s\", line %zu: ", r->path, r->rows_read));
     }
     return STK_OK;
 }
 
-static stk_status
-read_list(stk_path_table *table, const stk_storage *storage, const char *list_path,
-          stk_status (*add)(stk_path_table *, const stk_storage *, char *, const char *))
+stk_status stk_read_file_list(stk_path_table *table, stk_labels *labels, const stk_storage *storage,
+                              const char *list_path)
 {
     const size_t before = table->count;
     char *text = NULL;
 
     STK_TRY(stk_read_text(storage, list_path, &text));
-    const stk_status status = add(table, storage, text, list_path);
+    list_reader r = {table, labels, storage, list_path, .rest = text};
+    const stk_status status = labels ? add_rows(&r) : add_paths(&r);
     stk_free(text);
     if (status == STK_OK && table->count == before)
         return stk_fail(STK_ERROR_DATA, "\"%s\" lists no files", list_path);
     return status;
-}
-
-stk_status stk_read_file_list(stk_path_table *table, const stk_storage *storage,
-                              const char *list_path)
-{
-    return read_list(table, storage, list_path, add_rows);
-}
-
-stk_status stk_read_path_list(stk_path_table *table, const stk_storage *storage,
-                              const char *list_path)
-{
-    return read_list(table, storage, list_path, add_paths);
 }

@@ -1,5 +1,6 @@
 #include "formats/folder.h"
 
+#include "base/arith.h"
 #include "base/error.h"
 #include "os/tasks.h"
 #include "storage/retry.h"
@@ -27,6 +28,7 @@ typedef struct {
 
     pthread_mutex_t lock; /* guards the rest, if there are no links */
     stk_path_table *files;
+    stk_labels *labels;
     stk_path_table classes, next_level;
     stk_folder_findings *findings;
 } walk;
@@ -43,11 +45,27 @@ typedef stk_status visitor(cursor *c, const char *name, stk_file_kind kind, cons
 static const char *const any_name[] = {"*"};
 static const stk_name_filter any_folder = {.patterns = {any_name, 1}};
 
+static const char *const rare_images[] = {
+    "*.jfif", "*.jpe",  "*.jif",  "*.jfi", "*.pjpeg", "*.pjp", "*.mpo", "*.apng", "*.dib",
+    "*.avif", "*.heic", "*.heif", "*.hif", "*.jxl",   "*.j2k", "*.jpf", "*.jpx",  "*.tga",
+};
+const stk_strings stk_rare_image_patterns = {rare_images, STK_COUNT(rare_images)};
+
 /* The example must not depend on the order of a listing. */
 static void note(stk_finding *finding, const stk_path *path)
 {
     if (finding->count++ == 0 || strcmp(path->listed, finding->example) < 0)
         stpcpy(finding->example, path->listed);
+}
+
+static void note_if_rare_image(stk_folder_findings *findings, const stk_path *path,
+                               const char *name)
+{
+    for (size_t i = 0; i < STK_COUNT(rare_images); i++)
+        if (stk_filter_takes_file(&(stk_name_filter){.patterns = {&rare_images[i], 1}}, name)) {
+            note(&findings->rare_images, path);
+            findings->rare_endings |= UINT32_C(1) << i;
+        }
 }
 
 static stk_status extend_path(cursor *c, char *end, const char *more)
@@ -166,6 +184,7 @@ static stk_status visit_in_class(cursor *c, const char *name, stk_file_kind kind
     /* A broken link that is named like a sample stays one, and fails when its turn comes. */
     if (stk_filter_takes_file(&w->file_filter, name))
         return stk_path_table_add_relative(w->files, c->path.listed, c->label);
+    note_if_rare_image(w->findings, &c->path, name);
     note(kind == STK_FILE_REGULAR ? &w->findings->other_files : &w->findings->broken_links,
          &c->path);
     return STK_OK;
@@ -262,6 +281,7 @@ static stk_status walk_root(walk *w, visitor *visit)
     for (size_t label = 0; label < w->classes.count; label++) {
         c.label = (int32_t)label;
         stk_path_table_get(&w->classes, label, &c.path);
+        STK_TRY(stk_add_class(w->labels, c.path.listed));
         STK_TRY(enter_folder(&c, &root));
     }
     STK_TRY(list_levels(w));
@@ -282,7 +302,7 @@ static stk_status run_walk(walk *w, visitor *visit)
     return status;
 }
 
-stk_status stk_list_classes(stk_path_table *table, const stk_storage *storage,
+stk_status stk_list_classes(stk_path_table *table, stk_labels *labels, const stk_storage *storage,
                             stk_name_filter classes, stk_name_filter files,
                             stk_folder_findings *findings)
 {
@@ -291,6 +311,7 @@ stk_status stk_list_classes(stk_path_table *table, const stk_storage *storage,
         .class_filter = classes.patterns.count ? classes : any_folder,
         .file_filter = files,
         .files = table,
+        .labels = labels,
         .findings = findings,
     };
 

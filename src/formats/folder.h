@@ -2,8 +2,8 @@
 #ifndef STK_FORMATS_FOLDER_H
 #define STK_FORMATS_FOLDER_H
 
+#include "formats/labels.h"
 #include "formats/name_filter.h"
-#include "formats/path_table.h"
 
 #include <stoker/storage.h>
 
@@ -19,12 +19,17 @@ typedef struct stk_folder_findings {
     stk_finding loose_files;   /* they pass the filter, but lie in the root itself */
     stk_finding other_files;   /* they lie in a class, but do not pass the filter */
     stk_finding broken_links;  /* they may have stood for folders */
+    stk_finding rare_images;   /* those of the other files that have a rare image's ending */
+    uint32_t rare_endings;     /* a bit for each of stk_rare_image_patterns among those */
 } stk_folder_findings;
+
+extern const stk_strings stk_rare_image_patterns;
 
 /* Fills an empty table with the files at any depth of the folders in its root, sorted. A file's
  * label is the place of its class among those that pass the filter. Links are followed, except
- * to a folder that they lie in. No patterns for `classes` means all that are not hidden. */
-stk_status stk_list_classes(stk_path_table *table, const stk_storage *storage,
+ * to a folder that they lie in. No patterns for `classes` means all that are not hidden.
+ * Their names are added to `labels`. */
+stk_status stk_list_classes(stk_path_table *table, stk_labels *labels, const stk_storage *storage,
                             stk_name_filter classes, stk_name_filter files,
                             stk_folder_findings *findings);
 

@@ -48,6 +48,16 @@ const char *stk_path_table_query(const stk_path_table *table)
     return table->query ? table->text + table->query : "";
 }
 
+stk_status stk_path_table_init_like(stk_path_table *table, const stk_path_table *model)
+{
+    const char *query = stk_path_table_query(model);
+
+    STK_TRY(stk_path_table_init(table, model->text, strlen(model->text)));
+    table->has_escapes = model->has_escapes;
+    table->query = table->text_size;
+    return store(table, query, strlen(query));
+}
+
 static stk_status store_folder(stk_path_table *table, const char *folder, size_t length,
                                size_t *offset)
 {

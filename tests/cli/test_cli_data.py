@@ -153,6 +153,20 @@ def test_unusual_files_fail_only_a_strict_check(tmp_path):
     call("check", tmp_path, "--strict", code=3)
 
 
+def test_check_warns_of_images_with_rare_endings(tmp_path):
+    done = call(
+        "check", write_folder(tmp_path, dict.fromkeys(["0.jpg", "1.jfif", "2.mpo"], jpeg()))
+    )
+    assert done.stderr.count("2 images in") == 1
+    assert "Checked 1: 1 fine" in done.stdout
+
+
+def test_check_takes_a_list_of_names(tmp_path):
+    write_folder(tmp_path, {"0.jpg": jpeg(), "list.csv": b"0.jpg,tabby cat"})
+    assert "label_kind" in call("check", tmp_path / "list.csv", code=3).stderr
+    assert report("check", tmp_path / "list.csv", "--label-kind", "name")["files"] == 1
+
+
 def test_bad_files_cost_the_good_ones_no_second_decoding(tmp_path):
     files = {f"{i:03}.png": FILES["good.png"][0] if i % 3 else b"" for i in range(600)}
     trace = tmp_path / "trace.json"

@@ -9,31 +9,36 @@
 #include <iconv.h>
 #include <string.h>
 
-typedef stk_status list_reader(stk_path_table *table, const stk_storage *storage, const char *path);
+enum { PATHS_ALONE = -1 }; /* in the place of a kind of label */
 
 /* The caller frees the table, whatever the outcome. */
-static bool read_list(list_reader *read, const void *bytes, size_t size, stk_path_table *table)
+static bool read_list(int kind, const void *bytes, size_t size, stk_path_table *table)
 {
     const char *path = write_scratch_file("list", bytes, size);
+    stk_labels labels = {.kind = (stk_label_kind)kind};
 
     REQUIRE(stk_path_table_init(table, scratch, strlen(scratch)) == STK_OK);
-    if (read(table, &stk_local_storage, path) == STK_OK)
+    stk_status status =
+        stk_read_file_list(table, kind == PATHS_ALONE ? NULL : &labels, &stk_local_storage, path);
+    if (status == STK_OK && kind == STK_LABEL_NAME)
+        status = stk_number_classes(&labels, (stk_strings){0}, table);
+    stk_labels_free(&labels);
+    if (status == STK_OK)
         return true;
     REQUIRE(strstr(stk_last_error(), path));
     return false;
 }
 
-static void require_same(list_reader *read, const void *bytes, size_t size,
-                         const stk_path_table *expected)
+static void require_same(int kind, const void *bytes, size_t size, const stk_path_table *expected)
 {
     stk_path_table table;
 
-    REQUIRE(read_list(read, bytes, size, &table));
+    REQUIRE(read_list(kind, bytes, size, &table));
     REQUIRE(stk_path_table_fingerprint(&table) == stk_path_table_fingerprint(expected));
     stk_path_table_free(&table);
 }
 
-static void compare_with_utf16(list_reader *read, const uint8_t *bytes, size_t size,
+static void compare_with_utf16(int kind, const uint8_t *bytes, size_t size,
                                const stk_path_table *expected)
 {
     const bool has_mark = size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0;
@@ -42,7 +47,7 @@ static void compare_with_utf16(list_reader *read, const uint8_t *bytes, size_t s
     char *wide = malloc(room), *from = (char *)bytes, *to = wide;
 
     if (!memchr(bytes, 0, size) && iconv(converter, &from, &size, &to, &room) == 0)
-        require_same(read, wide, (size_t)(to - wide), expected);
+        require_same(kind, wide, (size_t)(to - wide), expected);
     free(wide);
     iconv_close(converter);
 }
@@ -63,16 +68,16 @@ static stk_status write_csv(FILE *out, const void *context)
     return STK_OK;
 }
 
-static void check(list_reader *read, const uint8_t *bytes, size_t size)
+static void check(int kind, const uint8_t *bytes, size_t size)
 {
     stk_path_table table;
     char *csv = NULL;
 
-    if (read_list(read, bytes, size, &table)) {
-        compare_with_utf16(read, bytes, size, &table);
+    if (read_list(kind, bytes, size, &table)) {
+        compare_with_utf16(kind, bytes, size, &table);
         REQUIRE(stk_compose(write_csv, &table, &csv) == STK_OK);
-        if (read == stk_read_file_list)
-            require_same(read, csv, strlen(csv), &table);
+        if (kind == STK_LABEL_INTEGER)
+            require_same(kind, csv, strlen(csv), &table);
     }
     stk_free(csv);
     stk_path_table_free(&table);
@@ -84,7 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     if (!loaded)
         loaded = iconv_open("UTF-16", "UTF-8");
-    check(stk_read_file_list, bytes, size);
-    check(stk_read_path_list, bytes, size);
+    for (int kind = PATHS_ALONE; kind <= STK_LABEL_FLOAT; kind++)
+        check(kind, bytes, size);
     return 0;
 }

@@ -1,10 +1,12 @@
 import itertools
+import json
 import os
+import re
 import tempfile
 from pathlib import Path
 
 import pytest
-from data_sets import make_reader, read_batch, read_epoch, write_files
+from data_sets import make_reader, read_batch, read_epoch, write_files, write_zip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -183,3 +185,19 @@ def test_a_folder_without_samples_says_why(tmp_path, root, arguments, message):
     (tmp_path / "bare/a").mkdir(parents=True)
     with pytest.raises(RuntimeError, match=message):
         make_reader(file_root=str(tmp_path / root), **arguments)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize("root", ["set", "set.zip"])
+def test_images_with_rare_endings_earn_one_warning_that_says_how_to_read_them(tmp_path, root, flat):
+    names = ["a/0.png", "a/1.jfif", "a/2.JPE", "a/deep/3.mpo", "b/0.png", "b/4.avif", "b/5.heic"]
+    others = ["a/notes.txt", "a/._1.jfif"]
+    write_files(tmp_path / "set", names + others)
+    write_zip(tmp_path / "set.zip", names + others)
+    arguments = {"file_root": tmp_path / root, "flat": flat}
+    with pytest.warns(UserWarning, match=r'5 images .* left out.*"a/1\.jfif"') as seen:
+        assert len(read_epoch(**arguments)) == 2
+    assert len(seen) == 1
+    advised = json.loads(re.search(r"file_filters=(\[.*\])", str(seen[0].message))[1])
+    assert sorted(name for name, _ in read_epoch(**arguments, file_filters=advised)) == names
+    assert len(read_epoch(**arguments, file_filters="*.png")) == 2

@@ -49,6 +49,14 @@ FORMS = {
     "an index column": ",path,label\n" + lines("7,{},{}\n"),
     "an index column and tabs": "\tpath\tlabel\n" + lines("7\t{}\t{}\n"),
     "pandas' index": ",img_path,label\n" + lines("7,{},{}\n"),
+    "titles": "Flowers 2024,\nExported 01.02.2024 from set.xlsx by A. B.\n,\npath,label\n"
+    + lines("{},{}\n"),
+    "a title and more columns": '"Set, v1.2";;\n"";"";""\nid;path;label\n' + lines("7;{};{}\n"),
+    "a title and other headings": "Set 2\n\nphoto,breed\n" + lines("{},{}\n"),
+    "a title over blanks": "# Set 2\npath label\n" + lines(),
+    "line breaks": '"a, b;\nc";path;"label\n";note\r\n'
+    + lines('"x.jpg;1\n\n";{};{};"""a""\r\nb"\r\n'),
+    "stray quotes": "size,path,label,note\n" + lines('5" tall,{},{},"open\n'),
     "more columns": "Unnamed: 0,image_path,note,target,fold\n" + lines('7,{},"a, ""b""",{},\n'),
 }
 
@@ -66,7 +74,7 @@ def test_paths_in_a_plain_list_may_hold_delimiters(tmp_path):
     assert read_epoch(file_list=write_list(tmp_path, text)) == rows
 
 
-names = st.text('ab1 ,;"é', max_size=6).map("x{}.jpg".format)
+names = st.text('ab1 ,;"é\n', max_size=6).map("x{}.jpg".format)
 tables = st.lists(st.tuples(names, st.integers(-(2**31), 2**31 - 1)), min_size=1, max_size=4)
 quotings = st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
 
@@ -107,6 +115,11 @@ def test_paths_start_from_file_root_or_else_from_the_list(tmp_path, monkeypatch)
         ("path,label,class\na.jpg,0,1\n", "line 2: expected two columns"),
         (",path,label\n0,a,b.jpg,1\n", "line 2: expected 3 columns, .* got more"),
         (",path,label\n0,a.jpg\n", "line 2: expected 3 columns, .* got 2"),
+        ("a.jpg,1\npath,label\nb.jpg,1\n", "line 2: this is a header, but a row above"),
+        ("Flowers 2024\na.jpg 1\n", 'line 1: there is no file ".*Flowers"; if this row is a title'),
+        ("Flowers\na.jpg,1\n", "line 1: .* if this row is a title"),
+        ('n,path,label\n"a\r\nb",a.jpg,1\n"c\n",b.jpg,x\n', 'line 4: .*integer label.*"x"'),
+        ('n,path,label\n"a,a.jpg,1\n"b",b.jpg,1\n', "line 2: .*a quote is not closed"),
         ("a.jpg 1.000\n", 'line 1: .*integer label.*"1.000"'),
         ("a.jpg 15e-1\n", 'line 1: .*integer label.*"15e-1"'),
         ("0\ta.jpg\t1\n", "line 1: expected two columns"),
@@ -121,7 +134,7 @@ def test_paths_start_from_file_root_or_else_from_the_list(tmp_path, monkeypatch)
         ("a.jpg 1\n".encode("utf-16")[:-1], "is not text"),
         ("a\ud83d.jpg 1\n".encode("utf-16", "surrogatepass"), "is not text"),
     ],
-    ids=range(23),
+    ids=range(28),
 )
 def test_a_faulty_list_fails_at_build_with_the_file_and_line(tmp_path, content, message):
     with pytest.raises(RuntimeError, match=rf'list\.txt",? {message}'):

@@ -187,6 +187,19 @@ def test_io_file_read(address):
     assert [x.tobytes().decode() for x in got] == NAMES
 
 
+@pytest.mark.usefixtures("folder")
+def test_paired_files_and_windows_paths(server, address):
+    write_files(server.root / "masks", [name.replace(".jpg", "_m.png") for name in NAMES])
+
+    def graph():
+        files = [name.replace("/", "\\") for name in NAMES]
+        images, _ = fn.readers.file(file_root=address("set"), files=files)
+        return fn.io.file.read_paired(images, file_root=address("masks"), pattern="*_m.png")
+
+    got = collect(graph, batch_size=len(NAMES))
+    assert [x.tobytes().decode().replace("_m.png", ".jpg") for x in got] == NAMES
+
+
 def test_an_archive(server, address):
     write_zip(
         server.root / "x.zip", {f"my set/{x}": x for x in NAMES} | {"list": "my set/b/1.jpg 4"}

@@ -8,6 +8,7 @@ import numpy as np
 
 from stoker._base.paths import encode_path
 from stoker._graph.callback import Callback
+from stoker._graph.labels import route_labels
 from stoker._graph.operation import Output
 from stoker._graph.schema import ENUMS, Kind, Param, schema_of
 from stoker._tensors.arrays import as_array
@@ -42,6 +43,8 @@ def _first(values: Any) -> object:
 
 def convert_arguments(operator: str, arguments: Mapping[str, object]) -> dict[str, Any]:
     schema = schema_of(operator)
+    if operator == "readers.file":
+        arguments = route_labels(arguments)
     converted = {}
     for name, value in arguments.items():
         param = schema.find(name)

@@ -323,6 +323,17 @@ class Pipeline:
             return self.reader_meta(name)["epoch_size_padded"]
         return {reader: self.epoch_size(reader) for reader in self.reader_meta()}
 
+    def class_names(self, name: str | None = None) -> list[str]:
+        """The names that the labels of the reader `name` stand for: of its class folders, or of
+        its labels with label_kind="name". `name` is needed only if readers differ in those."""
+        readers = self.reader_meta() if name is None else [name]
+        found = [names for x in readers if (names := self._stoker.engine.core.class_names(x))]
+        if not found:
+            raise ArgumentError('only class folders and label_kind="name" give classes names')
+        if any(names != found[0] for names in found):
+            raise ArgumentError("the readers have different classes, so give the name of one")
+        return found[0]
+
     def executor_statistics(self) -> dict[str, dict[str, Any]]:
         """For each node of the plan: its operator and unit, and the seconds, samples and output
         bytes of its work so far. Prefetched work counts, and seconds are summed over threads."""

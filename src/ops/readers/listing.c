@@ -4,6 +4,8 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
+#include "formats/file_list.h"
+#include "formats/windows_paths.h"
 #include "formats/zip/top_folder.h"
 #include "ops/common/arguments.h"
 #include "storage/stack.h"
@@ -42,27 +44,26 @@ stk_status stk_listing_start(stk_workspace *ws, stk_listing *listing, const char
     return STK_OK;
 }
 
-stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints labels)
+stk_status stk_listing_add(stk_path_table *paths, stk_strings files)
 {
-    for (int64_t i = 0; i < files.count; i++) {
-        const int32_t label = (int32_t)(labels.count ? labels.at[i] : i);
-        STK_TRY(stk_error_prefix(stk_path_table_add(paths, files.at[i], label),
+    for (int64_t i = 0; i < files.count; i++)
+        STK_TRY(stk_error_prefix(stk_path_table_add(paths, files.at[i], (int32_t)i),
                                  "files[%" PRId64 "]: ", i));
-    }
     return STK_OK;
 }
 
 stk_status stk_listing_read_list(stk_workspace *ws, stk_listing *listing, const char *file_list,
-                                 stk_list_reader *read)
+                                 bool has_labels)
 {
+    stk_labels *labels = has_labels ? &listing->labels : NULL;
     stk_zip_mount *own = NULL; /* of a list in another archive than the samples' */
 
     if (listing->zip && stk_zip_find_file(listing->zip, file_list))
-        return read(&listing->paths, listing->storage, file_list);
+        return stk_read_file_list(&listing->paths, labels, listing->storage, file_list);
     stk_status status = stk_zip_mount_file(stk_node_storage(ws), file_list, &own);
     if (status == STK_OK)
-        status = own ? read(&listing->paths, &own->storage, own->path)
-                     : read(&listing->paths, listing->storage, file_list);
+        status = own ? stk_read_file_list(&listing->paths, labels, &own->storage, own->path)
+                     : stk_read_file_list(&listing->paths, labels, listing->storage, file_list);
     stk_zip_unmount(own);
     return status;
 }
@@ -86,6 +87,8 @@ stk_status stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t 
     listing->fingerprint = fingerprint;
     if (listing->paths.count == 0)
         return STK_OK;
+    if (!listing->is_of_folder)
+        STK_TRY(stk_convert_windows_paths(&listing->paths, listing->storage));
     if (listing->zip)
         return finish_in_zip(stk_node_storage(ws), listing);
     stk_path_table_locate(&listing->paths, 0, name);
@@ -98,6 +101,7 @@ stk_status stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t 
 void stk_listing_free(stk_listing *listing)
 {
     stk_path_table_free(&listing->paths);
+    stk_labels_free(&listing->labels);
     stk_zip_unmount(listing->zip);
     stk_free(listing->blocks.places);
 }
@@ -160,19 +164,47 @@ static stk_status set_source(stk_workspace *ws, const stk_path *path)
     return stk_set_source(ws, source, (int)(path->listed - source));
 }
 
-stk_status stk_listing_read(stk_workspace *ws, const stk_listing *listing, int64_t index,
-                            stk_file_consumer *consume)
+static stk_status explain_windows_path(stk_status status, const stk_path *path)
+{
+    if (status != STK_ERROR_IO || !stk_is_windows_absolute(path->listed))
+        return status;
+    return stk_error_suffix(status, "; the path starts from a Windows drive or server. Make it "
+                                    "relative to `file_root`, and its backslashes may stay");
+}
+
+static stk_status read_entry(stk_workspace *ws, const stk_storage *storage,
+                             const stk_path_table *paths, size_t index, stk_file_consumer *consume)
 {
     char name[PATH_MAX];
     stk_path path;
     stk_file file;
 
-    stk_path_table_get(&listing->paths, (size_t)index, &path);
+    stk_path_table_get(paths, index, &path);
     STK_TRY(set_source(ws, &path));
-    stk_path_table_locate(&listing->paths, (size_t)index, name);
-    STK_TRY(stk_file_open(&file, listing->storage, name));
+    stk_path_table_locate(paths, index, name);
+    STK_TRY(explain_windows_path(stk_file_open(&file, storage, name), &path));
     const stk_status status = consume(ws, &file);
     stk_file_close(&file);
+    return status;
+}
+
+stk_status stk_listing_read(stk_workspace *ws, const stk_listing *listing, int64_t index,
+                            stk_file_consumer *consume)
+{
+    return read_entry(ws, listing->storage, &listing->paths, (size_t)index, consume);
+}
+
+stk_status stk_listing_read_unlisted(stk_workspace *ws, const stk_listing *listing,
+                                     const char *path, stk_file_consumer *consume)
+{
+    stk_path_table one;
+    stk_status status = stk_path_table_init_like(&one, &listing->paths);
+
+    if (status == STK_OK)
+        status = stk_path_table_add_relative(&one, path, 0);
+    if (status == STK_OK)
+        status = read_entry(ws, listing->storage, &one, 0, consume);
+    stk_path_table_free(&one);
     return status;
 }
 

@@ -3,21 +3,9 @@
 #define STK_OPS_READERS_LISTING_H
 
 #include "formats/folder.h"
-#include "formats/zip/blocks.h"
+#include "formats/listing.h"
 
 #include <stoker/reader.h>
-
-/* The state of a reader that has nothing but its files. */
-typedef struct stk_listing {
-    stk_path_table paths;
-    uint64_t fingerprint;
-    const stk_storage *storage; /* that has the files */
-
-    /* If the root lies in a zip archive. */
-    stk_zip_mount *zip;
-    stk_zip_blocks blocks;
-    bool is_remote, needs_blocks;
-} stk_listing;
 
 /* For `infer`: the three must name the files in exactly one way. `files` is the argument itself. */
 stk_status stk_listing_check(const stk_workspace *ws, const char *file_root, const char *file_list,
@@ -26,14 +14,10 @@ stk_status stk_listing_check(const stk_workspace *ws, const char *file_root, con
 /* Starts a listing of zeros at `file_root`, or else in the folder of `file_list`. */
 stk_status stk_listing_start(stk_workspace *ws, stk_listing *listing, const char *file_root,
                              const char *file_list);
-/* Without labels, a file's label is its place. */
-stk_status stk_listing_add(stk_path_table *paths, stk_strings files, stk_ints labels);
-
-typedef stk_status stk_list_reader(stk_path_table *table, const stk_storage *storage,
-                                   const char *list_path);
-
+/* A file's label is its place. */
+stk_status stk_listing_add(stk_path_table *paths, stk_strings files);
 stk_status stk_listing_read_list(stk_workspace *ws, stk_listing *listing, const char *file_list,
-                                 stk_list_reader *read);
+                                 bool has_labels);
 
 /* Ends `open`, once all paths are there. */
 stk_status stk_listing_finish(stk_workspace *ws, stk_listing *listing, uint64_t fingerprint);
@@ -55,6 +39,9 @@ typedef stk_status stk_file_consumer(stk_workspace *ws, const stk_file *file);
 /* For `read`: makes that file the sample's source, and has it open while `consume` reads it. */
 stk_status stk_listing_read(stk_workspace *ws, const stk_listing *listing, int64_t index,
                             stk_file_consumer *consume);
+/* The same for a relative path that is not in the listing. */
+stk_status stk_listing_read_unlisted(stk_workspace *ws, const stk_listing *listing,
+                                     const char *path, stk_file_consumer *consume);
 /* A consumer that makes the file's bytes output 0. It must not be empty. */
 stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file);
 

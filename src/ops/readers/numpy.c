@@ -1,7 +1,6 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
-#include "formats/file_list.h"
 #include "formats/npy_file.h"
 #include "formats/zip/top_folder.h"
 #include "ops/common/arguments.h"
@@ -89,6 +88,7 @@ static stk_status list_folder(stk_workspace *ws, const numpy_args *args, stk_lis
     stk_folder_findings found;
 
     STK_TRY(stk_zip_find_files(listing->zip, filter));
+    listing->is_of_folder = true;
     STK_TRY(stk_list_files(paths, listing->storage, filter, &found));
     stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count)
@@ -110,9 +110,9 @@ static stk_status open_reader(stk_workspace *ws, void **state)
     *state = listing;
     STK_TRY(stk_listing_start(ws, listing, args->file_root, args->file_list));
     if (args->files.count)
-        STK_TRY(stk_listing_add(&listing->paths, args->files, (stk_ints){0}));
+        STK_TRY(stk_listing_add(&listing->paths, args->files));
     else if (args->file_list)
-        STK_TRY(stk_listing_read_list(ws, listing, args->file_list, stk_read_path_list));
+        STK_TRY(stk_listing_read_list(ws, listing, args->file_list, false));
     else
         STK_TRY(list_folder(ws, args, listing));
     return stk_listing_finish(ws, listing, stk_path_table_fingerprint(&listing->paths));

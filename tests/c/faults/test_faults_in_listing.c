@@ -17,12 +17,14 @@ static void list_in_parallel(const void *context __attribute__((unused)))
     const stk_name_filter all = {.patterns = {STK_WORDS("*"), 1}};
     stk_storage storage = stk_local_storage;
     stk_folder_findings found;
+    stk_labels labels = {0};
     stk_path_table table;
 
     storage.stat = stat_without_id;
     if (SUCCEEDS(stk_path_table_init(&table, "photos", 6)) &&
-        SUCCEEDS(stk_list_classes(&table, &storage, all, all, &found)))
+        SUCCEEDS(stk_list_classes(&table, &labels, &storage, all, all, &found)))
         expect_number(stk_path_table_fingerprint(&table));
+    stk_labels_free(&labels);
     stk_path_table_free(&table);
 }
 

@@ -147,6 +147,7 @@ TEST(a_listing_says_what_it_left_out)
     const char *const files[] = {"set/top.jpg", "set/a/x.jpg", "set/b/x.txt", "set/c/deep/y.JPG"};
     const stk_name_filter jpegs = {.patterns = {STK_WORDS("*.jpg"), 1}};
     stk_folder_findings found;
+    stk_labels labels = {0};
     stk_path_table table;
 
     for (size_t i = 0; i < STK_COUNT(folders); i++)
@@ -157,7 +158,8 @@ TEST(a_listing_says_what_it_left_out)
     assert_int_equal(symlink("..", "set/c/deep/loop"), 0);
 
     assert_ok(stk_path_table_init(&table, "set", 3));
-    assert_ok(stk_list_classes(&table, &stk_local_storage, (stk_name_filter){0}, jpegs, &found));
+    assert_ok(
+        stk_list_classes(&table, &labels, &stk_local_storage, (stk_name_filter){0}, jpegs, &found));
     assert_int_equal(table.count, 2);
     assert_entry(&table, 0, "set/a/x.jpg", "a/x.jpg", 0);
     assert_entry(&table, 1, "set/c/deep/y.JPG", "c/deep/y.JPG", 2);
@@ -166,6 +168,9 @@ TEST(a_listing_says_what_it_left_out)
     assert_string_equal(found.loose_files.example, "top.jpg");
     assert_string_equal(found.other_files.example, "b/x.txt");
     assert_string_equal(found.broken_links.example, "ab");
+    assert_int_equal(labels.count, 3);
+    assert_string_equal(labels.names[2], "c");
+    stk_labels_free(&labels);
     stk_path_table_free(&table);
 }
 
@@ -185,7 +190,7 @@ TEST(any_bytes_are_a_list_or_an_error_that_names_it)
             text[i] = alphabet[stk_random_below(&random, sizeof alphabet)];
         write_file("list", text, size);
         assert_ok(stk_path_table_init(&table, "", 0));
-        if (stk_read_file_list(&table, &stk_local_storage, "list") == STK_OK) {
+        if (stk_read_file_list(&table, &(stk_labels){0}, &stk_local_storage, "list") == STK_OK) {
             assert_true(table.count > 0);
             accepted++;
         } else {
@@ -228,8 +233,8 @@ TEST(a_build_can_be_cancelled_while_a_long_list_is_parsed)
     user.backoff.next_report_ns = 0;
     stk_retrying_init(&wrapper, &stk_local_storage, &user.backoff);
     assert_ok(stk_path_table_init(&table, "", 0));
-    assert_fails(stk_read_file_list(&table, &wrapper.storage, "list"), STK_ERROR_CALLBACK,
-                 "cancelled");
+    assert_fails(stk_read_file_list(&table, &(stk_labels){0}, &wrapper.storage, "list"),
+                 STK_ERROR_CALLBACK, "cancelled");
     assert_in_range(table.count, 1, 99999);
     stk_path_table_free(&table);
     stk_backoff_destroy(&user.backoff);

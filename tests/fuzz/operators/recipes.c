@@ -20,6 +20,7 @@ static const recipe inputs[] = {
     {"decoders.@(json|text)", "0", "coco.json|coco.json|number.cls|a/444.jpg", 0, 0, FILES},
     {"@(*decoders.*|*peek_image_shape|check_image|index_image|is_intact_jpeg)", "0", IMAGES, 0, 0,
      FILES},
+    {"io.file.read_paired", "0", "a/444.jpg|a/420.jpg", 0, 0, FILES},
     {"io.file.read", "0", "a/444.jpg|list.txt|a|missing|", 0, 0, PATHS},
     {"*slice", "[12]", "2", 0, 0.5, FLOATS},
     {"@(bb_flip|bbox_paste|box_encoder|random_bbox_crop)", "0", "N4", 0, 1, FLOATS | RISING},
@@ -77,6 +78,9 @@ static const recipe texts[] = {
     {"readers.coco", "*preprocessed_annotations*", "saved", 0, 0, PATHS},
     {"readers.numpy", "file_root", "n", 0, 0, PATHS},
     {"readers.numpy", "files", ARRAYS, 0, 0, PATHS},
+    {"io.file.read_paired", "pattern", "*.jpg|*.jpg|*_mask.png|*|**", 0, 0, 0},
+    {"io.file.read_paired", "strip_suffix", "||4", 0, 0, 0},
+    {"readers.file", "@(label_texts|class_names)", "0|0,1|0.5|cat,dog", 0, 0, 0},
     {"*", "file_root", "|a", 0, 0, PATHS},
     {"readers.numpy", "file_list", "n/list.txt", 0, 0, PATHS},
     {"*", "file_list", "list.txt", 0, 0, PATHS},
@@ -214,7 +218,8 @@ static const char *const ways[][2] = {
                      "save_preprocessed_annotations_dir"},
     {"readers.coco", "|polygon_masks|masks|pixelwise_masks"},
     {"readers.file", "file_root|file_root,file_filters|file_root,flat|file_root,dir_filters|"
-                     "file_list|files|files,labels"},
+                     "file_list|files|files,labels|file_list,label_kind|files,label_texts,label_"
+                     "kind|file_list,label_kind,class_names"},
     {"readers.numpy", "file_root|file_root,file_filter|files|files|file_list"},
     {"readers.numpy", "|roi_start,roi_end|roi_start,roi_shape|rel_roi_start,rel_roi_end|"
                       "rel_roi_start,rel_roi_shape"},

@@ -104,6 +104,7 @@ static stk_tensor draw_file(trial *t, const recipe *r)
         .data = path, .type = STK_UINT8, .ndim = 1, .shape = {(int64_t)strlen(path)}};
 
     if (r->flags & FILES) {
+        file.source = path;
         FILE *stream = fopen(path, "rb");
         REQUIRE(stream);
         file.data = take(t, MAX_FILE_BYTES);
