@@ -87,9 +87,10 @@ static void finish_epoch(stk_loader *loader)
     }
 }
 
-static void as_loader_state(const uint8_t *bytes, size_t size)
+static void as_loader_state(const uint8_t *bytes, size_t size, const int32_t *buckets)
 {
-    const stk_loader_options options = {.size = sizeof options};
+    const stk_loader_options options = {sizeof options, .buckets = buckets,
+                                        .buckets_length = LENGTH, .bucket_count = 2};
     stk_pipeline *pipeline = counting_pipeline();
     stk_loader *loader = NULL;
     char *saved = NULL;
@@ -142,7 +143,8 @@ static void as_profile(const uint8_t *bytes, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     as_checkpoint(bytes, size);
-    as_loader_state(bytes, size);
+    as_loader_state(bytes, size, NULL);
+    as_loader_state(bytes, size, (const int32_t[LENGTH]){0, 1, 0, 0, 1});
     as_profile(bytes, size);
     return 0;
 }

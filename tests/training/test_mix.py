@@ -184,7 +184,10 @@ A, B = array_source(0, 3), array_source(1, 4)
         (lambda: mix([A, B], [1, float("nan")]), "finite"),
         (lambda: mix([A, B], [1, 1e-12]), "less than one part"),
         (lambda: mix([A, B], epoch_size=0), "epoch_size"),
-        (lambda: mix([A, lambda: fn.cast([7], dtype=stoker.types.INT64)]), "source 1 has no reader"),
+        (
+            lambda: mix([A, lambda: fn.cast([7], dtype=stoker.types.INT64)]),
+            "source 1 has no reader",
+        ),
         (lambda: mix([lambda: A() + B(), B]), "cannot be read in step"),
         (lambda: (mix([A, B]), A()), "outside the mix"),
         (lambda: mix([A, lambda: mix([A, B])]), "can have one mix"),

@@ -65,6 +65,14 @@ def test_the_loss_falls(example, folder, capsys):
     assert losses[-1] < min(losses[0], 1.0986) * 0.6  # Guessing among three classes gives ln 3.
 
 
+def test_an_image_text_model_learns_from_a_mix_in_buckets(example, tmp_path, capsys):
+    pytest.importorskip("pyarrow")
+    run_main(example("train_image_text"), "--folder", tmp_path, "--epochs=3")
+    losses = [float(x) for x in re.findall(r"loss (\S+)", capsys.readouterr().out)]
+    assert len(losses) == 3
+    assert losses[-1] < min(losses[0] / 2, 1.5)  # Guessing among 32 gives ln 32, which is 3.5.
+
+
 def torchrun(processes, directory, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]

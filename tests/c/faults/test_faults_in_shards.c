@@ -1,9 +1,12 @@
 /* Counting remote shards and reading them by blocks, under each fault in turn. */
+#include "base/arith.h"
 #include "memory_shards.h"
 #include "sweep.h"
 #include "temp_folder.h"
 
 #include <stoker/manifest.h>
+
+enum { PER_SHARD = 34 }; /* two runs */
 
 /* A call that fails with no step has consumed none. */
 static void take_step(stk_loader *loader)
@@ -38,17 +41,32 @@ static void read_and_resume(stk_loader *loader)
 typedef struct {
     stk_graph *graph;
     int64_t cache_bytes;
+    bool has_buckets; /* and a selection */
 } reading;
+
+static void add_buckets(stk_loader_options *order)
+{
+    static const int32_t buckets[2 * SHARD_COUNT * PER_SHARD] = {[1] = 1, [70] = 1, [110] = 1};
+    static const int64_t selected[] = {0, 1, 33, 40, 69, 70, 101, 110};
+
+    order->buckets = buckets;
+    order->buckets_length = STK_COUNT(buckets);
+    order->bucket_count = 2;
+    order->select = selected;
+    order->select_length = STK_COUNT(selected);
+}
 
 static void read_by_blocks(const void *context)
 {
     const reading *r = context;
     const stk_options options = {sizeof options, 2, 1, .cache = temp_folder,
                                  .cache_bytes = r->cache_bytes};
-    const stk_loader_options order = {sizeof order, STK_SHUFFLE_BLOCKS, .max_errors = 10};
+    stk_loader_options order = {sizeof order, STK_SHUFFLE_BLOCKS, .max_errors = 10};
     stk_pipeline *pipeline = NULL;
     stk_loader *loader = NULL;
 
+    if (r->has_buckets)
+        add_buckets(&order);
     if (SUCCEEDS(stk_pipeline_create(r->graph, &options, &pipeline)) &&
         INSIST(stk_loader_create(pipeline, &order, &loader)))
         read_and_resume(loader);
@@ -74,13 +92,16 @@ static void make_a_manifest(const void *unused)
 TEST(remote_shards)
 {
     assert_true(make_temp_folder(NULL) == 0 && remove_temp_folder(NULL) == 0);
-    serve_shards(34); /* two runs */
+    serve_shards(PER_SHARD);
     for (int i = 0; i < SHARD_FOLDERS; i++) {
         /* The cache makes most of the calls, and only the scan uses all of it. */
-        const reading r = {read_shards(shard_folders[i]), i == 0 ? 1 << 22 : -1};
+        const reading r = {read_shards(shard_folders[i]), .cache_bytes = i == 0 ? 1 << 22 : -1};
         sweep(shard_folders[i], read_by_blocks, &r);
         stk_graph_destroy(r.graph);
     }
+    const reading mixed = {mix_shards(), -1, true};
+    sweep("a mix in buckets", read_by_blocks, &mixed);
+    stk_graph_destroy(mixed.graph);
     sweep("a manifest", make_a_manifest, NULL);
     stop_serving_shards();
     conclude(KIND(NO_MEMORY) | KIND(NO_THREAD) | KIND(NO_DESCRIPTOR) | KIND(IO_ERROR));

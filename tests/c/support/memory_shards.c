@@ -102,16 +102,40 @@ void stop_serving_shards(void)
     manifest.data = NULL;
 }
 
-stk_graph *read_shards(const char *folder)
+/* `guard` is an argument, or the end of them. */
+static stk_port add_reader(stk_graph *graph, const char *folder, stk_arg guard)
 {
-    stk_graph *graph = new_graph();
     char paths[64];
 
     snprintf(paths, sizeof paths, "mem://%s/{0,1}", folder);
-    const stk_port numbers = add_builtin(
-        graph, "readers.webdataset", NO_INPUT,
-        STK_ARGS(STK_TEXT("paths", paths), STK_TEXT("ext", "n"), STK_NUMBERS("dtypes", STK_INT64)));
-    assert_ok(stk_graph_add_output(graph, numbers));
+    return add_builtin(graph, "readers.webdataset", NO_INPUT,
+                       STK_ARGS(STK_TEXT("paths", paths), STK_TEXT("ext", "n"),
+                                STK_NUMBERS("dtypes", STK_INT64), guard));
+}
+
+stk_graph *read_shards(const char *folder)
+{
+    stk_graph *graph = new_graph();
+
+    assert_ok(stk_graph_add_output(graph, add_reader(graph, folder, (stk_arg){0})));
+    return graph;
+}
+
+stk_graph *mix_shards(void)
+{
+    stk_graph *graph = new_graph();
+    const stk_port source = add_builtin(graph, "mix", NO_INPUT, STK_ARGS(STK_NUMBERS("n", 2)));
+    stk_port inputs[] = {source, source}, port;
+    stk_node_spec spec = {sizeof spec, "split", .inputs = inputs, .input_count = 2};
+
+    assert_ok(stk_graph_add(graph, &spec, &port));
+    for (; port.output < 2; port.output++)
+        inputs[port.output] = add_reader(graph, port.output ? "packed" : "indexed",
+                                         (stk_arg)STK_FROM("only_for", port));
+    spec.op = "merge";
+    spec.args = STK_ARGS(STK_FROM("index", source));
+    assert_ok(stk_graph_add(graph, &spec, &port));
+    assert_ok(stk_graph_add_output(graph, port));
     return graph;
 }
 

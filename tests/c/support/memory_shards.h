@@ -17,6 +17,8 @@ void serve_shards(int samples_in_each);
 void stop_serving_shards(void);
 
 stk_graph *read_shards(const char *folder);
+/* The shards of "indexed" and "packed", mixed in equal shares. */
+stk_graph *mix_shards(void);
 bool holds_its_indices(const stk_batch *numbers, const stk_step *step);
 
 #endif
