@@ -73,7 +73,7 @@ int stk_write_caption(const stk_canvas *canvas, int top, int left, int width,
                       const stk_tensor *text)
 {
     const size_t room = (size_t)width / STK_CAPTION_ADVANCE;
-    char letters[MOST_LETTERS + 1], *rest = letters;
+    char letters[MOST_LETTERS + 1] = "", *rest = letters;
     int lines = 0;
 
     spell(text, letters);

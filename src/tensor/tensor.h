@@ -21,6 +21,21 @@ static inline bool stk_tensor_is_text(const stk_tensor *tensor)
     return strcmp(tensor->layout, STK_TEXT_LAYOUT) == 0;
 }
 
+/* In `infer`: a layout that is not known, of a value that is text if it is bytes at all. */
+#define STK_TEXT_IF_BYTES STK_UNKNOWN_LAYOUT STK_TEXT_LAYOUT
+
+static inline bool stk_is_text_if_bytes(const stk_tensor *tensor)
+{
+    return stk_tensor_is_text(tensor) || strcmp(tensor->layout, STK_TEXT_IF_BYTES) == 0;
+}
+
+/* Leaves a layout unknown if it was. */
+static inline void stk_forget_text(stk_tensor *tensor)
+{
+    if (stk_is_text_if_bytes(tensor))
+        stk_tensor_set_layout(tensor, stk_layout_is_known(tensor) ? "" : STK_UNKNOWN_LAYOUT);
+}
+
 /* Descriptions that are known only in part, as in `infer`. */
 stk_tensor stk_unknown_tensor(void);
 bool stk_tensor_is_known(const stk_tensor *tensor); /* its type and all its extents */

@@ -47,10 +47,10 @@ void stk_workspace_hide_text(stk_workspace *ws, int input)
 {
     const stk_sample *sample = ws->inputs[input];
 
-    if (!sample || !stk_tensor_is_text(&sample->tensor) || (ws->op->traits & STK_OP_SEES_TEXT))
+    if (!sample || !stk_is_text_if_bytes(&sample->tensor) || (ws->op->traits & STK_OP_SEES_TEXT))
         return;
     ws->dense_copies[input] = *sample;
-    ws->dense_copies[input].tensor.layout[0] = '\0';
+    stk_forget_text(&ws->dense_copies[input].tensor);
     ws->inputs[input] = &ws->dense_copies[input];
 }
 

@@ -314,6 +314,19 @@ def test_branches_of_text_and_bytes_give_bytes(chance, device, is_known):
     assert merged.as_cpu().as_array().tolist() == [[97]] * 16
 
 
+@pytest.mark.parametrize(("change", "layout"), [(fn.copy, "$"), (lambda x: x[:], "")])
+def test_a_string_from_json_meets_text(change, layout):
+    def graph():
+        data = feed(as_bytes(['"a"'] * 16))
+        either = lambda *branches: stoker.switch(fn.random.coin_flip(), branches)
+        text, string = lambda: fn.decoders.text(data), lambda: change(fn.decoders.json(data))
+        return either(text, lambda: either(string, text))
+
+    (merged,) = make(graph, batch_size=16).run()
+    assert merged.layout() == layout
+    assert {x.tobytes() for x in samples(merged)} == {b"a", b'"a"'}
+
+
 def test_what_takes_bytes_takes_text(tmp_path):
     (tmp_path / "é.json").write_text('{"label": "12"}')
 

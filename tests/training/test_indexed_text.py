@@ -1,5 +1,6 @@
 """readers.indexed on strings and dicts."""
 
+import collections
 import pickle
 
 import numpy as np
@@ -42,6 +43,10 @@ def test_strings_beside_numbers(source):
     assert (words, numbers.tolist()) == (WORDS, [0, 1, 2, 3])
 
 
+def test_text_that_item_0_does_not_show():
+    assert batch_of(collections.UserList(WORDS), num_outputs=1) == (WORDS,)
+
+
 def test_rows_that_are_lists_stay_rows():
     assert batch_of([["a", "b"], ["c", "d"]], num_outputs=2) == (["a", "c"], ["b", "d"])
 
@@ -60,9 +65,10 @@ def test_paths_feed_the_file_reader(tmp_path):
     assert list(Loader(make(graph))) == [(["é", "b"],)]
 
 
-def test_text_is_known_at_build():
+@pytest.mark.parametrize("num_outputs", [None, 2])
+def test_text_is_known_at_build(num_outputs):
     def graph():
-        words, encoded = fn.readers.indexed([("a", b"b")])
+        words, encoded = fn.readers.indexed([("a", b"b")], num_outputs=num_outputs)
         return stoker.cond(fn.random.coin_flip(), lambda: words, lambda: fn.decoders.text(encoded))
 
     assert make(graph).run()[0].layout() == "$"

@@ -39,6 +39,11 @@ def is_resource_error(error: BaseException) -> bool:
     return isinstance(error, MemoryError)
 
 
+def _split(item: Any, count: int) -> Sequence[Any]:
+    """A list is one array, unless there are to be several parts."""
+    return item if isinstance(item, tuple) or (isinstance(item, list) and count > 1) else (item,)
+
+
 @pickled_as("items", "source output_count")
 class ItemDataSet(Callback):
     def __init__(self, source: Any, output_count: int) -> None:
@@ -59,8 +64,7 @@ class ItemDataSet(Callback):
     def _parts_of(self, item: Any) -> list[Array | str]:
         if isinstance(item, Mapping):
             raise TypeError("the item is a dict, but item 0 is not, or num_outputs was given")
-        several = isinstance(item, tuple) or (isinstance(item, list) and self.output_count > 1)
-        parts = item if several else (item,)
+        parts = _split(item, self.output_count)
         if len(parts) != self.output_count:
             raise ValueError(f"the item has {len(parts)} parts, not {self.output_count}")
         return [self._converted(at, part) for at, part in enumerate(parts)]
@@ -148,6 +152,11 @@ def _first_item(source: Any) -> Any:
         raise
 
 
+def _glance(source: Any) -> Any:
+    """Item 0, unless that would run the program's code."""
+    return source[0] if type(source) in (list, tuple, np.ndarray) and len(source) else None
+
+
 def _with_text(layouts: Layouts, parts: Sequence[Any]) -> Layouts:
     """So that the graph knows at build which outputs are text."""
     if not any(isinstance(part, _TEXT) for part in parts):
@@ -167,8 +176,7 @@ def _read_columns(columns: Sequence[Any], layouts: Layouts, arguments: dict[str,
     if all(map(_is_plain, columns)):
         own = {"source": ArrayDataSet(columns), "num_outputs": len(columns), "layouts": layouts}
         return call("readers.indexed", [], own | arguments)
-    # Any other column is the program's code, which may be slow or fail.
-    row = [x[0] if isinstance(x, list | tuple | np.ndarray) and len(x) else None for x in columns]
+    row = list(map(_glance, columns))
     return _read_items(ZippedColumns(columns), len(columns), _with_text(layouts, row), arguments)
 
 
@@ -235,8 +243,8 @@ def indexed(
     _check_indexable(source)
     source = _by_position(source)
     arrays = _columns_of(source, num_outputs)
-    first = None if arrays or num_outputs is not None else _first_item(source)
-    if isinstance(first, Mapping):
+    first = _glance(source) if arrays or num_outputs is not None else _first_item(source)
+    if isinstance(first, Mapping) and num_outputs is None:
         return _read_dicts(source, first, columns, layouts, arguments)
     if columns is not None or isinstance(layouts, Mapping):
         raise ArgumentError(
@@ -246,6 +254,6 @@ def indexed(
     if arrays:
         _check_count(num_outputs, len(arrays))
         return _read_columns(list(map(_by_position, arrays)), layouts, arguments)
-    parts = first if isinstance(first, tuple) else (first,)
+    parts = _split(first, num_outputs or 1)
     count = len(parts) if num_outputs is None else num_outputs
-    return _read_items(source, count, _with_text(layouts, parts), arguments)
+    return _read_items(source, count, _with_text(layouts, parts[:count]), arguments)

@@ -102,8 +102,10 @@ static void keep_common(stk_tensor *common, const stk_tensor *tensor)
 {
     if (tensor->type == STK_NO_TYPE)
         common->type = STK_NO_TYPE;
-    if (!stk_layout_is_known(tensor))
-        stk_tensor_set_layout(common, STK_UNKNOWN_LAYOUT);
+    if (!stk_layout_is_known(tensor) || !stk_layout_is_known(common))
+        stk_tensor_set_layout(common, stk_is_text_if_bytes(common) && stk_is_text_if_bytes(tensor)
+                                          ? STK_TEXT_IF_BYTES
+                                          : STK_UNKNOWN_LAYOUT);
     if (tensor->ndim == STK_UNKNOWN)
         common->ndim = STK_UNKNOWN;
     for (int axis = 0; axis < STK_MAX_RANK; axis++)
@@ -118,7 +120,7 @@ static bool drops_text(const stk_workspace *ws, int first)
     int texts = 0, unknown = 0;
 
     for (int i = first; i < stk_input_count(ws); i++) {
-        texts += stk_tensor_is_text(stk_input(ws, i));
+        texts += stk_is_text_if_bytes(stk_input(ws, i));
         unknown += !stk_layout_is_known(stk_input(ws, i));
     }
     return STK_MAX(texts, unknown) < stk_input_count(ws) - first;
@@ -128,8 +130,8 @@ static stk_tensor branch_input(const stk_workspace *ws, int input, bool as_bytes
 {
     stk_tensor tensor = *stk_input(ws, input);
 
-    if (as_bytes && stk_tensor_is_text(&tensor))
-        stk_tensor_set_layout(&tensor, "");
+    if (as_bytes)
+        stk_forget_text(&tensor);
     return tensor;
 }
 

@@ -155,7 +155,9 @@ static stk_status infer(stk_workspace *ws)
 {
     const json_args *args = stk_args(ws);
 
-    if (args->dtype != STK_NO_TYPE)
+    if (args->dtype == STK_NO_TYPE)
+        stk_tensor_set_layout(stk_output(ws, 0), STK_TEXT_IF_BYTES);
+    else
         stk_shape_output(ws, 0, args->dtype, STK_UNKNOWN, NULL);
     STK_TRY(stk_check_json_path(args->path));
     STK_TRY(check_default(args));
