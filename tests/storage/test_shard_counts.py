@@ -203,7 +203,7 @@ def empty_samples(count):
 
 def loader_of(paths, ext=("e",)):
     pipe = make(lambda: fn.readers.webdataset(paths=paths, ext=list(ext)), batch_size=500)
-    return Loader(pipe, shuffle="blocks", seed=1)
+    return Loader(pipe, shuffle="blocks", seed=1, ragged=True)
 
 
 @pytest.mark.parametrize(("count", "pack"), [(32000, bytes), (2000, gzip.compress)])

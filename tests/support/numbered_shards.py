@@ -58,7 +58,7 @@ def numbered_pipeline(paths, reader=None, **options):
 
 def numbered_loader(paths, reader=None, options=None, **loader):
     pipe = numbered_pipeline(paths, reader, **options or {})
-    return Loader(pipe, **{"shuffle": "blocks", "seed": 3} | loader)
+    return Loader(pipe, **{"shuffle": "blocks", "seed": 3, "ragged": [1]} | loader)
 
 
 def samples_of(batches, size=1000):

@@ -132,3 +132,11 @@ def test_ray_data_runs_one_pipeline_in_each_actor(tmp_path):
         traces = {tuple(row["trace"]) for row in rows}
         assert len(traces) == len(rows)
         assert len({process for process, _ in traces}) <= actors
+
+
+def test_text_is_a_column_of_str():
+    pipe = make(lambda: {"text": fn.decoders.text(fn.external_source(name="file")), "one": 1})
+    result = Stage(pipe, ["text", "one"])({"file": np.array([b"007", "é".encode()], object)})
+    assert result["text"].tolist() == ["007", "é"]
+    with pytest.raises(ArgumentError, match="goes by position"):
+        Stage(pipe, ["one", "text"])
