@@ -31,7 +31,9 @@ class Block(NamedTuple):
 
     @property
     def needs_frameworks(self):
-        return self.language == "python" and bool(re.search(r"torch|\bjax\b", self.code))
+        return self.language == "python" and bool(
+            re.search(r"torch|\bjax\b|import datasets", self.code)
+        )
 
     @property
     def is_chore(self):

@@ -4,6 +4,8 @@ import json
 import shutil
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from coco_files import random_annotations
 from containers import example, write_records, write_tar
 from manual import ROOT
@@ -32,6 +34,16 @@ def write_shards(folder):
         write_records(folder / f"train-{shard:05}-of-00004", [example(**features)])
 
 
+def write_tables(folder):
+    paths = sorted((folder / "photos").glob("*/*.jpg"))
+    rows = {"caption": [f"a photo of {x.parent.name}" for x in paths], "score": range(len(paths))}
+    images = [{"bytes": x.read_bytes(), "path": x.name} for x in paths]
+    (folder / "pairs").mkdir()
+    pq.write_table(pa.table({"image": images, **rows}), folder / "pairs/train-0.parquet")
+    lines = [f"{x.relative_to(folder)},{i % 2}" for i, x in enumerate(paths)]
+    (folder / "photos.csv").write_text("\n".join(["path,label", *lines]))
+
+
 def write_coco(folder):
     annotations = random_annotations()
     (folder / "instances_val2017.json").write_text(json.dumps(annotations))
@@ -44,6 +56,7 @@ def write_data(folder):
     write_photos(folder / "photos")
     write_masks_and_scans(folder)
     write_shards(folder)
+    write_tables(folder)
     write_coco(folder)
     shutil.copytree(ROOT / "examples", folder / "examples")
     shutil.copytree(ROOT / "examples/plugins/walkthrough", folder, dirs_exist_ok=True)
