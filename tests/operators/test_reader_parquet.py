@@ -252,7 +252,7 @@ def test_a_long_footer(tmp_path):
 # Orders, and the cache.
 
 
-@pytest.mark.filterwarnings("ignore:.*decoded again and again", "ignore:.*full shuffle")
+@pytest.mark.filterwarnings("ignore:.*decoded again and again")
 @pytest.mark.parametrize("seed", range(12))
 def test_any_order_gives_exact_epochs(tmp_path, seed):
     random = Random(seed)
@@ -290,6 +290,16 @@ def test_an_epoch_decodes_each_group_once(tmp_path, opened, shuffle, rows_in_gro
     assert groups <= len(opened) <= groups + min(groups, 80)  # The next epoch has begun.
 
 
+def test_any_shuffle_of_data_that_does_not_fit_goes_by_blocks(tmp_path, opened):
+    write_numbered(tmp_path / "a.parquet", range(2000), 500)
+    batches = loader(numbered(tmp_path, **SMALL), shuffle=True)
+    assert sorted(checked_ids(batches)) == list(range(2000))
+    pipe = make(numbered(tmp_path, random_shuffle=True, **SMALL), batch_size=20)
+    ids = [x for _ in range(100) for x in pipe.run()[0].as_array().tolist()]
+    assert ids != sorted(ids) == list(range(2000))
+    assert len(opened) <= 2 * 2 * 4  # Each has begun its next epoch.
+
+
 def test_data_that_fits_is_decoded_once_and_shuffled_fully(tmp_path, opened):
     write_numbered(tmp_path / "a.parquet", range(300), 100)
     batches = loader(numbered(tmp_path, **SMALL), shuffle=True)
@@ -300,12 +310,11 @@ def test_data_that_fits_is_decoded_once_and_shuffled_fully(tmp_path, opened):
 
 
 def test_a_random_order_that_does_not_fit_is_warned_of(tmp_path):
-    write_numbered(tmp_path / "a.parquet", range(400), 400)
-    select = list(range(400))[::-1]
+    write(tmp_path / "a.parquet", {"x": range(10_000)}, row_group_size=200)
+    rows = Random(0).sample(range(10_000), 1000)
+    batches = loader(lambda: fn.readers.parquet(tmp_path, "x", memory_bytes=1 << 16), sampler=rows)
     with pytest.warns(UserWarning, match="decoded again and again"):
-        assert (
-            checked_ids(loader(numbered(tmp_path, select=select, memory_bytes=1 << 16))) == select
-        )
+        assert first_outputs(batches) == rows
 
 
 @pytest.mark.parametrize("repeats", [False, True])

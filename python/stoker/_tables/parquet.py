@@ -15,6 +15,7 @@ from stoker._graph.callback import Callback
 
 _TAIL_BYTES = 64 << 10  # Most footers fit.
 _BUFFER_BYTES = 4 << 20  # of each column that is being read
+_HUGE_PAGE_BYTES = 32 << 20
 _KEPT_FOOTERS = 128
 _SAMPLED_ROWS = 32
 _VALUE_BYTES = {"BOOLEAN": 0, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}  # Others have 8, or so.
@@ -39,6 +40,8 @@ class _File:
     def read(self, count: int) -> Any:
         if self._position < 0:
             raise ValueError("it has a negative offset")
+        if count > _HUGE_PAGE_BYTES:  # The allocator would keep the last few for a while.
+            pa.default_memory_pool().release_unused()
         buffer = pa.allocate_buffer(max(min(count, self.size - self._position), 0))
         _core.read_parquet_file(self._pointer, self._position, buffer)
         self._position += buffer.size

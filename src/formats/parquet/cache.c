@@ -3,9 +3,8 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
-#include "storage/retry.h"
+#include "storage/stack.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 
 enum {
@@ -45,16 +44,15 @@ typedef struct {
     int64_t last_use;
     bool is_busy;
 
-    /* These belong to the thread that has made it busy. */
-    void *handle;
-    stk_parquet_input input;
+    stk_cursor decoder; /* belongs to the thread that has made it busy */
 } cursor;
 
 struct stk_run_cache {
     const stk_parquet_files *table;
     int64_t budget;
     int cursor_limit;
-    bool has_long_groups;
+    int busy_limit;
+    bool has_long_groups, holds_all;
     _Atomic int64_t decoded_rows;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -62,25 +60,13 @@ struct stk_run_cache {
     group_state *groups;
     slot *slots;
     cursor cursors[MAX_CURSORS + 1]; /* One more is for the group that follows. */
+    int busy;
     int64_t clock;
     stk_run *oldest, *newest;
     int64_t bytes;    /* of those, and of runs that are being decoded */
     stk_run *evicted; /* but still held by samples; linked by `older` */
     int64_t evicted_bytes;
 };
-
-/* Runs. */
-
-void stk_run_release(void *context)
-{
-    stk_run *run = context;
-
-    if (!run || atomic_fetch_sub_explicit(&run->references, 1, memory_order_acq_rel) > 1)
-        return;
-    if (run->batch.release)
-        run->batch.release(&run->batch);
-    stk_free(run);
-}
 
 static void release_all(stk_run *list)
 {
@@ -112,6 +98,11 @@ static int64_t run_overhead(const stk_run_cache *cache)
     return cache->table->columns.count * COLUMN_OVERHEAD;
 }
 
+static int64_t expected_run_bytes(const stk_run_cache *cache, const stk_row_group *group)
+{
+    return stk_cached_group_bytes(cache, group) / count_runs(cache, group);
+}
+
 /* The list, from the least recently used. All of this is under the lock. */
 
 static void unlink_run(stk_run_cache *cache, const stk_run *run)
@@ -128,19 +119,40 @@ static void link_run(stk_run_cache *cache, stk_run *run, bool as_newest)
     *(run->newer ? &run->newer->older : &cache->newest) = run;
 }
 
-static void evict_until_fitting(stk_run_cache *cache)
+static void move_run(stk_run_cache *cache, stk_run *run, bool as_newest)
 {
-    for (stk_run *run = cache->oldest, *newer = NULL; run && cache->bytes > cache->budget;
-         run = newer) {
+    unlink_run(cache, run);
+    link_run(cache, run, as_newest);
+}
+
+static void retire(stk_run_cache *cache, stk_run *run)
+{
+    cache->evicted_bytes += run->bytes;
+    run->older = cache->evicted;
+    cache->evicted = run;
+}
+
+/* Of data that does not fit, what has been used will not be there when it is wanted again. */
+static bool should_evict(const stk_run_cache *cache, const stk_run *run)
+{
+    const slot *s = &cache->slots[run->slot];
+    const bool is_spent = !cache->holds_all && s->advised == 0 && run->unread <= 0;
+
+    return s->takers == 0 && (is_spent || cache->bytes > cache->budget);
+}
+
+static void make_room(stk_run_cache *cache)
+{
+    const int64_t enough = cache->holds_all ? cache->budget : cache->budget / 16;
+
+    for (stk_run *run = cache->oldest, *newer = NULL; run && cache->bytes > enough; run = newer) {
         newer = run->newer;
-        if (cache->slots[run->slot].takers > 0)
+        if (!should_evict(cache, run))
             continue;
         unlink_run(cache, run);
         cache->slots[run->slot].run = NULL;
         cache->bytes -= run->bytes;
-        cache->evicted_bytes += run->bytes;
-        run->older = cache->evicted;
-        cache->evicted = run;
+        retire(cache, run);
     }
 }
 
@@ -163,96 +175,21 @@ static stk_run *take_unused(stk_run_cache *cache)
 }
 
 /* A run that a cursor has only passed on its way must not push out those that are in use. */
-static void insert(stk_run_cache *cache, stk_run *run, int64_t wanted_slot)
+static void insert(stk_run_cache *cache, stk_run *run, int64_t at, int64_t wanted_slot)
 {
-    slot *s = &cache->slots[run->slot];
+    slot *s = &cache->slots[at];
 
-    s->run = run;
-    cache->bytes += run->bytes;
-    link_run(cache, run, s->advised > 0 || s->takers > 0 || wanted_slot - run->slot <= NEAR_RUNS);
-}
-
-/* Decoding, with a busy cursor and without the lock. */
-
-static void close_cursor(const stk_run_cache *cache, cursor *c)
-{
-    if (c->handle)
-        cache->table->decoder.close_cursor(c->handle);
-    c->handle = NULL;
-}
-
-static stk_status find_columns(const stk_parquet_files *table, const struct ArrowSchema *schema,
-                               stk_run *run)
-{
-    for (int64_t i = 0; i < table->columns.count; i++) {
-        stk_cell_type type = table->types[i];
-        STK_TRY(stk_find_arrow_column(schema, table->columns.at[i], &run->columns[i]));
-        STK_TRY(stk_merge_cell_types(&type, &run->columns[i].values.cells));
-        run->columns[i].values.cells = type;
-    }
-    return STK_OK;
-}
-
-static stk_status call_decoder(const stk_run_cache *cache, cursor *c, stk_run *run)
-{
-    const stk_parquet_decoder *decoder = &cache->table->decoder;
-    const int64_t run_length = state_of(cache, c->group)->run_length;
-    const int64_t rows = STK_MIN(run_length, c->group->first + c->group->rows - run->first);
-    struct ArrowSchema schema = {0};
-
-    if (!c->handle) {
-        c->input = stk_parquet_input_of(cache->table, c->group->file);
-        STK_TRY(decoder->open_cursor(decoder->context, &c->input.public, c->group->number,
-                                     run_length, &c->handle));
-    }
-    stk_status status =
-        decoder->read_run(decoder->context, c->handle, &schema, &run->batch, &run->bytes);
-    if (status == STK_OK && run->batch.length != rows)
-        status = stk_fail(STK_ERROR_DATA, "it gave %" PRId64 " rows in place of %" PRId64,
-                          run->batch.length, rows);
-    if (status == STK_OK)
-        status = find_columns(cache->table, &schema, run);
-    if (schema.release)
-        schema.release(&schema);
-    return status;
-}
-
-/* `*is_damage` says that the fault is the group's own, and not that of storage or memory. */
-static stk_status explain(cursor *c, const stk_run *run, stk_status status, bool *is_damage)
-{
-    const stk_row_group *group = c->group;
-    const stk_status of_storage = stk_take_read_error(&c->input);
-
-    if (of_storage != STK_OK)
-        return stk_last_error_info()->flags & STK_RETRYABLE
-                   ? of_storage
-                   : stk_flag_error(of_storage, STK_BAD_SHARD);
-    *is_damage = status == STK_ERROR_DATA;
-    if (!*is_damage)
-        return status;
-    stk_error_prefix(
-        status, "row group %" PRId64 " is damaged, so rows %" PRId64 " to %" PRId64 " are lost: ",
-        group->number, group->file_row + run->first - group->first,
-        group->file_row + group->rows - 1);
-    return stk_flag_error(status, STK_BAD_SHARD);
-}
-
-static stk_status decode_run(stk_run_cache *cache, cursor *c, stk_run **made, bool *is_damage)
-{
-    const group_state *state = state_of(cache, c->group);
-    const size_t columns = (size_t)cache->table->columns.count;
-
-    STK_TRY(stk_check_cancelled(cache->table->storage));
-    stk_run *run = *made = stk_calloc(1, sizeof *run + columns * sizeof *run->columns);
-    if (!run)
-        return STK_ERROR_MEMORY;
-    atomic_init(&run->references, 1);
-    run->slot = c->next_slot;
-    run->first = c->group->first + (run->slot - state->first_slot) * state->run_length;
-    STK_TRY(explain(c, run, call_decoder(cache, c, run), is_damage));
+    run->slot = at;
+    run->unread = run->batch.length;
     run->bytes += run_overhead(cache);
     cache->decoded_rows += run->batch.length;
-    return STK_OK;
+    if (s->run) {
+        retire(cache, run);
+        return;
+    }
+    s->run = run;
+    cache->bytes += run->bytes;
+    link_run(cache, run, s->advised > 0 || s->takers > 0 || wanted_slot - at <= NEAR_RUNS);
 }
 
 /* Cursors. These are called and left with the lock held. */
@@ -269,44 +206,43 @@ static void note_damage(group_state *state, int64_t first_slot, stk_status statu
 }
 
 /* Has the cursor decode one run, for which room is made first. */
-static stk_status advance(stk_run_cache *cache, cursor *c, int64_t wanted_slot)
+static stk_status decode(stk_run_cache *cache, cursor *c, stk_run **run, bool *is_damage)
 {
-    group_state *state = state_of(cache, c->group);
-    const int64_t runs = count_runs(cache, c->group), number = c->next_slot - state->first_slot;
-    const int64_t expected = stk_cached_group_bytes(cache, c->group) / runs;
-    stk_run *run = NULL;
-    bool is_damage = false;
+    const group_state *state = state_of(cache, c->group);
+    const stk_run_request request = {cache->table, c->group, state->run_length,
+                                     c->next_slot - state->first_slot};
+    const int64_t expected = expected_run_bytes(cache, c->group);
 
     c->is_busy = true;
+    cache->busy++;
     cache->bytes += expected;
-    evict_until_fitting(cache);
+    make_room(cache);
     stk_run *unused = take_unused(cache);
     pthread_mutex_unlock(&cache->lock);
-
     release_all(unused);
-    if (number == 0)
-        close_cursor(cache, c); /* It may have been another group's. */
-    const stk_status status = decode_run(cache, c, &run, &is_damage);
-    if (status != STK_OK || number + 1 == runs)
-        close_cursor(cache, c);
-
+    const stk_status status = stk_decode_run(&c->decoder, &request, run, is_damage);
     pthread_mutex_lock(&cache->lock);
     cache->bytes -= expected;
-    if (status == STK_OK && !cache->slots[c->next_slot].run) {
-        insert(cache, run, wanted_slot);
-    } else if (run) {
-        run->older = cache->evicted;
-        cache->evicted = run;
-        cache->evicted_bytes += run->bytes;
-    }
-    if (is_damage)
-        note_damage(state, c->next_slot, status);
+    cache->busy--;
     c->is_busy = false;
-    c->next_slot++;
-    c->last_use = c->handle ? ++cache->clock : 0;
-    c->group = c->handle ? c->group : NULL;
     pthread_cond_broadcast(&cache->changed);
-    return is_damage && state->damage ? STK_OK : status;
+    return status;
+}
+
+static stk_status advance(stk_run_cache *cache, cursor *c, int64_t wanted_slot)
+{
+    stk_run *run = NULL;
+    bool is_damage = false;
+    const stk_status status = decode(cache, c, &run, &is_damage);
+
+    if (run)
+        insert(cache, run, c->next_slot, wanted_slot);
+    if (is_damage)
+        note_damage(state_of(cache, c->group), c->next_slot, status);
+    c->next_slot++;
+    c->last_use = c->decoder.handle ? ++cache->clock : 0;
+    c->group = c->decoder.handle ? c->group : NULL;
+    return status;
 }
 
 /* The one that is nearest before the slot, or else the least recently used, set to the group's
@@ -315,6 +251,8 @@ static cursor *choose_cursor(stk_run_cache *cache, const stk_row_group *group, i
 {
     cursor *nearest = NULL, *spare = NULL;
 
+    if (cache->busy == cache->busy_limit)
+        return NULL;
     for (cursor *c = cache->cursors; c <= cache->cursors + cache->cursor_limit; c++) {
         if (c->group == group && c->next_slot <= wanted_slot &&
             (!nearest || c->next_slot > nearest->next_slot))
@@ -348,10 +286,8 @@ static stk_status load(stk_run_cache *cache, const stk_row_group *group, int64_t
             pthread_cond_wait(&cache->changed, &cache->lock);
     }
     s->takers--;
-    if (status == STK_OK) {
-        unlink_run(cache, s->run);
-        link_run(cache, s->run, true);
-    }
+    if (status == STK_OK)
+        move_run(cache, s->run, true);
     return status;
 }
 
@@ -365,10 +301,33 @@ stk_status stk_take_run(stk_run_cache *cache, int64_t row, stk_run **run, bool *
     if (status == STK_OK) {
         *run = cache->slots[wanted].run;
         atomic_fetch_add_explicit(&(*run)->references, 1, memory_order_relaxed);
+        (*run)->unread--;
         *may_hold = cache->evicted_bytes <= cache->budget / 4;
     }
     pthread_mutex_unlock(&cache->lock);
     return status;
+}
+
+/* Advice. The first two are under the lock. */
+
+/* Whether one more run would push out none that has been announced, and leave some room. */
+static bool can_prefetch(const stk_run_cache *cache, const stk_row_group *group)
+{
+    int64_t excess = cache->bytes + expected_run_bytes(cache, group) - cache->budget / 4 * 3;
+
+    for (const stk_run *run = cache->oldest; run && excess > 0; run = run->newer)
+        excess -= cache->slots[run->slot].advised > 0 ? 0 : run->bytes;
+    return excess <= 0;
+}
+
+/* A run that is done with is the first to go. */
+static void count_advice(stk_run_cache *cache, slot *s, int change)
+{
+    s->advised += change;
+    if (s->run && s->advised == 0)
+        s->run->unread = 0;
+    if (s->run && (change > 0 || s->advised == 0))
+        move_run(cache, s->run, change > 0);
 }
 
 void stk_advise_runs(stk_run_cache *cache, stk_advice advice, int64_t begin, int64_t end)
@@ -380,8 +339,9 @@ void stk_advise_runs(stk_run_cache *cache, stk_advice advice, int64_t begin, int
     for (int64_t at = slot_of(cache, group, begin); at <= last; at++) {
         slot *s = &cache->slots[at];
         if (advice != STK_PREFETCH)
-            s->advised += advice == STK_WILL_READ ? 1 : -1;
-        else if (s->advised > 0 && load(cache, group, at) != STK_OK)
+            count_advice(cache, s, advice == STK_WILL_READ ? 1 : -1);
+        else if (s->advised > 0 && !s->run &&
+                 (!can_prefetch(cache, group) || load(cache, group, at) != STK_OK))
             break;
     }
     pthread_mutex_unlock(&cache->lock);
@@ -415,6 +375,10 @@ stk_status stk_run_cache_create(const stk_parquet_files *table, int64_t budget,
     stk_run_cache *cache = *made;
     *cache = (stk_run_cache){table, budget, MAX_CURSORS, .lock = PTHREAD_MUTEX_INITIALIZER,
                              .changed = PTHREAD_COND_INITIALIZER};
+    /* Local files keep a thread busy, so more decoders at once would only take more memory. */
+    cache->busy_limit = stk_is_remote(table->storage, table->paths.at[0])
+                            ? INT_MAX
+                            : STK_MAX(stk_storage_options(table->storage)->num_threads, 2);
     STK_TRY(STK_NEW(cache->groups, table->group_count));
     for (int64_t i = 0; i < table->group_count; i++) {
         const stk_row_group *group = &table->groups[i];
@@ -432,7 +396,7 @@ void stk_run_cache_destroy(stk_run_cache *cache)
     if (!cache)
         return;
     for (size_t i = 0; i < STK_COUNT(cache->cursors); i++)
-        close_cursor(cache, &cache->cursors[i]);
+        stk_cursor_destroy(&cache->cursors[i].decoder, cache->table);
     for (int64_t i = 0; cache->groups && i < cache->table->group_count; i++)
         stk_error_free(cache->groups[i].damage);
     release_all(cache->newest);
@@ -447,6 +411,12 @@ void stk_run_cache_destroy(stk_run_cache *cache)
 int64_t stk_cached_group_bytes(const stk_run_cache *cache, const stk_row_group *group)
 {
     return group->bytes + count_runs(cache, group) * run_overhead(cache);
+}
+
+bool stk_expect_cached_bytes(stk_run_cache *cache, double bytes)
+{
+    cache->holds_all = bytes <= 0.9 * (double)cache->budget; /* It is only an estimate. */
+    return cache->holds_all;
 }
 
 int stk_cursor_limit(const stk_run_cache *cache)

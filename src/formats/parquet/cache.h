@@ -5,23 +5,7 @@
 #ifndef STK_FORMATS_PARQUET_CACHE_H
 #define STK_FORMATS_PARQUET_CACHE_H
 
-#include "formats/parquet/files.h"
-
-#include <stdatomic.h>
-
-typedef struct stk_run {
-    atomic_int references;
-    struct ArrowArray batch;
-    int64_t first; /* among the rows of all files */
-
-    /* The cache's, under its lock. */
-    int64_t slot, bytes;
-    struct stk_run *older, *newer;
-
-    stk_arrow_column columns[];
-} stk_run;
-
-void stk_run_release(void *run);
+#include "formats/parquet/cursor.h"
 
 typedef struct stk_run_cache stk_run_cache;
 
@@ -32,6 +16,9 @@ void stk_run_cache_destroy(stk_run_cache *cache); /* accepts NULL */
 
 /* What a group takes in the cache, by estimate. */
 int64_t stk_cached_group_bytes(const stk_run_cache *cache, const stk_row_group *group);
+/* Before the first read: says how much that is for all groups that will be. Gives whether it fits.
+ */
+bool stk_expect_cached_bytes(stk_run_cache *cache, double bytes);
 /* How many groups can be read side by side without opening any twice; 0 if all are single runs. */
 int stk_cursor_limit(const stk_run_cache *cache);
 /* How many rows have been decoded so far, counting each time. */

@@ -14,6 +14,7 @@ enum {
     WINDOW_BYTES = 128 << 20,
     WINDOWS_IN_CACHE = 4, /* the present, the next, and the runs that lie partly outside them */
     STREAMING_WIDTH = 8,
+    LEAST_PARTS = 3, /* Longer stretches of so few groups would cost memory, and mix no better. */
 };
 
 typedef struct {
@@ -138,11 +139,14 @@ static void plan_blocks(parquet_reader *reader, int64_t budget)
     }
     const double sample_bytes = STK_MAX(bytes / (double)samples, 1);
     info->sample_bytes = (int64_t)sample_bytes;
-    info->needs_blocks = bytes > 0.9 * (double)budget; /* It is only an estimate. */
-    info->max_width = cursors ? STK_MIN(cursors, STREAMING_WIDTH)
-                              : (int64_t)STK_MAX(window / (bytes / groups), 1);
-    if (cursors)
-        info->run_length = (int64_t)STK_MAX(window / (double)info->max_width / sample_bytes, 1);
+    info->needs_blocks = !stk_expect_cached_bytes(reader->cache, bytes);
+    if (cursors == 0) {
+        info->max_width = (int64_t)STK_MAX(window / (bytes / groups), 1);
+        return;
+    }
+    info->max_width = STK_MIN(STK_MIN(cursors, STREAMING_WIDTH), (int64_t)groups);
+    const double part = window / (double)STK_MAX(info->max_width, LEAST_PARTS);
+    info->run_length = (int64_t)STK_MAX(part / sample_bytes, 1);
 }
 
 /* Storage tells an outage from a missing file by the folder, and spares its cache a huge set. */
@@ -232,8 +236,8 @@ static void warn_of_waste(stk_workspace *ws, parquet_reader *reader)
     const double passes = (double)stk_decoded_rows(reader->cache) / (double)reader->table.rows;
 
     if (passes > 8 * (1 + epochs) && !atomic_exchange(&reader->has_warned, true))
-        stk_warn(ws, "the rows do not fit in memory_bytes and are read in no order, so they are "
-                     "decoded again and again; raise it, or use Loader(shuffle=\"blocks\")");
+        stk_warn(ws, "the data does not fit in memory_bytes, and in this order most of it is "
+                     "decoded again and again; raise that, or use Loader(shuffle=\"blocks\")");
 }
 
 static stk_status share(stk_workspace *ws, int output, const stk_tensor *view, void *context)
