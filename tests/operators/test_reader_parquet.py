@@ -374,6 +374,32 @@ def test_a_damaged_group_costs_its_rows_and_is_tried_once(tmp_path, opened, memo
     assert opened.count(1) == 1
 
 
+def test_the_read_that_finds_damage_reports_it(tmp_path):
+    path = write(tmp_path / "a.parquet", {"x": range(99)})
+    path.write_bytes(bytes(40) + path.read_bytes()[40:])
+    with pytest.raises(errors.DataError, match="row group 0 is damaged, so rows 0 to 98"):
+        make(lambda: fn.readers.parquet(path, "x"), num_threads=1).run()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_damage_gives_errors_and_no_crash(tmp_path, seed):
+    random = Random(seed)
+    whole = write(path := tmp_path / "a.parquet", ROWS, compression="none").read_bytes()
+    outcomes = set()
+    for _ in range(30):
+        content = bytearray(whole)
+        for _ in range(3):
+            content[random.choice([random.randrange(200), -random.randrange(1500)])] = (
+                random.randrange(256)
+            )
+        path.write_bytes(content)
+        try:
+            make(lambda: tuple(fn.readers.parquet(path, ["image", "objects.box", "texts.0"]))).run()
+        except errors.Error as error:
+            outcomes.add(str(path) in str(error))
+    assert outcomes == {True}
+
+
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_replaced_file_is_an_error(tmp_path, in_place):
     path = write(tmp_path / "a.parquet", {"x": [1]})

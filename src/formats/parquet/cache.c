@@ -194,15 +194,17 @@ static void insert(stk_run_cache *cache, stk_run *run, int64_t at, int64_t wante
 
 /* Cursors. These are called and left with the lock held. */
 
-static void note_damage(group_state *state, int64_t first_slot, stk_status status)
+/* Hands the error back. */
+static stk_status note_damage(group_state *state, int64_t first_slot, stk_status status)
 {
     const stk_error *error = stk_error_save(status);
 
-    if (error->status != status) /* There was no room for it. */
-        return;
-    stk_error_free(state->damage);
-    state->damage = error;
-    state->first_damaged_slot = first_slot;
+    if (error->status == status) { /* Or else there was no room for it. */
+        stk_error_free(state->damage);
+        state->damage = error;
+        state->first_damaged_slot = first_slot;
+    }
+    return stk_error_raise(error);
 }
 
 /* Has the cursor decode one run, for which room is made first. */
@@ -233,12 +235,12 @@ static stk_status advance(stk_run_cache *cache, cursor *c, int64_t wanted_slot)
 {
     stk_run *run = NULL;
     bool is_damage = false;
-    const stk_status status = decode(cache, c, &run, &is_damage);
+    stk_status status = decode(cache, c, &run, &is_damage);
 
     if (run)
         insert(cache, run, c->next_slot, wanted_slot);
     if (is_damage)
-        note_damage(state_of(cache, c->group), c->next_slot, status);
+        status = note_damage(state_of(cache, c->group), c->next_slot, status);
     c->next_slot++;
     c->last_use = c->decoder.handle ? ++cache->clock : 0;
     c->group = c->decoder.handle ? c->group : NULL;
