@@ -6,18 +6,17 @@ The three take short turns in one process. Each figure is the median of its turn
 import argparse
 import functools
 import io
-import statistics
 import tarfile
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from tfrecord.writer import TFRecordWriter
 
-from bench.compare.runners import augment, rate_over
+from bench.compare.runners import augment
 from bench.compare.work import CORES, generated_data
+from bench.scenarios.turns import Contestant, compare_with_files
 from stoker import fn, pipeline_def, tfrecord, types
 
 SHARDS = 8
@@ -58,25 +57,11 @@ def graph(source: str, data: Path, folder: Path) -> Any:
     return augment(fn, "train", files, None, gpu=False), labels
 
 
-class Contestant:
-    def __init__(self, source: str, data: Path, folder: Path) -> None:
-        define = pipeline_def(functools.partial(graph, source, data, folder))
-        self.source, self.pipe = source, define(batch_size=64, num_threads=CORES, seed=1)
-        self.rates: list[float] = []
-        self.costs: list[float] = []
-        self.images = 0
-
-    def batches(self) -> Iterator[int]:
-        while True:
-            size = len(self.pipe.run()[0])
-            self.images += size
-            yield size
-
-    def take_turn(self, seconds: float) -> None:
-        rate_over(self.batches(), seconds / 4)  # Its queue is full, and the last one's is filling.
-        self.images, start = 0, time.process_time()
-        self.rates.append(rate_over(self.batches(), seconds))
-        self.costs.append((time.process_time() - start) / self.images * 1e6)
+def batch_sizes(source: str, data: Path, folder: Path) -> Iterator[int]:
+    define = pipeline_def(functools.partial(graph, source, data, folder))
+    pipe = define(batch_size=64, num_threads=CORES, seed=1)
+    while True:
+        yield len(pipe.run()[0])
 
 
 def main() -> None:
@@ -89,14 +74,9 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         pack(options.data, Path(folder))
-        field = [Contestant(x, options.data, Path(folder)) for x in ("files", "tar", "tfrecord")]
-        for contestant in field * options.rounds:
-            contestant.take_turn(options.seconds)
-    print(f"{'source':10}{'images/s':>10}{'of files':>10}{'CPU µs/image':>14}")
-    for contestant in field:
-        rate, cost = statistics.median(contestant.rates), statistics.median(contestant.costs)
-        share = rate / statistics.median(field[0].rates)
-        print(f"{contestant.source:10}{rate:10,.0f}{share:10.0%}{cost:14.1f}")
+        sources = ("files", "tar", "tfrecord")
+        field = [Contestant(x, batch_sizes(x, options.data, Path(folder))) for x in sources]
+        compare_with_files(field, options.seconds, options.rounds)
 
 
 if __name__ == "__main__":

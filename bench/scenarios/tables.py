@@ -6,11 +6,7 @@ turns. The large Parquet set is links to one file, so it stays in the page cache
 """
 
 import argparse
-import functools
-import itertools
-import statistics
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -21,8 +17,9 @@ import torch
 from torchvision import transforms
 
 import stoker
-from bench.compare.runners import augment, rate_over
+from bench.compare.runners import augment
 from bench.compare.work import CORES, MEAN, SIDE, STD, generated_data, list_files
+from bench.scenarios.turns import Contestant, compare_with_files
 from stoker import fn
 
 BATCH = 64
@@ -83,25 +80,9 @@ def torch_loader(folder: Path) -> Iterable[Any]:
     return loader
 
 
-class Contestant:
-    def __init__(self, name: str, loader: Iterable[Any]) -> None:
-        self.name = name
-        self.epochs = itertools.chain.from_iterable(itertools.repeat(loader))
-        self.rates: list[float] = []
-        self.costs: list[float] = []
-        self.images = 0
-        next(self.epochs)
-
-    def batches(self) -> Iterator[int]:
-        for batch in self.epochs:
-            self.images += len(batch["caption"])
-            yield len(batch["caption"])
-
-    def take_turn(self, seconds: float) -> None:
-        rate_over(self.batches(), seconds / 2)  # Its queue is full, and the last one's is filling.
-        self.images, start = 0, time.process_time()
-        self.rates.append(rate_over(self.batches(), seconds))
-        self.costs.append((time.process_time() - start) / self.images * 1e6)
+def batch_sizes(loader: Iterable[Any]) -> Iterator[int]:
+    while True:
+        yield from (len(batch["caption"]) for batch in loader)
 
 
 def main() -> None:
@@ -117,18 +98,11 @@ def main() -> None:
     datasets.disable_progress_bars()
     with tempfile.TemporaryDirectory() as name:
         pack(paths, folder := Path(name))
-        peer = Contestant("datasets, PyTorch", torch_loader(folder))  # It forks, so it is first.
-        loader_of = functools.partial(stoker_loader, paths=paths, folder=folder)
+        # It forks, so it starts before the others' threads do.
+        peer = Contestant("datasets, PyTorch", batch_sizes(torch_loader(folder)), in_process=False)
         sources = ("files", "Parquet", "Parquet, 2 GiB", "Hugging Face")
-        field = [*(Contestant(x, loader_of(x)) for x in sources), peer]
-        for contestant in field * options.rounds:
-            contestant.take_turn(options.seconds)
-    print(f"{'source':20}{'images/s':>10}{'of files':>10}{'CPU µs/image':>14}")
-    for contestant in field:
-        rate = statistics.median(contestant.rates)
-        share = rate / statistics.median(field[0].rates)
-        cost = "" if contestant is peer else f"{statistics.median(contestant.costs):.1f}"
-        print(f"{contestant.name:20}{rate:10,.0f}{share:10.0%}{cost:>14}")
+        field = [Contestant(x, batch_sizes(stoker_loader(x, paths, folder))) for x in sources]
+        compare_with_files([*field, peer], options.seconds, options.rounds)
 
 
 if __name__ == "__main__":

@@ -133,7 +133,9 @@ PyObject *import_arrow_table(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "OO", &exported, &order))
         return NULL;
     table *t = PyMem_Calloc(1, sizeof *t);
-    PyObject *capsule = t ? PyCapsule_New(t, NULL, free_table) : PyErr_NoMemory();
+    if (!t)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(t, NULL, free_table);
     if (!capsule) {
         PyMem_Free(t);
         return NULL;

@@ -43,35 +43,36 @@ static void free_thread(stk_call_thread *self)
     stk_free(self);
 }
 
-static stk_status start(stk_call_thread **made, const char *name)
+/* Gives NULL, and sets the message, if it fails. */
+static stk_call_thread *start(const char *name, stk_status *status)
 {
     stk_call_thread *self = NULL;
 
-    STK_TRY(STK_NEW(self, 1));
+    if ((*status = STK_NEW(self, 1)) != STK_OK)
+        return NULL;
     self->name = name;
     sem_init(&self->asked, 0, 0);
     sem_init(&self->answered, 0, 0);
-    const int code = stk_thread_start(&self->thread, serve, self);
-    if (code == 0) {
-        *made = self;
-        return STK_OK;
-    }
+    if ((errno = stk_thread_start(&self->thread, serve, self)) == 0)
+        return self;
+    *status = stk_fail_errno("cannot start a thread");
     free_thread(self);
-    errno = code;
-    return stk_fail_errno("cannot start a thread");
+    return NULL;
 }
 
 stk_status stk_call_on_thread(stk_call_thread **thread, const char *name,
                               stk_status (*function)(void *context), void *context)
 {
-    if (!*thread)
-        STK_TRY(start(thread, name));
+    stk_status status = STK_OK;
+
+    if (!*thread && !(*thread = start(name, &status)))
+        return status;
     stk_call_thread *self = *thread;
     self->function = function;
     self->context = context;
     sem_post(&self->asked);
     await(&self->answered);
-    const stk_status status = self->error ? stk_error_raise(self->error) : STK_OK;
+    status = self->error ? stk_error_raise(self->error) : STK_OK;
     stk_error_free(self->error);
     return status;
 }

@@ -159,7 +159,7 @@ def test_polars_needs_no_pyarrow(tmp_path):
 
 
 def test_an_unread_column_does_not_matter():
-    frame = pd.DataFrame({"x": [1, 2], "objects": [object(), 3], 7: [8, 9]}, index=[5, 3])
+    frame = pd.DataFrame({"x": [1, 2], "objects": [object(), 3], 7: [8, 9]}, index=[object(), 3])
     assert (column(frame, "x"), column(frame, "7")) == ([1, 2], [8, 9])
     with pytest.raises(errors.ArgumentError, match='the columns are "x", "objects", "7"'):
         fn.readers.arrow(frame, "y")

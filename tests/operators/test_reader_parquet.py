@@ -1,6 +1,7 @@
 import os
 import pickle
 import shutil
+import time
 from random import Random
 
 import numpy as np
@@ -321,12 +322,12 @@ def test_a_random_order_that_does_not_fit_is_warned_of(tmp_path):
 def test_memory_is_bounded_in_a_large_group(tmp_path, repeats):
     """Repeated values make a group that the footer takes for a tiny one."""
     blobs = [Random(i % 4 if repeats else i).randbytes(20_000) for i in range(2000)]
-    write(tmp_path / "a.parquet", {"blob": blobs}, write_batch_size=16)
+    kinds = pa.array(["a"] * 2000).dictionary_encode()
+    write(tmp_path / "a.parquet", {"blob": blobs, "kind": kinds}, write_batch_size=16)
     del blobs
+    reader = lambda: fn.readers.parquet(tmp_path, ["blob", "kind"], memory_bytes=4 << 20)[0]
     before, peak = pa.total_allocated_bytes(), 0
-    for _ in loader(
-        lambda: fn.readers.parquet(tmp_path, "blob", memory_bytes=4 << 20), shuffle="blocks"
-    ):
+    for _ in loader(reader, shuffle=True):
         peak = max(peak, pa.total_allocated_bytes() - before)
     assert 1 << 20 < peak < 24 << 20
 
@@ -425,6 +426,22 @@ def test_remote_files_are_fetched_once_and_then_cached(server):
     assert checked_ids(loader(numbered(server.http("data/") + "{0..2}.parquet"))) == list(
         range(600)
     )
+
+
+def test_reading_in_order_fetches_several_groups_at_once(server):
+    write_numbered(server.root / "a.parquet", range(3000), 100)
+    pipe = make(lambda: fn.readers.parquet(server.http("a.parquet"), "blob"), cache_bytes=0)
+    waiting, counts = [], []
+
+    def delay(request):
+        waiting.append(request)
+        counts.append(len(waiting))
+        time.sleep(0.02)
+        waiting.pop()
+
+    server.misbehave = delay
+    assert sum(len(blobs) for (blobs,) in stoker.Loader(pipe)) == 3000
+    assert max(counts) > 2
 
 
 def test_only_the_wanted_columns_are_fetched(server):

@@ -51,7 +51,9 @@ def _export(table: Any) -> object:
 class ArrowTable(Callback):
     def __init__(self, table: Any, columns: Sequence[str]) -> None:
         super().__init__()
-        if _comes_from(table, "pandas", "DataFrame") or _comes_from(table, "polars", "DataFrame"):
+        if _comes_from(table, "pandas", "DataFrame"):
+            table = _keep_columns(table, columns).reset_index(drop=True)
+        elif _comes_from(table, "polars", "DataFrame"):
             table = _keep_columns(table, columns)
         self.table = table
         self.columns = columns

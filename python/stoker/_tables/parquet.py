@@ -128,9 +128,8 @@ def _measure_repeats(file: _File, metadata: Any, number: int, leaves: list[int])
     except (OSError, pa.ArrowException, StopIteration):
         return 0  # Damage is reported with the rows that it costs.
     stated = sum(_decoded_bytes(group.column(leaf)) for leaf in leaves) // group.num_rows
-    if any(pa.types.is_dictionary(field.type) for field in batch.schema):
-        return 0
-    measured = batch.nbytes // batch.num_rows
+    expanded = [column for column in batch.columns if not pa.types.is_dictionary(column.type)]
+    measured = sum(column.nbytes for column in expanded) // batch.num_rows
     return int(measured - stated) if measured > 1.5 * stated else 0
 
 

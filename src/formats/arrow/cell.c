@@ -192,7 +192,7 @@ static bool meets_null(stk_arrow_step step, const span *s)
 stk_status stk_read_arrow_cell(const stk_arrow_field *field, const struct ArrowArray *batch,
                                int64_t row, stk_arrow_cell *cell)
 {
-    span s = {0};
+    span s = {.array = batch};
 
     *cell = (stk_arrow_cell){.tensor.type = field->cells.type};
     STK_TRY(move_to(&s, batch, row, 1));

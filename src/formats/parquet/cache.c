@@ -13,7 +13,8 @@ enum {
     RUN_BYTES = 8 << 20,
 
     COLUMN_OVERHEAD = 2048, /* of a run: its structs, and Arrow's */
-    NEAR_RUNS = 4,          /* A window's runs of one group are asked for in any order. */
+    GROUPS_AHEAD = 4,
+    NEAR_RUNS = 4, /* A window's runs of one group are asked for in any order. */
 
     /* A cursor holds a page as stored, the same unpacked, and a dictionary. Writers end each of
      * those only after a multiple of this many rows, however large the values are. */
@@ -271,10 +272,41 @@ static cursor *choose_cursor(stk_run_cache *cache, const stk_row_group *group, i
     return spare;
 }
 
+/* Whether nobody has announced the slot, and most of the one before it has been read. */
+static bool is_read_in_order(const stk_run_cache *cache, int64_t at)
+{
+    const stk_run *before = at > 0 ? cache->slots[at - 1].run : NULL;
+
+    return cache->slots[at].advised == 0 && before && before->unread <= before->batch.length / 2;
+}
+
+/* For a thread that would only wait: starts on one of the next groups, and says whether it did. A
+ * failure is left for those who want that group's rows. */
+static bool read_ahead(stk_run_cache *cache, const stk_row_group *group)
+{
+    const stk_row_group *last = &cache->table->groups[cache->table->group_count - 1];
+
+    for (int i = 0; i < GROUPS_AHEAD && group++ < last; i++) {
+        const group_state *state = state_of(cache, group);
+        if (count_runs(cache, group) > 1)
+            break; /* Its cursor would stay open, and push out another. */
+        if (state->damage || cache->slots[state->first_slot].run)
+            continue;
+        cursor *c = choose_cursor(cache, group, state->first_slot);
+        if (c) {
+            advance(cache, c, state->first_slot);
+            stk_clear_error();
+            return true;
+        }
+    }
+    return false;
+}
+
 static stk_status load(stk_run_cache *cache, const stk_row_group *group, int64_t wanted_slot)
 {
     const group_state *state = state_of(cache, group);
     slot *s = &cache->slots[wanted_slot];
+    bool may_read_ahead = !s->run && is_read_in_order(cache, wanted_slot);
     stk_status status = STK_OK;
 
     s->takers++;
@@ -284,6 +316,8 @@ static stk_status load(stk_run_cache *cache, const stk_row_group *group, int64_t
             status = stk_error_raise(state->damage);
         else if ((c = choose_cursor(cache, group, wanted_slot)))
             status = advance(cache, c, wanted_slot);
+        else if (may_read_ahead && read_ahead(cache, group))
+            may_read_ahead = false;
         else
             pthread_cond_wait(&cache->changed, &cache->lock);
     }
