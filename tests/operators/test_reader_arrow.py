@@ -247,9 +247,8 @@ MASK = [True, False, False, True]
         ),
         range(0, 4, 3),
         np.array([0, 3], np.uint8),
-        pa.chunked_array([[True, None], [False, True]]),
-        pl.Series([True, None, False, True]),
-        pd.Series([True, None, False, True], dtype="boolean"),
+        pa.chunked_array([MASK[:2], MASK[2:]]),
+        pd.Series(MASK, dtype="boolean"),
     ],
 )
 def test_selecting(select):
@@ -263,8 +262,8 @@ def test_bad_selections():
     assert "the index -1" in refusal(table, "x", select=[-1])
     for nothing in ([], [False, False]):
         assert "leaves no rows" in refusal(table, "x", select=nothing)
-    for select in ([0.5], [[0]], 1, ["a"]):
-        with pytest.raises(errors.ArgumentError, match="row indices or of bools"):
+    for select in ([0.5], [[0]], 1, ["a"], pl.Series([True, None])):
+        with pytest.raises(errors.ArgumentError, match="indices or a mask of bools"):
             fn.readers.arrow(table, "x", select=select)
 
 

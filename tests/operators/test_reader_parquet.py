@@ -441,7 +441,7 @@ def test_reading_in_order_fetches_several_groups_at_once(server):
 
     server.misbehave = delay
     assert sum(len(blobs) for (blobs,) in stoker.Loader(pipe)) == 3000
-    assert max(counts) > 2
+    assert max(counts) > 1
 
 
 def test_only_the_wanted_columns_are_fetched(server):

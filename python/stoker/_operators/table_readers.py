@@ -9,6 +9,7 @@ import numpy as np
 from stoker._operators.calling import call
 from stoker._tables.arrow import ArrowTable
 from stoker._tensors.arrays import Array
+from stoker._tensors.selection import indices_or_mask
 from stoker.errors import ArgumentError
 
 
@@ -26,18 +27,9 @@ def _names(operator: str, columns: str | Iterable[str]) -> list[str]:
 
 
 def _rows(operator: str, select: Any) -> Array | None:
-    """As in the filters of Arrow and Polars, a null in a mask leaves its row out."""
     if select is None:
         return None
-    rows = np.asarray(select)
-    if rows.dtype == object and rows.ndim == 1:
-        known = [x for x in rows if x is not None and type(x).__name__ != "NAType"]
-        if all(isinstance(x, bool) for x in known):
-            return np.array([x is True for x in rows], bool)
-    if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
-        raise ArgumentError(
-            f"{operator}: 'select' must be a list of row indices or of bools, not {select!r:.200}"
-        )
+    rows = indices_or_mask(select, f"{operator}: 'select'")
     return rows if rows.dtype == bool else rows.astype(np.int64, copy=False)
 
 

@@ -8,12 +8,17 @@ from stoker._tensors.arrays import Array
 from stoker.errors import ArgumentError, OutOfRangeError
 
 
-def selected_indices(select: Any, length: int, name: str = "select") -> Array:
+def indices_or_mask(select: Any, name: str) -> Array:
     array = np.asarray(select)
     if array.ndim != 1 or (len(array) and array.dtype.kind not in "biu"):
         raise ArgumentError(
             f"{name} must be indices or a mask of bools, with none missing, not {select!r:.60}"
         )
+    return array
+
+
+def selected_indices(select: Any, length: int, name: str = "select") -> Array:
+    array = indices_or_mask(select, name)
     if array.dtype == bool:
         if len(array) != length:
             raise ArgumentError(f"{name} is a mask of {len(array)}, for {length} samples")
