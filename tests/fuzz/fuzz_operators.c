@@ -277,7 +277,8 @@ void replay_more(void)
                 bytes[at] = (uint8_t)(at < 4 ? key >> 8 * at : stk_random_bits(&random));
             LLVMFuzzerTestOneInput(bytes, sizeof bytes);
         }
-        if (count < MAX_OPERATORS && !succeeded[count] && !(op->traits & STK_OP_FED)) {
+        const bool runs_alone = !(op->traits & (STK_OP_FED | STK_OP_MIXES));
+        if (count < MAX_OPERATORS && !succeeded[count] && runs_alone) {
             fprintf(stderr, "%s gave no result\n", op->name);
             missed++;
         }

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -30,6 +31,20 @@ def test_a_constant_path_is_read_anew(tmp_path):
     assert samples(pipe.run()[0])[0].tobytes() == b"old"
     path.write_bytes(b"newer")
     assert samples(pipe.run()[0])[0].tobytes() == b"newer"
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_relative_paths_start_at_the_root(tmp_path, is_zipped):
+    (tmp_path / "root/cats").mkdir(parents=True)
+    (tmp_path / "root/cats/1").write_bytes(b"inside")
+    (tmp_path / "2").write_bytes(b"outside")
+    root = tmp_path / "root"
+    root = shutil.make_archive(root, "zip", root) if is_zipped else root
+    paths = [encode("cats/1"), encode(tmp_path / "2")]
+    read = apply(fn.io.file.read, paths, file_root=root)
+    assert [x.tobytes() for x in read] == [b"inside", b"outside"]
+    with pytest.raises(stoker.Error, match=r"root(.zip)?/cats/3"):
+        apply(fn.io.file.read, [encode("cats/3")], file_root=root)
 
 
 def test_errors(tmp_path):

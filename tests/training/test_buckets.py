@@ -131,7 +131,7 @@ def test_pictures_are_resized_to_their_buckets_shape():
 
 
 def test_without_buckets_the_graph_needs_a_default():
-    with pytest.raises(errors.StateError, match=r"Loader\(buckets=...\), or give `default_key`"):
+    with pytest.raises(errors.ArgumentError, match=r"Loader\(buckets=...\), or give `default_key`"):
         numbers().run()
     assert numbers(values=[4.5, 5.5], default_key=1).run()[1].as_array().tolist() == [5.5] * 4
     with pytest.raises(IndexError, match="the key is 7, and `values` has 2 rows"):

@@ -95,7 +95,7 @@ def reloaded(pipe):
 )
 def test_names_last(build, again):
     pipe = again(build())
-    assert pipe.output_names == ("b", "é")
+    assert pipe.output_names() == ("b", "é")
     first, second = outputs = pipe.run()
     assert (outputs["b"], outputs["é"], outputs[-1], second.at(0)) == (first, second, second, 2)
     with pytest.raises(UnknownNameError, match="the outputs are 'b', 'é'"):
@@ -105,7 +105,7 @@ def test_names_last(build, again):
 def test_without_names_nothing_is_stored():
     pipe = make(lambda: (1, 2))
     assert [list(x) for x in json.loads(pipe.serialize())["outputs"]] == [["from"]] * 2
-    assert (pipe.output_names, type(pipe.run())) == (None, tuple)
+    assert (pipe.output_names(), type(pipe.run())) == (None, tuple)
     assert b"output_names" not in pickle.dumps(pipe)
 
 
@@ -222,3 +222,12 @@ def test_padded_text_is_its_bytes():
 def test_bad_selections(arguments, message):
     with pytest.raises((ArgumentError, DataError), match=message):
         next(iter(Loader(make(pairs), **arguments)))
+
+
+def test_a_subclass_may_have_an_attribute_called_output_names():
+    class Old(stoker.Pipeline):
+        def define_graph(self):
+            self.output_names = ["its own"]
+            return fn.readers.indexed(np.arange(2))
+
+    assert next(iter(stoker.Loader(Old(batch_size=2))))[0].tolist() == [0, 1]

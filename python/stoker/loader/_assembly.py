@@ -48,7 +48,7 @@ class Assembler:
             raise ArgumentError(f"output must be one of {words}, not {output!r}")
         importlib.import_module(output)
         self._converter = CONVERTERS[output]
-        self._names = pipe.output_names
+        self._names = pipe._stoker.output_names()
         self._keys = pipe._stoker.output_keys()
         self._ragged = _selected(ragged, self._keys, "ragged")
         self._fills = _selected(pad, self._keys, "pad")

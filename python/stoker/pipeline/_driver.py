@@ -60,6 +60,10 @@ class Driver:
             self._define()
         return self.definition.output_count()
 
+    def output_names(self) -> tuple[str, ...] | None:
+        self.output_count()
+        return self.definition.names
+
     def output_keys(self) -> Sequence[str | int]:
         """The outputs' names, or else their positions."""
         count = self.output_count()

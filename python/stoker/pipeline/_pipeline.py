@@ -175,11 +175,9 @@ class Pipeline:
     def num_outputs(self) -> int:
         return self._stoker.output_count()
 
-    @property
     def output_names(self) -> tuple[str, ...] | None:
         """The keys of the dict that the definition returned, if it did."""
-        self._stoker.output_count()
-        return self._stoker.definition.names
+        return self._stoker.output_names()
 
     @staticmethod
     def current() -> Pipeline | None:

@@ -103,7 +103,7 @@ class _DaliBaseIterator:
                     f"output_map has {len(output_map)} names, for {pipe.num_outputs} outputs"
                 )
             if output_map is not None:
-                check_order(output_map, pipe.output_names, "output_map")
+                check_order(output_map, pipe._stoker.output_names(), "output_map")
         self.batch_size: int = common("batch size", [x.max_batch_size for x in self._pipes])
         self._counter = 0  # of one pipeline's samples with a reader, and otherwise of all
         self._ever_consumed = False

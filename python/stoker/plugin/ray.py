@@ -81,7 +81,7 @@ def _column_names(pipeline: Pipeline, outputs: Sequence[str]) -> list[str]:
         raise ArgumentError(
             f"each of the {pipeline.num_outputs} outputs needs a name of its own, but got {names}"
         )
-    check_order(names, pipeline.output_names, "outputs")
+    check_order(names, pipeline._stoker.output_names(), "outputs")
     return names
 
 

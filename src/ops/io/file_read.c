@@ -1,14 +1,20 @@
+#include "base/alloc.h"
 #include "ops/common/describe.h"
-
+#include "ops/readers/listing.h"
 #include "tensor/tensor.h"
-#include <stoker/storage.h>
 
-#include <stoker/op.h>
 #include <string.h>
+
+typedef struct {
+    const char *file_root;
+} read_args;
 
 static const stk_param params[] = {
     STK_HINT(BOOL, dont_use_mmap),
     STK_HINT(BOOL, use_o_direct),
+    STK_PARAM(STRING, read_args, file_root, .optional = true,
+              .doc = "Where relative paths start: a folder, an address, a zip archive, or a folder "
+                     "in one. By default, the working directory."),
     {0},
 };
 
@@ -21,6 +27,18 @@ static stk_status describe(stk_workspace *ws)
                         stk_describe(in).text);
     stk_shape_output(ws, 0, STK_UINT8, 1, NULL);
     return STK_OK;
+}
+
+static stk_status open_root(stk_workspace *ws, void **state)
+{
+    const read_args *args = stk_args(ws);
+    stk_listing *listing = NULL;
+
+    if (!args->file_root)
+        return STK_OK;
+    STK_TRY(STK_NEW(listing, 1));
+    *state = listing;
+    return stk_listing_start(ws, listing, args->file_root, NULL);
 }
 
 /* Zeros at the end are padding. */
@@ -55,6 +73,8 @@ static stk_status run(stk_workspace *ws)
     if (!path)
         return STK_ERROR_MEMORY;
     STK_TRY(copy_path(path, in->data, stk_tensor_bytes(in)));
+    if (stk_state(ws))
+        return stk_listing_read_unlisted(ws, stk_state(ws), path, read_content);
     STK_TRY(stk_set_source(ws, path, 0));
     STK_TRY(stk_file_open(&file, stk_node_storage(ws), path));
     const stk_status status = read_content(ws, &file);
@@ -72,7 +92,10 @@ const stk_op stk_op_io_file_read = {
     .max_inputs = 1,
     .outputs = 1,
     .params = params,
+    .args_size = sizeof(read_args),
     .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_OWN_MEMORY,
     .infer = describe,
+    .open = open_root,
+    .close = stk_listing_close,
     .run = run,
 };

@@ -201,7 +201,7 @@ stk_status stk_listing_read_unlisted(stk_workspace *ws, const stk_listing *listi
     stk_status status = stk_path_table_init_like(&one, &listing->paths);
 
     if (status == STK_OK)
-        status = stk_path_table_add_relative(&one, path, 0);
+        status = stk_path_table_add(&one, path, 0);
     if (status == STK_OK)
         status = read_entry(ws, listing->storage, &one, 0, consume);
     stk_path_table_free(&one);

@@ -38,7 +38,7 @@ static stk_status run(stk_workspace *ws)
     int64_t key = args->default_key;
 
     if (!stk_sample_bucket(ws, &key) && !stk_given(ws, &args->default_key))
-        return stk_fail(STK_ERROR_STATE,
+        return stk_fail(STK_ERROR_ARGUMENT,
                         "the batch has no bucket; use Loader(buckets=...), or give `default_key`");
     if (!stk_given(ws, &args->values)) {
         *(int64_t *)output->data = key;
