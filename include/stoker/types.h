@@ -127,8 +127,10 @@ typedef struct stk_tensor {
     const char *source; /* the file that the sample came from, or NULL */
 } stk_tensor;
 
-/* Text is a vector of uint8 with this layout, and holds UTF-8. */
+/* Text is a vector of uint8 with this layout, and holds UTF-8. A list of texts has a row for each,
+ * padded with zeros. */
 #define STK_TEXT_LAYOUT "$"
+#define STK_TEXTS_LAYOUT "N$"
 
 STK_API int64_t stk_tensor_volume(const stk_tensor *tensor); /* elements */
 STK_API size_t stk_tensor_bytes(const stk_tensor *tensor);   /* when dense */

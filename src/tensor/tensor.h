@@ -24,9 +24,12 @@ static inline bool stk_tensor_is_text(const stk_tensor *tensor)
 /* In `infer`: a layout that is not known, of a value that is text if it is bytes at all. */
 #define STK_TEXT_IF_BYTES STK_UNKNOWN_LAYOUT STK_TEXT_LAYOUT
 
+/* That, or text, or a list of texts. */
 static inline bool stk_is_text_if_bytes(const stk_tensor *tensor)
 {
-    return stk_tensor_is_text(tensor) || strcmp(tensor->layout, STK_TEXT_IF_BYTES) == 0;
+    const char *last = tensor->layout + (tensor->layout[0] && tensor->layout[1]);
+
+    return strcmp(last, STK_TEXT_LAYOUT) == 0;
 }
 
 /* Leaves a layout unknown if it was. */

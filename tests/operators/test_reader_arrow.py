@@ -184,7 +184,7 @@ def test_cells_are_read_in_place_and_the_table_is_kept_alive():
         (pa.array([(1, 2, 3)], pa.month_day_nano_interval()), "its type is interval"),
         (pa.RunEndEncodedArray.from_arrays([1], [1]), "its type is run-end encoded"),
         (pa.array([None]), "its type is null"),
-        (pa.array([["a"]]), "a list of strings"),
+        (pa.array([[["a"]]]), "lists of lists of strings"),
         (pa.array([{"a": 1, "b": {"c": 2}}]), 'name one of its fields: "x.a", "x.b.c"'),
         (pa.array([np.zeros((1,) * 9).tolist()]), "nested too deeply"),
     ],

@@ -10,7 +10,7 @@ import numpy as np
 from stoker._tensors.arrays import Array
 from stoker._tensors.base import wrap_batch
 from stoker._tensors.enums import to_numpy_type
-from stoker._tensors.text import TEXT_LAYOUT, to_strings
+from stoker._tensors.text import is_text, to_strings
 from stoker.errors import ArgumentError, DataError
 from stoker.loader._batches import Key, Step, with_attributes
 from stoker.loader._converters import CONVERTERS
@@ -84,7 +84,7 @@ class Assembler:
         for position, (key, output) in enumerate(zip(self._keys, step.outputs, strict=True)):
             count, _, layout, shape = output.describe()
             is_settled = position in self._ragged or position in self._fills
-            if count and not is_settled and layout != TEXT_LAYOUT:
+            if count and not is_settled and not is_text(layout):
                 is_dense = shape is not None
                 changed += [key] * (self._was_dense.setdefault(key, is_dense) != is_dense)
         if changed:
@@ -100,7 +100,7 @@ class Assembler:
         return dict(zip(self._names, values, strict=True)) if self._names else tuple(values)
 
     def _converted(self, samples: Any, as_list: bool = False) -> Any:
-        if samples.layout() == TEXT_LAYOUT:
+        if is_text(samples.layout()):
             return to_strings(samples)
         if as_list or not samples.is_dense_tensor():
             return self._converter.listed(samples)
@@ -108,7 +108,7 @@ class Assembler:
 
     def _is_padded(self, position: int, samples: Any) -> bool:
         if self._pads_all:
-            return bool(samples.ndim()) and samples.layout() != TEXT_LAYOUT
+            return bool(samples.ndim()) and not is_text(samples.layout())
         return position in self._fills
 
     def _padded(self, position: int, samples: Any) -> tuple[Any, Array]:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from stoker._tensors.frameworks import to_jax
-from stoker._tensors.text import TEXT_LAYOUT, to_strings
+from stoker._tensors.text import is_text, to_strings
 from stoker.errors import ArgumentError
 from stoker.pipeline import Pipeline, pipeline_def
 from stoker.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator
@@ -88,7 +88,7 @@ class DALIGenericIterator(_DaliBaseIterator):
         }
 
     def __value_of(self, batches: Sequence[Any]) -> Any:
-        if batches[0].layout() == TEXT_LAYOUT:
+        if is_text(batches[0].layout()):
             return [text for batch in batches for text in to_strings(batch)]
         return self.__join([to_jax(batch.as_tensor()) for batch in batches])
 

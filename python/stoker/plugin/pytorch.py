@@ -10,7 +10,7 @@ import torch
 
 from stoker._tensors.enums import to_numpy_type
 from stoker._tensors.frameworks import to_torch, to_torch_list
-from stoker._tensors.text import TEXT_LAYOUT, to_strings
+from stoker._tensors.text import is_text, to_strings
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 from stoker.plugin.base_iterator import LastBatchPolicy, _DaliBaseIterator
@@ -110,7 +110,7 @@ class DALIGenericIterator(_DaliBaseIterator):
         return self._next_outputs(self.__convert)  # type: ignore[no-any-return]
 
     def __value_of(self, name: str, batch: Any, count: int) -> Any:
-        if batch.layout() == TEXT_LAYOUT:
+        if is_text(batch.layout()):
             return to_strings(batch)[:count]
         return self._tensors_of(name, batch, count)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stoker._tensors.arrays import Array
-from stoker._tensors.text import TEXT_LAYOUT, to_strings
+from stoker._tensors.text import is_text, to_strings
 from stoker.errors import ArgumentError, DataError
 from stoker.pipeline import Pipeline
 from stoker.pipeline._outputs import check_order
@@ -47,8 +47,8 @@ class Stage:
         for start in range(0, len(batch[self._inputs[0]]), size):
             inputs = {name: _samples(batch[name][start : start + size]) for name in self._inputs}
             for column, output in zip(columns.values(), self._pipeline.run(**inputs), strict=True):
-                is_text = output.layout() == TEXT_LAYOUT
-                column += to_strings(output) if is_text else map(np.asarray, output.as_cpu())
+                has_text = is_text(output.layout())
+                column += to_strings(output) if has_text else map(np.asarray, output.as_cpu())
         rest = {name: column for name, column in batch.items() if name not in self._inputs}
         return rest | {name: _column(samples) for name, samples in columns.items()}
 

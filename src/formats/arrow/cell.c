@@ -189,23 +189,49 @@ static bool meets_null(stk_arrow_step step, const span *s)
     return step.kind == STK_ARROW_NULLS ? s->count > 0 : step.kind != STK_ARROW_ITEM && has_null(s);
 }
 
+static stk_status take_steps(const stk_arrow_step *step, const stk_arrow_step *end, span *s,
+                             stk_arrow_cell *cell)
+{
+    for (; step < end && !cell->is_null; step++) {
+        cell->is_null = meets_null(*step, s);
+        if (!cell->is_null)
+            STK_TRY(take_step(*step, s, cell));
+    }
+    return STK_OK;
+}
+
+static stk_status enter_row(const stk_arrow_field *field, const struct ArrowArray *batch,
+                            int64_t row, span *s, stk_arrow_cell *cell)
+{
+    const int steps = field->item_step ? field->item_step : field->step_count;
+
+    *cell = (stk_arrow_cell){.tensor.type = field->cells.type};
+    STK_TRY(move_to(s, batch, row, 1));
+    return take_steps(field->steps, field->steps + steps, s, cell);
+}
+
 stk_status stk_read_arrow_cell(const stk_arrow_field *field, const struct ArrowArray *batch,
                                int64_t row, stk_arrow_cell *cell)
 {
     span s = {.array = batch};
 
-    *cell = (stk_arrow_cell){.tensor.type = field->cells.type};
-    STK_TRY(move_to(&s, batch, row, 1));
-    for (int i = 0; i < field->step_count; i++) {
-        cell->is_null = meets_null(field->steps[i], &s);
-        if (cell->is_null)
-            return STK_OK;
-        STK_TRY(take_step(field->steps[i], &s, cell));
-    }
+    STK_TRY(enter_row(field, batch, row, &s, cell));
+    if (cell->is_null)
+        return STK_OK;
     cell->tensor.ndim = field->cells.ndim; /* An empty list of nulls may stand for nested ones. */
     stk_tensor_set_dense_strides(&cell->tensor);
-    stk_tensor_set_layout(&cell->tensor, field->cells.is_text ? STK_TEXT_LAYOUT : "");
+    stk_tensor_set_layout(&cell->tensor, stk_cell_layout(&field->cells));
     return STK_OK;
+}
+
+stk_status stk_read_arrow_item(const stk_arrow_field *field, const struct ArrowArray *batch,
+                               int64_t row, int64_t item, stk_arrow_cell *cell)
+{
+    span s = {.array = batch};
+
+    STK_TRY(enter_row(field, batch, row, &s, cell));
+    STK_TRY(take_step((stk_arrow_step){STK_ARROW_ITEM, (int32_t)item}, &s, cell));
+    return take_steps(field->steps + field->item_step, field->steps + field->step_count, &s, cell);
 }
 
 void stk_copy_arrow_cell(const stk_arrow_cell *cell, void *to)

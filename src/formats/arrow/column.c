@@ -189,6 +189,20 @@ static bool holds_bytes(const schema *node)
            step.kind >= STK_ARROW_BYTES && step.kind <= STK_ARROW_FIXED_BYTES;
 }
 
+/* The items of a list of strings lie apart, and are followed one by one. */
+static stk_status end_in_strings(stk_arrow_field *field, const schema *node)
+{
+    if (--field->cells.ndim > 0)
+        return stk_fail(STK_ERROR_DATA, "it has lists of lists of strings; pick one list by its "
+                                        "number, as in \"captions.0\"");
+    field->item_step = field->step_count;
+    if (node->dictionary)
+        STK_TRY(enter_dictionary(field, &node));
+    STK_TRY(end_in_values(field, node));
+    field->cells.ndim = 2;
+    return STK_OK;
+}
+
 /* Names. Each function takes the part of the name that is left, or NULL. STK_ERROR_NAME is a dead
  * end, and has no message yet. */
 
@@ -272,9 +286,7 @@ static stk_status follow(const search *s, const schema *node, const char *rest,
                          stk_arrow_field *field)
 {
     if (!rest && field->cells.ndim > 0 && holds_bytes(node))
-        return stk_fail(STK_ERROR_DATA,
-                        "a list of strings or of binary values is no tensor; pick one item by its "
-                        "number after the list's name, as in \"captions.0\"");
+        return end_in_strings(field, node);
     if (node->dictionary)
         STK_TRY(enter_dictionary(field, &node));
     if (is_list(node))
@@ -311,8 +323,8 @@ static type_name name_type(const stk_cell_type *cells)
     const bool is_bytes = cells->type == STK_UINT8 && cells->ndim == 1;
     type_name name;
 
-    if (is_bytes)
-        strcpy(name.text, cells->is_text ? "text" : "bytes");
+    if (is_bytes || cells->is_text)
+        strcpy(name.text, !is_bytes ? "lists of text" : cells->is_text ? "text" : "bytes");
     else
         snprintf(name.text, sizeof name.text, "%s%s%s%s",
                  cells->ndim > 1 ? "nested lists of "

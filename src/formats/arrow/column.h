@@ -32,10 +32,16 @@ typedef struct stk_cell_type {
     char unit[4]; /* of a date or a time: the start of its format */
 } stk_cell_type;
 
+static inline const char *stk_cell_layout(const stk_cell_type *cells)
+{
+    return !cells->is_text ? "" : cells->ndim > 1 ? STK_TEXTS_LAYOUT : STK_TEXT_LAYOUT;
+}
+
 /* The way from a batch to the values. It does not point into the schema. */
 typedef struct stk_arrow_field {
     stk_cell_type cells;
     int step_count;
+    int item_step; /* In a list of strings, the first step that is taken for each; otherwise 0. */
     stk_arrow_step steps[STK_MAX_ARROW_STEPS];
 } stk_arrow_field;
 
@@ -59,8 +65,11 @@ typedef struct stk_arrow_cell {
     int64_t first_bit; /* Bools are packed, and start here. */
 } stk_arrow_cell;
 
+/* Of a field that has an `item_step`, this gives only the length of the list. */
 stk_status stk_read_arrow_cell(const stk_arrow_field *field, const struct ArrowArray *batch,
                                int64_t row, stk_arrow_cell *cell);
+stk_status stk_read_arrow_item(const stk_arrow_field *field, const struct ArrowArray *batch,
+                               int64_t row, int64_t item, stk_arrow_cell *cell);
 /* Fills dense memory with the elements. */
 void stk_copy_arrow_cell(const stk_arrow_cell *cell, void *to);
 

@@ -42,8 +42,12 @@ static stk_status run(stk_workspace *ws)
     STK_TRY(stk_check_text(in->data, stk_tensor_bytes(in)));
     const bool has_mark =
         in->shape[0] >= MARK_BYTES && memcmp(in->data, STK_UTF8_MARK, MARK_BYTES) == 0;
-    stk_tensor view = *stk_shape_text(ws, in->shape[0] - (has_mark ? MARK_BYTES : 0));
-    view.data = has_mark ? (char *)in->data + MARK_BYTES : in->data;
+    char *text = has_mark ? (char *)in->data + MARK_BYTES : in->data;
+    int64_t length = in->shape[0] - (has_mark ? MARK_BYTES : 0);
+    while (length > 0 && text[length - 1] == '\0')
+        length--;
+    stk_tensor view = *stk_shape_text(ws, length);
+    view.data = text;
     stk_tensor_set_dense_strides(&view);
     stk_view_output(ws, 0, 0, &view);
     return STK_OK;
@@ -52,8 +56,10 @@ static stk_status run(stk_workspace *ws)
 const stk_op stk_op_decoders_text = {
     .size = sizeof(stk_op),
     .name = "decoders.text",
-    .doc = "Gives bytes as text, which a loader hands over as a list of str. They must be UTF-8. A "
-           "byte order mark is dropped, and all else is kept, white space and line ends too.",
+    .doc =
+        "Gives bytes as text, which a loader hands over as a list of str. They must be UTF-8. A "
+        "byte order mark is dropped, and so are zeros at the end, which pad the items of a list. "
+        "All else is kept, white space and line ends too.",
     .min_inputs = 1,
     .max_inputs = 1,
     .outputs = 1,

@@ -51,7 +51,7 @@ static stk_status infer(stk_workspace *ws)
         STK_TRY(stk_find_arrow_column(table.schema, args->table.columns.at[i], &column));
         STK_TRY(stk_check_column_type(args->table.columns.at[i], cells));
         stk_tensor_set_layout(stk_shape_output(ws, i, cells->type, cells->ndim, NULL),
-                              cells->is_text ? STK_TEXT_LAYOUT : "");
+                              stk_cell_layout(cells));
     }
     return STK_OK;
 }

@@ -104,6 +104,15 @@ uint64_t stk_hash_selection(uint64_t hash, const stk_selection *selection)
 
 /* Cells. */
 
+static stk_status check_text(const stk_tensor *text)
+{
+    const size_t bytes = stk_tensor_bytes(text), valid = stk_utf8_span(text->data, bytes);
+
+    return valid == bytes
+               ? STK_OK
+               : stk_fail(STK_ERROR_DATA, "the text is not UTF-8 from byte %zu on", valid);
+}
+
 static stk_status give_cell(stk_workspace *ws, int output, const stk_table_row *row,
                             const stk_arrow_cell *cell)
 {
@@ -111,15 +120,39 @@ static stk_status give_cell(stk_workspace *ws, int output, const stk_table_row *
     const size_t bytes = stk_tensor_bytes(view);
 
     STK_TRY(stk_tensor_check(view));
-    const size_t valid = view->layout[0] ? stk_utf8_span(view->data, bytes) : bytes;
-    if (valid < bytes)
-        return stk_fail(STK_ERROR_DATA, "the text is not UTF-8 from byte %zu on", valid);
+    if (view->layout[0])
+        STK_TRY(check_text(view));
     if (row->share && bytes >= LEAST_SHARED_BYTES && view->type != STK_BOOL &&
         (uintptr_t)view->data % stk_type_size(view->type) == 0)
         return row->share(ws, output, view, row->context);
     stk_output_like(ws, output, view);
     STK_TRY(stk_allocate_output(ws, output));
     stk_copy_arrow_cell(cell, stk_output(ws, output)->data);
+    return STK_OK;
+}
+
+/* A row for each item of a list of strings, padded with zeros to the longest. */
+static stk_status give_items(stk_workspace *ws, int output, const stk_table_row *row,
+                             stk_tensor list)
+{
+    const stk_arrow_field *field = &row->columns[output].values;
+    stk_arrow_cell item;
+
+    for (int64_t i = 0; i < list.shape[0]; i++) {
+        STK_TRY(stk_read_arrow_item(field, row->batch, row->row, i, &item));
+        if (item.is_null)
+            return stk_fail(STK_ERROR_DATA, "the list has a null in it");
+        if (field->cells.is_text)
+            STK_TRY(stk_error_prefix(check_text(&item.tensor), "item %" PRId64 ": ", i));
+        list.shape[1] = STK_MAX(list.shape[1], item.tensor.shape[0]);
+    }
+    const stk_tensor *out = stk_output_like(ws, output, &list);
+    STK_TRY(stk_allocate_output(ws, output));
+    for (int64_t i = 0; i < list.shape[0] && list.shape[1] > 0; i++) {
+        char *to = memset((char *)out->data + i * list.shape[1], 0, (size_t)list.shape[1]);
+        STK_TRY(stk_read_arrow_item(field, row->batch, row->row, i, &item));
+        stk_copy_arrow_cell(&item, to);
+    }
     return STK_OK;
 }
 
@@ -168,6 +201,8 @@ static stk_status give_column(stk_workspace *ws, int output, const stk_table_row
     stk_arrow_cell cell;
 
     STK_TRY(stk_read_arrow_cell(&column->values, row->batch, row->row, &cell));
+    if (!cell.is_null && column->values.item_step)
+        return give_items(ws, output, row, cell.tensor);
     if (!cell.is_null)
         return give_cell(ws, output, row, &cell);
     if (column->paths.step_count > 0)
