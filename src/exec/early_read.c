@@ -42,9 +42,10 @@ void stk_read_early(stk_worker *thread, const stk_instance *reader, int64_t inde
 
 void stk_executor_keep(stk_executor *executor, const stk_instance *reader, int64_t index)
 {
-    const stk_call *call = reader->call;
+    const stk_plan_node *node = &executor->plan->nodes[reader->number];
 
-    if (executor->plan->nodes[reader->number].is_read_ahead && call->input_count == call->guarded &&
+    if (node->is_read_ahead && !node->skips_samples &&
+        reader->call->input_count == reader->call->guarded &&
         stk_expect_sample(reader->kept, index) == STK_OK)
         stk_io_prefetch(executor->io, reader, index, index);
 }

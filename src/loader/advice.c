@@ -81,14 +81,15 @@ static void keep_sample(const void *context, const stk_pick *pick)
             stk_executor_keep(s->loader->pipeline->executor, &node->instance, pick->index);
 }
 
-/* A sample whose bucket fills only after its window is gone would cost a whole run again. */
+/* A sample's bucket may fill long after its window is gone, and it would then cost a whole run
+ * again. So all are read as their window comes, which is the order that the reader expects. */
 static void prefetch(const source *s, announced_window *window)
 {
     const stk_order *order = &s->loader->order;
 
     advise(s, window, STK_PREFETCH);
     if (order->buckets && s->readers->needs_blocks)
-        stk_visit_late_samples(order, s->id, &window->walk, keep_sample, s);
+        stk_visit_window(order, s->id, &window->walk, keep_sample, s);
     window->is_prefetched = true;
 }
 
@@ -172,14 +173,16 @@ static stk_status announce_ahead(const source *s, int *wanted)
 
     for (int ahead = 0;; ahead++, link = &(*link)->next) {
         const bool is_wanted = ahead <= MAX_WINDOWS_AHEAD && bytes < ENOUGH_BYTES_AHEAD;
-        if (!*link && (is_wanted || is_before(walk.end, loader->planned)))
+        /* With buckets, several windows may end in one step. */
+        const bool is_needed = loader->order.buckets ? !is_before(loader->planned, walk.end)
+                                                     : is_before(walk.end, loader->planned);
+        if (!*link && (is_wanted || is_needed))
             STK_TRY(announce(s, walk, link));
         if (!*link)
             return STK_OK;
         walk = (*link)->walk;
         bytes += ahead > 0 ? (*link)->bytes : 0;
-        /* With buckets, a window's late samples must be kept while it is there. */
-        *wanted += (is_wanted && bytes <= room) || loader->order.buckets;
+        *wanted += (is_wanted && bytes <= room) || (is_needed && loader->order.buckets);
     }
 }
 

@@ -20,7 +20,7 @@ static int32_t step_of(const sweep *s, int64_t batch)
 {
     const int64_t ranks = s->cut->world_size;
 
-    if (batch >= s->dealt)
+    if (s->dealt == 0 || batch >= s->dealt)
         return NOT_WANTED;
     const int64_t rank =
         s->order->blocks ? stk_share_holding(s->dealt, ranks, batch) : batch % ranks;
@@ -67,8 +67,7 @@ static void add_sample(stk_batch_list *list, int32_t place, int32_t step)
 {
     struct stk_listed_batch *batch = &list->batches[step];
 
-    list->samples[list->sample_count] =
-        (struct stk_listed_sample){place, step, batch->first_sample};
+    list->samples[list->sample_count] = (struct stk_listed_sample){place, batch->first_sample};
     batch->first_sample = list->sample_count++;
 }
 

@@ -163,17 +163,13 @@ bool stk_next_bucket_window(const stk_order *order, int source, stk_window_walk 
     return false;
 }
 
-void stk_visit_late_samples(const stk_order *order, int source, const stk_window_walk *walk,
-                            void (*visit)(const void *context, const stk_pick *pick),
-                            const void *context)
+void stk_visit_window(const stk_order *order, int source, const stk_window_walk *walk,
+                      void (*visit)(const void *context, const stk_pick *pick), const void *context)
 {
     const stk_batch_list *list = stk_list_batches(order, walk->end.epoch);
-    const int64_t step = step_at(order, list, walk->end);
     const int32_t after = count_from(list, walk->places.end);
 
     for (int32_t i = count_from(list, walk->places.begin) - 1; i >= after; i--) {
-        if (list->samples[i].step < step)
-            continue;
         const stk_pick pick =
             stk_pick_at(order, (stk_position){list->epoch, list->samples[i].place});
         if (pick.source->id == source)

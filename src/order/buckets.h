@@ -19,7 +19,7 @@ typedef struct stk_batch_list {
         int32_t last_place; /* where it became whole; the epoch's length if it is short */
     } * batches;
     struct stk_listed_sample {
-        int32_t place, step;
+        int32_t place;
         int32_t next; /* of its batch */
     } * samples;      /* from the last place to the first */
 } stk_batch_list;
@@ -51,9 +51,9 @@ int stk_bucket_step(const stk_order *order, stk_position *at, stk_pick *picks);
 bool stk_next_bucket_window(const stk_order *order, int source, stk_window_walk *walk,
                             stk_block_window *window);
 
-/* Calls `visit` for the samples of the walk's last window whose batches come after its end. */
-void stk_visit_late_samples(const stk_order *order, int source, const stk_window_walk *walk,
-                            void (*visit)(const void *context, const stk_pick *pick),
-                            const void *context);
+/* Calls `visit` for the rank's samples in the walk's last window. */
+void stk_visit_window(const stk_order *order, int source, const stk_window_walk *walk,
+                      void (*visit)(const void *context, const stk_pick *pick),
+                      const void *context);
 
 #endif

@@ -37,23 +37,29 @@ static stk_status read_arguments(stk_plan_mix *mix)
     return STK_OK;
 }
 
-/* Goes out through the branches that the node is in. */
-static int source_of(const stk_plan *plan, const stk_plan_node *node)
+/* The source that a guard stands for, or STK_NONE. */
+static int source_of(const stk_plan *plan, int guard)
 {
-    for (int token = stk_guard_of(node); token != STK_NONE; token = stk_guard_of(node)) {
-        node = stk_producer(plan, token);
-        if (stk_node_has(node, STK_OP_BRANCHES) && node->instance.call->positional_count == 2 &&
-            node->instance.call->output_count == plan->mix.count &&
-            stk_node_has(stk_producer(plan, node->inputs[1]), STK_OP_MIXES))
-            return token - node->first_output;
-    }
-    return STK_NONE;
+    const stk_plan_node *split = stk_producer(plan, guard);
+    const stk_call *call = split->instance.call;
+    const bool is_of_mix = stk_node_has(split, STK_OP_BRANCHES) && call->positional_count == 2 &&
+                           call->output_count == plan->mix.count &&
+                           stk_node_has(stk_producer(plan, split->inputs[1]), STK_OP_MIXES);
+
+    return is_of_mix ? guard - split->first_output : STK_NONE;
 }
 
+/* Goes out through the branches that it is in. */
 static void place_reader(stk_plan *plan, stk_plan_node *node, int64_t length)
 {
-    const int source = node->instance.source = plan->mix.node ? source_of(plan, node) : 0;
+    int guard = stk_guard_of(node);
 
+    for (; guard != STK_NONE && source_of(plan, guard) == STK_NONE;
+         guard = stk_guard_of(stk_producer(plan, guard)))
+        node->skips_samples = true;
+    const int source = node->instance.source = guard != STK_NONE ? source_of(plan, guard)
+                                               : plan->mix.node  ? STK_NONE
+                                                                 : 0;
     if (source != STK_NONE && plan->mix.lengths[source] == 0)
         plan->mix.lengths[source] = length;
 }

@@ -112,17 +112,19 @@ bool stk_sample_bucket(const stk_workspace *ws, int64_t *key)
     return true;
 }
 
-static stk_status give_outputs(stk_workspace *ws, const stk_batch *outputs)
+/* Takes their memory over. */
+static stk_status give_outputs(stk_workspace *ws, stk_batch *outputs)
 {
     const stk_tensor *first = &outputs->samples[0].tensor;
 
+    for (int i = 0; i < outputs->count; i++) {
+        stk_sample_clear(&ws->outputs[i]);
+        ws->outputs[i] = outputs->samples[i];
+        ws->outputs[i].tensor.source = NULL;
+        outputs->samples[i].counted = false;
+    }
     if (first->source)
         STK_TRY(stk_set_source(ws, first->source, first->source_root));
-    for (int i = 0; i < outputs->count; i++) {
-        stk_output_like(ws, i, &outputs->samples[i].tensor);
-        STK_TRY(stk_allocate_output(ws, i));
-        stk_tensor_copy(stk_output(ws, i), &outputs->samples[i].tensor);
-    }
     for (int i = 1; i < outputs->count && first->source; i++) {
         const char *source = outputs->samples[i].tensor.source;
         if (source && strcmp(source, first->source) != 0)

@@ -301,6 +301,46 @@ def test_any_shuffle_of_data_that_does_not_fit_goes_by_blocks(tmp_path, opened):
     assert len(opened) <= 2 * 2 * 4  # Each has begun its next epoch.
 
 
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"random_shuffle": True},
+        {"random_shuffle": True, "stick_to_shard": True},
+        {"shuffle_after_epoch": True},
+    ],
+    ids=str,
+)
+def test_shards_by_blocks_are_exact_and_partners_stay_in_step(tmp_path, order):
+    write_numbered(tmp_path / "a.parquet", range(1200), 150)
+
+    def two_epochs(shard):
+        reader = {"shard_id": shard, "num_shards": 3, "seed": shard, **order}
+        table = numbered(tmp_path, **reader, **SMALL)
+        pipe = make(
+            lambda: (fn.readers.indexed(np.arange(1200), **reader), *table()), batch_size=20
+        )
+        ids, partners = np.hstack([[x.as_array() for x in pipe.run()[:2]] for _ in range(40)])
+        assert np.array_equal(ids, partners)
+        return ids.reshape(2, 400)
+
+    shards = [two_epochs(shard) for shard in range(3)]
+    assert all(sorted(epoch) == list(range(1200)) for epoch in np.hstack(shards))
+    assert not np.array_equal(*shards[0])
+    assert (set(shards[0][0]) == set(shards[0][1])) == ("stick_to_shard" in order)
+
+
+@pytest.mark.parametrize("rows_in_group", [10, 500])
+def test_a_mix_in_buckets_decodes_each_group_about_once(tmp_path, opened, rows_in_group):
+    """A rare bucket takes much longer to fill than a run stays in the cache."""
+    write_numbered(tmp_path / "a.parquet", range(4000), rows_in_group)
+    others = [(i, blob(i)) for i in range(4000, 4100)]
+    sources = [numbered(tmp_path, **SMALL), lambda: tuple(fn.readers.indexed(others))]
+    keys = np.random.default_rng(0).geometric(0.4, 4100)
+    batches = loader(lambda: stoker.mix(sources), 16, shuffle=True, buckets=keys)
+    assert sorted(checked_ids(batches)) == list(range(4100))
+    assert len(opened) <= 1.25 * 4000 / rows_in_group
+
+
 def test_data_that_fits_is_decoded_once_and_shuffled_fully(tmp_path, opened):
     write_numbered(tmp_path / "a.parquet", range(300), 100)
     batches = loader(numbered(tmp_path, **SMALL), shuffle=True)

@@ -102,8 +102,8 @@ def _samples(column: Array) -> Array | list[Any]:
 
 def _column(samples: list[Any]) -> Array:
     """A copy, so that the pipeline has its buffers back however long Ray holds the column."""
-    if samples and isinstance(samples[0], str):
-        return np.array(samples, object)
+    if samples and isinstance(samples[0], str | list):
+        return np.fromiter(samples, object, len(samples))
     if len({sample.shape for sample in samples}) == 1:
         return np.stack(samples)
     return np.fromiter((sample.copy() for sample in samples), object, len(samples))

@@ -166,7 +166,7 @@ TEST(data_sets_of_the_programs_own)
 
 TEST(tables)
 {
-    struct ArrowArray batch;
+    static struct ArrowArray batch;
     const stk_arg columns = {"columns", STK_ARG_STRINGS, .strings = {STK_WORDS("id", "blob"), 2}};
     const stk_arg select = {"select", STK_ARG_NUMBERS,
                             .numbers = {(int64_t[]){5, 1, 2, 70}, STK_INT64, 1, .shape = {4}}};

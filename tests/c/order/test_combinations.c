@@ -174,12 +174,12 @@ TEST(an_epoch_has_the_same_samples_and_tickets_however_it_is_dealt)
     }
 }
 
-static void note_late(const void *context, const stk_pick *pick)
+static void note_kept(const void *context, const stk_pick *pick)
 {
-    ((int64_t *)context)[pick->index] = INT64_MAX;
+    ((bool *)context)[pick->index] = true;
 }
 
-/* For each index, the place from which it would no longer be at hand. */
+/* For each index: the place from which it would no longer be at hand. */
 static void follow_windows(const stk_order *order, int source, int64_t *until)
 {
     stk_window_walk walk = {0};
@@ -187,11 +187,15 @@ static void follow_windows(const stk_order *order, int source, int64_t *until)
 
     memset(until, 0, LONGEST * sizeof *until);
     while (stk_next_window(order, source, &walk, &window)) {
-        for (int64_t i = 0; i < order->sources->at[source].full_length; i++)
-            if (is_in_window(order->blocks[source], &window, i) && until[i] < walk.end.place)
-                until[i] = walk.end.place;
+        bool kept[LONGEST] = {0};
         if (order->buckets)
-            stk_visit_late_samples(order, source, &walk, note_late, until);
+            stk_visit_window(order, source, &walk, note_kept, kept);
+        for (int64_t i = 0; i < order->sources->at[source].full_length; i++) {
+            const bool is_in = is_in_window(order->blocks[source], &window, i);
+            assert_true(is_in || !kept[i]);
+            if (kept[i] || (is_in && !order->buckets))
+                until[i] = kept[i] ? INT64_MAX : walk.end.place;
+        }
     }
 }
 
