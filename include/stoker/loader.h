@@ -85,6 +85,8 @@ STK_API stk_status stk_loader_seek(stk_loader *loader, int64_t seed, int64_t epo
 /* Of the epoch, or of its rest if it was resumed. `sampler_length` is read only with a sampler; for
  * a batch sampler, it counts batches. */
 STK_API int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length);
+/* The same, with the steps that were taken before the epoch was resumed. */
+STK_API int64_t stk_loader_epoch_steps(const stk_loader *loader, int64_t sampler_length);
 
 /* Begins a whole epoch, giving up one that is part done; but after stk_loader_restore(), the rest
  * of the saved one. A sampler must start over at this point. */

@@ -142,6 +142,9 @@ enum {
     /* Gives stk_sample_source(). The branches of a split by that are the sources of a mix, and the
      * engine obeys arguments named `n`, `weights` and `epoch_size`. */
     STK_OP_MIXES = 1 << 17,
+    /* Knows its outputs only once it is open. Its `infer` is then called again, with the state, and
+     * so is that of each node that depends on it. */
+    STK_OP_INFERS_LATE = 1 << 18,
 };
 
 /* A run of samples gets the first of these once, then perhaps the second, and then the third. */

@@ -253,10 +253,12 @@ static PyObject *loader_seek(loader_object *self, PyObject *args)
 static PyObject *loader_steps(loader_object *self, PyObject *args)
 {
     long long sampler_length = 0;
+    int whole = 0;
 
-    if (!PyArg_ParseTuple(args, "L", &sampler_length) || !may_read(self))
+    if (!PyArg_ParseTuple(args, "L|p", &sampler_length, &whole) || !may_read(self))
         return NULL;
-    return PyLong_FromLongLong(stk_loader_steps(self->loader, sampler_length));
+    return PyLong_FromLongLong(whole ? stk_loader_epoch_steps(self->loader, sampler_length)
+                                     : stk_loader_steps(self->loader, sampler_length));
 }
 
 static PyObject *loader_save(loader_object *self, PyObject *Py_UNUSED(unused))

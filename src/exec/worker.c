@@ -175,9 +175,10 @@ static stk_status take_through(stk_worker *worker, const stk_list *nodes, stk_ba
             end++;
         const bool reads = plan->nodes[nodes->at[begin]].is_read_ahead;
         if (!(reads && read && take_over(worker->order[begin], &next_read)))
-            STK_TRY(reads && timed ? time_read(worker, begin)
-                                   : stk_run_chain(worker->order + begin, end - begin,
-                                                   timed ? worker->elapsed_ns + begin : NULL));
+            STK_TRY(reads && timed && stk_workspace_has_sample(worker->order[begin])
+                        ? time_read(worker, begin)
+                        : stk_run_chain(worker->order + begin, end - begin,
+                                        timed ? worker->elapsed_ns + begin : NULL));
         for (int i = begin; i < end && worker->role == STK_COMPUTE_THREAD; i++) {
             stk_node_stats uncounted = {0};
             STK_TRY(deliver(worker->order[i], worker->is_reloading ? &uncounted : &worker->stats[i],

@@ -210,6 +210,19 @@ stk_status stk_advise_readers(stk_loader *loader)
     return STK_OK;
 }
 
+void stk_drop_kept_samples(const stk_loader *loader, const stk_planned_step *step)
+{
+    const stk_plan *plan = loader->pipeline->plan;
+
+    for (int id = 0; loader->order.buckets && loader->order.blocks && id < plan->node_count; id++) {
+        const stk_instance *node = &plan->nodes[id].instance;
+        for (const stk_pick *pick = step->picks; node->kept && pick < step->picks + step->count;
+             pick++)
+            if (pick->source->id == node->source && pick->planned_index >= 0)
+                stk_drop_sample(node->kept, pick->planned_index);
+    }
+}
+
 void stk_withdraw_advice(stk_loader *loader)
 {
     const stk_plan *plan = loader->pipeline->plan;

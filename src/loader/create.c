@@ -105,9 +105,12 @@ static stk_status set_up_order(stk_loader *loader)
                          .last_batch = options->last_batch};
     STK_TRY(stk_sources_create(mix->lengths, mix->count, options, &order->sources));
     STK_TRY(stk_order_mix(order, mix->weights, mix->epoch_size));
-    for (int i = 0; i < mix->count; i++)
+    for (int i = 0; i < mix->count; i++) {
+        order->sources->at[i].seeks_slowly =
+            loader->readers.sources[i].only_blocks || goes_by_blocks(loader, i);
         if (goes_by_blocks(loader, i))
             STK_TRY(set_up_blocks(loader, &order->sources->at[i]));
+    }
     if (!options->buckets)
         return STK_OK;
     return stk_buckets_create(order, options->bucket_count, options->batch_sizes, &order->buckets);

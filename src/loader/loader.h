@@ -101,6 +101,7 @@ void stk_loader_resume(stk_loader *loader, stk_resumption resumption);
 
 /* advice.c */
 stk_status stk_advise_readers(stk_loader *loader); /* once steps were planned or consumed */
+void stk_drop_kept_samples(const stk_loader *loader, const stk_planned_step *consumed);
 void stk_withdraw_advice(stk_loader *loader);
 
 /* order_state.c. `state` is the whole state. */

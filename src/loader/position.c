@@ -32,14 +32,24 @@ int64_t stk_loader_epoch(const stk_loader *loader)
     return loader->consumed.epoch;
 }
 
-int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length)
+static int64_t steps_from(const stk_loader *loader, int64_t sampler_length, int64_t place,
+                          int64_t step)
 {
     if (loader->options.batch_sampler)
-        return STK_MAX(sampler_length - loader->first_step, 0);
+        return STK_MAX(sampler_length - step, 0);
     if (loader->options.sampler)
-        return stk_count_sampled_steps(&loader->order, sampler_length - loader->first_place);
-    return stk_steps_left(&loader->order,
-                          (stk_position){loader->consumed.epoch, loader->first_place});
+        return stk_count_sampled_steps(&loader->order, sampler_length - place);
+    return stk_steps_left(&loader->order, (stk_position){loader->consumed.epoch, place});
+}
+
+int64_t stk_loader_steps(const stk_loader *loader, int64_t sampler_length)
+{
+    return steps_from(loader, sampler_length, loader->first_place, loader->first_step);
+}
+
+int64_t stk_loader_epoch_steps(const stk_loader *loader, int64_t sampler_length)
+{
+    return steps_from(loader, sampler_length, 0, 0);
 }
 
 void stk_end_epoch(stk_loader *loader)

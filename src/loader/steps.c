@@ -252,6 +252,7 @@ stk_status stk_loader_consume(stk_loader *loader)
     /* Storage may be back by the next step, so what was prefetched meanwhile is run again. */
     if (loader->first->error && (loader->first->error->flags & STK_RETRYABLE))
         stk_pipeline_let_go(loader->pipeline, loader);
+    stk_drop_kept_samples(loader, loader->first);
     pop_first(loader);
     if (!epoch_goes_on(loader))
         stk_end_epoch(loader);

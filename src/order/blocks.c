@@ -143,7 +143,16 @@ static int64_t number_at(const stk_blocks *blocks, int64_t position)
     return source->stored_index ? source->stored_index(source->state, position) : position;
 }
 
-int64_t stk_block_sample(stk_blocks *blocks, stk_lane lane, int64_t place, int64_t *near)
+static int64_t number_in_window(const stk_blocks *blocks, int64_t offset)
+{
+    const stk_slice *slice = blocks->window.slices;
+
+    for (; offset >= slice->end - slice->begin; slice++)
+        offset -= slice->end - slice->begin;
+    return number_at(blocks, slice->begin + offset);
+}
+
+int64_t stk_block_sample(stk_blocks *blocks, stk_lane lane, int64_t place)
 {
     stk_block_window *window = &blocks->window;
 
@@ -151,14 +160,15 @@ int64_t stk_block_sample(stk_blocks *blocks, stk_lane lane, int64_t place, int64
         place >= window->end)
         stk_find_window(blocks, lane, place, window);
     blocks->window_lane = lane;
-    int64_t offset = (int64_t)stk_permute(stk_derive_key(lane.window_key, (uint64_t)window->begin),
+    blocks->offset = (int64_t)stk_permute(stk_derive_key(lane.window_key, (uint64_t)window->begin),
                                           (uint64_t)(window->end - window->begin),
                                           (uint64_t)(place - window->begin));
-    const stk_slice *slice = window->slices;
-    for (; offset >= slice->end - slice->begin; slice++)
-        offset -= slice->end - slice->begin;
-    const stk_slice *next = slice + 1 < window->slices + window->count ? slice + 1 : window->slices;
-    if (next != slice)
-        *near = number_at(blocks, next->begin + offset % (next->end - next->begin));
-    return number_at(blocks, slice->begin + offset);
+    return number_in_window(blocks, blocks->offset);
+}
+
+int64_t stk_block_neighbour(const stk_blocks *blocks, int quarters)
+{
+    const int64_t length = blocks->window.end - blocks->window.begin;
+
+    return number_in_window(blocks, (blocks->offset + length * quarters / 4) % length);
 }

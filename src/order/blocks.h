@@ -56,13 +56,14 @@ typedef struct stk_blocks {
     int64_t *starts;    /* one more than `count` */
     int64_t count;
 
-    /* Only to save time: the last two rows, and the window of the last sample. */
+    /* The last two rows, to save time, and the window of the last sample. */
     struct stk_block_row {
         uint64_t key;
         int64_t *starts; /* the last is 0 until it is filled */
     } rows[2];
     stk_block_window window;
     stk_lane window_lane;
+    int64_t offset; /* of that sample, in the window's slices */
 } stk_blocks;
 
 /* Over the `count` samples whose indices are `selected`, or over all if that is NULL. */
@@ -74,8 +75,10 @@ void stk_blocks_destroy(stk_blocks *blocks);
 stk_slice stk_stored_slice(const stk_blocks *blocks, stk_slice slice);
 
 void stk_find_window(stk_blocks *blocks, stk_lane lane, int64_t place, stk_block_window *window);
-/* The number of the sample at a place of the row. `*near` gets that of one in another slice of its
- * window, if there is one. */
-int64_t stk_block_sample(stk_blocks *blocks, stk_lane lane, int64_t place, int64_t *near);
+/* The number of the sample at a place of the row. */
+int64_t stk_block_sample(stk_blocks *blocks, stk_lane lane, int64_t place);
+/* That of one which lies some quarters of a window after the last sample, and so most often in
+ * another block. */
+int64_t stk_block_neighbour(const stk_blocks *blocks, int quarters);
 
 #endif

@@ -95,11 +95,24 @@ static int pick_batch(const stk_order *order, const stk_batch_list *list, int64_
     return count;
 }
 
+/* Only the samples of its own batch are sure to be at hand, and to have its key. */
+static void add_batch_mates(stk_pick *picks, int count, int own)
+{
+    stk_pick *pick = &picks[own];
+
+    for (int i = 1; i < count && pick->near_count < STK_NEAR_SUBSTITUTES; i++)
+        if (picks[(own + i) % count].source == pick->source)
+            stk_add_near(pick, picks[(own + i) % count].number);
+}
+
 int stk_bucket_step(const stk_order *order, stk_position *at, stk_pick *picks)
 {
     const stk_batch_list *list = stk_list_batches(order, at->epoch);
     const int own = pick_batch(order, list, step_at(order, list, *at), picks);
 
+    for (int i = 0; i < own; i++)
+        if (picks[i].source->seeks_slowly)
+            add_batch_mates(picks, own, i);
     if (own == 0) /* It repeats its last sample, which is at hand. */
         picks[0] = stk_pick_at(
             order, (stk_position){at->epoch, list->sample_count ? list->samples[0].place : 0});

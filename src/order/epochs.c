@@ -76,22 +76,33 @@ static uint64_t ticket_in_pass(const stk_source *source, int64_t pass, int64_t n
     return stk_ticket_of((stk_position){pass, source->first_index + number});
 }
 
+/* Of its window, or else those that follow it. With buckets, they are of its batch instead. */
+static void add_neighbours(const stk_blocks *blocks, stk_pick *pick)
+{
+    static const int quarters[STK_NEAR_SUBSTITUTES] = {3, 1, 2};
+
+    for (int i = 0; i < STK_NEAR_SUBSTITUTES; i++)
+        stk_add_near(pick, blocks ? stk_block_neighbour(blocks, quarters[i])
+                                  : (pick->number + quarters[i]) % pick->source->length);
+}
+
 stk_pick stk_pick_at(const stk_order *order, stk_position at)
 {
     const stk_turn turn = stk_turn_at(order->cursors.picks, at.epoch * order->length + at.place);
     const stk_source *source = &order->sources->at[turn.source];
+    stk_blocks *blocks = order->blocks ? order->blocks[turn.source] : NULL;
     const int64_t pass = turn.count / source->length;
-    int64_t number = turn.count % source->length, near = -1;
+    int64_t number = turn.count % source->length;
 
-    if (order->blocks && order->blocks[turn.source])
-        number =
-            stk_block_sample(order->blocks[turn.source], lane_of(order, at, turn), number, &near);
+    if (blocks)
+        number = stk_block_sample(blocks, lane_of(order, at, turn), number);
     else if (order->shuffles)
         number = (int64_t)stk_permute(key_of_pass(order, turn.source, pass),
                                       (uint64_t)source->length, (uint64_t)number);
     stk_pick pick = stk_pick_number(
         source, number, order->blocks ? ticket_in_pass(source, pass, number) : stk_ticket_of(at));
-    pick.near = near + 1;
+    if (!order->buckets && (blocks || source->seeks_slowly))
+        add_neighbours(blocks, &pick);
     return pick;
 }
 
@@ -99,7 +110,8 @@ stk_pick stk_repeat(const stk_order *order, stk_pick pick, int64_t epoch, int64_
 {
     pick.ticket = stk_ticket_of((stk_position){epoch, order->length + excess});
     pick.valid = false;
-    pick.near = 0;
+    pick.planned_index = -1;
+    pick.near_count = 0;
     return pick;
 }
 

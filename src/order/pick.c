@@ -26,11 +26,8 @@ static int64_t walk_on(int64_t seed, stk_pick *pick)
 
 stk_pick stk_substitute_for(int64_t seed, stk_pick bad)
 {
-    const bool takes_near = bad.near && stk_bucket_of(bad.source, bad.near - 1) == bad.bucket;
-
-    bad.number = takes_near ? bad.near - 1 : walk_on(seed, &bad);
+    bad.number = bad.near_count > 0 ? bad.near[--bad.near_count] : walk_on(seed, &bad);
     bad.index = stk_index_of(bad.source, bad.number);
-    bad.near = 0;
     bad.valid = false;
     return bad;
 }

@@ -112,11 +112,10 @@ static uint64_t index_in_blocks(const stk_shard_order *order, uint64_t key, posi
         args->num_shards > 1 ? of_all : own,
         own,
         {(int64_t)shard_start(order, at.shard), (int64_t)shard_start(order, at.shard + 1)}};
-    int64_t near = 0;
 
     pthread_mutex_lock(&order->shared->lock);
     const int64_t index =
-        stk_block_sample(order->shared->blocks, lane, lane.places.begin + (int64_t)at.place, &near);
+        stk_block_sample(order->shared->blocks, lane, lane.places.begin + (int64_t)at.place);
     pthread_mutex_unlock(&order->shared->lock);
     return (uint64_t)index;
 }

@@ -15,9 +15,11 @@ typedef struct stk_source {
     int64_t *selected;                /* the index of each number; NULL if they are the same */
     const int32_t *buckets;           /* by index, or NULL */
     const int64_t *bucket_keys;
+    bool seeks_slowly; /* so a substitute is taken from nearby, even if it is read in order */
 } stk_source;
 
-/* It never changes. It is counted because an iteration that was given up may outlive its loader. */
+/* It never changes once a loader has it. It is counted because an iteration that was given up may
+ * outlive its loader. */
 typedef struct stk_sources {
     atomic_int references;
     int count;

@@ -54,9 +54,8 @@ static void place_reader(stk_plan *plan, stk_plan_node *node, int64_t length)
 {
     int guard = stk_guard_of(node);
 
-    for (; guard != STK_NONE && source_of(plan, guard) == STK_NONE;
-         guard = stk_guard_of(stk_producer(plan, guard)))
-        node->skips_samples = true;
+    while (guard != STK_NONE && source_of(plan, guard) == STK_NONE)
+        guard = stk_guard_of(stk_producer(plan, guard));
     const int source = node->instance.source = guard != STK_NONE ? source_of(plan, guard)
                                                : plan->mix.node  ? STK_NONE
                                                                  : 0;

@@ -9,6 +9,7 @@ stk_status stk_copy_graph(stk_plan *plan, const stk_graph *graph);
 
 stk_status stk_prune(stk_plan *plan); /* also counts the uses of each value */
 stk_status stk_validate(stk_plan *plan);
+stk_status stk_infer_again(stk_plan *plan, stk_plan_node *node); /* now that more is known */
 stk_status stk_merge_duplicates(stk_plan *plan);
 stk_status stk_open_nodes(stk_plan *plan);
 stk_status stk_find_sources(stk_plan *plan);

@@ -38,7 +38,7 @@ typedef struct stk_plan_node {
     bool live; /* a pass that removes a node clears this */
     bool folded;
     bool opened;
-    bool skips_samples;        /* is a reader in a conditional, other than the mix */
+    bool is_inferred_again;
     stk_shared_blocks *blocks; /* that it shuffles by without a loader, if it has made them */
     int leader; /* the node that makes only the window of input 0 that is needed, or STK_NONE */
     bool leads; /* a node of its own unit */

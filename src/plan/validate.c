@@ -24,19 +24,9 @@ static void describe_packet(stk_plan *plan, const stk_plan_node *first)
     *packet = (stk_tensor){.type = STK_UINT8, .ndim = 1, .shape = {STK_UNKNOWN}};
 }
 
-static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
+static stk_status describe(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
 {
-    const bool runs_samples = ws->op->run || ws->op->read;
-
-    if (node->instance.backend == STK_CPU && !runs_samples && !ws->op->run_batch &&
-        !stk_node_has(node, STK_OP_FED))
-        return stk_fail(STK_ERROR_ARGUMENT, "it cannot run on the CPU: it needs %s",
-                        plan->has_gpu ? "device=\"gpu\"" : "a GPU, and the pipeline has none");
     STK_TRY(stk_workspace_infer(ws));
-    if (is_first_to_fall_back(plan, node))
-        stk_warn(ws, "it has no GPU kernel, so it runs on the CPU, between copies");
-    node->instance.is_join =
-        ws->op->needs_batch ? ws->op->needs_batch(ws) : !runs_samples && !ws->op->launch;
     for (int i = 0; i < stk_output_count(ws); i++) {
         stk_tensor *known = &plan->values[node->first_output + i].known.tensor;
         *known = *stk_output(ws, i);
@@ -45,6 +35,28 @@ static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
     }
     if (node->instance.packs)
         describe_packet(plan, node);
+    return STK_OK;
+}
+
+stk_status stk_infer_again(stk_plan *plan, stk_plan_node *node)
+{
+    node->is_inferred_again = true;
+    return node->instance.unpacks ? STK_OK : stk_at_build(plan, node, describe);
+}
+
+static stk_status infer(stk_plan *plan, stk_plan_node *node, stk_workspace *ws)
+{
+    const bool runs_samples = ws->op->run || ws->op->read;
+
+    if (node->instance.backend == STK_CPU && !runs_samples && !ws->op->run_batch &&
+        !stk_node_has(node, STK_OP_FED))
+        return stk_fail(STK_ERROR_ARGUMENT, "it cannot run on the CPU: it needs %s",
+                        plan->has_gpu ? "device=\"gpu\"" : "a GPU, and the pipeline has none");
+    STK_TRY(describe(plan, node, ws));
+    if (is_first_to_fall_back(plan, node))
+        stk_warn(ws, "it has no GPU kernel, so it runs on the CPU, between copies");
+    node->instance.is_join =
+        ws->op->needs_batch ? ws->op->needs_batch(ws) : !runs_samples && !ws->op->launch;
     return STK_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "workspace/kept_samples.h"
 
 #include "base/alloc.h"
+#include "base/error.h"
 
 #include <pthread.h>
 
@@ -9,7 +10,8 @@ enum { CHAINS = 1021 };
 typedef struct entry {
     struct entry *next;
     int64_t index;
-    stk_batch *outputs; /* NULL until it has been read */
+    int expected;
+    stk_kept_sample sample;
 } entry;
 
 struct stk_kept_samples {
@@ -33,14 +35,19 @@ void stk_kept_samples_destroy(stk_kept_samples *kept)
     stk_free(kept);
 }
 
-static stk_batch *unlink_entry(entry **link)
+static void free_sample(stk_kept_sample sample)
+{
+    stk_batch_release(sample.outputs);
+    stk_error_free(sample.error);
+}
+
+static void remove_entry(entry **link)
 {
     entry *found = *link;
-    stk_batch *outputs = found->outputs;
 
     *link = found->next;
+    free_sample(found->sample);
     stk_free(found);
-    return outputs;
 }
 
 void stk_clear_kept_samples(stk_kept_samples *kept)
@@ -48,7 +55,7 @@ void stk_clear_kept_samples(stk_kept_samples *kept)
     pthread_mutex_lock(&kept->lock);
     for (entry **chain = kept->chains; chain < kept->chains + CHAINS; chain++)
         while (*chain)
-            stk_batch_release(unlink_entry(chain));
+            remove_entry(chain);
     pthread_mutex_unlock(&kept->lock);
 }
 
@@ -68,38 +75,54 @@ stk_status stk_expect_sample(stk_kept_samples *kept, int64_t index)
     entry **link = lock_and_find(kept, index);
     const stk_status status = *link ? STK_OK : STK_NEW(*link, 1);
 
-    if (status == STK_OK)
+    if (status == STK_OK) {
         (*link)->index = index;
+        (*link)->expected++;
+    }
     pthread_mutex_unlock(&kept->lock);
     return status;
 }
 
-bool stk_is_expected(stk_kept_samples *kept, int64_t index)
-{
-    const entry *found = *lock_and_find(kept, index);
-    const bool is_expected = found && !found->outputs;
-
-    pthread_mutex_unlock(&kept->lock);
-    return is_expected;
-}
-
-void stk_keep_sample(stk_kept_samples *kept, int64_t index, stk_batch *outputs)
-{
-    entry *found = *lock_and_find(kept, index);
-    const bool is_expected = found && !found->outputs;
-
-    if (is_expected)
-        found->outputs = outputs;
-    pthread_mutex_unlock(&kept->lock);
-    if (!is_expected)
-        stk_batch_release(outputs);
-}
-
-stk_batch *stk_take_kept_sample(stk_kept_samples *kept, int64_t index)
+void stk_drop_sample(stk_kept_samples *kept, int64_t index)
 {
     entry **link = lock_and_find(kept, index);
-    stk_batch *outputs = *link ? unlink_entry(link) : NULL;
+
+    if (*link && --(*link)->expected == 0)
+        remove_entry(link);
+    pthread_mutex_unlock(&kept->lock);
+}
+
+static bool is_empty(const entry *found)
+{
+    return found && !found->sample.outputs && !found->sample.error;
+}
+
+bool stk_is_awaited(stk_kept_samples *kept, int64_t index)
+{
+    const bool is_awaited = is_empty(*lock_and_find(kept, index));
 
     pthread_mutex_unlock(&kept->lock);
-    return outputs;
+    return is_awaited;
+}
+
+void stk_keep_sample(stk_kept_samples *kept, int64_t index, stk_kept_sample sample)
+{
+    entry *found = *lock_and_find(kept, index);
+
+    if (is_empty(found))
+        found->sample = sample;
+    else
+        free_sample(sample);
+    pthread_mutex_unlock(&kept->lock);
+}
+
+stk_status stk_find_kept_sample(stk_kept_samples *kept, int64_t index, stk_batch **outputs)
+{
+    const entry *found = *lock_and_find(kept, index);
+    const stk_kept_sample sample = found ? found->sample : (stk_kept_sample){0};
+    const stk_status status = sample.error ? stk_error_raise(sample.error) : STK_OK;
+
+    *outputs = sample.outputs ? stk_batch_retain(sample.outputs) : NULL;
+    pthread_mutex_unlock(&kept->lock);
+    return status;
 }

@@ -112,8 +112,7 @@ bool stk_sample_bucket(const stk_workspace *ws, int64_t *key)
     return true;
 }
 
-/* Takes their memory over. */
-static stk_status give_outputs(stk_workspace *ws, stk_batch *outputs)
+static stk_status give_outputs(stk_workspace *ws, const stk_batch *outputs)
 {
     const stk_tensor *first = &outputs->samples[0].tensor;
 
@@ -121,7 +120,8 @@ static stk_status give_outputs(stk_workspace *ws, stk_batch *outputs)
         stk_sample_clear(&ws->outputs[i]);
         ws->outputs[i] = outputs->samples[i];
         ws->outputs[i].tensor.source = NULL;
-        outputs->samples[i].counted = false;
+        if (ws->outputs[i].counted)
+            stk_buffer_retain(ws->outputs[i].owner);
     }
     if (first->source)
         STK_TRY(stk_set_source(ws, first->source, first->source_root));
@@ -135,10 +135,11 @@ static stk_status give_outputs(stk_workspace *ws, stk_batch *outputs)
 
 static stk_status read_assigned(stk_workspace *ws, int64_t index)
 {
-    const bool may_be_kept = ws->node->kept && !ws->context->reads_early;
-    stk_batch *kept = may_be_kept ? stk_take_kept_sample(ws->node->kept, index) : NULL;
-    const stk_status status = kept ? give_outputs(ws, kept) : ws->op->read(ws, index);
+    stk_batch *kept = NULL;
 
+    if (ws->node->kept && !ws->context->reads_early)
+        STK_TRY(stk_find_kept_sample(ws->node->kept, index, &kept));
+    const stk_status status = kept ? give_outputs(ws, kept) : ws->op->read(ws, index);
     stk_batch_release(kept);
     return status;
 }

@@ -3,12 +3,12 @@
 import importlib.util
 import multiprocessing
 import tarfile
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
 import torch
 from drop_in import assert_equal, seed_all
+from lightning_runs import fit, lightning_advises
 from torch.utils.data import DistributedSampler
 from torchvision import datasets
 from training_code import (
@@ -165,49 +165,6 @@ def test_lightly(folder, name, options, workers):
 
 
 # Lightning
-
-
-def fit(loader, checkpoints, resume=None, distributed=False):
-    """The batches of three epochs, and the loader that gave them. Saves after every step."""
-    lightning = pytest.importorskip("lightning.pytorch")
-    seen = []
-
-    class Model(lightning.LightningModule):
-        def __init__(self):
-            super().__init__()
-            self.weight = torch.nn.Parameter(torch.ones(1))
-
-        def training_step(self, batch):
-            seen.append(batch)
-            return batch[0].mean() * self.weight
-
-        def configure_optimizers(self):
-            return torch.optim.SGD(self.parameters(), 0.1)
-
-    class Trainer(lightning.Trainer):
-        distributed_sampler_kwargs = property(lambda _: {"num_replicas": 2, "rank": 1})
-
-    class Distributed(lightning.strategies.SingleDeviceStrategy):
-        """Has the loader rebuilt as for DDP, without a second process."""
-
-        is_distributed = True
-
-    save = partial(lightning.callbacks.ModelCheckpoint, checkpoints, save_top_k=-1)
-    trainer = Trainer(
-        accelerator="cpu",
-        strategy=Distributed() if distributed else "auto",
-        max_epochs=3,
-        callbacks=[save("{step}", every_n_train_steps=1), save("{epoch}")],
-        logger=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-    )
-    seed_all(1 if resume else 0)
-    trainer.fit(Model(), loader, ckpt_path=resume and checkpoints / f"{resume}.ckpt")
-    return seen, trainer.train_dataloader
-
-
-lightning_advises = pytest.mark.filterwarnings("ignore:::lightning")
 
 
 @lightning_advises

@@ -341,6 +341,42 @@ def test_a_mix_in_buckets_decodes_each_group_about_once(tmp_path, opened, rows_i
     assert len(opened) <= 1.25 * 4000 / rows_in_group
 
 
+@pytest.mark.filterwarnings("ignore::stoker.errors.BadSampleWarning")
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("has_buckets", [False, True])
+def test_substitutes_for_nulls_come_from_what_is_decoded_anyway(
+    tmp_path, opened, shuffle, has_buckets
+):
+    generator = np.random.default_rng(0)
+    is_null = generator.random(4000) < 0.05
+    columns = {"id": range(4000), "blob": [None if x else blob(i) for i, x in enumerate(is_null)]}
+    write(tmp_path / "a.parquet", columns, row_group_size=200, use_dictionary=False)
+    options = {"buckets": generator.integers(0, 4, 4000)} if has_buckets else {}
+    batches = loader(
+        numbered(tmp_path, **SMALL),
+        16,
+        shuffle=shuffle,
+        on_error="replace",
+        max_errors=400,
+        **options,
+    )
+    assert sorted(checked_ids(batches)) == np.flatnonzero(~is_null).tolist()
+    print("OPENED", len(opened))
+    assert len(opened) <= 1.5 * 20
+
+
+def test_text_stays_text_in_a_mix_and_types_are_checked_at_build(tmp_path):
+    path = write(tmp_path / "a.parquet", {"caption": ["é", "b"], "score": [0.5, 1.5]})
+
+    def mixed(name, others):
+        sources = [lambda: fn.readers.parquet(path, name), lambda: fn.readers.indexed(others)]
+        return loader(lambda: stoker.mix(sources))
+
+    assert sorted(next(iter(mixed("caption", ["c", "d"])))[0]) == ["b", "c", "d", "é"]
+    with pytest.raises(errors.Error, match=r"float64.*int64|int64.*float64"):
+        mixed("score", np.arange(2))
+
+
 def test_data_that_fits_is_decoded_once_and_shuffled_fully(tmp_path, opened):
     write_numbered(tmp_path / "a.parquet", range(300), 100)
     batches = loader(numbered(tmp_path, **SMALL), shuffle=True)

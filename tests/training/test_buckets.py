@@ -83,7 +83,7 @@ KEYS = [7, -2, 7, 7, 7, -2, 7, 512, -2, 7]
 
 
 def test_a_batch_is_made_when_its_bucket_is_full_and_the_graph_sees_its_key():
-    loader = Loader(numbers(10), buckets=KEYS, batch_sizes={7: 4, -2: 2, 512: 1})
+    loader = Loader(numbers(10), buckets=KEYS, batch_sizes={-2: 2, 512: 1})
     assert len(loader) == 5
     batches = list(loader)
     assert listed(batches) == [[0, 2, 3, 4], [1, 5], [7], [8], [6, 9]]
@@ -224,7 +224,9 @@ def test_a_batch_sampler_gives_each_step_and_resumes():
         ({"buckets": [1, 2]}, "a key for each of the 20 samples, but has 2 keys"),
         ({"buckets": [None] * 20}, "none missing"),
         ({"buckets": [np.nan] * 20}, "none missing"),
-        ({"buckets": [1] * 20, "batch_sizes": {2: 1}}, "no size for the key 1"),
+        ({"buckets": [1] * 20, "batch_sizes": {2: 1}}, r"none of the keys .* \[1\]"),
+        ({"buckets": [1] * 20, "batch_sizes": [2]}, "no size for the key 1"),
+        ({"select": [0, 1] * 10}, "a mask must be of bools"),
         ({"buckets": [1] * 20, "batch_sizes": {1: 5}}, "gives 5 for the key 1.*which is 4"),
         ({"batch_sizes": {1: 1}}, "needs buckets"),
         ({"buckets": [1] * 20, "sampler": [0]}, "cannot go with `buckets`"),

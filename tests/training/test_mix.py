@@ -103,6 +103,27 @@ def test_a_source_may_have_several_readers_and_branches_of_its_own():
     ]
 
 
+def test_a_readers_list_goes_with_a_tuple():
+    def pairs():
+        return fn.readers.indexed([(1, 2), (3, 4)])
+
+    def swapped():
+        first, second = pairs()
+        return second, first
+
+    batch = next(iter(Loader(make(lambda: mix([pairs, swapped]), batch_size=4))))
+    assert [x.tolist() for x in batch] == [[1, 2, 3, 4], [2, 1, 4, 3]]
+
+
+@pytest.mark.parametrize("constant", ["", "a photo, é"])
+def test_a_str_can_stand_in_for_a_caption(constant):
+    def graph():
+        caption, keeps = fn.readers.indexed([("cat", True), ("dog", False)])
+        return stoker.cond(keeps, lambda: caption, lambda: constant)
+
+    assert next(iter(Loader(make(graph))))[0] == ["cat", constant]
+
+
 def test_a_mix_can_be_saved_and_pickled(tmp_path):
     for name in "abc":
         (tmp_path / name).write_text(name)

@@ -8,9 +8,12 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from stoker._graph.operation import Branch
 from stoker._graph.scope import is_in_scope, scopes, users_line
 from stoker._operators.nodes import add_node, constant_node
+from stoker._tensors.text import TEXT_LAYOUT
 from stoker.data_node import DataNode
 from stoker.errors import BranchError
 
@@ -87,6 +90,13 @@ def _with_items(model: Any, keys: Sequence[Any], items: list[Any]) -> Any:
     return filled
 
 
+def _as_node(value: Any, values: Sequence[Any]) -> DataNode:
+    """A str is text beside a node. Among other strings it is more likely meant for an argument."""
+    if isinstance(value, str) and any(isinstance(x, DataNode) for x in values):
+        return constant_node(np.frombuffer(value.encode(), np.uint8), layout=TEXT_LAYOUT)
+    return value if isinstance(value, DataNode) else constant_node(value)
+
+
 def merge(index: DataNode, values: Sequence[Any], what: str, as_bool: bool = False) -> Any:
     """Merges a value from each branch. Tuples, lists and dicts are merged leaf by leaf."""
     first = values[0]
@@ -99,7 +109,7 @@ def merge(index: DataNode, values: Sequence[Any], what: str, as_bool: bool = Fal
     if _is_shared(values):
         return first
     try:
-        parts = [x if isinstance(x, DataNode) else constant_node(x) for x in values]
+        parts = [_as_node(x, values) for x in values]
     except (TypeError, ValueError):
         raise _merge_error(values, what) from None
     return add_node("merge", parts, {"index": index, "as_bool": as_bool})[0]

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from stoker._conditionals.functional import switch
+from stoker._conditionals.branches import trace_switch
+from stoker._conditionals.convert import convert
 from stoker._operators.nodes import add_node
 from stoker.errors import ArgumentError
 
@@ -24,6 +25,16 @@ def _whole_numbers(weights: Iterable[float], count: int) -> list[int]:
     if total <= _PARTS and all(x.is_integer() for x in given):
         return [int(x) for x in given]
     return [max(round(x / total * _PARTS), int(x > 0)) for x in given]
+
+
+def _giving_tuples(source: Callable[[], Any]) -> Callable[[], Any]:
+    """A reader gives a list of nodes, and a function that works on them returns a tuple."""
+
+    def branch() -> Any:
+        result = convert(source)()
+        return tuple(result) if type(result) is list else result
+
+    return branch
 
 
 def mix(
@@ -59,4 +70,4 @@ def mix(
         "weights": None if weights is None else _whole_numbers(weights, len(functions)),
         "epoch_size": epoch_size,
     }
-    return switch(add_node("mix", (), arguments)[0], functions)
+    return trace_switch(add_node("mix", (), arguments)[0], [_giving_tuples(f) for f in functions])

@@ -14,6 +14,8 @@ def indices_or_mask(select: Any, name: str) -> Array:
         raise ArgumentError(
             f"{name} must be indices or a mask of bools, with none missing, not {select!r:.60}"
         )
+    if array.dtype != bool and len(array) > 2 and array.min() >= 0 and array.max() == 1:
+        raise ArgumentError(f"{name} has only zeros and ones, and a mask must be of bools")
     return array
 
 

@@ -1,6 +1,6 @@
 """What a loader hands over."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -53,21 +53,31 @@ class Batch(_Attributes, tuple[Any, ...]):
 class NamedBatch(_Attributes, dict[str, Any]):
     """The same by name, from a pipeline that returns a dict."""
 
-    def to(self, device: Any, **options: Any) -> Self:
-        """A batch whose PyTorch tensors are on `device`, with the same attributes. Lightning and
-        Accelerate call this."""
-        moved = type(self)({key: _moved(x, device, options) for key, x in self.items()})
+    def to(self, *arguments: Any, **options: Any) -> Self:
+        """A batch with the same attributes, whose PyTorch tensors have been through their `to`.
+        As with a module's, a dtype is for floats alone. Lightning and Accelerate call this."""
+        moved = type(self)(_moved(dict(self), lambda x: _tensor_to(x, arguments, options)))
         vars(moved).update(vars(self))
         return moved
 
 
-def _moved(value: Any, device: Any, options: dict[str, Any]) -> Any:
+def _tensor_to(tensor: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    if not hasattr(tensor, "is_floating_point") or tensor.is_floating_point():
+        return tensor.to(*arguments, **options)
+    dtype_class = type(tensor.dtype)
+    return tensor.to(
+        *(tensor.dtype if isinstance(x, dtype_class) else x for x in arguments),
+        **{name: x for name, x in options.items() if name != "dtype"},
+    )
+
+
+def _moved(value: Any, move: Callable[[Any], Any]) -> Any:
     if hasattr(value, "to"):
-        return value.to(device, **options)
+        return move(value)
     if type(value) in (list, tuple):
-        return type(value)(_moved(x, device, options) for x in value)
+        return type(value)(_moved(x, move) for x in value)
     if type(value) is dict:
-        return {key: _moved(x, device, options) for key, x in value.items()}
+        return {key: _moved(x, move) for key, x in value.items()}
     return value
 
 

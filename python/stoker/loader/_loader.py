@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any, Literal, NamedTuple
 
 from stoker import _core
+from stoker._base.callers import wants_whole_length
 from stoker.errors import ArgumentError, OutOfRangeError
 from stoker.loader._assembly import Assembler, Padding, Selection
 from stoker.loader._epochs import Epoch, MappedEpoch, Turn
@@ -133,6 +135,7 @@ class Loader:
         self._assembler = Assembler(pipe, output, ragged, pad)
         self._map = map
         self._turn = Turn()
+        self._told_lightning: set[int] = set()
         if self.world_size < 1 or (max_errors is not None and max_errors < 0):
             raise ArgumentError("world_size must be positive, and max_errors not negative")
         replaces = _choice("on_error", on_error, "raise", "replace")
@@ -162,7 +165,25 @@ class Loader:
         sampler = self.sampler if self.batch_sampler is None else self.batch_sampler
         if sampler is not None and not isinstance(sampler, Sized):
             raise TypeError("the loader has no length, because its sampler has none")
-        return self._core.steps(0 if sampler is None else len(sampler))
+        sampled = 0 if sampler is None else len(sampler)
+        if not wants_whole_length():
+            return self._core.steps(sampled)
+        length = self._core.steps(sampled, True)
+        self._told_lightning.add(length)
+        return length
+
+    def _warn_if_cut_short(self) -> None:
+        """Only with buckets can one epoch be longer than another."""
+        if len(self._told_lightning) < 2 or not self._assembler.bucket_keys:
+            return
+        steps = self.state_dict()["place"] // self.world_size
+        if steps in self._told_lightning and steps < self._core.steps(0, True):
+            warnings.warn(
+                f"Lightning has ended an epoch after {steps} steps, as many as an earlier one had, "
+                "but with a mix and buckets some are longer; "
+                "give the Trainer reload_dataloaders_every_n_epochs=1",
+                stacklevel=3,
+            )
 
     def _sampled(self) -> Iterator[Any]:
         """What the library asks for indices or batches in the epoch that has just been begun."""
@@ -173,6 +194,7 @@ class Loader:
     def __iter__(self) -> Iterator[Any]:
         """Begins a whole new epoch, and ends any earlier iterator."""
         self._core.epoch()  # Raises during a step, which may be waiting for this very thread.
+        self._warn_if_cut_short()
         with self.pipeline._stoker.lock.current():
             self._core.begin()
             self._turn.end()

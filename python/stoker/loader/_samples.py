@@ -52,7 +52,7 @@ def _keys_of(value: Any, length: int, name: str) -> Array:
 
 
 def _size_for(key: Any, sizes: BatchSizes, default: int) -> int:
-    if sizes is None:
+    if sizes is None or (isinstance(sizes, Mapping) and key not in sizes):
         return default
     try:
         size = sizes(key) if callable(sizes) else sizes[key]
@@ -79,6 +79,8 @@ def buckets_of(value: Any, sizes: BatchSizes, lengths: Sequence[int], batch_size
     given = np.concatenate([_keys_of(*part) for part in _parts(value, lengths, "buckets")])
     distinct, numbers = np.unique(given, return_inverse=True, axis=0 if given.ndim == 2 else None)
     keys = [tuple(key) if given.ndim == 2 else key for key in distinct.tolist()]
+    if isinstance(sizes, Mapping) and sizes and not any(key in sizes for key in keys):
+        raise ArgumentError(f"batch_sizes has none of the keys of buckets, which are {keys!r:.80}")
     are_whole = given.ndim == 1 and given.dtype.kind in "biu"
     arrays = (
         numbers.astype(np.int32).tobytes(),

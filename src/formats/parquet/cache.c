@@ -137,7 +137,8 @@ static void retire(stk_run_cache *cache, stk_run *run)
 static bool should_evict(const stk_run_cache *cache, const stk_run *run)
 {
     const slot *s = &cache->slots[run->slot];
-    const bool is_spent = !cache->holds_all && s->advised == 0 && run->unread <= 0;
+    const bool is_spent = /* A sample that still holds it may need a substitute from it. */
+        !cache->holds_all && s->advised == 0 && run->unread <= 0 && run->references == 1;
 
     return s->takers == 0 && (is_spent || cache->bytes > cache->budget);
 }

@@ -50,8 +50,7 @@ static stk_status infer(stk_workspace *ws)
         const stk_cell_type *cells = &column.values.cells;
         STK_TRY(stk_find_arrow_column(table.schema, args->table.columns.at[i], &column));
         STK_TRY(stk_check_column_type(args->table.columns.at[i], cells));
-        stk_tensor_set_layout(stk_shape_output(ws, i, cells->type, cells->ndim, NULL),
-                              stk_cell_layout(cells));
+        stk_describe_column(ws, i, cells);
     }
     return STK_OK;
 }

@@ -56,7 +56,10 @@ typedef struct {
 static stk_status infer(stk_workspace *ws)
 {
     const parquet_args *args = stk_args(ws);
+    const parquet_reader *reader = stk_state(ws);
 
+    for (int i = 0; reader && i < stk_output_count(ws); i++)
+        stk_describe_column(ws, i, &reader->table.types[i]);
     STK_TRY(stk_check_table_args(&args->table));
     if (args->paths.count == 0)
         return stk_fail(STK_ERROR_ARGUMENT, "`paths` is empty");
@@ -273,7 +276,7 @@ const stk_op stk_op_readers_parquet = {
     .count_outputs = stk_table_count_outputs,
     .params = params,
     .args_size = sizeof(parquet_args),
-    .traits = STK_READER_TRAITS,
+    .traits = STK_READER_TRAITS | STK_OP_INFERS_LATE,
     .infer = infer,
     .open = open_reader,
     .close = close_reader,

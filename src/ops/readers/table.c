@@ -50,6 +50,12 @@ stk_status stk_check_column_type(const char *name, const stk_cell_type *type)
     return STK_OK;
 }
 
+void stk_describe_column(stk_workspace *ws, int output, const stk_cell_type *type)
+{
+    stk_tensor_set_layout(stk_shape_output(ws, output, type->type, type->ndim, NULL),
+                          stk_cell_layout(type));
+}
+
 /* Selections. */
 
 static stk_status select_by_mask(const stk_tensor *select, int64_t row_count, stk_selection *out)

@@ -20,6 +20,7 @@ stk_status stk_check_table_args(const stk_table_args *args);
 
 /* Refuses a column that can hold nothing but nulls. */
 stk_status stk_check_column_type(const char *name, const stk_cell_type *type);
+void stk_describe_column(stk_workspace *ws, int output, const stk_cell_type *type);
 
 /* The row of each sample. */
 typedef struct stk_selection {

@@ -32,8 +32,8 @@ static stk_position run_rank(const stk_order *order, stk_position at, int64_t st
             if (place + (int64_t)i * order->world_size == announced.end.place)
                 assert_true(stk_next_window(order, 0, &announced, &window));
             assert_true(is_in_window(order->blocks[0], &window, picks[i].index));
-            assert_true(!picks[i].near ||
-                        is_in_window(order->blocks[0], &window, picks[i].near - 1));
+            for (int k = 0; k < picks[i].near_count; k++)
+                assert_true(is_in_window(order->blocks[0], &window, picks[i].near[k]));
             assert_int_equal(picks[i].ticket, at.epoch << STK_PLACE_BITS | picks[i].index);
             seen[picks[i].index]++;
         }

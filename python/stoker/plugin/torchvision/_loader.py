@@ -12,6 +12,7 @@ import torch
 from torch.utils.data import IterableDataset, default_collate
 from torch.utils.data.dataloader import DataLoader as StockLoader
 
+from stoker._base.callers import is_read_ahead, is_rebuilding
 from stoker.errors import ArgumentError, StateError
 from stoker.loader import LoadError
 from stoker.plugin.torchvision._accelerate import fetcher_of, is_data_pipe, wrap
@@ -19,7 +20,7 @@ from stoker.plugin.torchvision._datasets import working_directory
 from stoker.plugin.torchvision._device import choose_gpu, describe, is_emulated
 from stoker.plugin.torchvision._epoch import Epoch, Progress
 from stoker.plugin.torchvision._fetching import Fetcher
-from stoker.plugin.torchvision._frameworks import LoaderClass, is_read_ahead, is_rebuilding
+from stoker.plugin.torchvision._frameworks import LoaderClass
 from stoker.plugin.torchvision._generators import restore, states_of
 from stoker.plugin.torchvision._in_workers import InWorkers, init_changes_data_set
 from stoker.plugin.torchvision._on_threads import OnThreads
