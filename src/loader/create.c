@@ -106,8 +106,7 @@ static stk_status set_up_order(stk_loader *loader)
     STK_TRY(stk_sources_create(mix->lengths, mix->count, options, &order->sources));
     STK_TRY(stk_order_mix(order, mix->weights, mix->epoch_size));
     for (int i = 0; i < mix->count; i++) {
-        order->sources->at[i].seeks_slowly =
-            loader->readers.sources[i].only_blocks || goes_by_blocks(loader, i);
+        order->sources->at[i].seeks_slowly = loader->readers.sources[i].only_blocks;
         if (goes_by_blocks(loader, i))
             STK_TRY(set_up_blocks(loader, &order->sources->at[i]));
     }

@@ -166,9 +166,9 @@ int64_t stk_block_sample(stk_blocks *blocks, stk_lane lane, int64_t place)
     return number_in_window(blocks, blocks->offset);
 }
 
-int64_t stk_block_neighbour(const stk_blocks *blocks, int quarters)
+int64_t stk_block_neighbour(const stk_blocks *blocks, int64_t distance)
 {
     const int64_t length = blocks->window.end - blocks->window.begin;
 
-    return number_in_window(blocks, (blocks->offset + length * quarters / 4) % length);
+    return number_in_window(blocks, (blocks->offset + distance) % length);
 }

@@ -77,8 +77,7 @@ stk_slice stk_stored_slice(const stk_blocks *blocks, stk_slice slice);
 void stk_find_window(stk_blocks *blocks, stk_lane lane, int64_t place, stk_block_window *window);
 /* The number of the sample at a place of the row. */
 int64_t stk_block_sample(stk_blocks *blocks, stk_lane lane, int64_t place);
-/* That of one which lies some quarters of a window after the last sample, and so most often in
- * another block. */
-int64_t stk_block_neighbour(const stk_blocks *blocks, int quarters);
+/* That of the one which is `distance` after it in the slices of its window, taken as a ring. */
+int64_t stk_block_neighbour(const stk_blocks *blocks, int64_t distance);
 
 #endif

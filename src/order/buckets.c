@@ -111,7 +111,7 @@ int stk_bucket_step(const stk_order *order, stk_position *at, stk_pick *picks)
     const int own = pick_batch(order, list, step_at(order, list, *at), picks);
 
     for (int i = 0; i < own; i++)
-        if (picks[i].source->seeks_slowly)
+        if (picks[i].source->seeks_slowly || (order->blocks && order->blocks[picks[i].source->id]))
             add_batch_mates(picks, own, i);
     if (own == 0) /* It repeats its last sample, which is at hand. */
         picks[0] = stk_pick_at(

@@ -76,14 +76,21 @@ static uint64_t ticket_in_pass(const stk_source *source, int64_t pass, int64_t n
     return stk_ticket_of((stk_position){pass, source->first_index + number});
 }
 
-/* Of its window, or else those that follow it. With buckets, they are of its batch instead. */
-static void add_neighbours(const stk_blocks *blocks, stk_pick *pick)
+/* Far apart in the window, in case a whole block is damaged. But a reader that seeks slowly may by
+ * now have only the sample's own part of it at hand. */
+static void add_near_in_window(const stk_blocks *blocks, stk_pick *pick)
 {
-    static const int quarters[STK_NEAR_SUBSTITUTES] = {3, 1, 2};
+    const int64_t length = blocks->window.end - blocks->window.begin;
 
-    for (int i = 0; i < STK_NEAR_SUBSTITUTES; i++)
-        stk_add_near(pick, blocks ? stk_block_neighbour(blocks, quarters[i])
-                                  : (pick->number + quarters[i]) % pick->source->length);
+    stk_add_near(pick, stk_block_neighbour(blocks, length / 4));
+    stk_add_near(pick, stk_block_neighbour(blocks, length / 2));
+    stk_add_near(pick, stk_block_neighbour(blocks, pick->source->seeks_slowly ? 1 : length / 3));
+}
+
+static void add_following(stk_pick *pick)
+{
+    for (int distance = STK_NEAR_SUBSTITUTES; distance > 0; distance--)
+        stk_add_near(pick, (pick->number + distance) % pick->source->length);
 }
 
 stk_pick stk_pick_at(const stk_order *order, stk_position at)
@@ -101,8 +108,12 @@ stk_pick stk_pick_at(const stk_order *order, stk_position at)
                                       (uint64_t)source->length, (uint64_t)number);
     stk_pick pick = stk_pick_number(
         source, number, order->blocks ? ticket_in_pass(source, pass, number) : stk_ticket_of(at));
-    if (!order->buckets && (blocks || source->seeks_slowly))
-        add_neighbours(blocks, &pick);
+    if (order->buckets) /* Its near substitutes are of its batch. */
+        return pick;
+    if (blocks)
+        add_near_in_window(blocks, &pick);
+    else if (source->seeks_slowly)
+        add_following(&pick);
     return pick;
 }
 

@@ -15,7 +15,7 @@ typedef struct stk_source {
     int64_t *selected;                /* the index of each number; NULL if they are the same */
     const int32_t *buckets;           /* by index, or NULL */
     const int64_t *bucket_keys;
-    bool seeks_slowly; /* so a substitute is taken from nearby, even if it is read in order */
+    bool seeks_slowly; /* its reader does: see `only_blocks` */
 } stk_source;
 
 /* It never changes once a loader has it. It is counted because an iteration that was given up may

@@ -353,7 +353,7 @@ def test_substitutes_for_nulls_come_from_what_is_decoded_anyway(
     write(tmp_path / "a.parquet", columns, row_group_size=200, use_dictionary=False)
     options = {"buckets": generator.integers(0, 4, 4000)} if has_buckets else {}
     batches = loader(
-        numbered(tmp_path, **SMALL),
+        numbered(tmp_path, memory_bytes=4 << 20),
         16,
         shuffle=shuffle,
         on_error="replace",
@@ -361,7 +361,6 @@ def test_substitutes_for_nulls_come_from_what_is_decoded_anyway(
         **options,
     )
     assert sorted(checked_ids(batches)) == np.flatnonzero(~is_null).tolist()
-    print("OPENED", len(opened))
     assert len(opened) <= 1.5 * 20
 
 

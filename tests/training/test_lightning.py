@@ -43,6 +43,7 @@ def uneven_epochs():
     return Loader(pipe, output="torch", buckets=[0] * 15 + [1] * 9)
 
 
+@pytest.mark.filterwarnings("ignore:.*LeafSpec")  # Caught and issued again, in this module
 def test_epochs_that_differ_in_length_need_the_trainer_to_ask_again(tmp_path):
     with pytest.warns(UserWarning, match="after 2 steps.*reload_dataloaders_every_n_epochs=1"):
         fit(uneven_epochs(), tmp_path)

@@ -35,8 +35,9 @@ typedef struct {
 /* The place of one run. */
 typedef struct {
     stk_run *run;
-    int takers;  /* threads that wait for it; it stays until they have had it */
-    int advised; /* how often it has been announced, and not yet withdrawn */
+    int takers;         /* threads that wait for it; it stays until they have had it */
+    int advised;        /* how often it has been announced, and not yet withdrawn */
+    int64_t fits_until; /* a count of `decoded_bytes`, up to which its last run could have stayed */
 } slot;
 
 typedef struct {
@@ -67,6 +68,8 @@ struct stk_run_cache {
     int64_t bytes;    /* of those, and of runs that are being decoded */
     stk_run *evicted; /* but still held by samples; linked by `older` */
     int64_t evicted_bytes;
+    int64_t decoded_bytes;
+    bool is_revisited; /* as by substitutes for bad samples: a spent run has been wanted again */
 };
 
 static void release_all(stk_run *list)
@@ -134,18 +137,23 @@ static void retire(stk_run_cache *cache, stk_run *run)
 }
 
 /* Of data that does not fit, what has been used will not be there when it is wanted again. */
+static bool drops_spent_runs(const stk_run_cache *cache)
+{
+    return !cache->holds_all && !cache->is_revisited;
+}
+
 static bool should_evict(const stk_run_cache *cache, const stk_run *run)
 {
     const slot *s = &cache->slots[run->slot];
-    const bool is_spent = /* A sample that still holds it may need a substitute from it. */
-        !cache->holds_all && s->advised == 0 && run->unread <= 0 && run->references == 1;
+    const bool is_spent = s->advised == 0 && run->unread <= 0;
 
-    return s->takers == 0 && (is_spent || cache->bytes > cache->budget);
+    return s->takers == 0 &&
+           ((is_spent && drops_spent_runs(cache)) || cache->bytes > cache->budget);
 }
 
 static void make_room(stk_run_cache *cache)
 {
-    const int64_t enough = cache->holds_all ? cache->budget : cache->budget / 16;
+    const int64_t enough = drops_spent_runs(cache) ? cache->budget / 16 : cache->budget;
 
     for (stk_run *run = cache->oldest, *newer = NULL; run && cache->bytes > enough; run = newer) {
         newer = run->newer;
@@ -153,6 +161,7 @@ static void make_room(stk_run_cache *cache)
             continue;
         unlink_run(cache, run);
         cache->slots[run->slot].run = NULL;
+        cache->slots[run->slot].fits_until = cache->decoded_bytes + cache->budget - cache->bytes;
         cache->bytes -= run->bytes;
         retire(cache, run);
     }
@@ -185,6 +194,7 @@ static void insert(stk_run_cache *cache, stk_run *run, int64_t at, int64_t wante
     run->unread = run->batch.length;
     run->bytes += run_overhead(cache);
     cache->decoded_rows += run->batch.length;
+    cache->decoded_bytes += run->bytes;
     if (s->run) {
         retire(cache, run);
         return;
@@ -310,6 +320,7 @@ static stk_status load(stk_run_cache *cache, const stk_row_group *group, int64_t
     bool may_read_ahead = !s->run && is_read_in_order(cache, wanted_slot);
     stk_status status = STK_OK;
 
+    cache->is_revisited |= !s->run && cache->decoded_bytes < s->fits_until;
     s->takers++;
     while (status == STK_OK && !s->run) {
         cursor *c = NULL;
