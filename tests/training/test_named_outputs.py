@@ -64,7 +64,7 @@ def test_frameworks_move_a_batch_with_its_attributes():
 def test_a_dtype_is_for_the_floats_of_a_batch_alone():
     torch = pytest.importorskip("torch")
     batch = NamedBatch(image=torch.zeros(2), ids=[torch.tensor([50257])], text=["a"])
-    for cast in batch.to(torch.bfloat16), batch.to("cpu", dtype=torch.bfloat16):
+    for cast in batch.to(torch.bfloat16), batch.to(dtype=torch.bfloat16):
         assert (cast["image"].dtype, cast["text"]) == (torch.bfloat16, ["a"])
         assert (cast["ids"][0].dtype, cast["ids"][0].item()) == (torch.int64, 50257)
 

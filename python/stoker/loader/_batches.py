@@ -53,10 +53,10 @@ class Batch(_Attributes, tuple[Any, ...]):
 class NamedBatch(_Attributes, dict[str, Any]):
     """The same by name, from a pipeline that returns a dict."""
 
-    def to(self, *arguments: Any, **options: Any) -> Self:
+    def to(self, device: Any = None, *others: Any, **options: Any) -> Self:
         """A batch with the same attributes, whose PyTorch tensors have been through their `to`.
         As with a module's, a dtype is for floats alone. Lightning and Accelerate call this."""
-        moved = type(self)(_moved(dict(self), lambda x: _tensor_to(x, arguments, options)))
+        moved = type(self)(_moved(dict(self), lambda x: _tensor_to(x, (device, *others), options)))
         vars(moved).update(vars(self))
         return moved
 
