@@ -31,6 +31,8 @@ stk_status stk_shard_order_init(stk_shard_order *order, const stk_shard_args *ar
                         "`num_shards` is %" PRId64 ", which is more than the number of samples, "
                         "%" PRId64,
                         args->num_shards, count);
+    if (args->pad_last_batch && count - 1 > INT64_MAX - args->num_shards)
+        return stk_fail(STK_ERROR_ARGUMENT, "%" PRId64 " samples are too many to pad", count);
     *order = (stk_shard_order){.args = *args, .count = count};
     order->args.stick_to_shard |= args->shuffle_after_epoch;
     return STK_OK;

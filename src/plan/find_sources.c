@@ -66,12 +66,16 @@ static void place_reader(stk_plan *plan, stk_plan_node *node, int64_t length)
 static stk_status make_mixture(stk_plan *plan)
 {
     stk_plan_mix *mix = &plan->mix;
+    int64_t length = 0;
 
-    for (int i = 0; i < mix->count; i++)
+    for (int i = 0; i < mix->count; i++) {
         if (mix->lengths[i] == 0)
             return stk_fail(STK_ERROR_ARGUMENT,
                             "source %d has no reader. Call the reader inside the source's function",
                             i);
+        if (__builtin_add_overflow(length, mix->lengths[i], &length))
+            return stk_fail(STK_ERROR_ARGUMENT, "the sources have too many samples to count");
+    }
     STK_TRY(
         stk_mixture_create(mix->weights ? mix->weights : mix->lengths, mix->count, &mix->mixture));
     for (stk_plan_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++)

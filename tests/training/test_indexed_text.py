@@ -130,7 +130,7 @@ def test_bad_arguments():
 
 
 def test_a_hugging_face_data_set(monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     datasets = pytest.importorskip("datasets")
     photos = [photo(8, 8, seed) for seed in range(4)]

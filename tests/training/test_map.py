@@ -137,7 +137,6 @@ def test_threads_share_the_iterator():
 
 
 def test_a_tokeniser(monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     tokenise = pytest.importorskip("transformers").ByT5Tokenizer()
     graph = lambda: fn.decoders.text(fn.readers.indexed([b"a cat", b"a"]))

@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -191,6 +192,18 @@ def test_a_state_of_other_weights_is_refused():
         Loader(mixed_pipeline([30, 40], [1, 3])).load_state_dict(loader.state_dict())
 
 
+class Endless:
+    def __len__(self):
+        return sys.maxsize
+
+    def __getitem__(self, index):
+        return np.array([index])
+
+
+def endless(**reader):
+    return fn.readers.indexed(Endless(), num_outputs=1, **reader)
+
+
 A, B = array_source(0, 3), array_source(1, 4)
 
 
@@ -204,6 +217,8 @@ A, B = array_source(0, 3), array_source(1, 4)
         (lambda: mix([A, B], [0, 0]), "not all zero"),
         (lambda: mix([A, B], [1, float("nan")]), "finite"),
         (lambda: mix([A, B], [1, 1e-12]), "less than one part"),
+        (lambda: mix([A, endless], [1, 1]), "too many samples"),
+        (lambda: mix([lambda: endless(num_shards=2, pad_last_batch=True)]), "too many to pad"),
         (lambda: mix([A, B], epoch_size=0), "epoch_size"),
         (
             lambda: mix([A, lambda: fn.cast([7], dtype=stoker.types.INT64)]),
