@@ -54,7 +54,7 @@ def draw(folder: Path) -> Iterator[str]:
     lanes = {id: LANE * (i + 1) + 6 for i, id in enumerate(sorted({x[0] for x in spans}))}
     half = max(lanes.values()) + TALL
     start, end = min(x[1] for x in spans), max(x[1] + x[2] for x in spans)
-    scale = (WIDTH - LEFT - 40) / (end - start)
+    scale = (WIDTH - LEFT - 40) / max(end - start, 1)  # A simulated batch may take no time.
     simulated = any("(simulated)" in words for words in tracks.values())
 
     yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{2 * half}"'
