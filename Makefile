@@ -114,11 +114,12 @@ build/release/build.ninja: | $(BIN)/pip
 	$(configure) -DSTOKER_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(BIN))/python" -DSTOKER_WERROR=$(if $(CI),ON,OFF)
 
 # These two also show that the project builds and passes without nvcc.
+sanitized = -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1 -DNDEBUG" -DSTOKER_CUDA=OFF
 build/asan/build.ninja: | $(BIN)/pip
-	$(configure) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSTOKER_CUDA=OFF -DSTOKER_SANITIZE=address,undefined,float-cast-overflow
+	$(configure) $(sanitized) -DSTOKER_SANITIZE=address,undefined,float-cast-overflow
 
 build/tsan/build.ninja: | $(BIN)/pip
-	$(configure) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DSTOKER_CUDA=OFF -DSTOKER_SANITIZE=thread
+	$(configure) $(sanitized) -DSTOKER_SANITIZE=thread
 
 build/fuzz/build.ninja: | $(BIN)/pip
 	@scripts/need.sh clang
