@@ -22,7 +22,8 @@ from tqdm import trange
 
 from stoker import Loader, pipeline_def
 
-RANKS, THREADS, LEAST_EPOCHS = 4, 2, 8
+RANKS, THREADS = 4, 2
+LEAST_EPOCHS = 100  # An epoch may be one batch, and pools take up to 24 batches to settle.
 
 # From the second quarter of the epochs to the last, so over half of the samples. Pools make the
 # resident size swing by megabytes, so it is the heap and the objects that show a small leak: at
