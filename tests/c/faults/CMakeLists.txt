@@ -6,7 +6,8 @@ target_link_libraries(fault_support PUBLIC test_support)
 target_compile_definitions(fault_support PRIVATE SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/cases")
 
 # Its malloc() is called before the sanitizers are ready, and its atomics would hide races from TSan.
-set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+# LeakSanitizer passes over the memory of ld.so only if that malloc() ends in a tail call.
+set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS inject.c)
 file(STRINGS inject.c wrapped REGEX "^WRAP\\(")
 list(TRANSFORM wrapped REPLACE "^WRAP\\(([A-Za-z_]+),.*" "LINKER:--wrap=\\1")
