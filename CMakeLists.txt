@@ -4,6 +4,7 @@ project(stoker VERSION 0.1.0 LANGUAGES C)
 option(STOKER_PYTHON "Build the Python extension" OFF)
 option(STOKER_TESTS "Build the C tests, examples and kernel benchmarks" OFF)
 option(STOKER_PTX_TOOL "Build the simulator's PTX interpreter, if there is an nvcc" ON)
+option(STOKER_MEDIA "Build the module for video, if FFmpeg's libraries are there" ON)
 option(STOKER_WERROR "Treat warnings as errors" OFF)
 set(STOKER_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
@@ -80,6 +81,7 @@ target_link_options(stoker PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelet
 
 include(cmake/StokerInstall.cmake)
 add_subdirectory(cli)
+add_subdirectory(modules/media)
 add_subdirectory(modules/remote)
 if(STOKER_PTX_TOOL AND STOKER_CUDA AND STOKER_NVCC)
   add_subdirectory(tools/ptx)

@@ -23,7 +23,7 @@ build: build/release/build.ninja $(READY)
 
 # Only the package: no tests, fuzzers, benchmarks or linters.
 demo: build/release/build.ninja $(DEMO_READY)
-	@cmake --build build/release --target stoker_python stoker_program stoker_remote
+	@cmake --build build/release --target stoker_python stoker_program stoker_media stoker_remote
 	@$(install_package)
 	@$(BIN)/python examples/demo.py $(if $(DATA),"$(DATA)")
 

@@ -18,6 +18,7 @@ LAYERS = [
     "storage",
     "formats",
     "codecs",
+    "media",
     "order",
     "graph",
     "workspace",

@@ -28,6 +28,9 @@ want_build() {
   want libcurl4-openssl-dev pkg-config libcurl
   want libexpat1-dev pkg-config expat
   want libsodium-dev pkg-config libsodium
+  want libavformat-dev pkg-config libavformat
+  want libavcodec-dev pkg-config libavcodec
+  want libswresample-dev pkg-config libswresample
   want libcmocka-dev pkg-config cmocka
   want python3-venv "$python" -c "import ensurepip"
   want python3-dev "$python" -c "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')"

@@ -39,6 +39,7 @@ fetch_tools() {
   "$tools/bin/pip" install -q 'auditwheel>=6.5' numpy patchelf scikit-build-core wheel
 }
 
+# Without video: the system's FFmpeg is under the GPL, and many times the wheel's size.
 compile() {
   # An earlier build's nvcc and architectures are in there. What they made is made again, since
   # its command changes.
@@ -46,6 +47,7 @@ compile() {
   CMAKE_PREFIX_PATH=$libraries "$tools/bin/pip" wheel -q --no-deps --no-build-isolation \
     -w "$work/plain" --config-settings build-dir=$objects \
     --config-settings cmake.define.STOKER_PTX_TOOL=OFF \
+    --config-settings cmake.define.STOKER_MEDIA=OFF \
     --config-settings cmake.define.STOKER_NVCC="$cuda/bin/nvcc" .
 }
 

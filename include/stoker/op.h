@@ -246,6 +246,11 @@ typedef struct stk_op {
     int64_t (*stored_index)(const void *state, int64_t position);
     /* For a reader that has more than one fingerprint: whether a saved one is of this data. */
     stk_status (*check_fingerprint)(void *state, uint64_t fingerprint, bool *matches);
+
+    /* Whether each output is one element along the first axis of input 0, or a list of those,
+     * whatever they hold. The planner can then choose a video's frames before they are decoded. */
+    bool (*only_picks)(const void *args, int input_count);
+    const struct stk_stages *stages; /* the library's own */
 } stk_op;
 
 enum { STK_MAX_EXTRA_STREAMS = 8 };

@@ -1,4 +1,4 @@
-/* Plug-ins: shared libraries that add operators, stream passes and kinds of storage.
+/* Plug-ins: shared libraries that add operators, stream passes, storage and a media backend.
  *
  * A plug-in registers each descriptor with one macro, at file scope, in any of its C or C++ files:
  *
@@ -20,9 +20,10 @@ extern "C" {
 #define STK_ABI_VERSION 1
 
 typedef enum stk_plugin_kind {
-    STK_PLUGIN_OPERATOR = 1, /* a stk_op */
-    STK_PLUGIN_STREAM_PASS,  /* a stk_stream_pass */
-    STK_PLUGIN_STORAGE,      /* a stk_storage */
+    STK_PLUGIN_OPERATOR = 1,  /* a stk_op */
+    STK_PLUGIN_STREAM_PASS,   /* a stk_stream_pass */
+    STK_PLUGIN_STORAGE,       /* a stk_storage */
+    STK_PLUGIN_MEDIA_BACKEND, /* a stk_media_backend */
 } stk_plugin_kind;
 
 /* Entries are registered in the order of their files' names and lines. */
@@ -52,6 +53,7 @@ typedef struct stk_plugin_manifest {
 
 #define STK_REGISTER_OPERATOR(descriptor) STK_REGISTER_(STK_PLUGIN_OPERATOR, descriptor)
 #define STK_REGISTER_STORAGE(descriptor) STK_REGISTER_(STK_PLUGIN_STORAGE, descriptor)
+#define STK_REGISTER_MEDIA_BACKEND(descriptor) STK_REGISTER_(STK_PLUGIN_MEDIA_BACKEND, descriptor)
 
 /* Each file of a plug-in defines the entry symbol, and the linker keeps one. A program that has
  * this header only through <stoker/pass.h> can leave it out. */

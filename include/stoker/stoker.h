@@ -214,6 +214,8 @@ typedef struct stk_options {
     int64_t cache_bytes;
     /* A shard that is cut short or damaged gives a warning, and its samples up to that point. */
     bool keep_damaged_shards;
+    /* Limits on the frames in a video, and in one sample that is decoded from it. */
+    int64_t max_video_frames, max_clip_frames;
 } stk_options;
 
 /* Within a `warn` callback, the parts of its message. NULL at other times. */

@@ -37,6 +37,8 @@ static const field fields[] = {
     FIELD(cache, TEXT),
     FIELD(cache_bytes, INT64),
     FIELD(keep_damaged_shards, FLAG),
+    FIELD(max_video_frames, INT64),
+    FIELD(max_clip_frames, INT64),
 };
 /* clang-format on */
 

@@ -9,8 +9,9 @@
 
 static const stk_listing *listing_of(const stk_plan_node *node)
 {
-    const char *op = node->instance.call->op->name;
-    const bool has_listing = strcmp(op, "readers.file") == 0 || strcmp(op, "readers.numpy") == 0;
+    const stk_op *op = node->instance.call->op;
+    const bool has_listing = strcmp(op->name, "readers.file") == 0 ||
+                             strcmp(op->name, "readers.numpy") == 0 || (op->stages && op->read);
 
     return node->live && has_listing ? node->instance.state : NULL;
 }

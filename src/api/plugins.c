@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/sized.h"
+#include "media/backend.h"
 #include "plan/options.h"
 
 #include <dlfcn.h>
@@ -24,6 +25,7 @@ typedef struct {
         stk_op op;
         struct stk_stream_pass pass;
         stk_storage storage;
+        stk_media_backend media;
     };
 } item;
 
@@ -140,8 +142,20 @@ static stk_status read_storage(const stk_storage *given, stk_storage *storage)
     return STK_OK;
 }
 
+static stk_status read_media_backend(const stk_media_backend *given, stk_media_backend *media)
+{
+    STK_TRY(STK_CHECK_SIZE(stk_media_backend, given));
+    stk_widen(media, sizeof *media, given);
+    if (!media->version || !media->index_video || !media->describe_video || !media->read_packets ||
+        !media->decode || !media->close_decoder || !media->read_sound)
+        return stk_fail(STK_ERROR_ARGUMENT, "a media backend needs a version and all functions");
+    return STK_OK;
+}
+
 static stk_status read_item(item *it)
 {
+    if (it->entry.kind == STK_PLUGIN_MEDIA_BACKEND)
+        return read_media_backend(it->entry.descriptor, &it->media);
     if (it->entry.kind == STK_PLUGIN_OPERATOR)
         return read_operator(it->entry.descriptor, &it->op);
     if (it->entry.kind == STK_PLUGIN_STORAGE)
@@ -228,6 +242,9 @@ static stk_status append(library *lib, bool *appended)
         next = NULL;
     }
     *appended = true;
+    for (int i = 0; i < lib->count; i++)
+        if (lib->items[i].entry.kind == STK_PLUGIN_MEDIA_BACKEND)
+            stk_set_media_backend(&lib->items[i].media);
     return STK_OK;
 }
 

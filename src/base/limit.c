@@ -19,6 +19,11 @@ static const struct {
     /* Each scan costs a pass over the image however few bytes it has. Encoders write about ten. */
     [STK_LIMIT_JPEG_SCANS] = {"max_jpeg_scans", "STOKER_MAX_JPEG_SCANS", "scans in a JPEG file",
                               500, INT64_MAX},
+    /* Indexing takes about 70 bytes for each. This is three days at 30 a second. */
+    [STK_LIMIT_VIDEO_FRAMES] = {"max_video_frames", "STOKER_MAX_VIDEO_FRAMES", "frames in a video",
+                                1 << 23, INT32_MAX / 2},
+    [STK_LIMIT_CLIP_FRAMES] = {"max_clip_frames", "STOKER_MAX_CLIP_FRAMES", "frames in a clip",
+                               1 << 16, INT32_MAX / 2},
     /* Parsers recurse: jansson gives up at 2,048 levels, and Python's near 1,000. */
     [STK_LIMIT_JSON_DEPTH] = {NULL, "STOKER_MAX_JSON_DEPTH", "levels of nesting in JSON", 64, 512},
     [STK_LIMIT_NODES] = {NULL, "STOKER_MAX_NODES", "nodes in a pipeline", 100000, 1 << 28},

@@ -2,6 +2,7 @@
  *
  * executor.c     starting and stopping its threads
  * feed.c         queueing batches for external sources
+ * feed_cutting.c cutting a fed video into those
  * admission.c    making iterations, once they have their inputs
  * queue.c        the queue of iterations, as the caller sees it
  * scheduler.c    which task a worker does next

@@ -184,7 +184,7 @@ static stk_status borrow_all(const stk_feed *feeds, int count, delivery *deliver
     return status;
 }
 
-stk_status stk_executor_feed(stk_executor *executor, const stk_feed *feeds, int count)
+stk_status stk_feed_batches(stk_executor *executor, const stk_feed *feeds, int count)
 {
     delivery *deliveries = stk_calloc((size_t)count, sizeof *deliveries);
     stk_status status = borrow_all(feeds, count, deliveries);

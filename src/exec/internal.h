@@ -201,6 +201,8 @@ stk_status stk_start_workers(stk_executor *executor);     /* under the admission
 /* admission.c */
 stk_status stk_input_queues_init(stk_executor *executor);
 stk_input_queue *stk_find_input_queue(const stk_executor *executor, const char *name); /* or NULL */
+/* stk_executor_feed(), once each feed is one batch. */
+stk_status stk_feed_batches(stk_executor *executor, const stk_feed *feeds, int count);
 void stk_input_queues_clear(stk_executor *executor);
 void stk_admit(stk_executor *executor, int64_t iterations); /* under the admission lock */
 

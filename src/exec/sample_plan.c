@@ -154,7 +154,7 @@ static void finish_node(const stk_sample_plan *self, int place, int64_t *elapsed
 {
     const stk_plan_node *node = &self->plan->nodes[self->nodes.at[place]];
 
-    if (elapsed_ns)
+    if (elapsed_ns && node->graph_id != STK_NONE)
         elapsed_ns[node->graph_id] += self->elapsed_ns[place];
     for (int i = 0; i < node->expiring.count; i++)
         if (!self->plan->values[node->expiring.at[i]].is_output)

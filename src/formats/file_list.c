@@ -17,6 +17,7 @@ enum { MOST_HEADING_ROWS = 32 };
 typedef struct {
     stk_path_table *table;
     stk_labels *labels;
+    stk_time_ranges *ranges;
     const stk_storage *storage;
     const char *path;
 
@@ -107,8 +108,11 @@ static stk_status add_pair(list_reader *r, char *row)
 {
     const stk_label_kind kind = r->labels->kind;
 
-    if (!r->separators)
-        r->separators = separators_of(row, kind);
+    if (!r->separators) /* A range is of real numbers. */
+        r->separators =
+            separators_of(row, r->ranges && kind == STK_LABEL_INTEGER ? STK_LABEL_FLOAT : kind);
+    if (r->ranges)
+        STK_TRY(stk_take_time_range(r->ranges, row, r->separators, kind));
     const bool by_blanks = strcmp(r->separators, STK_BLANKS) == 0;
     char *separator = by_blanks && kind == STK_LABEL_NAME && !stk_csv_last_quoted_field(row)
                           ? stk_find_end_of_file_name(row)
@@ -137,7 +141,7 @@ static stk_status add_pair(list_reader *r, char *row)
 static stk_status add_record(const list_reader *r, char *row)
 {
     const stk_list_header *header = &r->header;
-    const char *path = NULL, *label = NULL;
+    const char *path = NULL, *label = NULL, *start = NULL, *end = NULL;
     bool has_open_quote = false;
     int count = 0;
 
@@ -148,6 +152,8 @@ static stk_status add_record(const list_reader *r, char *row)
         has_open_quote = *field == '"';
         path = count == header->path ? field : path;
         label = count == header->label ? field : label;
+        start = count == header->start ? field : start;
+        end = count == header->end ? field : end;
         if (count >= header->columns && *field)
             return stk_fail(STK_ERROR_DATA, "expected %d columns, as in the header, but got more",
                             header->columns);
@@ -158,6 +164,8 @@ static stk_status add_record(const list_reader *r, char *row)
                         has_open_quote ? "; a quote is not closed"
                         : path         ? "; the label is missing"
                                        : "");
+    if (r->ranges)
+        STK_TRY(stk_add_time_range(r->ranges, start, end));
     return add_sample(r, path, label);
 }
 
@@ -208,7 +216,7 @@ static stk_status add_first_rows(list_reader *r)
         if (!rows[count])
             break;
     }
-    r->header = stk_find_list_header(rows, count, r->labels->kind);
+    r->header = stk_find_list_header(rows, count, r->labels->kind, r->ranges != NULL);
     if (r->header.misplaced_row)
         return stk_fail(STK_ERROR_DATA,
                         "\"%s\", line %zu: this is a header, but a row above it looks like a "
@@ -249,14 +257,14 @@ static stk_status add_paths(list_reader *r)
     return STK_OK;
 }
 
-stk_status stk_read_file_list(stk_path_table *table, stk_labels *labels, const stk_storage *storage,
-                              const char *list_path)
+stk_status stk_read_file_list(stk_path_table *table, stk_labels *labels, stk_time_ranges *ranges,
+                              const stk_storage *storage, const char *list_path)
 {
     const size_t before = table->count;
     char *text = NULL;
 
     STK_TRY(stk_read_text(storage, list_path, &text));
-    list_reader r = {table, labels, storage, list_path, .rest = text};
+    list_reader r = {table, labels, ranges, storage, list_path, .rest = text};
     const stk_status status = labels ? add_rows(&r) : add_paths(&r);
     stk_free(text);
     if (status == STK_OK && table->count == before)

@@ -44,15 +44,19 @@ typedef struct {
     int count, place;
 } matches;
 
-static bool name_columns(const char *row, char delimiter, stk_label_kind kind,
+static bool name_columns(const char *row, char delimiter, stk_label_kind kind, bool of_videos,
                          stk_list_header *header)
 {
-    matches paths =
-                {.words =
-                     " path file filename filepath image imagepath imagename img imgpath imgname "},
-            labels = {.words = " label labelid class classid target category categoryid "},
-            names = {.words = " labelname classname categoryname "};
-    matches *const sorts[] = {&paths, &labels, kind == STK_LABEL_NAME ? &names : NULL, NULL};
+    matches paths = {.words = of_videos ? " path file filename filepath video videopath videoname "
+                                        : " path file filename filepath image imagepath imagename "
+                                          "img imgpath imgname "};
+    matches labels = {.words = " label labelid class classid target category categoryid "};
+    matches names = {.words = " labelname classname categoryname "};
+    matches starts = {.words = " start starttime timestart startframe startsec begin ",
+                      .place = -1};
+    matches ends = {.words = " end endtime timeend endframe endsec stop stopframe ", .place = -1};
+    matches *const sorts[] = {
+        &paths, &labels, &starts, &ends, kind == STK_LABEL_NAME ? &names : NULL, NULL};
     char copy[4096], *rest = copy;
     int count = 0;
 
@@ -74,13 +78,16 @@ static bool name_columns(const char *row, char delimiter, stk_label_kind kind,
     header->delimiter = delimiter;
     header->path = paths.place;
     header->label = labels.place;
+    header->start = starts.place;
+    header->end = ends.place;
     return true;
 }
 
-static bool names_columns(const char *row, stk_label_kind kind, stk_list_header *header)
+static bool names_columns(const char *row, stk_label_kind kind, bool of_videos,
+                          stk_list_header *header)
 {
     for (const char *delimiter = STK_LIST_DELIMITERS "\t"; *delimiter; delimiter++)
-        if (name_columns(row, *delimiter, kind, header))
+        if (name_columns(row, *delimiter, kind, of_videos, header))
             return true;
     return false;
 }
@@ -136,12 +143,13 @@ static stk_list_header find_other_header(char *const *rows, int count, stk_label
     return header;
 }
 
-stk_list_header stk_find_list_header(char *const *rows, int count, stk_label_kind kind)
+stk_list_header stk_find_list_header(char *const *rows, int count, stk_label_kind kind,
+                                     bool of_videos)
 {
     stk_list_header header = {0};
     int at = 0;
 
-    while (at < count && !names_columns(rows[at], kind, &header))
+    while (at < count && !names_columns(rows[at], kind, of_videos, &header))
         at++;
     if (at == count)
         return find_other_header(rows, count, kind);

@@ -12,10 +12,12 @@ typedef struct stk_list_header {
     int misplaced_row; /* that names the columns, but below what looks like a sample; or 0 */
     char delimiter;    /* 0 if the header does not tell */
     int columns, path, label; /* `columns` is 0 if a row is just a path and then a label */
+    int start, end;           /* in a list of videos; -1 if there is no such column */
 } stk_list_header;
 
 /* `rows` are the list's first, less the empty ones. */
-stk_list_header stk_find_list_header(char *const *rows, int count, stk_label_kind kind);
+stk_list_header stk_find_list_header(char *const *rows, int count, stk_label_kind kind,
+                                     bool of_videos);
 
 /* The end of the last extension in a row that a further field follows, or NULL. */
 char *stk_find_end_of_file_name(char *row);

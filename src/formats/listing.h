@@ -3,12 +3,14 @@
 #define STK_FORMATS_LISTING_H
 
 #include "formats/labels.h"
+#include "formats/time_ranges.h"
 #include "formats/zip/blocks.h"
 
 /* The state of a reader that has nothing but its files. */
 typedef struct stk_listing {
     stk_path_table paths;
     stk_labels labels;
+    stk_time_ranges ranges;
     bool is_of_folder; /* and so in an order that the user did not choose */
     uint64_t fingerprint;
     const stk_storage *storage; /* that has the files */

@@ -1,264 +1,156 @@
 /* The plan's first state: the graph's nodes, each on its device, and a transfer wherever a value is
  * wanted on the other one. Names and random keys are fixed here, so that no pass can change them.
  */
+#include "media/stages.h"
 #include "plan/passes.h"
+#include "plan/placing.h"
 
 #include <stdio.h>
 
 typedef struct {
-    int value;
-    bool on_gpu; /* as the user sees it; the value may have yet to be taken there */
-} placed_port;
+    stk_placement placement;
+    char number[16];
+    stk_placed_port *ports;
+    int readers;      /* of its output 0 */
+    int last_reader;  /* or STK_NONE for the pipeline */
+    bool is_deferred; /* Its stages are placed with that reader, which picks from the frames. */
+} copied_node;
 
 typedef struct {
     stk_plan *plan;
-    int *first_ports; /* for each of the graph's nodes */
-    placed_port *ports;
+    const stk_graph *graph;
+    bool optimize;
+    copied_node *nodes;
     uint64_t random_nodes;
 } copier;
 
-static stk_status describe_transfer(stk_workspace *ws)
+static stk_placed_port *port_of(const copier *c, stk_port port)
 {
-    stk_output_like(ws, 0, stk_input(ws, 0));
-    return STK_OK;
+    return &c->nodes[port.node].ports[port.output];
 }
 
-static stk_status pass_on(stk_workspace *ws)
+static void note_reader(const copier *c, stk_port port, int reader)
 {
-    stk_view_output(ws, 0, 0, stk_input(ws, 0));
-    return STK_OK;
+    if (port.output != 0)
+        return;
+    c->nodes[port.node].readers++;
+    c->nodes[port.node].last_reader = reader;
 }
 
-/* The executor does the copying. Their `launch` is for what is on the GPU by then. */
-#define TRANSFER(name_)                                                                            \
-    {                                                                                              \
-        .size = sizeof(stk_op), .name = (name_), .min_inputs = 1, .max_inputs = 1, .outputs = 1,   \
-        .traits = STK_OP_STRIDED | STK_OP_SEES_TEXT, .infer = describe_transfer, .run = pass_on,   \
-        .launch = pass_on                                                                          \
-    }
-static const stk_op upload = TRANSFER("to_gpu"), download = TRANSFER("to_cpu");
-
-/* Takes over the reference to `call`. The node is the plan's last. */
-static stk_status add_node(stk_plan *plan, stk_call *call, stk_backend backend)
+static void count_readers(const copier *c)
 {
-    if (STK_RESERVE(plan->nodes, plan->node_capacity, plan->node_count + 1) != STK_OK ||
-        STK_RESERVE(plan->values, plan->value_capacity, plan->value_count + call->output_count) !=
-            STK_OK) {
-        stk_call_release(call);
-        return STK_ERROR_MEMORY;
-    }
-    stk_plan_node *node = &plan->nodes[plan->node_count];
-    *node =
-        (stk_plan_node){.instance = {.call = call, .backend = backend, .number = plan->node_count},
-                        .graph_id = STK_NONE,
-                        .first_output = plan->value_count,
-                        .live = true,
-                        .leader = STK_NONE,
-                        .follower = STK_NONE,
-                        .unit = STK_NONE,
-                        .stream = STK_NONE};
-    for (int i = 0; i < call->output_count; i++)
-        plan->values[plan->value_count++] = (stk_plan_value){
-            .node = plan->node_count, .on_gpu = backend != STK_CPU, .twin = STK_NONE};
-    plan->node_count++;
-    return STK_NEW(node->inputs, call->input_count);
+    const stk_graph *graph = c->graph;
+
+    for (int id = 0; id < graph->node_count; id++)
+        for (int i = 0; i < graph->nodes[id].call->input_count; i++)
+            note_reader(c, graph->nodes[id].inputs[i], id);
+    for (int i = 0; i < graph->output_count; i++)
+        note_reader(c, graph->outputs[i].port, STK_NONE);
 }
 
-static stk_status give_name(stk_plan_node *node, const char *stem, const char *suffix)
+/* Only the CPU can make several outputs in one decoding. */
+static bool is_only_picked_from(const copier *c, int id)
 {
-    const size_t size = (size_t)snprintf(NULL, 0, "%s%s", stem, suffix) + 1;
-    char *name = stk_calloc(size, 1);
+    const copied_node *node = &c->nodes[id];
+    const stk_call *own = node->placement.call;
 
-    if (name)
-        snprintf(name, size, "%s%s", stem, suffix);
-    stk_free(node->instance.name);
-    node->instance.name = name;
-    return name ? STK_OK : STK_ERROR_MEMORY;
+    if (!c->optimize || node->readers != 1 || node->last_reader == STK_NONE ||
+        own->op->stages->finish)
+        return false;
+    const stk_graph_node *reader = &c->graph->nodes[node->last_reader];
+    const stk_call *call = reader->call;
+    return call->op->only_picks && call->positional_count > 0 && reader->inputs[0].node == id &&
+           reader->inputs[0].output == 0 &&
+           call->op->only_picks(call->args, call->positional_count) &&
+           (call->output_count == 1 || (call->output_count > 1 && own->common->device == STK_CPU));
 }
 
-static stk_status add_transfer(stk_plan *plan, int value)
+static stk_status describe_placement(copier *c, int id)
 {
-    const bool up = !plan->values[value].on_gpu;
-    const stk_node_spec spec = {.input_count = 1,
-                                .origin = stk_producer(plan, value)->instance.call->origin};
-    const int output = value - stk_producer(plan, value)->first_output;
-    stk_call *call = NULL;
-    char suffix[32];
-
-    STK_TRY(stk_call_create(up ? &upload : &download, &spec, &call));
-    STK_TRY(add_node(plan, call, up ? STK_MIXED : STK_GPU));
-    stk_plan_node *node = &plan->nodes[plan->node_count - 1];
-    node->inputs[0] = value;
-    node->transfer = up ? STK_UPLOAD : STK_DOWNLOAD;
-    plan->values[node->first_output] =
-        (stk_plan_value){.node = plan->node_count - 1, .on_gpu = up, .twin = value};
-    plan->values[value].twin = node->first_output;
-    snprintf(suffix, sizeof suffix, output ? "[%d].%s" : "%.0d.%s", output, call->op->name);
-    return give_name(node, stk_producer(plan, value)->instance.name, suffix);
-}
-
-static stk_status value_on(stk_plan *plan, bool gpu, int *value)
-{
-    if (plan->values[*value].on_gpu == (gpu && plan->has_gpu))
-        return STK_OK;
-    if (plan->values[*value].twin == STK_NONE)
-        STK_TRY(add_transfer(plan, *value));
-    *value = plan->values[*value].twin;
-    return STK_OK;
-}
-
-static placed_port *port_of(const copier *c, stk_port port)
-{
-    return &c->ports[c->first_ports[port.node] + port.output];
-}
-
-static stk_status find_inputs(const copier *c, const stk_graph_node *original, bool gpu,
-                              int *inputs)
-{
-    const stk_call *call = original->call;
-
-    for (int i = 0; i < call->input_count; i++) {
-        inputs[i] = port_of(c, original->inputs[i])->value;
-        if (i >= call->positional_count || !(call->op->traits & STK_OP_SHAPES_ONLY))
-            STK_TRY(value_on(c->plan, gpu && stk_call_takes_on_device(call, i), &inputs[i]));
-    }
-    return STK_OK;
-}
-
-static stk_status give_identity(copier *c, stk_plan_node *node, int graph_id)
-{
-    const stk_call *call = node->instance.call;
-    char number[16];
-
-    node->graph_id = graph_id;
-    c->random_nodes += stk_node_has(node, STK_OP_RANDOM) && !call->clone;
-    node->instance.random_place = c->random_nodes;
-    snprintf(number, sizeof number, "#%d", graph_id);
-    return call->common->name ? give_name(node, call->common->name, "")
-                              : give_name(node, call->op->name, number);
-}
-
-/* A mixed node leaves its name to the plan's last, which is the part of it that has the result. */
-static stk_status hand_name_on(stk_plan *plan, int id)
-{
-    stk_plan_node *node = &plan->nodes[id], *successor = &plan->nodes[plan->node_count - 1];
-
-    STK_TRY(give_name(successor, node->instance.name, ""));
-    return give_name(node, successor->instance.name, ".on_cpu");
-}
-
-static stk_status add_unpack_node(stk_plan *plan, int id, placed_port *port)
-{
-    const stk_call *whole = plan->nodes[id].instance.call;
-    const stk_node_spec spec = {.input_count = 2, .origin = whole->origin};
-    const int packet = port->value;
-    stk_call *call = NULL;
-
-    STK_TRY(add_transfer(plan, packet));
-    STK_TRY(stk_call_create(&stk_unpack_op, &spec, &call));
-    STK_TRY(add_node(plan, call, STK_MIXED));
-    stk_plan_node *first = &plan->nodes[id], *second = &plan->nodes[plan->node_count - 1];
-    first->instance.packs = true;
-    second->instance.unpacks = whole->op;
-    second->inputs[0] = plan->values[packet].twin;
-    second->inputs[1] = packet;
-    port->value = first->unpacked = second->first_output;
-    return hand_name_on(plan, id);
-}
-
-/* What is fed may already be on the GPU, so nothing but its transfer may read it. */
-static stk_status add_own_transfer(stk_plan *plan, int id, placed_port *port)
-{
-    STK_TRY(add_transfer(plan, port->value));
-    if (!stk_node_has(&plan->nodes[id], STK_OP_FED))
-        return hand_name_on(plan, id);
-    port->value = plan->nodes[plan->node_count - 1].first_output;
-    plan->values[port->value].twin = STK_NONE;
-    return STK_OK;
-}
-
-/* A mixed operator launches its own work, from host memory. Others that are placed as mixed run on
- * the CPU, or their pack node does, before a transfer. */
-static bool launches(const stk_call *call, stk_backend wanted)
-{
-    for (int i = 0; wanted == STK_MIXED && i < call->positional_count; i++)
-        if (stk_call_takes_on_device(call, i))
-            return false;
-    return wanted != STK_CPU && (call->op->launch || call->op->launch_batch);
-}
-
-static stk_status place_node(copier *c, const stk_graph_node *original, int graph_id, int *inputs)
-{
-    stk_plan *plan = c->plan;
+    const stk_graph_node *original = &c->graph->nodes[id];
     stk_call *call = original->call;
-    const stk_backend wanted = plan->has_gpu ? call->common->device : STK_CPU;
-    const bool gpu = launches(call, wanted);
-    placed_port *ports = port_of(c, (stk_port){graph_id, 0});
+    copied_node *node = &c->nodes[id];
+    const char *name = call->common->name;
 
-    STK_TRY(find_inputs(c, original, gpu, inputs));
-    STK_TRY(add_node(plan, stk_call_retain(call), gpu ? wanted : STK_CPU));
-    const int id = plan->node_count - 1;
-    stk_plan_node *node = &plan->nodes[id];
+    c->random_nodes += (call->op->traits & STK_OP_RANDOM) && !call->clone;
+    snprintf(node->number, sizeof node->number, "#%d", id);
+    node->placement = (stk_placement){.call = call,
+                                      .device = call->common->device,
+                                      .name = name ? name : call->op->name,
+                                      .suffix = name ? "" : node->number,
+                                      .graph_id = id,
+                                      .random_place = c->random_nodes};
+    STK_TRY(STK_NEW(node->ports, call->output_count));
+    STK_TRY(STK_NEW(node->placement.inputs, call->input_count));
     for (int i = 0; i < call->input_count; i++)
-        node->inputs[i] = inputs[i];
-    for (int i = 0; i < call->output_count; i++)
-        ports[i] = (placed_port){node->first_output + i, wanted != STK_CPU};
-    /* A reader has no better way to the GPU than a transfer. */
-    node->falls_back =
-        wanted == STK_GPU && !gpu && !stk_node_has(node, STK_OP_FED | STK_OP_SHAPES_ONLY) &&
-        (call->positional_count > 0 ||
-         (stk_node_has(node, STK_OP_RANDOM | STK_OP_IMPURE) && !stk_node_has(node, STK_OP_WAITS)));
-    STK_TRY(give_identity(c, node, graph_id));
-    if (wanted == STK_MIXED && !gpu && call->op->pack)
-        return add_unpack_node(plan, id, ports);
-    if (wanted != STK_CPU && !gpu && call->output_count == 1 &&
-        (wanted == STK_MIXED || stk_node_has(node, STK_OP_FED)))
-        return add_own_transfer(plan, id, ports);
+        node->placement.inputs[i] = port_of(c, original->inputs[i])->value;
     return STK_OK;
 }
 
-static stk_status copy_node(copier *c, const stk_graph_node *original, int graph_id)
+static stk_status place_staged_node(const copier *c, int id)
 {
-    const stk_call *call = original->call;
-    int *inputs = NULL;
+    copied_node *node = &c->nodes[id];
+    stk_placement head = node->placement;
 
-    if (call->op->traits & STK_OP_TRANSFER) {
-        *port_of(c, (stk_port){graph_id, 0}) =
-            (placed_port){port_of(c, original->inputs[0])->value, call->common->device != STK_CPU};
-        return STK_OK;
-    }
-    STK_TRY(STK_NEW(inputs, call->input_count));
-    const stk_status status = place_node(c, original, graph_id, inputs);
-    stk_free(inputs);
-    return status;
+    head.device = STK_CPU;
+    STK_TRY(stk_place_call(c->plan, &head, node->ports));
+    for (int i = 0; i < head.call->output_count; i++)
+        node->ports[i].on_gpu = node->placement.device != STK_CPU;
+    node->is_deferred = is_only_picked_from(c, id);
+    return node->is_deferred ? STK_OK
+                             : stk_place_stages(c->plan, &node->placement, node->ports[0].value,
+                                                NULL, node->ports);
 }
 
-static stk_status copy_all(copier *c, const stk_graph *graph)
+static stk_status copy_node(copier *c, int id)
 {
+    const stk_graph_node *original = &c->graph->nodes[id];
+    const stk_call *call = original->call;
+    const copied_node *source =
+        call->positional_count > 0 ? &c->nodes[original->inputs[0].node] : NULL;
+    copied_node *node = &c->nodes[id];
+
+    STK_TRY(describe_placement(c, id));
+    if (call->op->traits & STK_OP_TRANSFER) {
+        node->ports[0] =
+            (stk_placed_port){node->placement.inputs[0], call->common->device != STK_CPU};
+        return STK_OK;
+    }
+    if (source && source->is_deferred && source->last_reader == id)
+        return stk_place_stages(c->plan, &source->placement, source->ports[0].value,
+                                &node->placement, node->ports);
+    return call->op->stages ? place_staged_node(c, id)
+                            : stk_place_call(c->plan, &node->placement, node->ports);
+}
+
+static stk_status copy_all(copier *c)
+{
+    const stk_graph *graph = c->graph;
     stk_plan *plan = c->plan;
 
-    STK_TRY(STK_NEW(c->first_ports, graph->node_count + 1));
-    for (int i = 0; i < graph->node_count; i++)
-        c->first_ports[i + 1] = c->first_ports[i] + graph->nodes[i].call->output_count;
-    STK_TRY(STK_NEW(c->ports, c->first_ports[graph->node_count]));
-    for (int i = 0; i < graph->node_count; i++)
-        STK_TRY(copy_node(c, &graph->nodes[i], i));
+    count_readers(c);
+    for (int id = 0; id < graph->node_count; id++)
+        STK_TRY(copy_node(c, id));
     STK_TRY(STK_NEW(plan->outputs, graph->output_count));
     for (int i = 0; i < graph->output_count; i++) {
-        const placed_port *port = port_of(c, graph->outputs[i].port);
+        const stk_placed_port *port = port_of(c, graph->outputs[i].port);
         plan->outputs[i] =
             (stk_plan_output){.value = port->value, .expected = graph->outputs[i].expected};
-        STK_TRY(value_on(plan, port->on_gpu, &plan->outputs[plan->output_count++].value));
+        STK_TRY(stk_value_on(plan, port->on_gpu, &plan->outputs[plan->output_count++].value));
     }
     return STK_OK;
 }
 
-stk_status stk_copy_graph(stk_plan *plan, const stk_graph *graph)
+stk_status stk_copy_graph(stk_plan *plan, const stk_graph *graph, bool optimize)
 {
-    copier c = {.plan = plan};
-    const stk_status status = copy_all(&c, graph);
+    copier c = {.plan = plan, .graph = graph, .optimize = optimize};
 
-    stk_free(c.first_ports);
-    stk_free(c.ports);
+    STK_TRY(STK_NEW(c.nodes, graph->node_count));
+    const stk_status status = copy_all(&c);
+    for (int id = 0; id < graph->node_count; id++) {
+        stk_free(c.nodes[id].ports);
+        stk_free(c.nodes[id].placement.inputs);
+    }
+    stk_free(c.nodes);
     return status;
 }

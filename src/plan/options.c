@@ -146,6 +146,8 @@ static stk_status read_defaults_from_environment(stk_options *options)
                            MAX_STALL_SECONDS, &options->stall_seconds));
     STK_TRY(stk_resolve_limit(STK_LIMIT_PIXELS, &options->max_pixels));
     STK_TRY(stk_resolve_limit(STK_LIMIT_SAMPLE_BYTES, &options->max_sample_bytes));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_VIDEO_FRAMES, &options->max_video_frames));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_CLIP_FRAMES, &options->max_clip_frames));
     return stk_resolve_limit(STK_LIMIT_JPEG_SCANS, &options->max_jpeg_scans);
 }
 
@@ -191,7 +193,9 @@ stk_limits stk_limits_of(const stk_options *options)
 {
     return (stk_limits){{[STK_LIMIT_PIXELS] = options->max_pixels,
                          [STK_LIMIT_SAMPLE_BYTES] = options->max_sample_bytes,
-                         [STK_LIMIT_JPEG_SCANS] = options->max_jpeg_scans}};
+                         [STK_LIMIT_JPEG_SCANS] = options->max_jpeg_scans,
+                         [STK_LIMIT_VIDEO_FRAMES] = options->max_video_frames,
+                         [STK_LIMIT_CLIP_FRAMES] = options->max_clip_frames}};
 }
 
 void stk_configure_thread(const stk_plan *plan, int worker)

@@ -5,7 +5,7 @@
 
 #include "plan/plan.h"
 
-stk_status stk_copy_graph(stk_plan *plan, const stk_graph *graph);
+stk_status stk_copy_graph(stk_plan *plan, const stk_graph *graph, bool optimize);
 
 stk_status stk_prune(stk_plan *plan); /* also counts the uses of each value */
 stk_status stk_validate(stk_plan *plan);

@@ -49,7 +49,7 @@ static stk_status build(stk_plan *plan, const stk_graph *graph, bool optimize)
     STK_TRY(stk_read_device_mode(&mode));
     plan->has_gpu = mode != STK_NO_GPU;
     STK_TRY(stk_context_init(&plan->context, &plan->options));
-    STK_TRY(stk_copy_graph(plan, graph));
+    STK_TRY(stk_copy_graph(plan, graph, optimize));
     STK_TRY(give_storage(plan));
     STK_TRY(stk_dump_plan(plan, "copy_graph"));
     for (size_t i = 0; i < STK_COUNT(passes); i++) {

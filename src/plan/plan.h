@@ -29,7 +29,7 @@ typedef enum stk_transfer { STK_NO_TRANSFER, STK_UPLOAD, STK_DOWNLOAD } stk_tran
 /* Inputs come before their readers. */
 typedef struct stk_plan_node {
     stk_instance instance;
-    int graph_id; /* STK_NONE for a transfer or an unpack node */
+    int graph_id; /* STK_NONE for a transfer, an unpack node or a stage */
     int unpacked; /* if it packs: the value that its unpack node makes */
     stk_transfer transfer;
     bool falls_back; /* to the CPU, for want of a kernel */

@@ -60,6 +60,9 @@ void stk_cache_write(stk_cache *cache, const stk_cached_object *object, int64_t 
 char *stk_cache_load_record(stk_cache *cache, stk_cache_key key); /* or NULL; the caller frees it */
 void stk_cache_store_record(stk_cache *cache, stk_cache_key key, const char *text);
 void stk_cache_remove_record(stk_cache *cache, stk_cache_key key);
+/* The same for records that are not text. */
+void *stk_cache_load_bytes(stk_cache *cache, stk_cache_key key, size_t *bytes);
+void stk_cache_store_bytes(stk_cache *cache, stk_cache_key key, const void *data, size_t bytes);
 
 /* Locks, so that one thread of the machine fetches what several want. They go with their process.
  */

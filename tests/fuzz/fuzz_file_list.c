@@ -18,8 +18,8 @@ static bool read_list(int kind, const void *bytes, size_t size, stk_path_table *
     stk_labels labels = {.kind = (stk_label_kind)kind};
 
     REQUIRE(stk_path_table_init(table, scratch, strlen(scratch)) == STK_OK);
-    stk_status status =
-        stk_read_file_list(table, kind == PATHS_ALONE ? NULL : &labels, &stk_local_storage, path);
+    stk_status status = stk_read_file_list(table, kind == PATHS_ALONE ? NULL : &labels, NULL,
+                                           &stk_local_storage, path);
     if (status == STK_OK && kind == STK_LABEL_NAME)
         status = stk_number_classes(&labels, (stk_strings){0}, table);
     stk_labels_free(&labels);
@@ -83,6 +83,21 @@ static void check(int kind, const uint8_t *bytes, size_t size)
     stk_path_table_free(&table);
 }
 
+static void check_as_videos(stk_label_kind kind, const uint8_t *bytes, size_t size)
+{
+    const char *path = write_scratch_file("list", bytes, size);
+    stk_labels labels = {.kind = kind};
+    stk_time_ranges ranges = {0};
+    stk_path_table table;
+
+    REQUIRE(stk_path_table_init(&table, scratch, strlen(scratch)) == STK_OK);
+    if (stk_read_file_list(&table, &labels, &ranges, &stk_local_storage, path) == STK_OK)
+        REQUIRE(ranges.count == table.count);
+    stk_free(ranges.at);
+    stk_labels_free(&labels);
+    stk_path_table_free(&table);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static iconv_t loaded; /* Or each conversion would load the module anew. */
@@ -91,5 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         loaded = iconv_open("UTF-16", "UTF-8");
     for (int kind = PATHS_ALONE; kind <= STK_LABEL_FLOAT; kind++)
         check(kind, bytes, size);
+    check_as_videos(STK_LABEL_INTEGER, bytes, size);
+    check_as_videos(STK_LABEL_NAME, bytes, size);
     return 0;
 }

@@ -43,8 +43,8 @@ def _first(values: Any) -> object:
 
 def convert_arguments(operator: str, arguments: Mapping[str, object]) -> dict[str, Any]:
     schema = schema_of(operator)
-    if operator == "readers.file":
-        arguments = route_labels(arguments)
+    if schema.find("label_texts"):
+        arguments = route_labels(operator, arguments)
     converted = {}
     for name, value in arguments.items():
         param = schema.find(name)

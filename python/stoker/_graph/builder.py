@@ -12,7 +12,8 @@ from stoker._graph.scope import check_in_scope, scopes, users_line
 def _branch_for(operator: str, inputs: Sequence[Output]) -> Branch | None:
     """As in DALI, a source of the user's is asked for every sample, so that what it gives does not
     depend on a predicate. Readers and random operators need no such care."""
-    whole = not inputs and operator in ("constant", "external_source", "python_function")
+    sources = ("constant", "experimental.inputs.video", "external_source", "python_function")
+    whole = not inputs and operator in sources
     return None if whole else scopes.branch
 
 

@@ -50,6 +50,8 @@ class Options(NamedTuple):
     cache: bytes | None
     cache_bytes: int
     keep_damaged_shards: bool
+    max_video_frames: int
+    max_clip_frames: int
 
 
 class NodeInfo(NamedTuple):

@@ -30,6 +30,8 @@ _OPTIONAL_SETTINGS = frozenset(
         "cache",
         "cache_bytes",
         "keep_damaged_shards",
+        "max_video_frames",
+        "max_clip_frames",
     ]
 )
 

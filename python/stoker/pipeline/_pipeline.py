@@ -86,7 +86,7 @@ class Pipeline:
         The most that is read ahead of the workers when storage is slow.
     stall_seconds
         How long the pipeline may make no progress before it warns.
-    max_pixels, max_sample_bytes, max_jpeg_scans
+    max_pixels, max_sample_bytes, max_jpeg_scans, max_video_frames, max_clip_frames
         Limits on the data. Going past one raises `LimitError` before the memory is taken.
     jpeg_index, jpeg_index_bytes, jpeg_index_group
         Where the JPEG index is: True for shared memory, False for nowhere, or a folder. Its
@@ -130,6 +130,8 @@ class Pipeline:
     cache = _Setting[str | os.PathLike[str] | None]()
     cache_bytes = _Setting[int | None]()
     keep_damaged_shards = _Setting[bool | None]()
+    max_video_frames = _Setting[int | None]()
+    max_clip_frames = _Setting[int | None]()
     default_cuda_stream_priority = _Setting[int | None]()
     enable_memory_stats = _Setting[bool]()
     py_num_workers = _Setting[int]()

@@ -141,6 +141,8 @@ def keywords_for(options: Options) -> dict[str, Any]:
         "cache": _decoded(options.cache) or None,
         "cache_bytes": max(options.cache_bytes, 0) if options.cache_bytes else None,
         "keep_damaged_shards": options.keep_damaged_shards or None,
+        "max_video_frames": options.max_video_frames or None,
+        "max_clip_frames": options.max_clip_frames or None,
     }
 
 
@@ -189,6 +191,8 @@ class Settings:
     cache: str | os.PathLike[str] | None = None
     cache_bytes: int | None = None
     keep_damaged_shards: bool | None = None
+    max_video_frames: int | None = None
+    max_clip_frames: int | None = None
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seed < 0:
@@ -248,6 +252,8 @@ class Settings:
             _cache_folder(self.cache),
             _cache_bytes(self.cache_bytes),
             _flag("keep_damaged_shards", self.keep_damaged_shards),
+            _amount("max_video_frames", self.max_video_frames),
+            _amount("max_clip_frames", self.max_clip_frames),
         )
 
     def workers(self) -> WorkerSettings:

@@ -1,6 +1,6 @@
 #include "base/arith.h"
 #include "base/error.h"
-#include "formats/shards/scan_lock.h"
+#include "formats/shards/table.h"
 #include "storage/stack.h"
 
 enum {
@@ -122,7 +122,7 @@ static stk_status count_once(stk_shard_table *table, stk_scan_listener listener)
     STK_TRY(recall(table, listener));
     if (is_all_counted(table))
         return STK_OK;
-    STK_TRY(stk_lock_scan(&lock, table, listener));
+    STK_TRY(stk_lock_scan(&lock, table->storage, table->kept_key, listener));
     const stk_status status = count_and_keep(table, stk_scan_heartbeat(&lock));
     stk_unlock_scan(&lock);
     return status;

@@ -12,6 +12,7 @@
 #ifndef STK_FORMATS_SHARDS_TABLE_H
 #define STK_FORMATS_SHARDS_TABLE_H
 
+#include "formats/scan_lock.h"
 #include "formats/shards/braces.h"
 #include "formats/shards/manifest.h"
 #include "formats/shards/scan.h"
@@ -95,12 +96,6 @@ typedef struct stk_shard_source {
     const char *manifest;    /* NULL to look for one, and empty to use none */
     stk_shard_format format;
 } stk_shard_source;
-
-/* Hears, on the calling thread, what fraction is done. If it fails, so does the work. */
-typedef struct stk_scan_listener {
-    stk_status (*hear)(void *context, double done);
-    void *context;
-} stk_scan_listener;
 
 /* table.c. The table starts out as zeros, and is to be freed even if this fails. */
 stk_status stk_shard_table_init(stk_shard_table *table, const stk_storage *storage,

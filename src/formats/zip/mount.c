@@ -63,7 +63,8 @@ static stk_status stat_mounted(void *context, const char *name, stk_file_info *i
     if (find_folder(mount, name, key))
         *info = (stk_file_info){.kind = STK_FILE_FOLDER, .id = stk_hash_text(STK_EMPTY_HASH, key)};
     else if (member)
-        *info = (stk_file_info){.kind = STK_FILE_REGULAR, .size = member->size};
+        *info =
+            (stk_file_info){.kind = STK_FILE_REGULAR, .size = member->size, .version = member->crc};
     else
         return fail_missing("look at", name);
     return STK_OK;

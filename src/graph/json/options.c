@@ -43,6 +43,8 @@ static const option saved[] = {
     {FIELD(cache), .kind = TEXT, .is_optional = true},
     {FIELD(cache_bytes), .kind = INT64, .is_optional = true},
     {FIELD(keep_damaged_shards), .kind = FLAG, .is_optional = true},
+    {FIELD(max_video_frames), .kind = INT64, .is_optional = true},
+    {FIELD(max_clip_frames), .kind = INT64, .is_optional = true},
 };
 
 static bool is_left_out(const option *entry, const void *place)

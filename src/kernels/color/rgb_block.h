@@ -48,21 +48,26 @@ STK_SPECIALIZED void split_group(uint8_t *const planes[3], int64_t at, const uin
                                                 FOR_EACH_BYTE(PLACE_OF_PIXEL, channel)));
 }
 
-STK_SPECIALIZED __m256i spread(const uint8_t *plane, int channel)
+STK_SPECIALIZED __m256i spread(__m256i plane, int channel)
 {
-    return _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)plane),
-                               FOR_EACH_BYTE(PIXEL_AT_PLACE, channel));
+    return _mm256_shuffle_epi8(plane, FOR_EACH_BYTE(PIXEL_AT_PLACE, channel));
 }
 
-STK_SPECIALIZED void join_group(uint8_t *bytes, const rgb_block *rgb, int64_t at)
+STK_SPECIALIZED void join_vectors(uint8_t *bytes, __m256i first, __m256i second, __m256i third)
 {
-    const __m256i red = spread(rgb->red + at, 0), green = spread(rgb->green + at, 1);
-    const __m256i blue = spread(rgb->blue + at, 2);
-    __m128i *halves = (__m128i *)(bytes + 3 * at);
+    const __m256i red = spread(first, 0), green = spread(second, 1), blue = spread(third, 2);
+    __m128i *halves = (__m128i *)bytes;
 
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
         _mm256_storeu2_m128i(halves + 3 + k, halves + k, weave(red, green, 4 - k, blue, 5 - k));
+}
+
+STK_SPECIALIZED void join_group(uint8_t *bytes, const rgb_block *rgb, int64_t at)
+{
+    join_vectors(bytes + 3 * at, _mm256_loadu_si256((const __m256i *)(rgb->red + at)),
+                 _mm256_loadu_si256((const __m256i *)(rgb->green + at)),
+                 _mm256_loadu_si256((const __m256i *)(rgb->blue + at)));
 }
 #endif
 

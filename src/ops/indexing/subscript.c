@@ -244,6 +244,15 @@ static stk_status run(stk_workspace *ws)
     return STK_OK;
 }
 
+static bool only_picks(const void *args, int input_count)
+{
+    stk_subscripts all;
+
+    return stk_parse_subscripts(((const subscript_args *)args)->subscripts, input_count, &all) ==
+               STK_OK &&
+           all.count == 2 && all.consumed == 1 && all.at[1].kind == STK_SUBSCRIPT_ELLIPSIS;
+}
+
 const stk_op stk_op_subscript = {
     .size = sizeof(stk_op),
     .name = "subscript",
@@ -263,4 +272,5 @@ const stk_op stk_op_subscript = {
     .run = run,
     .launch = run,
     .host_inputs = STK_ALL_BUT_FIRST,
+    .only_picks = only_picks,
 };

@@ -56,14 +56,16 @@ stk_status stk_listing_read_list(stk_workspace *ws, stk_listing *listing, const 
                                  bool has_labels)
 {
     stk_labels *labels = has_labels ? &listing->labels : NULL;
+    stk_time_ranges *ranges = listing->ranges.are_allowed ? &listing->ranges : NULL;
     stk_zip_mount *own = NULL; /* of a list in another archive than the samples' */
 
     if (listing->zip && stk_zip_find_file(listing->zip, file_list))
-        return stk_read_file_list(&listing->paths, labels, listing->storage, file_list);
+        return stk_read_file_list(&listing->paths, labels, ranges, listing->storage, file_list);
     stk_status status = stk_zip_mount_file(stk_node_storage(ws), file_list, &own);
     if (status == STK_OK)
-        status = own ? stk_read_file_list(&listing->paths, labels, &own->storage, own->path)
-                     : stk_read_file_list(&listing->paths, labels, listing->storage, file_list);
+        status =
+            own ? stk_read_file_list(&listing->paths, labels, ranges, &own->storage, own->path)
+                : stk_read_file_list(&listing->paths, labels, ranges, listing->storage, file_list);
     stk_zip_unmount(own);
     return status;
 }
@@ -102,6 +104,7 @@ void stk_listing_free(stk_listing *listing)
 {
     stk_path_table_free(&listing->paths);
     stk_labels_free(&listing->labels);
+    stk_free(listing->ranges.at);
     stk_zip_unmount(listing->zip);
     stk_free(listing->blocks.places);
 }
@@ -162,6 +165,14 @@ static stk_status set_source(stk_workspace *ws, const stk_path *path)
         stk_scheme_length(path->full) && strchr(path->listed, '?') ? path->listed : path->full;
 
     return stk_set_source(ws, source, (int)(path->listed - source));
+}
+
+stk_status stk_listing_set_source(stk_workspace *ws, const stk_path_table *paths, size_t index)
+{
+    stk_path path;
+
+    stk_path_table_get(paths, index, &path);
+    return set_source(ws, &path);
 }
 
 static stk_status explain_windows_path(stk_status status, const stk_path *path)

@@ -34,6 +34,9 @@ void stk_listing_advise(void *state, stk_advice advice, int64_t begin, int64_t e
     .describe_reader = stk_listing_describe, .block_end = stk_listing_block_end,                   \
     .stored_index = stk_listing_stored_index, .advise = stk_listing_advise
 
+/* For `read`: makes that file the sample's source. */
+stk_status stk_listing_set_source(stk_workspace *ws, const stk_path_table *paths, size_t index);
+
 typedef stk_status stk_file_consumer(stk_workspace *ws, const stk_file *file);
 
 /* For `read`: makes that file the sample's source, and has it open while `consume` reads it. */

@@ -1,6 +1,7 @@
 #include "ops/resize/resampling.h"
 
 #include "base/arith.h"
+#include "ops/common/arguments.h"
 #include "ops/common/describe.h"
 #include "ops/common/on_device.h"
 #include "ops/resize/resampling_gpu.h"
@@ -11,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-const stk_param stk_resampling_params[] = {
+const stk_param stk_filter_params[] = {
     STK_PARAM(INTERP, stk_resampling_args, interp_type, .value = STK_LINEAR, .per_sample = true,
               .doc = "The filter, unless `min_filter` or `mag_filter` says otherwise."),
     STK_PARAM(INTERP, stk_resampling_args, min_filter, .value = STK_LINEAR, .per_sample = true,
@@ -21,6 +22,11 @@ const stk_param stk_resampling_params[] = {
     STK_PARAM(BOOL, stk_resampling_args, antialias, .value = true,
               .doc = "Widen the filter when shrinking, so that every input pixel counts. Nearest "
                      "neighbour is never widened."),
+    {0},
+};
+
+const stk_param stk_resampling_params[] = {
+    STK_ALL_OF(stk_filter_params),
     STK_PARAM(TYPE, stk_resampling_args, dtype, .optional = true,
               .doc = "Element type of the result: the input's, which is the default, or float32."),
     STK_HINT(INT, minibatch_size),

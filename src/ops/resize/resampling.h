@@ -13,7 +13,8 @@ typedef struct stk_resampling_args {
     stk_type dtype;
 } stk_resampling_args;
 
-extern const stk_param stk_resampling_params[];
+/* The first has no `dtype`. */
+extern const stk_param stk_filter_params[], stk_resampling_params[];
 
 /* The axes of a tensor that are resized: D, if it has one, then H and W. */
 typedef struct stk_spatial_axes {

@@ -1,4 +1,4 @@
-/* Records: a checksum, and then the text. */
+/* Records: a checksum, and then the content. */
 #include "base/alloc.h"
 #include "base/error.h"
 #include "storage/cache/internal.h"
@@ -10,9 +10,9 @@
 
 enum { HEADER = sizeof(uint64_t) };
 
-static uint64_t checksum_of(stk_cache_key key, const char *text, int64_t length)
+static uint64_t checksum_of(stk_cache_key key, const void *data, int64_t length)
 {
-    return stk_cache_key_of(text, (size_t)length).low ^ stk_cache_key_of(&key, sizeof key).low;
+    return stk_cache_key_of(data, (size_t)length).low ^ stk_cache_key_of(&key, sizeof key).low;
 }
 
 static char *read_record(int file, stk_cache_key key, int64_t length)
@@ -32,7 +32,7 @@ static char *read_record(int file, stk_cache_key key, int64_t length)
     return NULL;
 }
 
-char *stk_cache_load_record(stk_cache *cache, stk_cache_key key)
+void *stk_cache_load_bytes(stk_cache *cache, stk_cache_key key, size_t *bytes)
 {
     const stk_cache_name name = stk_cache_record_name(key);
     const int file = cache ? stk_cache_open_file(cache, name.text, O_RDONLY) : -1;
@@ -42,7 +42,13 @@ char *stk_cache_load_record(stk_cache *cache, stk_cache_key key)
     char *text = is_plausible ? read_record(file, key, facts.st_size - HEADER) : NULL;
 
     stk_cache_close_file(file);
+    *bytes = text ? (size_t)facts.st_size - HEADER : 0;
     return text;
+}
+
+char *stk_cache_load_record(stk_cache *cache, stk_cache_key key)
+{
+    return stk_cache_load_bytes(cache, key, &(size_t){0});
 }
 
 static bool give_name(stk_cache *cache, int file, const char *name)
@@ -54,12 +60,12 @@ static bool give_name(stk_cache *cache, int file, const char *name)
 }
 
 static bool write_record(stk_cache *cache, const char *name, bool starts_unnamed, uint64_t checksum,
-                         const char *text)
+                         const void *data, int64_t bytes)
 {
     const int file = starts_unnamed ? stk_cache_open_own_file(cache, ".", O_TMPFILE, NULL)
                                     : stk_cache_open_own_file(cache, name, O_CREAT | O_EXCL, NULL);
     const bool is_written = file >= 0 && stk_cache_write_file(file, &checksum, HEADER, 0) &&
-                            stk_cache_write_file(file, text, (int64_t)strlen(text), HEADER) &&
+                            stk_cache_write_file(file, data, bytes, HEADER) &&
                             (!starts_unnamed || give_name(cache, file, name));
 
     stk_cache_close_file(file);
@@ -68,15 +74,15 @@ static bool write_record(stk_cache *cache, const char *name, bool starts_unnamed
 
 /* Only a file that has a name can replace another. It gets one once it is whole, where the file
  * system allows that. The name is that of an unused key, so it is counted and evicted like any. */
-static bool replace_record(stk_cache *cache, stk_cache_key key, const char *text)
+static bool replace_record(stk_cache *cache, stk_cache_key key, const void *data, int64_t bytes)
 {
     const stk_cache_name name = stk_cache_record_name(key);
     const stk_cache_name spare = stk_cache_record_name((stk_cache_key){UINT64_MAX, UINT64_MAX});
-    const uint64_t checksum = checksum_of(key, text, (int64_t)strlen(text));
+    const uint64_t checksum = checksum_of(key, data, bytes);
 
     unlinkat(cache->folder, spare.text, 0);
-    if ((write_record(cache, spare.text, true, checksum, text) ||
-         write_record(cache, spare.text, false, checksum, text)) &&
+    if ((write_record(cache, spare.text, true, checksum, data, bytes) ||
+         write_record(cache, spare.text, false, checksum, data, bytes)) &&
         renameat(cache->folder, spare.text, cache->folder, name.text) == 0)
         return true;
     stk_cache_warn_errno(cache);
@@ -84,9 +90,9 @@ static bool replace_record(stk_cache *cache, stk_cache_key key, const char *text
     return false;
 }
 
-void stk_cache_store_record(stk_cache *cache, stk_cache_key key, const char *text)
+void stk_cache_store_bytes(stk_cache *cache, stk_cache_key key, const void *data, size_t bytes)
 {
-    const int64_t size = HEADER + (int64_t)strlen(text);
+    const int64_t size = HEADER + (int64_t)bytes;
     stk_cache_reservation reservation;
     bool is_stored = false;
 
@@ -95,11 +101,16 @@ void stk_cache_store_record(stk_cache *cache, stk_cache_key key, const char *tex
     if (size > stk_cache_max_file_size(cache)) {
         stk_cache_warn_of_size(cache, size);
     } else if (stk_cache_reserve(cache, stk_cache_cost(size), &reservation)) {
-        is_stored = replace_record(cache, key, text);
+        is_stored = replace_record(cache, key, data, (int64_t)bytes);
         stk_cache_release(cache, &reservation);
     }
     if (!is_stored)
         stk_cache_remove_record(cache, key); /* The old one is out of date. */
+}
+
+void stk_cache_store_record(stk_cache *cache, stk_cache_key key, const char *text)
+{
+    stk_cache_store_bytes(cache, key, text, strlen(text));
 }
 
 void stk_cache_remove_record(stk_cache *cache, stk_cache_key key)

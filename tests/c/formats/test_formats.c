@@ -190,7 +190,8 @@ TEST(any_bytes_are_a_list_or_an_error_that_names_it)
             text[i] = alphabet[stk_random_below(&random, sizeof alphabet)];
         write_file("list", text, size);
         assert_ok(stk_path_table_init(&table, "", 0));
-        if (stk_read_file_list(&table, &(stk_labels){0}, &stk_local_storage, "list") == STK_OK) {
+        if (stk_read_file_list(&table, &(stk_labels){0}, NULL, &stk_local_storage, "list") ==
+            STK_OK) {
             assert_true(table.count > 0);
             accepted++;
         } else {
@@ -233,7 +234,7 @@ TEST(a_build_can_be_cancelled_while_a_long_list_is_parsed)
     user.backoff.next_report_ns = 0;
     stk_retrying_init(&wrapper, &stk_local_storage, &user.backoff);
     assert_ok(stk_path_table_init(&table, "", 0));
-    assert_fails(stk_read_file_list(&table, &(stk_labels){0}, &wrapper.storage, "list"),
+    assert_fails(stk_read_file_list(&table, &(stk_labels){0}, NULL, &wrapper.storage, "list"),
                  STK_ERROR_CALLBACK, "cancelled");
     assert_in_range(table.count, 1, 99999);
     stk_path_table_free(&table);

@@ -1,4 +1,4 @@
-#include "formats/shards/scan_lock.h"
+#include "formats/scan_lock.h"
 
 #include "base/alloc.h"
 #include "os/clock.h"
@@ -26,16 +26,15 @@ static int64_t last_beat(const stk_scan_lock *lock)
     return ns;
 }
 
-stk_status stk_lock_scan(stk_scan_lock *lock, const stk_shard_table *table,
+stk_status stk_lock_scan(stk_scan_lock *lock, const stk_storage *storage, stk_cache_key key,
                          stk_scan_listener listener)
 {
     int64_t seen = 0, seen_ns = stk_now_ns();
 
-    *lock = (stk_scan_lock){.cache = stk_storage_cache(table->storage),
+    *lock = (stk_scan_lock){.cache = stk_storage_cache(storage),
                             .listener = listener,
-                            .heartbeat_key =
-                                stk_cache_key_of(&table->kept_key, sizeof table->kept_key)};
-    while (!stk_cache_try_lock(lock->cache, table->kept_key, 0, 1, &lock->lock)) {
+                            .heartbeat_key = stk_cache_key_of(&key, sizeof key)};
+    while (!stk_cache_try_lock(lock->cache, key, 0, 1, &lock->lock)) {
         const int64_t beat = last_beat(lock), now = stk_now_ns();
         if (beat != seen)
             seen_ns = now;
@@ -43,7 +42,7 @@ stk_status stk_lock_scan(stk_scan_lock *lock, const stk_shard_table *table,
         if (now - seen_ns > PATIENCE_NS)
             break;
         STK_TRY(report(lock, 0));
-        STK_TRY(stk_backoff_sleep(stk_storage_backoff(table->storage), now + POLL_NS));
+        STK_TRY(stk_backoff_sleep(stk_storage_backoff(storage), now + POLL_NS));
     }
     lock->next_beat_ns = stk_now_ns() + BEAT_NS;
     return STK_OK;

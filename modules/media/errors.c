@@ -1,0 +1,79 @@
+#include "errors.h"
+
+#include <libavutil/error.h>
+#include <libavutil/log.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { TEXT_SIZE = 200 };
+
+static _Thread_local bool is_inside;
+static _Thread_local char first_error[TEXT_SIZE];
+
+static void log_message(void *context, int level, const char *format, va_list args)
+{
+    if (!is_inside) {
+        av_log_default_callback(context, level, format, args);
+    } else if ((level & 0xFF) <= AV_LOG_ERROR && !*first_error) {
+        vsnprintf(first_error, sizeof first_error, format, args);
+        first_error[strcspn(first_error, "\n")] = '\0';
+    }
+}
+
+/* There is one callback for the process, and another library may have set its own since. */
+void enter_ffmpeg(void)
+{
+    av_log_set_callback(log_message);
+    is_inside = true;
+    clear_logged_error();
+}
+
+stk_status leave_ffmpeg(stk_status status)
+{
+    is_inside = false;
+    return status;
+}
+
+const char *logged_error(void)
+{
+    return *first_error ? first_error : NULL;
+}
+
+void clear_logged_error(void)
+{
+    *first_error = '\0';
+    errno = 0;
+}
+
+stk_status fail_in_ffmpeg(int code, const char *format, ...)
+{
+    char text[TEXT_SIZE];
+    va_list args;
+
+    /* FFmpeg also has this code for a size in the file that it finds absurd. */
+    if (code == AVERROR(ENOMEM) && errno == ENOMEM)
+        return fail_out_of_memory();
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return stk_fail(STK_ERROR_DATA, "%s (FFmpeg: %s)", text,
+                    *first_error ? first_error : av_err2str(code));
+}
+
+stk_status fail_out_of_memory(void)
+{
+    stk_fail(STK_ERROR_MEMORY, "out of memory for reading a video");
+    return STK_ERROR_MEMORY;
+}
+
+stk_status fail_cut_short(const char *format, ...)
+{
+    char text[TEXT_SIZE];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return stk_flag_error(stk_fail(STK_ERROR_DATA, "the video is cut short: %s", text),
+                          STK_TRUNCATED);
+}

@@ -1,0 +1,72 @@
+#include "packet_reader.h"
+
+#include "errors.h"
+
+void close_packet_reader(packet_reader *r)
+{
+    close_demuxer(&r->demuxer);
+}
+
+static stk_status fail_lost(int32_t number)
+{
+    return stk_fail(STK_ERROR_DATA, "the video's packet %d is not where it was found before",
+                    number);
+}
+
+/* Of the packets that the table has. */
+static stk_status demux_next(packet_reader *r, int32_t wanted)
+{
+    bool has_ended = false;
+
+    do
+        STK_TRY(demux(&r->demuxer, &has_ended));
+    while (!has_ended && r->demuxer.packet->size == 0);
+    return has_ended ? fail_lost(wanted) : STK_OK;
+}
+
+static stk_status jump_to(packet_reader *r, int32_t number)
+{
+    const int64_t position = r->video->packets[number].position;
+    const int code = av_seek_frame(r->demuxer.format, -1, position, AVSEEK_FLAG_BYTE);
+
+    STK_TRY(r->demuxer.failure);
+    if (code < 0)
+        return fail_in_ffmpeg(code, "the video's packet %d cannot be reached", number);
+    do
+        STK_TRY(demux_next(r, number));
+    while (r->demuxer.packet->pos < position);
+    return r->demuxer.packet->pos == position ? STK_OK : fail_lost(number);
+}
+
+static stk_status demux_up_to(packet_reader *r, int32_t number)
+{
+    if (!r->demuxer.format || number < r->next) {
+        close_demuxer(&r->demuxer);
+        r->next = 0;
+        STK_TRY(open_demuxer(&r->demuxer, r->in, AVMEDIA_TYPE_VIDEO));
+    }
+    const int32_t next = r->next;
+    r->next = number + 1;
+    if (number > next && r->demuxer.container->is_packet_stream &&
+        r->video->packets[number].position > r->video->packets[number - 1].position)
+        return jump_to(r, number);
+    for (int32_t at = next; at <= number; at++)
+        STK_TRY(demux_next(r, number));
+    return STK_OK;
+}
+
+stk_status read_packet(packet_reader *r, int32_t number, int32_t end, packet_data *data)
+{
+    const packet_info *packet = &r->video->packets[number], *last = &r->video->packets[end - 1];
+
+    if (r->video->header.is_direct) {
+        data->size = packet->size;
+        if (packet->position > r->in->file->size - data->size)
+            return fail_lost(number);
+        return peek_input(r->in, packet->position, packet->size, last->position + last->size,
+                          &data->bytes);
+    }
+    STK_TRY(demux_up_to(r, number));
+    *data = (packet_data){r->demuxer.packet->data, r->demuxer.packet->size};
+    return abs(data->size - (int)packet->size) <= PACKET_SLACK ? STK_OK : fail_lost(number);
+}
