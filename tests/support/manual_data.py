@@ -26,6 +26,12 @@ def write_masks_and_scans(folder):
     np.save(folder / "scans/0.npy", np.zeros((80, 80, 80), np.uint8))
 
 
+def write_frames(folder):
+    folder.mkdir(parents=True)
+    for index in range(12):
+        photo(16, 24, index).save(folder / f"{index:03}.jpg")
+
+
 def write_shards(folder):
     jpeg = (folder / "photos/cats/0.jpg").read_bytes()
     features = {"image/encoded": jpeg, "image/class/label": [1], "boxes": [0.1, 0.1, 0.5, 0.5]}
@@ -55,6 +61,7 @@ def write_coco(folder):
 def write_data(folder):
     write_photos(folder / "photos")
     write_masks_and_scans(folder)
+    write_frames(folder / "frames/walk")
     write_shards(folder)
     write_tables(folder)
     write_coco(folder)
