@@ -21,3 +21,14 @@ def test_a_window_of_a_resized_view(compat, interp, operator, flip):
         return fn.crop(resized, crop=(15, 12))
 
     check_on_gpu(graph, RAGGED, layout="HWC", compare="exact")
+
+
+@pytest.mark.parametrize("operator", [fn.resize, fn.random_resized_crop])
+@pytest.mark.parametrize("flip", [0, 1])
+def test_a_window_of_a_resized_clip(operator, flip):
+    def graph(clips):
+        view = fn.flip(clips, horizontal=flip)[::-1]
+        return fn.crop(operator(view, size=(19, 21), compat="pillow"), crop=(15, 12))
+
+    clips = [np.stack([x, 255 - x, x // 2][:count]) for count, x in enumerate(RAGGED[:3], 1)]
+    check_on_gpu(graph, clips, layout="FHWC", compare="exact")

@@ -89,7 +89,7 @@ def test_a_window_that_never_fits_gives_way_to_the_centre():
         (noise(4, 4, 3), {"size": -3}, "got -3 and -3"),
         (noise(1, 90, 3), {"resize_longer": 3}, "got 0 and 3"),
         (noise(0, 4, 3), {"size": 3}, "got 0 and 4"),
-        (noise(2, 4, 4, 3), {"size": 3}, "uint8 HWC"),
+        (noise(2, 2, 4, 4, 3), {"size": 3}, "uint8 HWC"),
         (noise(4, 4, 3), {"size": 3, "dtype": types.FLOAT}, "uint8 HWC"),
         (noise(4, 4, 3), {"size": 3, "interp_type": types.INTERP_GAUSSIAN}, "no Gaussian"),
         (noise(4, 4, 3), {"size": 3, "min_filter": types.INTERP_NN}, "not 'min_filter'"),
@@ -98,3 +98,24 @@ def test_a_window_that_never_fits_gives_way_to_the_centre():
 def test_what_pillow_lacks_is_refused(pixels, arguments, words):
     with pytest.raises((ValueError, RuntimeError), match=words):
         apply(fn.resize, [pixels], compat=PILLOW, **arguments)
+
+
+@pytest.mark.parametrize("flip", [0, 1])
+@pytest.mark.parametrize("sizing", [{"size": (20, 30)}, {"resize_shorter": 20}])
+def test_each_frame_of_a_clip_is_pillows(flip, sizing):
+    clip = noise(3, 32, 48, 3)
+
+    def graph():
+        view = fn.flip(feed([clip], "FHWC"), horizontal=flip)[::-1]
+        return fn.crop(fn.resize(view, compat=PILLOW, **sizing), crop=(10, 12))
+
+    frames = [by_pillow(x, (20, 30))[5:15, 9:21] for x in clip[::-1, :, :: 1 - 2 * flip]]
+    np.testing.assert_array_equal(collect(graph, batch_size=1)[0], frames)
+
+
+@pytest.mark.parametrize("compat", ["pillow", "torch"])
+def test_the_frames_of_a_clip_share_a_random_window(compat):
+    clip, arguments = noise(3, 32, 48, 3), {"size": (9, 11), "compat": compat, "seed": 5}
+    (ours,) = apply(fn.random_resized_crop, [clip], "FHWC", **arguments)
+    frames = [apply(fn.random_resized_crop, [x], "HWC", **arguments)[0] for x in clip]
+    np.testing.assert_array_equal(ours, frames)

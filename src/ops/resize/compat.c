@@ -12,6 +12,12 @@
 /* Pillow and PyTorch hold extents in floats, which count no further. */
 enum { MAX_EXTENT = 1 << 24 };
 
+/* The layout is HWC or FHWC. */
+static int height_axis(const stk_tensor *tensor)
+{
+    return tensor->ndim == 4;
+}
+
 stk_status stk_compat_check(stk_workspace *ws, const stk_resampling_args *args)
 {
     const stk_tensor *in = stk_input(ws, 0), *out = stk_output(ws, 0);
@@ -22,9 +28,10 @@ stk_status stk_compat_check(stk_workspace *ws, const stk_resampling_args *args)
     if (args->interp_type == STK_GAUSSIAN)
         return stk_fail(STK_ERROR_ARGUMENT, "'compat' has no Gaussian filter");
     if (!stk_may_hold(out, STK_UINT8) ||
-        (stk_rank_and_layout_are_known(out) && strcmp(out->layout, "HWC") != 0))
+        (stk_rank_and_layout_are_known(out) && strcmp(out->layout, "HWC") != 0 &&
+         strcmp(out->layout, "FHWC") != 0))
         return stk_fail(STK_ERROR_DATA,
-                        "with 'compat', the input and the result must be uint8 HWC images; got %s",
+                        "with 'compat', the input and the result must be uint8 HWC or FHWC; got %s",
                         stk_describe(out->type == in->type ? in : out).text);
     return STK_OK;
 }
@@ -73,8 +80,9 @@ static stk_status check_extents(const char *what, double height, double width)
 
 stk_status stk_compat_size(stk_workspace *ws, const stk_sizing_args *args, bool is_inferring)
 {
-    const int64_t *in = stk_input(ws, 0)->shape;
     stk_tensor *out = stk_output(ws, 0);
+    const int y = height_axis(out);
+    const int64_t *in = stk_input(ws, 0)->shape + y;
     double size[2];
 
     STK_TRY(check_sizing(ws, args));
@@ -88,8 +96,8 @@ stk_status stk_compat_size(stk_workspace *ws, const stk_sizing_args *args, bool 
         keep_aspect_ratio(args, in, size);
     }
     STK_TRY(check_extents("result's", size[0], size[1]));
-    for (int i = 0; i < 2 && out->ndim == 3; i++)
-        out->shape[i] = (int64_t)size[i];
+    for (int i = 0; i < 2 && out->ndim == y + 3; i++)
+        out->shape[y + i] = (int64_t)size[i];
     return STK_OK;
 }
 
@@ -107,21 +115,23 @@ static bool goes_down_first(stk_compat compat, const stk_pillow_axis *y, const s
 stk_status stk_compat_setup(stk_workspace *ws, const stk_resampling_args *args, stk_compat compat,
                             const stk_region *window)
 {
-    const int64_t *size = stk_output(ws, 0)->shape;
+    const int y = height_axis(stk_output(ws, 0));
+    const int64_t *size = stk_output(ws, 0)->shape + y, *in_size = window->shape + y;
     stk_compat_job *job = stk_job(ws);
 
-    STK_TRY(check_extents("input's", (double)window->shape[0], (double)window->shape[1]));
+    STK_TRY(check_extents("input's", (double)in_size[0], (double)in_size[1]));
     STK_TRY(check_extents("result's", (double)size[0], (double)size[1]));
     for (int i = 0; i < 2; i++) {
-        job->corner[i] = window->origin[i];
+        job->corner[i] = window->origin[y + i];
         job->axes[i] = (stk_pillow_axis){
-            .in_extent = window->shape[i],
+            .in_extent = in_size[i],
             .out_extent = size[i],
             .filter = args->interp_type == STK_TRIANGULAR ? STK_LINEAR : args->interp_type,
             .antialias = args->antialias,
             .as_torch = compat == STK_AS_TORCH,
         };
     }
+    job->height_axis = y;
     job->down_first = goes_down_first(compat, &job->axes[0], &job->axes[1]);
     return STK_OK;
 }
@@ -135,53 +145,72 @@ static stk_pixel_span source_along(const stk_compat_job *job, int axis, stk_pixe
 
 void stk_compat_input_region(stk_workspace *ws, const stk_region *wanted, stk_region *needed)
 {
-    for (int i = 0; i < 2; i++) {
-        if (wanted->shape[i] == 0)
+    const stk_compat_job *job = stk_job(ws);
+
+    for (int i = 0, axis = job->height_axis; i < 2; i++, axis++) {
+        if (wanted->shape[axis] == 0)
             continue;
         const stk_pixel_span source =
-            source_along(stk_job(ws), i, (stk_pixel_span){wanted->origin[i], wanted->shape[i]});
-        needed->origin[i] = source.first;
-        needed->shape[i] = source.count;
+            source_along(job, i, (stk_pixel_span){wanted->origin[axis], wanted->shape[axis]});
+        needed->origin[axis] = source.first;
+        needed->shape[axis] = source.count;
     }
 }
 
+/* Of the first frame. */
 static stk_byte_rows rows_of(const stk_tensor *image)
 {
-    return (stk_byte_rows){image->data, image->strides[0], image->shape[0],
-                           image->shape[1] * image->shape[2]};
+    const int y = height_axis(image);
+
+    return (stk_byte_rows){image->data, image->strides[y], image->shape[y],
+                           image->shape[y + 1] * image->shape[y + 2]};
+}
+
+static stk_status resize_frames(stk_workspace *ws, const stk_pillow_task *first,
+                                stk_compat_frames frames)
+{
+    void *scratch = stk_scratch(ws, stk_pillow_resize_scratch_size(first));
+
+    if (!scratch)
+        return STK_ERROR_MEMORY;
+    for (int64_t frame = 0; frame < frames.count; frame++) {
+        stk_pillow_task task = *first;
+
+        task.in.data += frame * frames.in_stride;
+        task.out.data += frame * frames.out_stride;
+        stk_pillow_resize(&task, scratch, stk_simd_level());
+    }
+    return STK_OK;
 }
 
 stk_status stk_compat_run(stk_workspace *ws)
 {
     const stk_compat_job *job = stk_job(ws);
     const stk_tensor *out = stk_output(ws, 0);
+    const int y = job->height_axis;
     stk_tensor in = *stk_input(ws, 0);
     stk_pixel_span wanted[2];
 
     if (stk_tensor_volume(out) == 0)
         return STK_OK;
     for (int i = 0; i < 2; i++) {
-        wanted[i] = (stk_pixel_span){stk_output_origin(ws)[i], out->shape[i]};
+        wanted[i] = (stk_pixel_span){stk_output_origin(ws)[y + i], out->shape[y + i]};
         const stk_pixel_span source = source_along(job, i, wanted[i]);
-        stk_tensor_narrow(&in, i, source.first - stk_input_origin(ws)[i], source.count);
+        stk_tensor_narrow(&in, y + i, source.first - stk_input_origin(ws)[y + i], source.count);
     }
-    STK_TRY(stk_resampling_need_dense_rows(ws, &in, 1));
+    STK_TRY(stk_resampling_need_dense_rows(ws, &in, y + 1));
 
     const stk_pillow_task task = {
         .y = job->axes[0],
         .x = job->axes[1],
         .rows = wanted[0],
         .columns = wanted[1],
-        .channels = out->shape[2],
+        .channels = out->shape[y + 2],
         .in = rows_of(&in),
         .out = rows_of(out),
         .down_first = job->down_first,
     };
-    if (stk_on_gpu(ws))
-        return stk_compat_enqueue(ws, &task);
-    void *scratch = stk_scratch(ws, stk_pillow_resize_scratch_size(&task));
-    if (!scratch)
-        return STK_ERROR_MEMORY;
-    stk_pillow_resize(&task, scratch, stk_simd_level());
-    return STK_OK;
+    const stk_compat_frames frames = {y ? out->shape[0] : 1, in.strides[0], out->strides[0]};
+    return stk_on_gpu(ws) ? stk_compat_enqueue(ws, &task, frames)
+                          : resize_frames(ws, &task, frames);
 }

@@ -9,6 +9,7 @@
 typedef struct stk_compat_job {
     stk_pillow_axis axes[2];
     int64_t corner[2]; /* of the window of the input that is resized */
+    int height_axis;   /* 1 if frames come first, and otherwise 0 */
     bool down_first;
 } stk_compat_job;
 

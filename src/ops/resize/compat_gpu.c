@@ -30,11 +30,9 @@ static stk_status upload_table(stk_workspace *ws, const stk_pillow_axis *axis,
 }
 
 static stk_status enqueue_pass(stk_workspace *ws, const stk_pillow_task *task, bool goes_down,
-                               stk_byte_rows out, stk_byte_rows in)
+                               stk_byte_rows out, stk_byte_rows in, stk_compat_frames frames)
 {
     stk_pillow_pass_job job = {
-        .out = stk_address_of(out.data),
-        .in = stk_address_of(in.data),
         .out_stride = out.stride,
         .in_stride = in.stride,
         .rows = out.count,
@@ -46,19 +44,27 @@ static stk_status enqueue_pass(stk_workspace *ws, const stk_pillow_task *task, b
     STK_TRY(goes_down ? upload_table(ws, &task->y, task->rows, &job)
                       : upload_table(ws, &task->x, task->columns, &job));
     stk_barrier(ws);
-    return stk_enqueue(ws, &stk_kernel_pillow_pass,
-                       stk_ceil_div(out.count * out.length, STK_PILLOW_PASS_THREADS), &job);
+    for (int64_t frame = 0; frame < frames.count; frame++) {
+        job.out = stk_address_of(out.data + frame * frames.out_stride);
+        job.in = stk_address_of(in.data + frame * frames.in_stride);
+        STK_TRY(stk_enqueue(ws, &stk_kernel_pillow_pass,
+                            stk_ceil_div(out.count * out.length, STK_PILLOW_PASS_THREADS), &job));
+    }
+    return STK_OK;
 }
 
-stk_status stk_compat_enqueue(stk_workspace *ws, const stk_pillow_task *task)
+stk_status stk_compat_enqueue(stk_workspace *ws, const stk_pillow_task *task,
+                              stk_compat_frames frames)
 {
     stk_byte_rows halfway = stk_pillow_halfway(task, NULL);
-    const size_t bytes = (size_t)halfway.count * (size_t)halfway.length;
+    const int64_t bytes = halfway.count * halfway.length;
 
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    halfway.data = (uint8_t *)(uintptr_t)stk_device_scratch(ws, bytes);
+    halfway.data = (uint8_t *)(uintptr_t)stk_device_scratch(ws, (size_t)(frames.count * bytes));
     if (!halfway.data)
         return STK_ERROR_MEMORY;
-    STK_TRY(enqueue_pass(ws, task, task->down_first, halfway, task->in));
-    return enqueue_pass(ws, task, !task->down_first, task->out, halfway);
+    STK_TRY(enqueue_pass(ws, task, task->down_first, halfway, task->in,
+                         (stk_compat_frames){frames.count, frames.in_stride, bytes}));
+    return enqueue_pass(ws, task, !task->down_first, task->out, halfway,
+                        (stk_compat_frames){frames.count, bytes, frames.out_stride});
 }

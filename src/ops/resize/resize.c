@@ -17,7 +17,7 @@ static const stk_param params[] = {
         resize_args,
         "Whose pixels to make. \"pillow\" gives those of torchvision's `resize` on a PIL image "
         "with Pillow 13, \"pillow12\" with Pillow 12, which orders the axes otherwise, "
-        "and \"torch\" those of its v2 on a uint8 tensor. These take uint8 HWC images, treat all "
+        "and \"torch\" those of its v2 on a uint8 tensor. These take uint8 HWC or FHWC, treat all "
         "channels alike, and round sizes down. Give `size`, `resize_longer`, or `resize_shorter` "
         "and perhaps `max_size`; and an `interp_type` other than Gaussian."),
     STK_HINT(COLOR, image_type),

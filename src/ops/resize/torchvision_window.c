@@ -53,14 +53,19 @@ void stk_draw_torchvision_window(stk_workspace *ws, const stk_random_window_args
                                  const stk_tensor *in, stk_region *window)
 {
     stk_random random = stk_sample_random(ws);
+    const int y = in->ndim == 4; /* after the frames */
+    stk_region plane = {.shape = {in->shape[y], in->shape[y + 1]}};
     bool found = false;
 
-    stk_window_whole(in, window);
     for (int64_t attempt = 0; attempt < args->num_attempts && !found; attempt++)
-        found = try_drawing(args, &random, window);
+        found = try_drawing(args, &random, &plane);
     if (!found)
-        cut_to_ratio(args->random_aspect_ratio, window);
+        cut_to_ratio(args->random_aspect_ratio, &plane);
     stk_note_draws(
-        ws, (int64_t[]){window->origin[0], window->origin[1], window->shape[0], window->shape[1]},
-        4);
+        ws, (int64_t[]){plane.origin[0], plane.origin[1], plane.shape[0], plane.shape[1]}, 4);
+    stk_window_whole(in, window);
+    for (int i = 0; i < 2; i++) {
+        window->origin[y + i] = plane.origin[i];
+        window->shape[y + i] = plane.shape[i];
+    }
 }
