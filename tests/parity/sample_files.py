@@ -15,6 +15,7 @@ def write_all(folder):
     write_class(folder / "cmyk", map(in_four_inks, photos), "jpg")
     write_class(folder / "pngs", in_each_png_mode(photos[0]), "png")
     write_arrays(folder / "arrays")
+    write_streams(folder / "streams")
     write_formats(folder / "formats", photos[0])
 
 
@@ -30,6 +31,13 @@ def write_formats(root, picture):
             picture.convert(mode).save(root / "a" / f"{mode}.{extension}")
     for extension in ["bmp", "tif"]:
         picture.convert("P").save(root / "a" / f"palette.{extension}")
+
+
+def write_streams(root):
+    for stream, count, extension in [("a-b", 7, "jpg"), ("a", 6, "png"), ("Z", 5, "jpg")]:
+        (root / stream).mkdir(parents=True)
+        for index in range(count):
+            photo(16 + count, 24, seed=index).save(root / stream / f"{index:02}.{extension}")
 
 
 def write_arrays(root):

@@ -52,12 +52,15 @@ static void write_jpeg(const char *path, int number)
 
 int make_files(void **state)
 {
-    static const char *const folders[] = {"photos", "photos/a", "photos/b", "photos/b/deep",
-                                          "arrays", "shards",   "packed"};
+    static const char *const folders[] = {"photos",        "photos/a", "photos/b",
+                                          "photos/b/deep", "arrays",   "shards",
+                                          "packed",        "frames",   "frames/a"};
     static const char *const jpegs[] = {"photos/a/0.jpg", "photos/b/1.jpg", "photos/b/deep/2.jpg"};
     static const char *const links[][2] = {
         {"seeds", SEEDS},
         {"photos/a/3.jpg", "../b/1.jpg"},
+        {"frames/a/0.jpg", "../../photos/a/0.jpg"},
+        {"frames/a/1.jpg", "0.jpg"},
         {"photos.zip", SEEDS "/zip/classes"},
         {"arrays/0.npy", SEEDS "/npy/fortran_big_endian.npy"},
         {"arrays/1.npy", SEEDS "/npy/fortran_big_endian.npy"},

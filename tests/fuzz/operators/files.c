@@ -69,6 +69,16 @@ static void borrow(const char *seed, const char *inner_folder)
     write_file(inner_folder, strchr(seed, '/') + 1, bytes, size);
 }
 
+/* One stream, for readers.sequence. */
+static void write_frames(void)
+{
+    static const char frame[] = "P6 2 2 255\nfour pixels.";
+
+    write_file("frames/", "notes.txt", "", 0);
+    for (char name[] = "0.ppm"; name[0] < '4'; name[0]++)
+        write_file("frames/s/", name, frame, sizeof frame - 1);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;
@@ -89,6 +99,7 @@ const char *fuzz_folder(void)
     REQUIRE(mkdtemp(folder) && atexit(remove_folder) == 0);
     for (size_t i = 0; i < STK_COUNT(borrowed); i++)
         borrow(borrowed[i][0], borrowed[i][1]);
+    write_frames();
     write_file("", "list.txt", list, sizeof list - 1);
     write_file("", "number.cls", "1\n", 2);
     write_file("", "coco.json", coco, sizeof coco - 1);
