@@ -11,6 +11,14 @@ typedef struct {
     int height, width;
 } extent;
 
+typedef struct {
+    int zoom, columns;
+    extent cell;  /* has room for any one picture */
+    int width;    /* of a sample's cells, side by side */
+    extent pitch; /* from one sample to the next */
+    int label_height;
+} grid;
+
 /* Small images are all enlarged by one whole factor. */
 static int choose_zoom(const stk_picture *pictures, int count)
 {
@@ -78,37 +86,55 @@ static int caption_height(const stk_tensor *texts, int count, int width)
     return lines * STK_CAPTION_LINE_HEIGHT + 2 * GAP;
 }
 
-stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels,
-                                  const stk_tensor *texts, int count, const stk_value_range *range,
+static grid lay_out(const stk_sheet_contents *contents)
+{
+    const int pictures = contents->count * contents->frames;
+    const int narrowest = contents->texts    ? NARROWEST_CAPTION
+                          : contents->labels ? NARROWEST_CELL
+                                             : 0;
+    grid g = {.zoom = choose_zoom(contents->pictures, pictures),
+              .columns = contents->frames > 1 ? 1 : (int)ceil(sqrt(contents->count)),
+              .label_height = contents->labels ? STK_LETTER_HEIGHT + 2 * GAP : 0};
+
+    g.cell = cell_of(contents->pictures, pictures, g.zoom, narrowest / contents->frames);
+    g.width = contents->frames * (g.cell.width + GAP) - GAP;
+    g.pitch = (extent){g.cell.height + GAP + g.label_height, g.width + GAP};
+    if (contents->texts)
+        g.pitch.height +=
+            caption_height(contents->texts, contents->count, g.width - 2 * CAPTION_MARGIN);
+    return g;
+}
+
+static void draw_sample(const stk_canvas *sheet, const grid *g, const stk_sheet_contents *contents,
+                        int sample, const stk_value_range *range)
+{
+    const int bottom = GAP + sample / g->columns * g->pitch.height + g->cell.height;
+    const int left = GAP + sample % g->columns * g->pitch.width;
+
+    for (int frame = 0; frame < contents->frames; frame++) {
+        const stk_picture *picture = &contents->pictures[sample * contents->frames + frame];
+        const extent tile = tile_of(picture, g->zoom);
+        const int indent = frame * (g->cell.width + GAP) + (g->cell.width - tile.width) / 2;
+        draw_tile(sheet, bottom - tile.height, left + indent, tile, picture, range);
+    }
+    if (contents->labels)
+        stk_write_label(sheet, bottom + GAP, left, g->width, &contents->labels[sample]);
+    if (contents->texts)
+        stk_write_caption(sheet, bottom + STK_MAX(g->label_height, GAP), left + CAPTION_MARGIN,
+                          g->width - 2 * CAPTION_MARGIN, &contents->texts[sample]);
+}
+
+stk_status stk_draw_contact_sheet(const stk_sheet_contents *contents, const stk_value_range *range,
                                   stk_canvas *sheet)
 {
-    const int zoom = choose_zoom(pictures, count), columns = (int)ceil(sqrt(count));
-    const extent cell = cell_of(pictures, count, zoom,
-                                texts    ? NARROWEST_CAPTION
-                                : labels ? NARROWEST_CELL
-                                         : 0);
-    const int label_height = labels ? STK_LETTER_HEIGHT + 2 * GAP : 0;
-    const int text_width = cell.width - 2 * CAPTION_MARGIN;
-    const int text_height = texts ? caption_height(texts, count, text_width) : 0;
-    const extent pitch = {cell.height + GAP + label_height + text_height, cell.width + GAP};
+    const grid g = lay_out(contents);
 
-    sheet->height = GAP + (int)stk_ceil_div(count, columns) * pitch.height;
-    sheet->width = GAP + columns * pitch.width;
+    sheet->height = GAP + (int)stk_ceil_div(contents->count, g.columns) * g.pitch.height;
+    sheet->width = GAP + g.columns * g.pitch.width;
     const size_t bytes = (size_t)sheet->height * (size_t)sheet->width * STK_SHOWN_CHANNELS;
     STK_TRY(STK_NEW(sheet->pixels, bytes));
     memset(sheet->pixels, BACKGROUND, bytes);
-
-    for (int i = 0; i < count; i++) {
-        const extent tile = tile_of(&pictures[i], zoom);
-        const int bottom = GAP + i / columns * pitch.height + cell.height;
-        const int left = GAP + i % columns * pitch.width;
-        draw_tile(sheet, bottom - tile.height, left + (cell.width - tile.width) / 2, tile,
-                  &pictures[i], range);
-        if (labels)
-            stk_write_label(sheet, bottom + GAP, left, cell.width, &labels[i]);
-        if (texts)
-            stk_write_caption(sheet, bottom + STK_MAX(label_height, GAP), left + CAPTION_MARGIN,
-                              text_width, &texts[i]);
-    }
+    for (int i = 0; i < contents->count; i++)
+        draw_sample(sheet, &g, contents, i, range);
     return STK_OK;
 }

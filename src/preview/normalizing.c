@@ -6,13 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-/* Their output 0 has the axes of their input 0, and its values or blends of them. */
+/* Their output 0 has the last axes of their input 0, and its values or blends of them. */
 static const char *const value_preserving_ops[] = {
     "cast",
     "cast_like",
     "copy",
     "crop",
     "cutmix",
+    "element_extract",
     "erase",
     "flip",
     "grid_mask",
@@ -22,6 +23,7 @@ static const char *const value_preserving_ops[] = {
     "permute_batch",
     "resize",
     "rotate",
+    "sequence_rearrange",
     "paste",
     "gaussian_blur",
     "random_crop",
@@ -202,7 +204,8 @@ stk_status stk_find_normalizing(const stk_plan *plan, int output, stk_normalizin
         if (!node->live || call->positional_count == 0 || call->output_count == 0)
             continue;
         const stk_normalizing after = after_node(plan, node, states);
-        for (int i = 0; i < (is(node, "split") ? call->output_count : 1); i++)
+        const bool all_are_alike = is(node, "split") || is(node, "element_extract");
+        for (int i = 0; i < (all_are_alike ? call->output_count : 1); i++)
             states[node->first_output + i] = after;
     }
     *found = states[plan->outputs[output].value];

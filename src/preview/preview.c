@@ -7,6 +7,8 @@
 #include "exec/pipeline.h"
 #include "tensor/tensor.h"
 
+#include <inttypes.h>
+
 enum { MOST_SAMPLES = 1024 };
 
 /* The first samples of an output, where the host can read them. */
@@ -21,6 +23,8 @@ typedef struct {
     int batch_count, count;
     host_samples images, labels, texts;
     stk_picture_axes axes;
+    int64_t longest; /* of the clips; 1 for images */
+    int frames;      /* that are shown of each sample */
     stk_picture *pictures;
     stk_normalizing normalizing;
     stk_value_range range;
@@ -96,6 +100,17 @@ static stk_status bring_to_host(const preview *p, host_samples *host)
     return stk_batch_copy_to_host(batch, 0, bytes, host->copy);
 }
 
+static stk_status take_pictures(preview *p)
+{
+    p->axes = stk_find_picture_axes(p->images.samples, p->count);
+    p->longest = stk_most_frames(p->images.samples, p->count, p->axes);
+    p->frames = (int)STK_MIN(p->longest, STK_SHOWN_FRAMES);
+    STK_TRY(STK_NEW(p->pictures, p->count * p->frames));
+    for (ptrdiff_t i = 0; i < p->count; i++)
+        stk_take_pictures(&p->images.samples[i], p->axes, p->frames, &p->pictures[i * p->frames]);
+    return STK_OK;
+}
+
 static stk_status draw_sheet(preview *p, const stk_plan *plan)
 {
     STK_TRY(bring_to_host(p, &p->images));
@@ -103,27 +118,29 @@ static stk_status draw_sheet(preview *p, const stk_plan *plan)
         STK_TRY(bring_to_host(p, &p->labels));
     if ((p->texts.output = find_other_output(p, holds_text)) != STK_NONE)
         STK_TRY(bring_to_host(p, &p->texts));
-    p->axes = stk_find_picture_axes(p->images.samples, p->count);
-    STK_TRY(STK_NEW(p->pictures, p->count));
-    for (int i = 0; i < p->count; i++)
-        p->pictures[i] = stk_picture_of(&p->images.samples[i], p->axes);
+    STK_TRY(take_pictures(p));
 
     STK_TRY(stk_find_normalizing(plan, p->images.output, &p->normalizing));
     if (p->normalizing.axis && p->normalizing.axis + p->images.samples->ndim != p->axes.channel)
         p->normalizing.is_known = false;
-    p->range = stk_choose_value_range(p->pictures, p->count, &p->normalizing);
-    return stk_draw_contact_sheet(p->pictures, p->labels.samples, p->texts.samples, p->count,
-                                  &p->range, &p->sheet);
+    p->range = stk_choose_value_range(p->pictures, p->count * p->frames, &p->normalizing);
+    const stk_sheet_contents contents = {p->pictures, p->labels.samples, p->texts.samples, p->count,
+                                         p->frames};
+    return stk_draw_contact_sheet(&contents, &p->range, &p->sheet);
 }
 
 static stk_status write_caption(FILE *out, const void *context)
 {
     const preview *p = context;
     const stk_tensor *first = p->images.samples;
-    const bool has_channels = p->axes.channel != STK_NONE;
+    const bool has_channels = p->axes.channel != STK_NONE, has_frames = p->axes.frame != STK_NONE;
 
     fprintf(out, "%d sample%s of output %d", p->count, p->count == 1 ? "" : "s", p->images.output);
-    if (first->ndim > 2 + has_channels)
+    if (p->frames > 1)
+        fputs("; a clip in each row", out);
+    if (p->frames < p->longest)
+        fprintf(out, ", with %d of up to %" PRId64 " frames", p->frames, p->longest);
+    if (first->ndim > 2 + has_channels + has_frames)
         fputs("; the middle slice", out);
     if (has_channels && first->shape[p->axes.channel] > p->pictures->channels)
         fputs(p->pictures->channels == 1 ? "; the first channel" : "; the first 3 channels", out);

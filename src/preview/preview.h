@@ -1,7 +1,7 @@
 /* Contact sheets.
  *
  * preview.c        choosing the outputs, and the sheet's own caption
- * pictures.c       finding the plane and the channels to show in samples of any shape
+ * pictures.c       finding the planes and the channels to show in samples of any shape
  * normalizing.c    finding in the plan how an output was normalised
  * value_range.c    from values to levels of 8 bits
  * contact_sheet.c  laying out and drawing the tiles
@@ -14,9 +14,9 @@
 #include "kernels/convert/convert.h"
 #include "plan/plan.h"
 
-enum { STK_SHOWN_CHANNELS = 3 };
+enum { STK_SHOWN_CHANNELS = 3, STK_SHOWN_FRAMES = 8 };
 
-/* What is shown of one sample. Steps are in elements. */
+/* What is shown of an image, or of one frame of a clip. Steps are in elements. */
 typedef struct stk_picture {
     stk_tensor elements; /* on the host, from the picture's first on */
     int64_t height, width, row_step, column_step, channel_step;
@@ -30,13 +30,17 @@ static inline double stk_picture_at(const stk_picture *picture, int64_t y, int64
 }
 
 typedef struct stk_picture_axes {
-    int y, x, channel; /* there may be no channel axis: STK_NONE */
+    int y, x, channel, frame; /* the last two may be STK_NONE */
 } stk_picture_axes;
 
 /* By the layout, or else by the shapes. Samples have at least two axes. */
 stk_picture_axes stk_find_picture_axes(const stk_tensor *samples, int count);
-/* Takes the middle of each other axis. */
-stk_picture stk_picture_of(const stk_tensor *sample, stk_picture_axes axes);
+/* The most frames that a sample has; 1 for images. */
+int64_t stk_most_frames(const stk_tensor *samples, int count, stk_picture_axes axes);
+/* Gives `count` evenly spaced frames, from the first to the last. Of a shorter clip, it gives all
+ * and then empty pictures. Takes the middle of each other axis. */
+void stk_take_pictures(const stk_tensor *sample, stk_picture_axes axes, int count,
+                       stk_picture *pictures);
 
 /* For each channel, value * factor + offset. */
 typedef struct stk_channel_map {
@@ -74,9 +78,14 @@ static inline uint8_t *stk_canvas_at(const stk_canvas *canvas, int y, int x)
     return canvas->pixels + ((size_t)y * (size_t)canvas->width + (size_t)x) * STK_SHOWN_CHANNELS;
 }
 
-/* `labels` and `texts` may be NULL. The caller frees the pixels. */
-stk_status stk_draw_contact_sheet(const stk_picture *pictures, const stk_tensor *labels,
-                                  const stk_tensor *texts, int count, const stk_value_range *range,
+typedef struct stk_sheet_contents {
+    const stk_picture *pictures;      /* `frames` for each sample */
+    const stk_tensor *labels, *texts; /* one for each sample, or NULL */
+    int count, frames;
+} stk_sheet_contents;
+
+/* Samples of several frames get a row each. The caller frees the pixels. */
+stk_status stk_draw_contact_sheet(const stk_sheet_contents *contents, const stk_value_range *range,
                                   stk_canvas *sheet);
 
 enum { STK_LETTER_HEIGHT = 10 };

@@ -260,3 +260,57 @@ def test_captions_wrap_between_words():
     both, first, second = ink("a" * 20 + " " + "b" * 20), ink("a" * 20), ink("b" * 20)
     np.testing.assert_array_equal(both[:15], first[:15])
     np.testing.assert_array_equal(both[15:], second[4:])
+
+
+def clip_of(count):
+    return np.stack([np.roll(IMAGES[0], 5 * frame, axis=1) for frame in range(count)])
+
+
+def strips(preview):
+    """The sheet's cells, by row and column."""
+    sheet, pitch = pixels(preview)[GAP:, GAP:], SIDE + GAP
+    cells = sheet.reshape(len(sheet) // pitch, pitch, -1, pitch, 3)
+    return cells[:, :SIDE, :, :SIDE].swapaxes(1, 2)
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        lambda x: x,
+        lambda x: fn.transpose(x, perm=[3, 0, 1, 2]).gpu(),
+        lambda x: normalized(x, output_layout="FCHW"),
+        lambda x: normalized(x, output_layout="CFHW"),
+        lambda x: fn.sequence_rearrange(normalized(x, output_layout="FCHW"), new_order=[0, 1, 2]),
+        lambda x: fn.per_frame(fn.reshape(x, layout="")),
+    ],
+)
+def test_a_clip_is_a_row_of_frames(transform):
+    clips = [clip_of(3), clip_of(3)[::-1].copy()]
+    preview = preview_of(transform, clips, "FHWC")
+    assert preview.caption.startswith("2 samples of output 0; a clip in each row;")
+    assert "slice" not in preview.caption
+    np.testing.assert_array_equal(strips(preview), clips)
+
+
+def test_long_clips_are_thinned_out_and_short_ones_leave_room():
+    clips = [clip_of(2), clip_of(16), clip_of(1)[:0]]
+    preview = preview_of(lambda x: x, clips, "FHWC")
+    assert "with 8 of up to 16 frames" in preview.caption
+    short, long, empty = strips(preview)
+    np.testing.assert_array_equal(long, clips[1][[0, 2, 4, 6, 9, 11, 13, 15]])
+    np.testing.assert_array_equal(short[:2], clips[0])
+    assert np.ptp([*short[2:], *empty]) == 0
+
+
+def test_an_extracted_frame_keeps_its_normalising():
+    def second(x):
+        return fn.element_extract(normalized(x, output_layout="FCHW"), element_map=[0, 1])[1]
+
+    preview = preview_of(second, [np.stack([x // 2, x]) for x in IMAGES], "FHWC")
+    np.testing.assert_array_equal(tiles(preview), IMAGES)
+
+
+def test_a_clip_has_one_label_under_its_middle():
+    preview = preview_of(lambda x: (x, feed([np.array(7)])), [clip_of(4)], "FHWC")
+    written = pixels(preview)[GAP + SIDE :, :, 0] == 255
+    assert np.abs(np.nonzero(written)[1] - written.shape[1] / 2).max() <= GAP
