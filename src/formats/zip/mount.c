@@ -124,6 +124,7 @@ static stk_status open_file(mounted_file *file, const char *name, stk_file_info 
     if (!(file->member = stk_zip_find_file(mount, name)))
         return fail_missing("open", name);
     info->size = file->member->size;
+    info->version = file->member->crc;
     return stk_zip_check_member(&mount->archive, file->member);
 }
 

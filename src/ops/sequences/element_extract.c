@@ -71,4 +71,5 @@ const stk_op stk_op_element_extract = {
     .infer = infer,
     .run = run,
     .launch = run,
+    .only_picks = stk_picks_frames,
 };

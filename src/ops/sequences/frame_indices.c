@@ -21,3 +21,9 @@ stk_status stk_check_frame_indices(const stk_tensor *in, stk_ints indices, const
                             name, indices.at[i], in->shape[0]);
     return STK_OK;
 }
+
+bool stk_picks_frames(const void *args, int input_count)
+{
+    (void)args, (void)input_count;
+    return true;
+}

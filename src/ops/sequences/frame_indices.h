@@ -8,4 +8,7 @@
  * negative index. */
 stk_status stk_check_frame_indices(const stk_tensor *in, stk_ints indices, const char *name);
 
+/* As `only_picks`. */
+bool stk_picks_frames(const void *args, int input_count);
+
 #endif

@@ -80,4 +80,5 @@ const stk_op stk_op_sequence_rearrange = {
     .infer = describe,
     .run = run,
     .launch = run,
+    .only_picks = stk_picks_frames,
 };
