@@ -28,6 +28,7 @@ demo: build/release/build.ninja $(DEMO_READY)
 	@$(BIN)/python examples/demo.py $(if $(DATA),"$(DATA)")
 
 test: build
+	@scripts/need.sh ffmpeg
 	$(ctest) build/release
 	$(pytest)
 

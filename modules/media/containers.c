@@ -18,7 +18,7 @@ static stk_status read_head(input *in, int64_t offset, uint8_t head[HEAD_BYTES])
     memset(head, 0, HEAD_BYTES);
     if (bytes <= 0)
         return STK_OK;
-    STK_TRY(peek_input(in, offset, bytes, 0, &data));
+    STK_TRY(peek_input(in, offset, bytes, &data));
     memcpy(head, data, (size_t)bytes);
     return STK_OK;
 }

@@ -15,7 +15,7 @@ static int read_bytes(void *context, uint8_t *to, int wanted)
     if (bytes <= 0)
         return AVERROR_EOF;
     if (d->failure == STK_OK && !is_blank)
-        d->failure = peek_input(d->in, d->position, bytes, 0, &data);
+        d->failure = peek_input(d->in, d->position, bytes, &data);
     if (d->failure != STK_OK)
         return AVERROR_EXIT;
     if (data)

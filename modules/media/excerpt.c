@@ -27,36 +27,49 @@ excerpt view_excerpt(const void *block)
     return e;
 }
 
-/* A container may call a frame a key frame although those after it need earlier ones. */
-static stk_status move_to_true_key(writer *w, run *found, run previous)
-{
-    const video *v = w->video;
-    packet_data data;
-
-    while (!v->header.keys_are_checked && found->begin > previous.end &&
-           !v->packets[found->begin].opens_run) {
-        STK_TRY(read_packet(&w->reader, found->begin, found->end, &data));
-        if (!inspect_packet(&w->bitstream, data.bytes, data.size).needs_earlier)
-            break;
-        found->begin =
-            find_run(v->packets, v->header.packet_count, found->begin - 1, previous).begin;
-    }
-    return STK_OK;
-}
-
-static stk_status find_runs(writer *w, stk_ints frames)
+static void find_runs(writer *w, stk_ints frames)
 {
     const video *v = w->video;
     run last = {0};
 
     for (int64_t i = 0; i < frames.count; i++) {
-        run found =
+        const run found =
             find_run(v->packets, v->header.packet_count, v->frame_packets[frames.at[i]], last);
-        STK_TRY(move_to_true_key(w, &found, last));
         w->run_count += i == 0 || found.begin != last.begin;
         w->runs[w->run_count - 1] = last = found;
     }
     w->runs[w->run_count - 1].end = FFMIN(last.end + LOOKAHEAD, v->header.packet_count);
+}
+
+/* A lone run is read whole at once, since it stays in the buffer until it is copied. */
+static stk_status move_to_true_key(writer *w, run *r, run previous)
+{
+    const video *v = w->video;
+    packet_data data;
+
+    while (r->begin > previous.end && !v->packets[r->begin].opens_run) {
+        STK_TRY(
+            read_packet(&w->reader, r->begin, w->run_count == 1 ? r->end : r->begin + 1, &data));
+        if (!inspect_packet(&w->bitstream, data.bytes, data.size).needs_earlier)
+            break;
+        r->begin = find_run(v->packets, v->header.packet_count, r->begin - 1, previous).begin;
+    }
+    return STK_OK;
+}
+
+/* A container may call a frame a key frame although those after it need earlier ones. */
+static stk_status check_keys(writer *w)
+{
+    int32_t kept = 0;
+    run last = {0};
+
+    for (int32_t i = 0; i < w->run_count; i++) {
+        run r = w->runs[i];
+        STK_TRY(move_to_true_key(w, &r, last));
+        kept += i == 0 || r.begin != last.begin;
+        w->runs[kept - 1] = last = r;
+    }
+    w->run_count = kept;
     return STK_OK;
 }
 
@@ -110,7 +123,9 @@ static stk_status write_all(writer *w, stk_ints frames, stk_media_sink sink)
 {
     excerpt e;
 
-    STK_TRY(find_runs(w, frames));
+    find_runs(w, frames);
+    if (!w->video->header.keys_are_checked)
+        STK_TRY(check_keys(w));
     STK_TRY(allocate(w, frames.count, sink, &e));
     STK_TRY(copy_packets(w, &e));
     for (int64_t i = 0; i < frames.count; i++) {

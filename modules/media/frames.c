@@ -234,6 +234,8 @@ static stk_status start_afresh(const task *t)
         STK_TRY(
             open_decoder(&s->decoder, &s->setup, t->excerpt->extradata, t->request->max_pixels));
     }
+    /* Or draining would drop the frames of H.264 that follow an open GOP's key frame. */
+    s->decoder.context->flags2 |= AV_CODEC_FLAG2_SHOW_ALL;
     s->next_packet = t->excerpt->packet_numbers[t->run.begin];
     s->last_shown = NO_FRAME;
     s->is_under_way = s->is_at_start = true;

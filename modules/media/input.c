@@ -12,11 +12,12 @@ void free_input(const input *in)
     av_free(in->buffer);
 }
 
-static int64_t bytes_to_read(const input *in, int64_t offset, int64_t bytes, int64_t wanted_end)
+static int64_t bytes_to_read(const input *in, int64_t offset, int64_t bytes)
 {
-    const bool goes_on = offset >= in->start && offset <= in->start + 2 * in->size;
+    const bool goes_on = llabs(offset - in->start) <= 2 * in->size;
     const int64_t guess = goes_on ? FFMAX(2 * in->size, LEAST_READ) : LEAST_READ;
-    const int64_t ahead = FFMIN(wanted_end ? wanted_end - offset : guess, MOST_READ_AHEAD);
+    const int64_t ahead =
+        FFMIN(in->wanted_end > offset ? in->wanted_end - offset : guess, MOST_READ_AHEAD);
 
     return FFMIN(FFMAX(bytes, ahead), in->file->size - offset);
 }
@@ -38,11 +39,10 @@ static stk_status fill(input *in, int64_t offset, int64_t bytes)
     return STK_OK;
 }
 
-stk_status peek_input(input *in, int64_t offset, int64_t bytes, int64_t wanted_end,
-                      const uint8_t **data)
+stk_status peek_input(input *in, int64_t offset, int64_t bytes, const uint8_t **data)
 {
     if (offset < in->start || offset + bytes > in->start + in->size)
-        STK_TRY(fill(in, offset, bytes_to_read(in, offset, bytes, wanted_end)));
+        STK_TRY(fill(in, offset, bytes_to_read(in, offset, bytes)));
     *data = in->buffer + (offset - in->start);
     return STK_OK;
 }

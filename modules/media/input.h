@@ -9,15 +9,15 @@ typedef struct input {
     const stk_file *file;
     uint8_t *buffer;
     int64_t capacity, start, size;
+    int64_t wanted_end; /* how far reading is going to go, if that is known */
     int64_t bytes_read;
 } input;
 
 void free_input(const input *in);
 
 /* Gives bytes that lie in the file; they last until the next call. If they have to be read, so is
- * some of what follows: up to `wanted_end`, or if that is 0, the more the longer reading goes on in
+ * some of what follows: up to `wanted_end`, or else the more the longer reading goes on in
  * order. */
-stk_status peek_input(input *in, int64_t offset, int64_t bytes, int64_t wanted_end,
-                      const uint8_t **data);
+stk_status peek_input(input *in, int64_t offset, int64_t bytes, const uint8_t **data);
 
 #endif

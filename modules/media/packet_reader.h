@@ -23,7 +23,7 @@ typedef struct packet_data {
     int size;             /* within PACKET_SLACK of the table's */
 } packet_data;
 
-/* The packets up to `end` will be read next. */
+/* The packets up to `end`, which may lie past the last, will be read next. */
 stk_status read_packet(packet_reader *r, int32_t number, int32_t end, packet_data *data);
 
 #endif

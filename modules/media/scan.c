@@ -127,7 +127,7 @@ static stk_status locate_data(scan *s, const AVPacket *packet, int64_t *position
     const uint8_t *block = NULL, *found = NULL;
 
     if (packet->pos >= 0 && room >= packet->size)
-        STK_TRY(peek_input(&s->in, packet->pos, room, 0, &block));
+        STK_TRY(peek_input(&s->in, packet->pos, room, &block));
     for (int64_t skip = 0; block && !found && skip + packet->size <= room; skip++)
         found = memcmp(block + skip, packet->data, (size_t)packet->size) == 0 ? block + skip : NULL;
     s->video.header.is_direct = found != NULL;

@@ -32,6 +32,15 @@ def nearest(ours, theirs):
     assert sum((a != b).sum() for a, b in pairs) <= 0.001 * sum(a.size for a, _ in pairs)
 
 
+def frames(ours, theirs):
+    """Clips are within 1. Numbers and times are the same."""
+    for a, b in _pairs(ours, theirs):
+        if a.ndim == 4:
+            close([a], [b])
+        else:
+            np.testing.assert_allclose(a, b, atol=1e-6)
+
+
 def distribution(ours, theirs):
     """Kolmogorov and Smirnov's test at p = 1e-4, on each element or else on all of them pooled."""
     _pairs(ours, theirs)

@@ -1,9 +1,12 @@
 """The files that parity cases read."""
 
+import shutil
+
 import numpy as np
 from coco_files import random_annotations, write_coco
 from pictures import photo
 from PIL import Image
+from videos import video
 
 
 def write_all(folder):
@@ -16,6 +19,7 @@ def write_all(folder):
     write_class(folder / "pngs", in_each_png_mode(photos[0]), "png")
     write_arrays(folder / "arrays")
     write_streams(folder / "streams")
+    write_videos(folder / "videos")
     write_formats(folder / "formats", photos[0])
 
 
@@ -77,3 +81,22 @@ def write_classes(root):
         picture.save(path, quality=90, subsampling=index % 3)
         lines.append(f"{path.relative_to(root)} {100 - index}\n")
     (root / "list.txt").write_text("".join(lines))
+
+
+def write_videos(root):
+    """H.264, which conda-forge's DALI decodes. They are grey, since DALI interpolates chroma."""
+    base = video("base.mp4", "-vf hue=s=0 -g 25 -bf 3")
+    short = video("short.mp4", "-vf hue=s=0 -frames:v 29")
+    gaps = video("vfr.mp4", "-vf \"hue=s=0,select='lt(mod(n,10),7)'\" -fps_mode vfr")
+    late = video("late.ts", "-c copy -output_ts_offset 10", base)
+    cut = video("cut.mp4", "-c copy", f"-ss 0.3 -i {base}")
+    for folder, paths in {"b": [base, gaps], "a": [short, late, cut]}.items():
+        (root / folder).mkdir(parents=True)
+        for path in paths:
+            shutil.copy(path, root / folder)
+    for name, rows in {
+        "times": ["3 1.01 1.99", "4 2 3"],
+        "frames": ["3 10.5 20.5", "4 -10 -2"],
+    }.items():
+        lines = [f"{root / 'b/base.mp4'} {row}\n" for row in rows]
+        (root.parent / f"{name}.txt").write_text("".join(lines))

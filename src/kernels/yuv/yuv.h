@@ -1,5 +1,5 @@
 /* From a video frame's planes to interleaved pixels. A chroma sample stands for all the pixels that
- * it covers, as in FFmpeg's usual conversion. */
+ * it covers. */
 #ifndef STK_KERNELS_YUV_YUV_H
 #define STK_KERNELS_YUV_YUV_H
 

@@ -129,6 +129,7 @@ stk_clip_decoding stk_start_decoding(stk_workspace *ws)
 {
     const stk_clip *clip = clip_of(ws);
     const stk_tensor *out = stk_output(ws, 0);
+    const stk_color color = ((const stk_frame_args *)stk_args(ws))->image_type;
     const stk_orientation turn = clip->orientation;
     const int y = out->ndim - (turn.transposes ? 2 : 3), x = out->ndim - (turn.transposes ? 3 : 2);
     const int64_t *origin = stk_output_origin(ws);
@@ -136,8 +137,12 @@ stk_clip_decoding stk_start_decoding(stk_workspace *ws)
     return (stk_clip_decoding){
         .ws = ws,
         .clip = clip,
-        .top = turn.flips_y ? clip->height - origin[y] - out->shape[y] : origin[y],
-        .left = turn.flips_x ? clip->width - origin[x] - out->shape[x] : origin[x],
+        .cutter = {ws,
+                   {clip->height, clip->width},
+                   .origin = {turn.flips_y ? clip->height - origin[y] - out->shape[y] : origin[y],
+                              turn.flips_x ? clip->width - origin[x] - out->shape[x] : origin[x]},
+                   .shape = {out->shape[y], out->shape[x]},
+                   .keeps_values = color == STK_YCBCR || color == STK_GRAY},
         .height = out->shape[y],
         .width = out->shape[x],
         .white = out->type == STK_UINT8    ? UINT8_MAX
@@ -178,8 +183,8 @@ static stk_status list_slots(stk_clip_decoding *d, stk_ints *frames)
     return STK_OK;
 }
 
-static stk_status put_everywhere(stk_clip_decoding *d, int64_t frame, const stk_yuv_image *image,
-                                 const stk_yuv_matrix *matrix)
+static stk_status put_everywhere(stk_clip_decoding *d, int64_t frame,
+                                 const stk_frame_window *window, const stk_yuv_matrix *matrix)
 {
     const stk_frame_slot *slot = bsearch(&(stk_frame_slot){.frame = frame}, d->slots,
                                          (size_t)d->slot_count, sizeof *slot, by_frame);
@@ -187,25 +192,19 @@ static stk_status put_everywhere(stk_clip_decoding *d, int64_t frame, const stk_
     while (slot && slot > d->slots && slot[-1].frame == frame)
         slot--;
     for (; slot && slot < d->slots + d->slot_count && slot->frame == frame; slot++)
-        STK_TRY(d->put(d, *slot, image, matrix));
+        STK_TRY(d->put(d, *slot, window, matrix));
     return STK_OK;
 }
 
-/* A grey frame's luma stands in for its chroma, which the matrix ignores. */
 static stk_status take_frame(void *context, const stk_video_frame *frame)
 {
     stk_clip_decoding *d = context;
     const stk_frame_args *args = stk_args(d->ws);
     const stk_yuv_matrix matrix = stk_frame_matrix(frame, args->image_type, args->dtype, d->white);
-    const bool has_chroma = frame->planes[1];
-    stk_yuv_image image = {.format = {has_chroma ? frame->shift_y : 0,
-                                      has_chroma ? frame->shift_x : 0, frame->depth > 8}};
+    stk_frame_window window;
 
-    for (int i = 0; i < 3; i++) {
-        image.planes[i] = frame->planes[has_chroma ? i : 0];
-        image.strides[i] = frame->strides[has_chroma ? i : 0];
-    }
-    return put_everywhere(d, frame->number, &image, &matrix);
+    STK_TRY(stk_cut_planes(&d->cutter, frame, &window));
+    return put_everywhere(d, frame->number, &window, &matrix);
 }
 
 stk_status stk_decode_clip(stk_clip_decoding *d)
@@ -232,10 +231,12 @@ typedef struct {
 } cpu_decoding;
 
 static stk_status convert_frame(stk_clip_decoding *d, stk_frame_slot slot,
-                                const stk_yuv_image *image, const stk_yuv_matrix *matrix)
+                                const stk_frame_window *window, const stk_yuv_matrix *matrix)
 {
     const cpu_decoding *self = (const cpu_decoding *)d;
-    const stk_yuv_image blank = {.planes = {self->zeros, self->zeros, self->zeros}};
+    const stk_frame_window from =
+        window ? *window
+               : (stk_frame_window){.image.planes = {self->zeros, self->zeros, self->zeros}};
     const stk_tensor all = stk_stored_view(stk_output(d->ws, slot.output), d->clip->orientation);
     const stk_tensor place = {(char *)all.data + slot.place * all.strides[0], all.type, 3,
                               .shape = {all.shape[1], all.shape[2], all.shape[3]},
@@ -244,8 +245,7 @@ static stk_status convert_frame(stk_clip_decoding *d, stk_frame_slot slot,
 
     dense.data = self->upright ? self->upright : place.data;
     stk_tensor_set_dense_strides(&dense);
-    stk_convert_yuv(&dense, image ? image : &blank, d->top, d->left, matrix, d->white,
-                    stk_simd_level());
+    stk_convert_yuv(&dense, &from.image, from.top, from.left, matrix, d->white, stk_simd_level());
     if (self->upright)
         stk_tensor_copy(&place, &dense);
     return STK_OK;
@@ -259,9 +259,9 @@ static stk_status run(stk_workspace *ws)
                                (size_t)stk_frame_channels(args) * stk_type_size(args->dtype);
 
     self.base.put = convert_frame;
-    if (!(self.zeros = stk_scratch(ws, (size_t)self.base.clip->width)))
+    if (!(self.zeros = stk_scratch(ws, (size_t)self.base.width)))
         return STK_ERROR_MEMORY;
-    memset(self.zeros, 0, (size_t)self.base.clip->width);
+    memset(self.zeros, 0, (size_t)self.base.width);
     if (!stk_is_upright(self.base.clip->orientation) &&
         !(self.upright = stk_scratch(ws, frame_bytes)))
         return STK_ERROR_MEMORY;

@@ -5,6 +5,7 @@
 #include "kernels/yuv/yuv_cuda.h"
 #include "ops/video/clip.h"
 #include "ops/video/colors.h"
+#include "ops/video/planes.h"
 
 typedef struct stk_frame_slot {
     int64_t frame;
@@ -16,11 +17,12 @@ typedef struct stk_frame_slot {
 typedef struct stk_clip_decoding {
     stk_workspace *ws;
     const stk_clip *clip;
-    int64_t top, left, height, width; /* the window of the frames as they are stored */
+    int64_t height, width; /* of the window of the frames as they are stored */
+    stk_plane_cutter cutter;
     float white;
-    /* Gets each slot, at least once. Fill frames come last, and their image is NULL. */
+    /* Gets each slot, at least once. Fill frames come last, and their window is NULL. */
     stk_status (*put)(struct stk_clip_decoding *decoding, stk_frame_slot slot,
-                      const stk_yuv_image *image, const stk_yuv_matrix *matrix);
+                      const stk_frame_window *window, const stk_yuv_matrix *matrix);
     stk_frame_slot *slots; /* by their frames */
     int64_t slot_count;
 } stk_clip_decoding;

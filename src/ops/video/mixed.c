@@ -20,15 +20,15 @@ static int64_t plane_extent(int64_t extent, int plane, int shift)
     return plane ? ((extent - 1) >> shift) + 1 : extent;
 }
 
-/* The planes start at a whole chroma sample. */
-static stk_status allocate_packet(packing *p, stk_yuv_format format)
+static stk_status allocate_packet(packing *p, const stk_frame_window *window)
 {
+    const stk_yuv_format format = window->image.format;
     const stk_clip_decoding *d = &p->base;
     stk_yuv_job *job = p->job;
 
     job->format = format;
-    job->top = (int32_t)(d->top % (1 << format.shift_y));
-    job->left = (int32_t)(d->left % (1 << format.shift_x));
+    job->top = window->top;
+    job->left = window->left;
     job->frame_bytes = sizeof(stk_yuv_matrix);
     for (int i = 0; i < 3; i++) {
         job->plane_offsets[i] = (int64_t)stk_align_up((size_t)job->frame_bytes, ALIGNMENT);
@@ -46,16 +46,12 @@ static stk_status allocate_packet(packing *p, stk_yuv_format format)
 static void copy_planes(const packing *p, uint8_t *to, const stk_yuv_image *image)
 {
     const stk_yuv_job *job = p->job;
-    const stk_yuv_format format = job->format;
 
-    for (int i = 0; i < 3; i++) {
-        const int64_t top = (p->base.top - job->top) >> (i ? format.shift_y : 0);
-        const int64_t left = (p->base.left - job->left) >> (i ? format.shift_x : 0);
-        const uint8_t *from = image->planes[i] + top * image->strides[i] + (left << format.is_deep);
-        for (int64_t y = 0; y < plane_extent(job->top + p->base.height, i, format.shift_y); y++)
+    for (int i = 0; i < 3; i++)
+        for (int64_t y = 0; y < plane_extent(job->top + p->base.height, i, job->format.shift_y);
+             y++)
             memcpy(to + job->plane_offsets[i] + y * job->plane_strides[i],
-                   from + y * image->strides[i], (size_t)job->plane_strides[i]);
-    }
+                   image->planes[i] + y * image->strides[i], (size_t)job->plane_strides[i]);
 }
 
 static bool same_format(stk_yuv_format a, stk_yuv_format b)
@@ -63,21 +59,21 @@ static bool same_format(stk_yuv_format a, stk_yuv_format b)
     return a.shift_y == b.shift_y && a.shift_x == b.shift_x && a.is_deep == b.is_deep;
 }
 
-static stk_status pack_frame(stk_clip_decoding *d, stk_frame_slot slot, const stk_yuv_image *image,
-                             const stk_yuv_matrix *matrix)
+static stk_status pack_frame(stk_clip_decoding *d, stk_frame_slot slot,
+                             const stk_frame_window *window, const stk_yuv_matrix *matrix)
 {
     packing *p = (packing *)d;
 
     if (!p->packet)
-        STK_TRY(allocate_packet(p, image ? image->format : (stk_yuv_format){0}));
-    if (image && !same_format(image->format, p->job->format))
+        STK_TRY(allocate_packet(p, window ? window : &(stk_frame_window){0}));
+    if (window && !same_format(window->image.format, p->job->format))
         return stk_fail(STK_ERROR_DATA,
                         "the video's pixel format changes at frame %" PRId64
                         ", which only the CPU can follow",
                         slot.frame);
     uint8_t *to = p->packet + slot.place * p->job->frame_bytes;
-    if (image)
-        copy_planes(p, to, image);
+    if (window)
+        copy_planes(p, to, &window->image);
     else
         memset(to, 0, (size_t)p->job->frame_bytes);
     memcpy(to, matrix, sizeof *matrix);
@@ -101,7 +97,7 @@ stk_status stk_pack_clip(stk_workspace *ws)
         .white = p.base.white,
     };
     STK_TRY(stk_decode_clip(&p.base));
-    return p.packet ? STK_OK : allocate_packet(&p, (stk_yuv_format){0}); /* It has no frames. */
+    return p.packet ? STK_OK : allocate_packet(&p, &(stk_frame_window){0}); /* It has no frames. */
 }
 
 stk_status stk_unpack_clip(stk_workspace *ws, const void *job)
