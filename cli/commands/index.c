@@ -109,7 +109,7 @@ static stk_status fill_index(const index_args *args, int64_t entries_before, cli
         .task = "indexing",
         .op = "index_image",
         .jpeg_index = args->index,
-        .kinds = {CLI_SHARED_KINDS,
+        .kinds = {CLI_IMAGE_KINDS,
                   {"not_jpeg", "in another format"},
                   {"not_plain", "progressive, in CMYK, oddly sampled, cut or damaged"},
                   {"small", "too few bytes to afford an entry"},

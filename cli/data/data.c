@@ -5,19 +5,21 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MOST_ARGS = 16 };
+
 #define OPTION(kind, ...) CLI_OPTION(kind, cli_data_args, __VA_ARGS__)
 
 const cli_option cli_data_options[] = {
     OPTION(OPERANDS, data, .placeholder = "DATA", .required = true,
-           .help = "By path or address: a folder of images or of shards, a zip archive, an image, "
+           .help = "By path or address: a folder of files or of shards, a zip archive, one file, "
                    "a file list, or tar or TFRecord shards. Those may be several, or a quoted "
                    "pattern: 'train-*.tar' or 'train-{000..146}.tar'."),
     OPTION(WORD, format, .value = CLI_UNKNOWN,
            .words = STK_WORDS("folder", "list", "tar", "tfrecord"),
            .help = "What DATA is, where its name does not tell."),
     OPTION(TEXT, part, .placeholder = "NAME",
-           .help = "The image's extension in a tar sample, or its feature in a record. By default, "
-                   "any image extension, and image/encoded."),
+           .help = "The file's extension in a tar sample, or its feature in a record. By default, "
+                   "any usual extension, and image/encoded."),
     OPTION(TEXT, root, .placeholder = "FOLDER",
            .help = "Where a list's paths start. By default, the list's folder."),
     OPTION(TEXT, label_kind, .placeholder = "KIND",
@@ -40,20 +42,23 @@ static stk_status connect_nodes(stk_graph *graph, const stk_node_spec *reader,
     stk_port bytes, output;
 
     STK_TRY(stk_graph_add(graph, reader, &bytes));
+    if (!consumer.op)
+        return stk_graph_add_output(graph, bytes);
     consumer.inputs = &bytes;
     consumer.input_count = 1;
     STK_TRY(stk_graph_add(graph, &consumer, &output));
     return stk_graph_add_output(graph, output);
 }
 
-static stk_status visit(const request *r, const char *reader, const stk_arg *args)
+static stk_status visit(const request *r, const char *reader, const stk_arg *args,
+                        stk_node_spec consumer)
 {
     const stk_node_spec spec = {.size = sizeof spec, .op = reader, .args = args};
     stk_graph *graph = NULL;
     stk_pipeline *pipeline = NULL;
 
     STK_TRY(stk_graph_create(&graph));
-    stk_status status = connect_nodes(graph, &spec, r->visitor->consumer);
+    stk_status status = connect_nodes(graph, &spec, consumer);
     if (status == STK_OK)
         status = stk_pipeline_create(graph, r->visitor->options, &pipeline);
     stk_graph_destroy(graph);
@@ -64,21 +69,44 @@ static stk_status visit(const request *r, const char *reader, const stk_arg *arg
     return status;
 }
 
+static int append_args(stk_arg all[MOST_ARGS], int count, const stk_arg *more)
+{
+    for (; more && more->name && count < MOST_ARGS - 1; more++)
+        all[count++] = *more;
+    return count;
+}
+
+static stk_status visit_files(const request *r, const stk_arg *args)
+{
+    const cli_data_visitor *visitor = r->visitor;
+    stk_arg all[MOST_ARGS] = {0};
+
+    if (!visitor->video_reader)
+        return visit(r, "readers.file", args, visitor->consumer);
+    append_args(all, append_args(all, 0, args), visitor->consumer.args);
+    return visit(r, visitor->video_reader, all, (stk_node_spec){0});
+}
+
 static stk_status visit_shards(const request *r, cli_format format, stk_strings paths)
 {
     const char *part = r->args->part;
+    const char *usual_parts = r->visitor->video_reader ? CLI_VIDEO_PARTS : CLI_IMAGE_PARTS;
     const stk_arg where = {format == CLI_TAR ? "paths" : "path", STK_ARG_STRINGS, .strings = paths};
 
     if (format == CLI_TAR)
         return visit(r, "readers.webdataset",
                      STK_ARGS(STK_TEXT("name", CLI_READER), where,
-                              STK_TEXT("ext", part ? part : CLI_IMAGE_PARTS),
-                              STK_NUMBERS("case_sensitive_extensions", false)));
+                              STK_TEXT("ext", part ? part : usual_parts),
+                              STK_NUMBERS("case_sensitive_extensions", false)),
+                     r->visitor->consumer);
+    if (r->visitor->video_reader && !part)
+        return stk_fail(STK_ERROR_ARGUMENT, "give --part, the feature that holds a record's video");
     return visit(r, "readers.tfrecord",
                  STK_ARGS(STK_TEXT("name", CLI_READER), where,
                           STK_TEXT("features", part ? part : CLI_IMAGE_FEATURE),
                           STK_NUMBERS("dtypes", STK_UINT8), STK_NUMBERS("ranks", 0),
-                          STK_NUMBERS("default_sizes", -1)));
+                          STK_NUMBERS("default_sizes", -1)),
+                 r->visitor->consumer);
 }
 
 /* One shard that the reader refuses must not hide what is in the others. */
@@ -122,14 +150,13 @@ static stk_status visit_all_shards(const request *r)
     return visit_sound_shards(r, r->shards->format, cli_strings(&r->shards->names));
 }
 
-/* Looks for shards only if it has no images. */
+/* Looks for shards only if it has no files to visit. */
 static stk_status visit_folder(const request *r)
 {
     char cause[1024];
     const stk_status status =
-        visit(r, "readers.file",
-              STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_root", r->name),
-                       STK_NUMBERS("flat", 1)));
+        visit_files(r, STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_root", r->name),
+                                STK_NUMBERS("flat", 1)));
 
     if (status != STK_ERROR_DATA || r->args->format != CLI_UNKNOWN)
         return status;
@@ -147,30 +174,38 @@ static stk_status visit_list(const request *r)
 
     if (r->args->part)
         return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for a file list");
-    return visit(r, "readers.file",
-                 STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_list", r->name),
-                          STK_TEXT("label_kind", kind), r->args->root ? root : (stk_arg){0}));
+    return visit_files(r,
+                       STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_list", r->name),
+                                STK_TEXT("label_kind", kind), r->args->root ? root : (stk_arg){0}));
 }
 
-static stk_status visit_image(const request *r)
+static stk_status visit_file(const request *r)
 {
     if (r->args->part)
-        return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for an image");
-    return visit(r, "readers.file",
-                 STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("files", r->name)));
+        return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for %s",
+                        r->visitor->video_reader ? "a video" : "an image");
+    return visit_files(r, STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("files", r->name)));
+}
+
+stk_status cli_find_data_format(const cli_data_args *args, cli_format *format)
+{
+    bool is_folder = false;
+
+    if (args->format != CLI_LIST)
+        STK_TRY(cli_is_folder(args->data.at[0], &is_folder));
+    *format = args->format != CLI_UNKNOWN ? args->format
+              : is_folder                 ? CLI_FOLDER
+                                          : cli_format_by_name(args->data.at[0]);
+    return STK_OK;
 }
 
 stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *visitor,
                           cli_shards *shards)
 {
     const request r = {args, visitor, args->data.at[0], shards};
-    bool is_folder = false;
+    cli_format format = CLI_UNKNOWN;
 
-    if (args->format != CLI_LIST)
-        STK_TRY(cli_is_folder(r.name, &is_folder));
-    const cli_format format = args->format != CLI_UNKNOWN ? args->format
-                              : is_folder                 ? CLI_FOLDER
-                                                          : cli_format_by_name(r.name);
+    STK_TRY(cli_find_data_format(args, &format));
     const bool exists = cli_is_address(r.name) || access(r.name, F_OK) == 0;
 
     if (format == CLI_LIST && args->data.count == 1)
@@ -182,8 +217,8 @@ stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *vis
         return visit_all_shards(&r);
     if (format == CLI_FOLDER)
         return visit_folder(&r);
-    if (format == CLI_IMAGE && exists)
-        return visit_image(&r);
+    if ((format == CLI_IMAGE || (visitor->video_reader && format == CLI_VIDEO)) && exists)
+        return visit_file(&r);
     if (!strpbrk(r.name, "*?[{") && !exists)
         return cli_fail_file("read", r.name);
     return stk_fail(STK_ERROR_ARGUMENT,

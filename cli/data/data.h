@@ -19,7 +19,10 @@ extern const cli_option cli_data_options[];
 #define CLI_READER "reader"
 
 typedef struct cli_data_visitor {
-    stk_node_spec consumer; /* gets each image file's bytes from the node CLI_READER, in order */
+    stk_node_spec consumer; /* gets each file's bytes from the node CLI_READER, in order */
+    /* If set, the data is videos. Unless they are in shards, this reader then does the consumer's
+     * work, and gets its arguments too. */
+    const char *video_reader;
     const stk_options *options;
     /* Runs a pipeline whose output is the consumer's. There are several if a shard was refused. */
     stk_status (*take)(void *context, stk_pipeline *pipeline);
@@ -28,6 +31,9 @@ typedef struct cli_data_visitor {
     void (*pass_over)(void *context, const char *shard);
     void *context;
 } cli_data_visitor;
+
+/* From --format, or else from the first name. */
+stk_status cli_find_data_format(const cli_data_args *args, cli_format *format);
 
 /* These two fill `shards`, whose names the caller frees. It stays empty for other data. */
 stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *visitor,

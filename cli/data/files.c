@@ -45,14 +45,12 @@ bool cli_is_named(const char *name, const char *pattern)
 
 static stk_status read_content(const stk_file *file, int64_t most, char **data, size_t *bytes)
 {
-    if (file->size > most)
-        return stk_fail(STK_ERROR_DATA, "'%s' is too large", file->path);
-    *bytes = (size_t)file->size;
+    *bytes = (size_t)(file->size < most ? file->size : most);
     *data = malloc(*bytes + 1);
-    return *data ? stk_file_read(file, 0, *data, file->size) : cli_out_of_memory();
+    return *data ? stk_file_read(file, 0, *data, (int64_t)*bytes) : cli_out_of_memory();
 }
 
-stk_status cli_read_file(const char *name, int64_t most, char **data, size_t *bytes)
+static stk_status read_file(const char *name, int64_t most, bool whole, char **data, size_t *bytes)
 {
     const stk_storage *storage = NULL;
     stk_file file;
@@ -60,11 +58,23 @@ stk_status cli_read_file(const char *name, int64_t most, char **data, size_t *by
     STK_TRY(open_storage(&storage));
     stk_status status = stk_file_open(&file, storage, name);
     if (status == STK_OK) {
-        status = read_content(&file, most, data, bytes);
+        status = whole && file.size > most
+                     ? stk_fail(STK_ERROR_DATA, "'%s' is too large", file.path)
+                     : read_content(&file, most, data, bytes);
         stk_file_close(&file);
     }
     stk_storage_destroy(storage);
     return status;
+}
+
+stk_status cli_read_file(const char *name, int64_t most, char **data, size_t *bytes)
+{
+    return read_file(name, most, true, data, bytes);
+}
+
+stk_status cli_read_start(const char *name, int64_t most, char **data, size_t *bytes)
+{
+    return read_file(name, most, false, data, bytes);
 }
 
 /* Lists of names. */

@@ -15,6 +15,8 @@ bool cli_is_named(const char *name, const char *pattern);
 
 /* Reads a whole file of at most `most` bytes. The caller frees `*data`, even after a failure. */
 stk_status cli_read_file(const char *name, int64_t most, char **data, size_t *bytes);
+/* The same for the start of a file of any size. Both leave room for one byte more. */
+stk_status cli_read_start(const char *name, int64_t most, char **data, size_t *bytes);
 
 typedef struct cli_names {
     char **at;

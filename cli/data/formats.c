@@ -27,25 +27,33 @@ static const struct {
     {"*-of-*[0-9].gz", CLI_TFRECORD},
 };
 
-static bool is_named_like_an_image(const char *name)
+const char *cli_next_pattern(const char **parts, char pattern[16])
 {
-    for (const char *part = CLI_IMAGE_PARTS; *part; part += *part == ';') {
-        const int length = (int)strcspn(part, ";");
-        char pattern[16];
-        snprintf(pattern, sizeof pattern, "*.%.*s", length, part);
-        if (cli_is_named(name, pattern))
+    const int length = (int)strcspn(*parts, ";");
+
+    snprintf(pattern, 16, "*.%.*s", length, *parts);
+    *parts += length + ((*parts)[length] == ';');
+    return pattern;
+}
+
+static bool has_extension(const char *name, const char *parts)
+{
+    char pattern[16];
+
+    while (*parts)
+        if (cli_is_named(name, cli_next_pattern(&parts, pattern)))
             return true;
-        part += length;
-    }
     return false;
 }
 
 cli_format cli_format_by_name(const char *name)
 {
+    if (has_extension(name, CLI_VIDEO_PARTS)) /* first, or "tour-of-rome.mp4" would be a TFRecord */
+        return CLI_VIDEO;
     for (size_t i = 0; i < CLI_COUNT(endings); i++)
         if (cli_is_named(name, endings[i].pattern))
             return endings[i].format;
-    return is_named_like_an_image(name) ? CLI_IMAGE : CLI_UNKNOWN;
+    return has_extension(name, CLI_IMAGE_PARTS) ? CLI_IMAGE : CLI_UNKNOWN;
 }
 
 stk_status cli_is_folder(const char *name, bool *is_folder)
@@ -71,7 +79,8 @@ static stk_status pick_shards(const cli_names *files, cli_shards *shards)
         if (!cli_is_sharded(format) || (shards->format != CLI_UNKNOWN && shards->format != format))
             continue;
         for (int64_t k = 0; k < files->count; k++)
-            if (cli_is_named(strrchr(files->at[k], '/'), endings[i].pattern)) {
+            if (cli_is_named(strrchr(files->at[k], '/'), endings[i].pattern) &&
+                !has_extension(files->at[k], CLI_VIDEO_PARTS)) {
                 shards->format = format;
                 STK_TRY(cli_add_name(&shards->names, files->at[k]));
             }

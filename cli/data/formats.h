@@ -11,11 +11,16 @@ typedef enum {
     CLI_LIST,
     CLI_TAR,
     CLI_TFRECORD,
-    CLI_IMAGE
+    CLI_IMAGE,
+    CLI_VIDEO
 } cli_format;
 
 #define CLI_IMAGE_PARTS "jpg;jpeg;png;webp;tif;tiff;gif;bmp;pnm;ppm;pgm;pbm"
 #define CLI_IMAGE_FEATURE "image/encoded"
+#define CLI_VIDEO_PARTS "mp4;m4v;mov;3gp;mkv;webm;avi;ts;mts;m2ts;flv;ivf"
+
+/* Takes the first extension off such a list, and gives it as a pattern: "*.jpg". */
+const char *cli_next_pattern(const char **parts, char pattern[16]);
 
 cli_format cli_format_by_name(const char *name);
 

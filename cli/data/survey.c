@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FILES_UNDER_WAY = 256 };
+enum { FILES_UNDER_WAY = 256, VIDEOS_PER_WORKER = 4 };
 
 typedef struct {
     cli_survey *survey;
@@ -68,7 +68,10 @@ static void note_findings(progress *p, const stk_tensor *findings)
 
     for (int64_t at = 0; at < findings->shape[0];) {
         const char *kind = text + at, *cause = strchr(kind, '\0') + 1;
-        note(p, findings->source ? findings->source : p->data, kind, cause);
+        if (strcmp(kind, "measured") == 0)
+            p->lacks_memory |= cli_add_video(&p->survey->videos, cause) != STK_OK;
+        else
+            note(p, findings->source ? findings->source : p->data, kind, cause);
         at = strchr(cause, '\0') + 1 - text;
     }
 }
@@ -109,17 +112,26 @@ static stk_status take_file(progress *p, stk_pipeline *pipeline)
     return p->lacks_memory ? cli_out_of_memory() : STK_OK;
 }
 
+/* A shard's videos are read whole, and wait in memory for their turn. */
+static int64_t files_under_way(const cli_survey *survey, stk_pipeline *pipeline)
+{
+    const int videos = VIDEOS_PER_WORKER * stk_pipeline_options(pipeline)->num_threads;
+    const bool holds_videos = survey->video_reader && survey->shards.names.count > 0;
+
+    return holds_videos && videos < FILES_UNDER_WAY ? videos : FILES_UNDER_WAY;
+}
+
 static stk_status take_all(void *context, stk_pipeline *pipeline)
 {
     progress *p = context;
     stk_reader_info reader = {.size = sizeof reader};
 
     STK_TRY(stk_pipeline_reader(pipeline, CLI_READER, &reader));
-    const int64_t files = reader.epoch_size;
+    const int64_t files = reader.epoch_size, ahead = files_under_way(p->survey, pipeline);
     p->survey->files += files;
     p->is_running = true;
     for (int64_t done = 0, scheduled = 0; done < files; done++) {
-        for (; scheduled < files && scheduled < done + FILES_UNDER_WAY; scheduled++)
+        for (; scheduled < files && scheduled < done + ahead; scheduled++)
             STK_TRY(stk_pipeline_schedule(pipeline));
         STK_TRY(take_file(p, pipeline));
         cli_progress(p->survey->task, (double)(done + 1) / (double)files);
@@ -134,6 +146,7 @@ stk_status cli_run_survey(cli_survey *survey, const cli_data_args *data)
     stk_options options = cli_engine_options();
     const cli_data_visitor visitor = {
         .consumer = {.size = sizeof(stk_node_spec), .op = survey->op, .args = survey->args},
+        .video_reader = survey->video_reader,
         .options = &options,
         .take = take_all,
         .pass_over = survey->gaps_as ? pass_over_shard : NULL,

@@ -4,6 +4,7 @@
 #define CLI_DATA_SURVEY_H
 
 #include "data/data.h"
+#include "data/video_summary.h"
 
 #include <jansson.h>
 
@@ -19,8 +20,8 @@ typedef struct cli_kind {
     {"unreadable", "cannot be read", true}, \
     {"empty", "no bytes", true}, \
     {"broken", "cannot be decoded", true}, \
-    {"cut", "cut short", true}, \
-    {"oversized", "more pixels than STOKER_MAX_PIXELS", true}
+    {"cut", "cut short", true}
+#define CLI_IMAGE_KINDS CLI_SHARED_KINDS, {"oversized", "more pixels than STOKER_MAX_PIXELS", true}
 /* clang-format on */
 
 enum { CLI_MOST_KINDS = 16 };
@@ -28,6 +29,7 @@ enum { CLI_MOST_KINDS = 16 };
 typedef struct cli_survey {
     const char *task; /* for the progress bar */
     const char *op;
+    const char *video_reader; /* as in cli_data_visitor */
     const stk_arg *args;
     const char *jpeg_index;         /* for stk_options */
     cli_kind kinds[CLI_MOST_KINDS]; /* the rest have no name */
@@ -36,7 +38,8 @@ typedef struct cli_survey {
     bool prints;      /* each finding, as it comes */
     json_t *findings; /* an array that gets each, or NULL */
 
-    cli_shards shards; /* if the data is such; the caller frees their names */
+    cli_shards shards;        /* if the data is such; the caller frees their names */
+    cli_video_summary videos; /* The caller frees it. */
     int64_t files, noted_files, faulty_files;
     int64_t counts[CLI_MOST_KINDS];
 } cli_survey;
