@@ -1,5 +1,6 @@
 #include "pipeline.h"
 
+#include "data/census.h"
 #include "data/files.h"
 #include "data/reader.h"
 #include "recipes.h"
@@ -7,6 +8,7 @@
 #include "terminal/waiting.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,14 +20,17 @@ enum { LARGEST_FILE = 1 << 30 };
 const cli_option cli_pipeline_options[] = {
     OPTION(OPERAND, pipeline, .placeholder = "PIPELINE", .required = true,
            .help = "A file from Pipeline.serialize(), - for standard input, or a recipe: train, "
-                   "val, randaugment, autoaugment or trivialaugment."),
-    OPTION(TEXT, data, .placeholder = "DATA",
-           .help = "The images, by path or address: in a folder for each class or all together, "
-                   "in a zip archive, a file list or shards. A recipe needs it; in a file, it "
-                   "replaces the reader's file_root or its shards."),
+                   "val, randaugment, autoaugment, trivialaugment or video."),
+    OPTION(
+        TEXT, data, .placeholder = "DATA",
+        .help =
+            "The images or videos, by path or address: in a folder for each class or all together, "
+            "in a zip archive, a file list or shards. A recipe needs it; in a file, it "
+            "replaces the reader's file_root or its shards."),
     OPTION(FLAG, gpu, .help = "Take the form of the recipe that runs on the GPU."),
     OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
-           .help = "Samples in a batch. A recipe has 64. Like the settings below, it replaces a "
+           .help = "Samples in a batch. A recipe has 64, but video has 8. Like the settings below, "
+                   "it replaces a "
                    "file's own."),
     OPTION(NUMBER, threads, .min = 1, .max = 1024,
            .help = "Workers. A recipe has as many as 'stoker info' shows."),
@@ -155,6 +160,54 @@ static void apply_settings(const cli_pipeline_args *args, stk_options *options)
         options->max_streams = (int)args->max_streams;
 }
 
+static bool is_recipe(const char *name)
+{
+    const cli_recipe *recipe = cli_recipes;
+
+    while (recipe->name && strcmp(recipe->name, name) != 0)
+        recipe++;
+    return recipe->name != NULL;
+}
+
+static stk_status refuse_other_media(const cli_pipeline_args *args)
+{
+    const cli_census census =
+        cli_take_census(&(cli_data_args){.data = {&args->data, 1}, .format = CLI_UNKNOWN});
+    const bool takes_videos = strcmp(args->pipeline, "video") == 0;
+    char shown[PATH_MAX];
+
+    snprintf(shown, sizeof shown, "%s", args->data);
+    stk_hide_secrets(shown);
+    if (takes_videos && census.images && !census.videos)
+        return stk_fail(
+            STK_ERROR_DATA,
+            "the recipe 'video' is for videos, but '%s' has images; use 'train' or 'val'", shown);
+    if (!takes_videos && census.videos && !census.images)
+        return stk_fail(
+            STK_ERROR_DATA,
+            "the recipe '%s' is for images, but '%s' has videos; use the recipe 'video'",
+            args->pipeline, shown);
+    return STK_OK;
+}
+
+/* Looking at the data only after a failure costs a sound run nothing. */
+stk_status cli_explain_failure(const cli_pipeline_args *args, stk_status status)
+{
+    if (!args->data || !is_recipe(args->pipeline) || cli_interrupted())
+        return status;
+    /* An image recipe takes one video for a folder that it cannot list. */
+    if (status != STK_ERROR_DATA &&
+        (status != STK_ERROR_IO || cli_format_by_name(args->data) != CLI_VIDEO))
+        return status;
+    char *message = strdup(stk_last_error());
+    if (!message)
+        return status;
+    const stk_status refusal = refuse_other_media(args);
+    status = refusal != STK_OK ? refusal : stk_fail(status, "%s", message);
+    free(message);
+    return status;
+}
+
 typedef stk_status builder(const stk_graph *, const stk_options *, stk_pipeline **);
 
 static stk_status build(const cli_pipeline_args *args, builder *make, stk_pipeline **pipeline)
@@ -171,7 +224,7 @@ static stk_status build(const cli_pipeline_args *args, builder *make, stk_pipeli
     }
     stk_graph_destroy(loaded.graph);
     cli_end_progress();
-    return status;
+    return cli_explain_failure(args, status);
 }
 
 static stk_status refuse_inputs(stk_pipeline *pipeline)

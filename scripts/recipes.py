@@ -38,6 +38,25 @@ def val(root: str, gpu: bool) -> Any:
     return images, labels
 
 
+@pipeline_def(batch_size=8, seed=0)
+def video(root: str, gpu: bool) -> Any:
+    clips, labels = fn.readers.video_clips(
+        file_root=root,
+        random_shuffle=True,
+        sequence_length=16,
+        stride=4,
+        pad_mode="edge",
+        device="gpu" if gpu else "cpu",
+        name="reader",
+    )
+    clips = fn.random_resized_crop(clips, size=SHAPE)
+    mirror = fn.random.coin_flip()
+    clips = fn.crop_mirror_normalize(
+        clips, mirror=mirror, mean=MEAN, std=STD, dtype=types.FLOAT, output_layout="FCHW"
+    )
+    return clips, labels
+
+
 def augmented(policy: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
     return functools.partial(train, policy=functools.partial(policy, **settings))
 
@@ -48,6 +67,7 @@ RECIPES: dict[str, Callable[..., Any]] = {
     "randaugment": augmented(rand_augment, n=2, m=9, shape=SHAPE),
     "autoaugment": augmented(auto_augment, shape=SHAPE),
     "trivialaugment": augmented(trivial_augment_wide),
+    "video": video,
 }
 
 

@@ -62,7 +62,7 @@ static stk_status run(const void *given)
         status = save(args, &drawn);
     stk_text_free(drawn.png);
     stk_text_free(drawn.caption);
-    return status;
+    return cli_explain_failure(&args->source, status);
 }
 
 const cli_command cli_preview = {

@@ -87,7 +87,7 @@ static stk_status run(const void *given)
     const stk_status status = record(args, pipeline, &profile);
     stk_profile_destroy(profile);
     stk_pipeline_destroy(pipeline);
-    return status;
+    return cli_explain_failure(&args->source, status);
 }
 
 const cli_command cli_profile = {

@@ -145,7 +145,7 @@ static stk_status run(const void *given)
     STK_TRY(cli_open_pipeline(&args->source, &pipeline));
     const stk_status status = run_pipeline(args, pipeline);
     stk_pipeline_destroy(pipeline);
-    return status;
+    return cli_explain_failure(&args->source, status);
 }
 
 const cli_command cli_run = {

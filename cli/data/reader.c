@@ -1,6 +1,7 @@
 #include "data/reader.h"
 
 #include "data/formats.h"
+#include "data/split_reader.h"
 #include "terminal/output.h"
 
 #include <stdlib.h>
@@ -50,6 +51,12 @@ static bool reads_shards(const json_t *node)
     return is_op(node, "readers.webdataset") || is_op(node, "readers.tfrecord");
 }
 
+static bool reads_videos(const json_t *node)
+{
+    return is_op(node, "readers.video_clips") || is_op(node, "readers.video") ||
+           is_op(node, "experimental.readers.video");
+}
+
 static int count_readers(json_t *document, bool (*is_wanted)(const json_t *), reader *last)
 {
     json_t *node = NULL;
@@ -68,11 +75,25 @@ static int count_readers(json_t *document, bool (*is_wanted)(const json_t *), re
 
 /* Shards. */
 
-/* A shard's labels have no usual form, so only its images are read. */
+static stk_status add_video_decoder(const reader *r, cli_format format)
+{
+    if (format != CLI_TAR)
+        return stk_fail(STK_ERROR_ARGUMENT, "--data takes videos in tar shards, not in TFRecords");
+    if (!is_op(r->node, "readers.video_clips"))
+        return stk_fail(STK_ERROR_ARGUMENT,
+                        "--data can put shards in the place of readers.video_clips, but not of %s",
+                        json_string_value(json_object_get(r->node, "op")));
+    return cli_split_clip_reader(r->document, r->number);
+}
+
+/* A shard's labels have no usual form, so only its images or videos are read. */
 static stk_status become_shard_reader(const reader *r, cli_format format)
 {
     json_t *outputs = json_object_get(r->document, "outputs");
+    const char *parts = reads_videos(r->node) ? CLI_VIDEO_PARTS : CLI_IMAGE_PARTS;
 
+    if (reads_videos(r->node))
+        STK_TRY(add_video_decoder(r, format));
     for (size_t i = json_array_size(outputs); i-- > 0;) {
         const json_t *from = json_object_get(json_array_get(outputs, i), "from");
         if (json_integer_value(json_array_get(from, 0)) == (json_int_t)r->number &&
@@ -80,11 +101,10 @@ static stk_status become_shard_reader(const reader *r, cli_format format)
             json_array_remove(outputs, i);
     }
     remove_keys(r->args, STK_WORDS("file_root", "flat", "file_filters", "case_sensitive_filter"));
-    json_t *more =
-        format == CLI_TAR
-            ? json_pack("{s[s] sb}", "ext", CLI_IMAGE_PARTS, "case_sensitive_extensions", 0)
-            : json_pack("{s[s] s[i] s[i] s[i]}", "features", CLI_IMAGE_FEATURE, "dtypes", STK_UINT8,
-                        "ranks", 0, "default_sizes", -1);
+    json_t *more = format == CLI_TAR
+                       ? json_pack("{s[s] sb}", "ext", parts, "case_sensitive_extensions", 0)
+                       : json_pack("{s[s] s[i] s[i] s[i]}", "features", CLI_IMAGE_FEATURE, "dtypes",
+                                   STK_UINT8, "ranks", 0, "default_sizes", -1);
     if (json_object_update_new(r->args, more) != 0)
         return cli_out_of_memory();
     return set(r->node, "op",
@@ -118,27 +138,27 @@ static stk_status read_shards(const reader *r, cli_format format, const char *da
 
 /* Files. */
 
-static bool has_only_shards(const cli_names *files)
+static bool has_only_shards(const cli_names *files, cli_format samples)
 {
     bool has_shards = false;
 
     for (int64_t i = 0; i < files->count; i++) {
         const cli_format format = cli_format_by_name(strrchr(files->at[i], '/'));
-        if (format == CLI_IMAGE)
+        if (format == samples)
             return false;
         has_shards |= cli_is_sharded(format);
     }
     return has_shards;
 }
 
-/* Images without folders are one class. What cannot be listed is left for the reader to refuse. */
+/* Files without folders are one class. What cannot be listed is left for the reader to refuse. */
 static stk_status read_folder(const reader *r, const char *data)
 {
     cli_names files = {0};
     const stk_status status = cli_list_folder(data, &files);
     const bool is_flat = status == STK_OK && !files.skipped_folders;
-    const bool is_sharded =
-        is_flat && !json_object_get(r->args, "file_filters") && has_only_shards(&files);
+    const bool is_sharded = is_flat && !json_object_get(r->args, "file_filters") &&
+                            has_only_shards(&files, reads_videos(r->node) ? CLI_VIDEO : CLI_IMAGE);
 
     cli_free_names(&files);
     if (status == STK_ERROR_MEMORY)
@@ -148,18 +168,36 @@ static stk_status read_folder(const reader *r, const char *data)
     return is_flat ? set(r->args, "flat", json_true()) : STK_OK;
 }
 
+/* The label keeps the reader's outputs as they are. */
+static stk_status read_one_video(const reader *r, const char *data)
+{
+    remove_keys(r->args, STK_WORDS("file_root", "flat"));
+    STK_TRY(set(r->args, "labels", json_pack("[i]", 0)));
+    return set(r->args, "filenames", json_pack("[o]", hexadecimal(data)));
+}
+
+static bool finds_its_files(const reader *r)
+{
+    for (const char *const *key = STK_WORDS("files", "filenames", "file_list", "dir_filters"); *key;
+         key++)
+        if (json_object_get(r->args, *key))
+            return false;
+    return is_op(r->node, "readers.file") || reads_videos(r->node);
+}
+
 static stk_status read_files(const reader *r, const char *data)
 {
     bool is_folder = false;
 
     STK_TRY(set(r->args, "file_root", hexadecimal(data)));
-    if (!is_op(r->node, "readers.file") || json_object_get(r->args, "files") ||
-        json_object_get(r->args, "file_list") || json_object_get(r->args, "dir_filters"))
+    if (!finds_its_files(r))
         return STK_OK;
     STK_TRY(cli_is_folder(data, &is_folder));
     const cli_format format = is_folder ? CLI_FOLDER : cli_format_by_name(data);
     if (cli_is_sharded(format))
         return read_shards(r, format, data);
+    if (format == CLI_VIDEO && reads_videos(r->node))
+        return read_one_video(r, data);
     if (format != CLI_LIST)
         return read_folder(r, data);
     remove_keys(r->args, STK_WORDS("file_root", "flat"));

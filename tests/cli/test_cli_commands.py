@@ -33,7 +33,7 @@ def test_the_embedded_recipes_are_not_stale():
 
 
 @pytest.mark.parametrize("gpu", [False, True])
-@pytest.mark.parametrize("name", recipes["RECIPES"])
+@pytest.mark.parametrize("name", [name for name in recipes["RECIPES"] if name != "video"])
 def test_a_recipe_equals_its_definition(name, gpu, photos, tmp_path):
     words = ["--data", photos, "--batch-size=2", "--seed=5", "--batches=2", *["--gpu"] * gpu]
     found = report("run", name, *words, "--save", tmp_path)
