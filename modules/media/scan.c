@@ -219,7 +219,9 @@ static stk_status add_packets(scanner *s)
         /* It has passed over what it could not read, and later frames would have wrong numbers. A
          * transport stream's parser also complains of frames before the first key frame. */
         if (logged_error() && !d->container->is_packet_stream)
-            return fail_in_ffmpeg(0, "the video is damaged at frame %d", header->packet_count);
+            return d->io->eof_reached
+                       ? fail_cut_short("the file ends within frame %d", header->packet_count)
+                       : fail_in_ffmpeg(0, "the video is damaged at frame %d", header->packet_count);
         if (!has_ended && d->packet->size > 0)
             STK_TRY(add_packet(s, d->packet));
     }

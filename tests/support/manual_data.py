@@ -10,6 +10,7 @@ from coco_files import random_annotations
 from containers import example, write_records, write_tar
 from manual import ROOT
 from pictures import photo
+from videos import pattern, video
 
 
 def write_photos(folder):
@@ -30,6 +31,14 @@ def write_frames(folder):
     folder.mkdir(parents=True)
     for index in range(12):
         photo(16, 24, index).save(folder / f"{index:03}.jpg")
+
+
+def write_videos(folder):
+    clip = video("clip.mp4", "", f"{pattern(1, '64x48')} -f lavfi -i sine=d=1")
+    for name in ["run/0.mp4", "run/1.mp4", "walk/0.mp4"]:
+        (folder / "videos" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(clip, folder / "videos" / name)
+    write_tar(folder / "videos.tar", [("0.mp4", clip.read_bytes())])
 
 
 def write_shards(folder):
@@ -62,6 +71,7 @@ def write_data(folder):
     write_photos(folder / "photos")
     write_masks_and_scans(folder)
     write_frames(folder / "frames/walk")
+    write_videos(folder)
     write_shards(folder)
     write_tables(folder)
     write_coco(folder)

@@ -81,7 +81,7 @@ static stk_status allocate_clip(void *context, size_t packet_bytes, void **packe
     stk_clip *clip = memcpy(tensor->data, out->head, sizeof *clip);
     clip->frame_count = out->frames.count;
     clip->packets = (int64_t)(sizeof *clip + frame_bytes);
-    memcpy(clip->frames, out->frames.at, frame_bytes);
+    memcpy(stk_clip_frames(clip), out->frames.at, frame_bytes);
     *packets = (char *)clip + clip->packets;
     return STK_OK;
 }

@@ -16,8 +16,13 @@ typedef struct stk_clip {
     float fill[3];     /* from 0 to 255 */
     int64_t packets;   /* how many bytes after this struct's start they are */
     int64_t frame_count;
-    int64_t frames[]; /* numbers in the video, or STK_FILL_FRAME */
 } stk_clip;
+
+/* They follow the struct: numbers in the video, or STK_FILL_FRAME. */
+static inline int64_t *stk_clip_frames(const stk_clip *clip)
+{
+    return (int64_t *)(clip + 1);
+}
 
 /* The arguments that say what frames look like. */
 typedef struct stk_frame_args {

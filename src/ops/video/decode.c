@@ -28,7 +28,7 @@ static stk_status list_frames(stk_workspace *ws)
     const stk_clip *clip = clip_of(ws);
 
     stk_view_output(ws, 0, 0,
-                    &(stk_tensor){(void *)clip->frames,
+                    &(stk_tensor){stk_clip_frames(clip),
                                   STK_INT64,
                                   1,
                                   {clip->frame_count},

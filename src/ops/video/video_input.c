@@ -53,7 +53,7 @@ static void write_head(const cutter *c, int64_t number, stk_clip *clip, int64_t 
     clip->packets = packets;
     clip->frame_count = c->args->last_sequence_policy == PAD ? length : present;
     for (int64_t i = 0; i < clip->frame_count; i++)
-        clip->frames[i] = i < present ? first + i : STK_FILL_FRAME;
+        stk_clip_frames(clip)[i] = i < present ? first + i : STK_FILL_FRAME;
 }
 
 static stk_status allocate_series(void *context, size_t packet_bytes, void **packets)
