@@ -46,9 +46,12 @@ want_cross() {
   want pkg-config command -v pkg-config
 }
 
+has_clang_runtime() { [ -d "$(clang -print-runtime-dir)" ]; }
+
 for name; do
   case $name in
     build) want_build ;;
+    clang) want clang command -v clang && want libclang-rt-dev has_clang_runtime ;;
     cross-aarch64) want_cross aarch64 arm64 ;;
     cross-x86_64) want_cross x86_64 amd64 ;;
     *) want "$name" command -v "$name" ;;
@@ -61,7 +64,8 @@ as_root=()
 if command -v apt-get > /dev/null && "${as_root[@]}" true 2> /dev/null; then
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq "${missing[@]}" > /dev/null
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq \
+    --no-install-recommends "${missing[@]}" > /dev/null
 else
   echo "Install these packages (by Debian's names), and try again: ${missing[*]}" >&2
   exit 1

@@ -104,6 +104,15 @@ static bool has_separator(const char *text, const char *separators)
     return found && (*found == '\t' || found < stk_find_query(text));
 }
 
+/* Whether more than a path is left of a row, as in "a.mp4 3 0:01". */
+static bool goes_on_after_path(char *text, const char *separators)
+{
+    const char *end = stk_find_end_of_file_name(text);
+
+    return has_separator(text, strcmp(separators, STK_BLANKS) ? separators : "\t") ||
+           (end && end[1] >= '0' && end[1] <= '9' && !strpbrk(end, "/abcdefghijklmnopqrstuvwxyz"));
+}
+
 static stk_status add_pair(list_reader *r, char *row)
 {
     const stk_label_kind kind = r->labels->kind;
@@ -128,7 +137,14 @@ static stk_status add_pair(list_reader *r, char *row)
                         row);
     *separator = '\0';
     char *path = stk_csv_trim(row, STK_BLANKS), *label = stk_csv_trim(separator + 1, STK_BLANKS);
-    if (!stk_csv_unquote(path) && has_separator(path, by_blanks ? "\t" : r->separators))
+    const bool is_quoted = stk_csv_unquote(path);
+    if (!is_quoted && r->ranges && goes_on_after_path(path, r->separators))
+        return stk_fail(
+            STK_ERROR_DATA,
+            "expected a path, a label, and perhaps a start and an end as plain numbers; "
+            "if \"%.200s\" is one path, put it in quotes",
+            path);
+    if (!is_quoted && has_separator(path, by_blanks ? "\t" : r->separators))
         return stk_fail(
             STK_ERROR_DATA,
             "expected two columns, a path and a label, but got more; if \"%.200s\" is "

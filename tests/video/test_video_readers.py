@@ -133,9 +133,18 @@ def test_lists_as_people_save_them(listed, text):
     assert np.ravel(labels).tolist() == [3] * 5
 
 
-def test_a_start_that_is_no_number(listed):
-    with pytest.raises(DataError, match='line 2: the start must be a number, but is "0:01"'):
-        epoch_of(fn.readers.video, **listed("path,label,start\n@,3,0:01\n"))
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("path,label,start\n@,3,0:01\n", 'line 2: the start must be a number, but is "0:01"'),
+        ("@ 3 0:01 5\n", "line 1: expected .* a start and an end as plain numbers"),
+        ("@,3,,5\n", "line 1: expected .* a start and an end as plain numbers"),
+        ("@ 3 1 2 4\n", "line 1: expected .* a start and an end as plain numbers"),
+    ],
+)
+def test_a_start_that_is_no_number(listed, text, message):
+    with pytest.raises(DataError, match=message):
+        epoch_of(fn.readers.video, **listed(text))
 
 
 def test_a_listed_range_stands_for_the_video(listed):
@@ -251,6 +260,12 @@ def test_unreadable_videos_are_counted_in_a_warning(classes):
         with pytest.warns(UserWarning, match=r"2 of 3 videos cannot be read.*notes.txt"):
             pipe.run()
         assert pipe.epoch_size("r") == 4
+
+
+def test_a_replay_tells_which_frames_were_drawn(classes):
+    loader = Loader(training(fn.readers.video_clips, file_root=classes))
+    first = int(next(iter(loader))[2][1, 0])
+    assert f"{first}, {first + 1}, {first + 2}, {first + 3}" in str(loader.replay(0, 1))
 
 
 def test_archives(classes, tmp_path):
