@@ -28,8 +28,9 @@ OFFLINE = {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
 class Contender:
     name: str
     title: str
-    runner: str  # its name in runners.py
+    runner: str  # its name in `program`
     module: str
+    program: str = "bench.compare.runners"
     home: str = ""  # its environment's name in install_peers.sh
     variable: str = ""  # may name its interpreter
     workloads: tuple[str, ...] = (*PHOTOS, *POLICIES, "small", "ssd")
@@ -56,7 +57,7 @@ class Contender:
 
     def run(self, workload: str, data: Path, *arguments: object) -> Any:
         source = as_tar(data).name if self.needs_tar else data.resolve()
-        result = self.call("-m", "bench.compare.runners", self.runner, workload, source, *arguments)
+        result = self.call("-m", self.program, self.runner, workload, source, *arguments)
         if result.returncode:
             sys.exit(f"{' '.join(result.args)} failed:\n{result.stderr}")
         return json.loads(result.stdout.splitlines()[-1])
@@ -164,16 +165,18 @@ def find_version(contender: Contender) -> str | None:
     return None if result.returncode else result.stdout.splitlines()[-1]
 
 
-def installed(peers: Path | None, names: list[str] | None = None) -> list[Contender]:
+def installed(
+    peers: Path | None, names: list[str] | None = None, among: list[Contender] = CONTENDERS
+) -> list[Contender]:
     """Stoker and the peers in `names`, or by default all that are there."""
     found, missing = [], []
-    for contender in CONTENDERS:
+    for contender in among:
         if names is not None and contender.name not in (STOKER.name, *names):
             continue
         python = find_python(contender, peers)
         if python and (version := find_version(dataclasses.replace(contender, python=python))):
             found.append(dataclasses.replace(contender, python=python, version=version))
-        elif contender is STOKER:
+        elif contender.name == STOKER.name:
             sys.exit("Stoker cannot be imported: run `make build`")
         elif names is not None:
             sys.exit(f"{contender.name} was asked for, but {contender.module} cannot be imported")

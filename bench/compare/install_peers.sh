@@ -1,15 +1,19 @@
 #!/bin/sh
-# Installs the loaders that side_by_side.py compares Stoker with, each in an environment of its own:
+# Installs the loaders that the benchmarks compare Stoker with, each in an environment of its own:
 #
 #     bench/compare/install_peers.sh FOLDER [NAME...]
 #     python -m bench.compare.side_by_side train val --peers FOLDER
+#     python -m bench.compare.video --peers FOLDER
 #
-# It takes the newest release of each from PyPI or conda-forge. spdl and torch need micromamba.
+# It takes the newest release of each from PyPI or conda-forge. Those that call `conda` below need
+# micromamba.
 set -eu
 
-folder=${1:?"usage: $0 FOLDER [dali] [spdl] [tfdata] [torch] [turboloader]"}
+all="dali dali-video decord spdl tfdata torch torchcodec turboloader"
+folder=${1:?"usage: $0 FOLDER [NAME...], with names from: $all"}
 shift
-[ $# -gt 0 ] || set -- dali spdl tfdata torch turboloader
+# shellcheck disable=SC2086 # It is to be split into words.
+[ $# -gt 0 ] || set -- $all
 mkdir -p "$folder"
 folder=$(cd "$folder" && pwd)
 
@@ -20,9 +24,12 @@ pip() { "$prefix/bin/python" -m pip install -q --upgrade --only-binary :all: "$@
 install() {
     case $1 in
     dali) venv && pip nvidia-dali-cuda130 numpy ;;
+    dali-video) conda nvidia-dali-python numpy ;; # the wheel cannot decode H.264 on the CPU
+    decord) conda pip pytorch-cpu 'torchvision=*=cpu*' && pip decord ;;
     spdl) conda pip ffmpeg && pip spdl numpy ;; # its wheel comes without FFmpeg
     tfdata) venv && pip tensorflow-cpu ;;
     torch) conda pytorch-cpu torchvision py-opencv ;;
+    torchcodec) conda pytorch-cpu 'torchvision=*=cpu*' 'torchcodec=*=cpu*' ;;
     turboloader) venv && pip turboloader ;;
     *) echo "There is no peer $1" >&2 && false ;;
     esac
