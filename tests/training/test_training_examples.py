@@ -73,6 +73,16 @@ def test_an_image_text_model_learns_from_a_mix_in_buckets(example, tmp_path, cap
     assert losses[-1] < min(losses[0] / 2, 1.5)  # Guessing among 32 gives ln 32, which is 3.5.
 
 
+def test_a_clip_classifier_learns_the_direction_of_motion(example, tmp_path, capsys):
+    folder = example("moving_shapes").generated_videos(tmp_path / "videos", train=4, val=2)
+    run_main(example("train_video"), "--data", folder, "--epochs=25")
+    printed = capsys.readouterr().out
+    losses = [float(x) for x in re.findall(r"loss (\S+),", printed)]
+    assert len(losses) == 25
+    assert losses[-1] < min(losses[0], 1.386) / 2  # Guessing among four classes gives ln 4.
+    assert int(re.findall(r"accuracy (\d+)%", printed)[-1]) >= 75
+
+
 def torchrun(processes, directory, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
