@@ -35,6 +35,15 @@ static const char *finding(const stk_plan_node *node, const stk_replay_record *s
     return "draws";
 }
 
+static json_t *with_event(json_t *events, const stk_instance *node, const char *key, json_t *value)
+{
+    const char *origin = node->call->origin ? node->call->origin : "";
+
+    return stk_json_appended(events, json_pack("{sosssoso}", "name", stk_json_text(node->name),
+                                               "op", node->call->op->name, "origin",
+                                               stk_json_text(origin), key, value));
+}
+
 static stk_status write_report(const stk_plan *plan, const stk_replay_record *replay_records,
                                char **report)
 {
@@ -44,12 +53,10 @@ static stk_status write_report(const stk_plan *plan, const stk_replay_record *re
         const stk_instance *node = &plan->nodes[id].instance;
         json_t *value = NULL;
         const char *key = finding(&plan->nodes[id], &replay_records[id], &value);
+        if (node->call->op->describe_reader && replay_records[id].draw_count > 0)
+            events = with_event(events, node, "draws", draws_of(&replay_records[id]));
         if (key)
-            events = stk_json_appended(
-                events,
-                json_pack("{sosssoso}", "name", stk_json_text(node->name), "op",
-                          node->call->op->name, "origin",
-                          stk_json_text(node->call->origin ? node->call->origin : ""), key, value));
+            events = with_event(events, node, key, value);
     }
     return stk_dump_json(events, report);
 }

@@ -25,7 +25,7 @@ stk_status stk_record_for_replay(stk_workspace *ws)
     seen->ran = true;
     if (ws->op->describe_reader && source && !(seen->source = stk_strdup(source)))
         return STK_ERROR_MEMORY;
-    if (seen->draw_count == 0 && !ws->launcher &&
+    if (seen->draw_count == 0 && !ws->launcher && !ws->op->describe_reader &&
         stk_tensor_volume(result) <= STK_MAX_RECORDED_DRAWS && stk_tensor_is_dense(result)) {
         seen->draw_count = (int)stk_tensor_volume(result);
         stk_convert(seen->draws, STK_FLOAT64, result->data, result->type, seen->draw_count);

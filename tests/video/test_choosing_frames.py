@@ -65,8 +65,8 @@ def test_padding(mode, padding):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"frames": [3, 29], "pad_mode": "none"}, "needs frame 29, but the last is 28"),
-        ({"sampling": "random", "sequence_length": 30}, "too short.*set 'pad_mode'"),
+        ({"frames": [3, 29], "pad_mode": "none"}, "needs frames up to 29, but the last is 28"),
+        ({"sampling": "random", "sequence_length": 40}, "too short.*up to 39.*set 'pad_mode'"),
         ({"start_frame": 29}, "starts at frame 29, but the video has 29 frames"),
     ],
 )

@@ -265,7 +265,7 @@ def test_unreadable_videos_are_counted_in_a_warning(classes):
 def test_a_replay_tells_which_frames_were_drawn(classes):
     loader = Loader(training(fn.readers.video_clips, file_root=classes))
     first = int(next(iter(loader))[2][1, 0])
-    assert f"{first}, {first + 1}, {first + 2}, {first + 3}" in str(loader.replay(0, 1))
+    assert loader.replay(0, 1).draws["readers.video_clips#0"] == list(range(first, first + 4))
 
 
 def test_archives(classes, tmp_path):

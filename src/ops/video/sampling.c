@@ -11,9 +11,11 @@
 #define MAX_SECONDS 1e9
 
 const stk_param stk_sampling_params[] = {
-    STK_PARAM(INT, stk_sampling_args, sequence_length, .optional = true, .per_sample = true,
-              .min = 1, .max = INT32_MAX,
-              .doc = "Number of frames in a clip. By default, all up to the end."),
+    STK_PARAM(
+        INT, stk_sampling_args, sequence_length, .optional = true, .per_sample = true, .min = 1,
+        .max = INT32_MAX,
+        .doc = "Number of frames in a clip. It may be left out only for one clip from the start, "
+               "which then goes on to the end."),
     STK_PARAM(INT, stk_sampling_args, stride, .value = 1, .per_sample = true, .min = 1,
               .max = INT32_MAX, .doc = "Distance between the frames of a clip."),
     STK_PARAM(FLOAT, stk_sampling_args, fps, .optional = true, .per_sample = true, .min = 1e-4,
@@ -117,26 +119,38 @@ static int64_t pad(int64_t place, int64_t count, stk_padding padding)
     return phase < count ? phase : period - phase - repeats_end;
 }
 
+static stk_status fail_too_short(const draft *d)
+{
+    const stk_selection *s = d->selection;
+    int64_t last = 0;
+
+    for (int64_t i = 0; i < s->frames.count; i++)
+        last = STK_MAX(last, d->places[i]);
+    return stk_fail(STK_ERROR_DATA,
+                    "the video is too short: the clip needs frames up to %" PRId64
+                    ", but the last is %" PRId64 "; set 'pad_mode', such as to \"edge\"",
+                    s->span.first + last, s->span.first + s->span.count - 1);
+}
+
 /* Turns the places into frames of the video. Only a single clip in order can end early. */
 static stk_status finish_draft(const draft *d, stk_padding padding, bool may_end_early)
 {
     stk_selection *s = d->selection;
 
     for (int64_t i = 0; i < s->frames.count; i++) {
-        int64_t *place = &d->places[i];
+        if (d->places[i] >= s->span.count && padding == STK_PAD_NONE && may_end_early)
+            s->frames.count = i;
+        else if (d->places[i] >= s->span.count &&
+                 (padding == STK_PAD_NONE || padding == STK_PAD_REFUSED))
+            return fail_too_short(d);
+    }
+    for (int64_t *place = d->places; place < d->places + s->frames.count; place++) {
         if (*place < s->span.count)
             *place += s->span.first;
-        else if (padding == STK_PAD_NONE && may_end_early)
-            s->frames.count = i;
-        else if (padding == STK_PAD_NONE || padding == STK_PAD_REFUSED)
-            return stk_fail(STK_ERROR_DATA,
-                            "the video is too short: the clip needs frame %" PRId64
-                            ", but the last is %" PRId64 "; set 'pad_mode', such as to \"edge\"",
-                            s->span.first + *place, s->span.first + s->span.count - 1);
+        else if (padding == STK_PAD_CONSTANT)
+            *place = STK_FILL_FRAME;
         else
-            *place = padding == STK_PAD_CONSTANT
-                         ? STK_FILL_FRAME
-                         : s->span.first + pad(*place, s->span.count, padding);
+            *place = s->span.first + pad(*place, s->span.count, padding);
     }
     return STK_OK;
 }
@@ -312,6 +326,7 @@ stk_status stk_select_frames(stk_workspace *ws, const stk_sampling_args *args, s
             place_spread(&d, clip, args, &random);
         else
             place_whole(&d, clip, args, stk_given(ws, &args->fps), &random);
+    STK_TRY(finish_draft(&d, padding, false));
     stk_note_draws(ws, d.places, (int)selection->frames.count);
-    return finish_draft(&d, padding, false);
+    return STK_OK;
 }

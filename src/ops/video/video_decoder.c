@@ -12,7 +12,7 @@ static const stk_param choice_params[] = {
     STK_SAMPLING_PARAM("start"),
     STK_PADDING_PARAM(stk_sampling_args,
                       "With \"none\", a single clip from the start ends early, and any other is an "
-                      "error. That is also the default, unless `sampling` is \"start\".",
+                      "error. The default pads only if `sampling` is \"start\".",
                       .text = "constant"),
     {0},
 };
