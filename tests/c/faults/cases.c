@@ -35,6 +35,8 @@ static const char *best_device(const use *one)
     const stk_op *op = NULL;
 
     assert_ok(stk_find_operator(one->op, &op));
+    if (op->stages)
+        return op->read ? "gpu" : "mixed";
     return op->pack ? "mixed" : op->launch || op->launch_batch ? "gpu" : NULL;
 }
 

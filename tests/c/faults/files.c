@@ -2,7 +2,9 @@
 
 #include "base/arith.h"
 #include "codecs/jpeg/encoder.h"
+#include "media/backend.h"
 #include "testing.h"
+#include "toy_video.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -50,11 +52,29 @@ static void write_jpeg(const char *path, int number)
     free(encoding.file);
 }
 
+static void write_video(const char *path, toy_video video)
+{
+    const toy_file file = make_toy_file(video);
+
+    write_file(path, file.bytes, file.size);
+}
+
+/* FFmpeg's calls are not ours to fail, so these are for the toy backend. */
+static void write_videos(void)
+{
+    stk_set_media_backend(&toy_backend);
+    write_video("videos/a/0.mp4",
+                (toy_video){3, 5, 7, .shift = 1, .has_sound = true, .is_costly = true});
+    write_video("videos/a/1.mp4",
+                (toy_video){5, 4, 6, .is_deep = true, .is_turned = true, .is_costly = true});
+    write_literal("videos/list.txt", "a/0.mp4 3\na/1.mp4 4 0.25 1\n");
+}
+
 int make_files(void **state)
 {
-    static const char *const folders[] = {"photos",        "photos/a", "photos/b",
-                                          "photos/b/deep", "arrays",   "shards",
-                                          "packed",        "frames",   "frames/a"};
+    static const char *const folders[] = {"photos",   "photos/a", "photos/b", "photos/b/deep",
+                                          "arrays",   "shards",   "packed",   "frames",
+                                          "frames/a", "videos",   "videos/a"};
     static const char *const jpegs[] = {"photos/a/0.jpg", "photos/b/1.jpg", "photos/b/deep/2.jpg"};
     static const char *const links[][2] = {
         {"seeds", SEEDS},
@@ -80,6 +100,7 @@ int make_files(void **state)
         write_jpeg(jpegs[i], (int)i);
     for (size_t i = 0; i < STK_COUNT(links); i++)
         assert_int_equal(symlink(links[i][1], links[i][0]), 0);
+    write_videos();
     write_literal("photos/list.txt", "a/0.jpg 3\nb/1.jpg 4\nb/deep/2.jpg 5\n");
     write_literal("photos/utf16.csv", "\xFF\xFE"
                                       "a\0/\0\x30\0.\0j\0p\0g\0,\0\x37\0\n\0");

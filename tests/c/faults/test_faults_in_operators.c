@@ -5,6 +5,7 @@
 #include "pipelines.h"
 #include "running.h"
 #include "toy_table.h"
+#include "toy_video.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -196,14 +197,17 @@ static void end_loan(void *context)
     loans--;
 }
 
-/* One batch is copied and the other is lent. */
+/* One batch is copied and the other is lent. The video is cut into two batches. */
 static stk_status feed(stk_pipeline *pipeline, int first_row)
 {
     const stk_tensor samples[] = {row_at(first_row), row_at(first_row + 1)};
+    const toy_file file = make_toy_file((toy_video){7, 3, (uint8_t)(2 + first_row), .shift = 1});
+    const stk_tensor video = toy_file_tensor(&file);
     const stk_feed feeds[] = {{"copied", samples, .count = 2},
+                              {"video", &video, 1, .release = end_loan},
                               {"lent", samples, 2, .release = end_loan}};
 
-    loans++;
+    loans += 2;
     return stk_pipeline_feed(pipeline, feeds, STK_COUNT(feeds));
 }
 
@@ -228,16 +232,21 @@ static void feed_and_run(const void *context)
     require(loans == 0, "%d loans were not ended", (int)loans);
 }
 
+#define VIDEO_INPUT                                                                                \
+    "'name':'video','blocking':true,'sequence_length':2,'last_sequence_policy':'pad'"
+
 TEST(feeding)
 {
     static const use sources[] = {
+        {"experimental.inputs.video", "", VIDEO_INPUT},
         {"external_source", "", "'name':'copied','blocking':true"},
         {"external_source", "", "'name':'lent','blocking':true"},
         {"external_source", "", "'name':'copied','blocking':true,'device':'gpu'"},
+        {"experimental.inputs.video", "", VIDEO_INPUT ",'device':'mixed'"},
     };
 
-    for (int first = 0; first < 2; first++) {
-        const recipe r = plain_recipe(make_case(sources + first, 2, false));
+    for (int first = 0; first <= 2; first += 2) {
+        const recipe r = plain_recipe(make_case(sources + first, 3, false));
         note_operators(r.graph);
         sweep(first ? "feeding the GPU" : "feeding", feed_and_run, &r);
         stk_graph_destroy(r.graph);

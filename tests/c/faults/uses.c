@@ -23,6 +23,7 @@ const ingredient ingredients[] = {
     {"points", {"random.uniform", "", ON_CPU "'range':[0,1],'shape':[5,2]"}},
     {"weights", {"random.uniform", "", ON_CPU "'range':[0,0.2],'shape':[3,3]"}},
     {"extents", {"random.uniform", "", ON_CPU "'range':[8,20],'dtype':'int64','shape':[2]"}},
+    {"extent", {"random.uniform", "", ON_CPU "'range':[3,9]"}},
     {"corners",
      {"constant", "", "'value':" FLOATS("[2,4]", 0.1, 0.1, 0.5, 0.5, 0.3, 0.2, 0.8, 0.7)}},
     {"boxes", {"bb_flip", "$corners", "'ltrb':true,'horizontal':{'from':$flag}"}},
@@ -48,6 +49,8 @@ const ingredient ingredients[] = {
     {"npy", {"readers.file", "", "'files':['arrays/0.npy','arrays/1.npy']"}},
     {"number", {"readers.file", "", "'files':['number.cls']"}},
     {"json", {"readers.file", "", "'files':['coco.json']"}},
+    {"films", {"readers.file", "", "'files':['videos/a/0.mp4','videos/a/1.mp4']"}},
+    {"video", {"decoders.video", "$films", ""}},
     {"path", {"get_property", "$jpeg", "'key':'source_info'"}},
     {0},
 };
@@ -226,5 +229,15 @@ const use reading_uses[] = {
     {"readers.coco", "",
      "'file_root':'photos','preprocessed_annotations':'packed',"
      "'pixelwise_masks':true"},
+    {"decoders.video", "$films",
+     "'sequence_length':4,'adjust_orientation':true,'enable_frame_num':true,"
+     "'enable_timestamps':true,'enable_audio':true,'sample_rate':1000,'missing_audio':'silence'"},
+    {"decoders.video", "$films", "'frames':[2,0,2],'dtype':'float32'"},
+    {"element_extract", "$video", "'element_map':[2,0]"},
+    {"readers.video", "", "'file_root':'videos','sequence_length':2,'pad_sequences':true"},
+    {"readers.video_resize", "",
+     "'filenames':'videos/a/0.mp4','sequence_length':2,'resize_x':{'from':$extent}"},
+    {"experimental.readers.video", "", "'file_list':'videos/list.txt','sequence_length':2"},
+    {"readers.video_clips", "", "'file_list':'videos/list.txt','sequence_length':2,'num_clips':2"},
     {0},
 };
