@@ -17,11 +17,13 @@ function(add_c_test source support)
 endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS */test_*.c)
-list(FILTER tests EXCLUDE REGEX "/(cuda|faults|remote)/[^/]+$") # These are built in their own ways.
+# These are built in their own ways.
+list(FILTER tests EXCLUDE REGEX "/(cuda|faults|plugins|remote)/[^/]+$")
 foreach(source IN LISTS tests)
   add_c_test(${source} test_support)
 endforeach()
 add_subdirectory(faults)
+add_subdirectory(plugins)
 if(TARGET stoker_remote_objects)
   add_subdirectory(remote)
 endif()
