@@ -122,6 +122,15 @@ static packet_traits inspect_vp9(uint8_t first)
     return (packet_traits){.needs_earlier = repeats_or_is_inter != 0};
 }
 
+/* FFmpeg would use the last frame's tables, or give a buffer that still has an earlier frame. */
+static packet_traits inspect_mjpeg(const uint8_t *data, int size)
+{
+    const bool has_tables = memmem(data, (size_t)size, "\xFF\xDB", 2);
+    const bool has_scan = memmem(data, (size_t)size, "\xFF\xDA", 2);
+
+    return (packet_traits){.is_damaged = !has_tables || !has_scan};
+}
+
 packet_traits inspect_packet(const bitstream *stream, const uint8_t *data, int size)
 {
     const unit_reader units = read_units(data, size, stream->length_bytes);
@@ -137,6 +146,8 @@ packet_traits inspect_packet(const bitstream *stream, const uint8_t *data, int s
         return (packet_traits){.needs_earlier = data[0] & 1, .is_invisible = !(data[0] & 0x10)};
     case AV_CODEC_ID_VP9:
         return inspect_vp9(data[0]);
+    case AV_CODEC_ID_MJPEG:
+        return inspect_mjpeg(data, size);
     default:
         return (packet_traits){0};
     }

@@ -18,6 +18,7 @@ typedef struct packet_traits {
     bool needs_earlier; /* Decoding cannot start here, whatever the container says. */
     bool is_disposable; /* No other frame is made from it. */
     bool is_invisible;  /* It is only a reference, and gives no frame. */
+    bool is_damaged;    /* in a way that the decoder does not report */
     int header_bytes;   /* before the picture, if parameters of the stream are among them */
 } packet_traits;
 

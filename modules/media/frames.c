@@ -195,7 +195,7 @@ static stk_status send_packet(task *t, int32_t at)
     STK_TRY(decode_packet(&s->decoder, data, packet->size, tag, take_frame, t, &code));
     if (is_doomed)
         clear_logged_error();
-    else if (code < 0 || packet->is_corrupt)
+    else if (code < 0 || packet->is_corrupt || traits.is_damaged)
         return fail_at(tag < 0 ? s->last_shown : tag, code < 0 ? code : AVERROR_INVALIDDATA);
     return STK_OK;
 }
