@@ -9,10 +9,15 @@ if(NOT STOKER_MEDIA OR NOT media_FOUND)
   return()
 endif()
 
+# The fuzz target links these objects directly.
 file(GLOB media_sources CONFIGURE_DEPENDS *.c)
-add_library(stoker_media MODULE ${media_sources})
-target_compile_definitions(stoker_media PRIVATE _GNU_SOURCE)
-target_link_libraries(stoker_media PRIVATE stoker PkgConfig::media m)
+add_library(stoker_media_objects OBJECT ${media_sources})
+target_include_directories(stoker_media_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(stoker_media_objects PRIVATE _GNU_SOURCE)
+target_link_libraries(stoker_media_objects PUBLIC PkgConfig::media m)
+
+add_library(stoker_media MODULE)
+target_link_libraries(stoker_media PRIVATE stoker_media_objects stoker)
 # It is never unloaded, since FFmpeg keeps its log callback.
 target_link_options(stoker_media PRIVATE LINKER:-z,nodelete)
 set_target_properties(stoker_media PROPERTIES

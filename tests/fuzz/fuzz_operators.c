@@ -2,10 +2,12 @@
  * simulator. It gives a result or a message, within bounded memory; the result is what `infer`
  * promised; the optimiser changes nothing; and the GPU agrees with the CPU. With FUZZ_SHOW set,
  * each trial is printed. */
+#include "../c/support/toy_video.h"
 #include "base/error.h"
 #include "exec/pipeline.h"
 #include "fuzz.h"
 #include "kernels/convert/convert.h"
+#include "media/backend.h"
 #include "operators/files.h"
 #include "operators/trial.h"
 #include "tensor/tensor.h"
@@ -40,6 +42,7 @@ static void set_up(void)
     setenv("STOKER_JPEG_INDEX", index, true);
     setenv("STOKER_JPEG_INDEX_BYTES", "1000000", true);
     setenv("STOKER_MAX_SAMPLE_BYTES", MAX_SAMPLE_BYTES, true);
+    stk_set_media_backend(&toy_backend);
     shows = getenv("FUZZ_SHOW") != NULL;
 }
 
@@ -277,7 +280,7 @@ void replay_more(void)
                 bytes[at] = (uint8_t)(at < 4 ? key >> 8 * at : stk_random_bits(&random));
             LLVMFuzzerTestOneInput(bytes, sizeof bytes);
         }
-        const bool runs_alone = !(op->traits & (STK_OP_FED | STK_OP_MIXES));
+        const bool runs_alone = op->stages || !(op->traits & (STK_OP_FED | STK_OP_MIXES));
         if (count < MAX_OPERATORS && !succeeded[count] && runs_alone) {
             fprintf(stderr, "%s gave no result\n", op->name);
             missed++;

@@ -1,5 +1,6 @@
 #include "files.h"
 
+#include "../../c/support/toy_video.h"
 #include "../fuzz.h"
 #include "base/arith.h"
 
@@ -79,6 +80,24 @@ static void write_frames(void)
         write_file("frames/s/", name, frame, sizeof frame - 1);
 }
 
+static void write_videos(void)
+{
+    static const toy_video videos[] = {
+        {9, 7, 37, .shift = 1, .has_sound = true},
+        {8, 5, 9, .is_deep = true, .is_turned = true, .has_sound = true},
+        {7, 9, 14, .shift = 2, .is_turned = true},
+        {1, 6, 5, .is_grey = true, .has_sound = true},
+    };
+    static const char ranges[] = "s/0.mp4 0 0.25 -0.25\ns/1.mp4 1 1 7\ns/2.mp4 2\n";
+    char name[] = "0.mp4";
+
+    write_file("videos/", "list.txt", ranges, sizeof ranges - 1);
+    for (size_t i = 0; i < STK_COUNT(videos); i++, name[0]++) {
+        const toy_file file = make_toy_file(videos[i]);
+        write_file("videos/s/", name, file.bytes, file.size);
+    }
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;
@@ -100,6 +119,7 @@ const char *fuzz_folder(void)
     for (size_t i = 0; i < STK_COUNT(borrowed); i++)
         borrow(borrowed[i][0], borrowed[i][1]);
     write_frames();
+    write_videos();
     write_file("", "list.txt", list, sizeof list - 1);
     write_file("", "number.cls", "1\n", 2);
     write_file("", "coco.json", coco, sizeof coco - 1);

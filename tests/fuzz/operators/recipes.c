@@ -10,12 +10,14 @@
     "a/420.jpg|a/422_restarts.jpg|a/440_restarts.jpg|a/444.jpg|a/grey_noise.jpg|b/turned.jpg|"     \
     "b/palette.png|b/lossy.webp|b/deep_planar_tiles.tif|b/runs.bmp|b/interlaced.gif|b/text.pgm"
 #define ARRAYS "n/cube.npy|n/cube.npy|fortran_big_endian.npy|bool.npy|empty.npy|scalar.npy"
+#define VIDEOS "videos/s/0.mp4|videos/s/1.mp4|videos/s/2.mp4|videos/s/3.mp4"
 #define LAYOUTS "HWC|CHW||HW|FHWC|FCHW|DHWC|CFHW|WHC|X"
 #define TRANSFORMS "23|23|34|F23|12|67"
 
 /* The first that matches counts. */
 static const recipe inputs[] = {
     {"decoders.numpy", "0", ARRAYS, 0, 0, FILES},
+    {"@(decoders|experimental.inputs).video", "0", VIDEOS, 0, 0, FILES},
     {"decoders.number", "0", "number.cls|number.cls|list.txt", 0, 0, FILES},
     {"decoders.@(json|text)", "0", "coco.json|coco.json|number.cls|a/444.jpg", 0, 0, FILES},
     {"@(*decoders.*|*peek_image_shape|check_image|index_image|is_intact_jpeg)", "0", IMAGES, 0, 0,
@@ -83,6 +85,11 @@ static const recipe texts[] = {
     {"io.file.read_paired", "pattern", "*.jpg|*.jpg|*_mask.png|*|**", 0, 0, 0},
     {"io.file.read_paired", "strip_suffix", "||4", 0, 0, 0},
     {"readers.file", "@(label_texts|class_names)", "0|0,1|0.5|cat,dog", 0, 0, 0},
+    {"*video*", "file_root", "videos", 0, 0, PATHS},
+    {"*video*", "file_list", "videos/list.txt", 0, 0, PATHS},
+    {"*video*", "filenames", VIDEOS "|videos/s/0.mp4,videos/s/1.mp4|videos/s/0.mp4,list.txt", 0, 0,
+     PATHS},
+    {"*video*", "*_filters", "*|*.mp4|[0s]*", 0, 0, 0},
     {"*", "file_root", "|a", 0, 0, PATHS},
     {"readers.numpy", "file_list", "n/list.txt", 0, 0, PATHS},
     {"*", "file_list", "list.txt", 0, 0, PATHS},
@@ -122,6 +129,12 @@ static const recipe numbers[] = {
     {"constant", "value", PICTURES, 0, 255, 0},
     {"*", "@(new_order|element_map)", "1|2|3", 0, 1, INTEGERS},
     {"readers.sequence", "@(sequence_length|step|stride)", "", 1, 2, INTEGERS},
+    {"*video*", "@(sequence_length|stride|num_clips)", "", 1, 3, INTEGERS},
+    {"*video*", "@(end_frame|fps)", "", 3, 12, 0},
+    {"*video*", "@(start_time|times)", "1|K", 0, 1, 0},
+    {"*video*", "frames", "1|K|N", 0, 8, INTEGERS},
+    {"*video*", "labels", "0|1", 0, 9, INTEGERS},
+    {"*video*", "fill_value", "1|1|3", 0, 255, INTEGERS},
     {"permute_batch", "indices", "1|B", 0, 0, 0},
     {"merge", "index", "|1", 0, 1, INTEGERS},
     {"*", "num_classes", "", 3, 9, 0},
@@ -229,6 +242,18 @@ static const char *const ways[][2] = {
                       "rel_roi_start,rel_roi_shape"},
     {"readers.tfrecord", "shapes,defaults|shapes,defaults|shapes|shapes,index_path"},
     {"readers.@(tfrecord|webdataset)", "|||manifest"},
+    {"*readers.video*", "file_root|file_root|file_root,file_filters,dir_filters|file_root,flat|"
+                        "file_list|file_list|file_list,label_kind,class_names|filenames|filenames|"
+                        "filenames,labels|filenames,label_texts"},
+    {"*video*", "|||||dtype|dtype|normalized,dtype|channels"},
+    {"decoders.video", "|frames|times|stride,start_frame,end_frame|fps,start_time,end_time|"
+                       "sequence_length,stride,start_frame|sequence_length,sampling,num_clips|"
+                       "sequence_length,sampling,fps,end_time"},
+    {"readers.video_clips", "frames|times|sequence_length,fps,start_time,end_time|"
+                            "sequence_length,stride,start_frame,end_frame|sequence_length,sampling|"
+                            "sequence_length,sampling,num_clips"},
+    {"*video*",
+     "|||enable_audio|enable_audio|enable_audio,sample_rate,audio_channels,missing_audio"},
     {"readers.*", "||num_shards|num_shards,shard_id"},
 };
 

@@ -68,7 +68,7 @@ static const stk_op *draw_op(dice *d, bool (*fits)(const stk_op *op))
 
 static bool can_be_subject(const stk_op *op)
 {
-    return !(op->traits & STK_OP_FED);
+    return !(op->traits & STK_OP_FED) || op->stages;
 }
 
 /* Gives a view, or only the window that is needed. */
@@ -82,6 +82,11 @@ static bool can_lead(const stk_op *op)
 static bool can_follow(const stk_op *op)
 {
     return op->input_region != NULL;
+}
+
+static bool can_pick(const stk_op *op)
+{
+    return op->only_picks != NULL;
 }
 
 static stk_arg number_arg(trial *t, const char *name, double number)
@@ -326,6 +331,22 @@ static stk_status draw_inputs(trial *t, node *n, tip *last)
     return STK_OK;
 }
 
+/* A video input is fed one file, which it cuts into batches. */
+static void feed_file(trial *t, node *n)
+{
+    REQUIRE(t->feed_count < MAX_FEEDS);
+    n->args[n->arg_count++] = text_arg(t, "name", "file");
+    t->feeds[t->feed_count++] =
+        (stk_feed){.name = "file",
+                   .samples = draw_batch(t, recipe_for_input(n->op, 0), NULL, NULL),
+                   .count = 1};
+}
+
+static bool is_mixed(const stk_op *op)
+{
+    return op->pack || (op->stages && !op->read);
+}
+
 static stk_status add_node(trial *t, const stk_op *op, int rarity, tip *last)
 {
     node n = {.op = op, .rarity = rarity};
@@ -334,8 +355,10 @@ static stk_status add_node(trial *t, const stk_op *op, int rarity, tip *last)
     draw_ways(t, &n);
     STK_TRY(draw_inputs(t, &n, last));
     STK_TRY(draw_args(t, &n, op->params));
+    if (op->traits & STK_OP_FED)
+        feed_file(t, &n);
     if (t->on_gpu && !one_in(&t->dice, 8))
-        n.args[n.arg_count++] = text_arg(t, "device", op->pack ? "mixed" : "gpu");
+        n.args[n.arg_count++] = text_arg(t, "device", is_mixed(op) ? "mixed" : "gpu");
     const stk_node_spec spec = {.size = sizeof spec,
                                 .op = op->name,
                                 .inputs = n.inputs,
@@ -375,6 +398,8 @@ static stk_status add_nodes(trial *t, tip *last)
     STK_TRY(add_node(t, op, PICK(d, rarities), last));
     if (last->output_count == 1 && (op->traits & STK_OP_WINDOWED) && one_in(d, 3))
         STK_TRY(add_neighbor(t, draw_op(d, can_follow), last));
+    else if (op->stages && one_in(d, 3))
+        STK_TRY(add_neighbor(t, draw_op(d, one_in(d, 2) ? can_pick : can_follow), last));
     return STK_OK;
 }
 
@@ -389,7 +414,8 @@ stk_status draw_trial(trial *t, const uint8_t *bytes, size_t size)
     t->dice.wildness = 12 + roll(&t->dice, 24);
     /* A batch's samples lie end to end, so only the last one's overruns show. */
     t->batch_size = one_in(&t->dice, 3) ? 2 + roll(&t->dice, MAX_BATCH - 1) : 1;
-    const bool has_kernel = t->subject->launch || t->subject->launch_batch || t->subject->pack;
+    const bool has_kernel =
+        t->subject->launch || t->subject->launch_batch || t->subject->pack || t->subject->stages;
     t->on_gpu = one_in(&t->dice, has_kernel ? 3 : 32);
     draw_extents(t);
     STK_TRY(stk_graph_create(&t->graph));
