@@ -234,6 +234,8 @@ const use reading_uses[] = {
      "'enable_timestamps':true,'enable_audio':true,'sample_rate':1000,'missing_audio':'silence'"},
     {"decoders.video", "$films", "'frames':[2,0,2],'dtype':'float32'"},
     {"element_extract", "$video", "'element_map':[2,0]"},
+    {"check_video", "$films", "'huge':30"},
+    {"check_video_files", "", "'files':['videos/a/1.mp4','bad.jpg'],'huge':30"},
     {"readers.video", "", "'file_root':'videos','sequence_length':2,'pad_sequences':true"},
     {"readers.video_resize", "",
      "'filenames':'videos/a/0.mp4','sequence_length':2,'resize_x':{'from':$extent}"},

@@ -83,8 +83,8 @@ static void write_frames(void)
 static void write_videos(void)
 {
     static const toy_video videos[] = {
-        {9, 7, 37, .shift = 1, .has_sound = true},
-        {8, 5, 9, .is_deep = true, .is_turned = true, .has_sound = true},
+        {9, 6, 37, .shift = 1, .has_sound = true},
+        {8, 5, 9, .shift = 1, .is_deep = true, .is_turned = true, .has_sound = true},
         {7, 9, 14, .shift = 2, .is_turned = true},
         {1, 6, 5, .is_grey = true, .has_sound = true},
     };

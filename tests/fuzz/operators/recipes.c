@@ -17,7 +17,7 @@
 /* The first that matches counts. */
 static const recipe inputs[] = {
     {"decoders.numpy", "0", ARRAYS, 0, 0, FILES},
-    {"@(decoders|experimental.inputs).video", "0", VIDEOS, 0, 0, FILES},
+    {"*video", "0", VIDEOS, 0, 0, FILES},
     {"decoders.number", "0", "number.cls|number.cls|list.txt", 0, 0, FILES},
     {"decoders.@(json|text)", "0", "coco.json|coco.json|number.cls|a/444.jpg", 0, 0, FILES},
     {"@(*decoders.*|*peek_image_shape|check_image|index_image|is_intact_jpeg)", "0", IMAGES, 0, 0,
@@ -87,8 +87,8 @@ static const recipe texts[] = {
     {"readers.file", "@(label_texts|class_names)", "0|0,1|0.5|cat,dog", 0, 0, 0},
     {"*video*", "file_root", "videos", 0, 0, PATHS},
     {"*video*", "file_list", "videos/list.txt", 0, 0, PATHS},
-    {"*video*", "filenames", VIDEOS "|videos/s/0.mp4,videos/s/1.mp4|videos/s/0.mp4,list.txt", 0, 0,
-     PATHS},
+    {"*video*", "@(filenames|files)",
+     VIDEOS "|videos/s/0.mp4,videos/s/1.mp4|videos/s/0.mp4,list.txt", 0, 0, PATHS},
     {"*video*", "*_filters", "*|*.mp4|[0s]*", 0, 0, 0},
     {"*", "file_root", "|a", 0, 0, PATHS},
     {"readers.numpy", "file_list", "n/list.txt", 0, 0, PATHS},
@@ -245,6 +245,7 @@ static const char *const ways[][2] = {
     {"*readers.video*", "file_root|file_root|file_root,file_filters,dir_filters|file_root,flat|"
                         "file_list|file_list|file_list,label_kind,class_names|filenames|filenames|"
                         "filenames,labels|filenames,label_texts"},
+    {"check_video_files", "file_root|file_list|files"},
     {"*video*", "|||||dtype|dtype|normalized,dtype|channels"},
     {"decoders.video", "|frames|times|stride,start_frame,end_frame|fps,start_time,end_time|"
                        "sequence_length,stride,start_frame|sequence_length,sampling,num_clips|"
