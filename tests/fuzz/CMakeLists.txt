@@ -7,6 +7,8 @@ foreach(source IN LISTS targets)
   set(module "")
   if(name MATCHES "^(aws_file|s3_reply)$")
     set(module stoker_remote_objects)
+  elseif(name STREQUAL video AND STOKER_SANITIZE STREQUAL thread)
+    continue() # It is slow there, and starts no thread.
   elseif(name STREQUAL video)
     set(module stoker_media_objects)
   endif()
