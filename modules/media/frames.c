@@ -22,11 +22,11 @@ typedef struct {
     bool is_tainted; /* Packets have set parameters, which it would keep. */
 
     uint64_t video;
-    int64_t last_wanted, last_shown;
+    int64_t first_wanted, last_shown;
     int32_t next_packet;
     bool is_under_way;       /* It has not been drained, so it can take that packet. */
     bool is_at_start;        /* Since the key frame, all packets have been leading ones. */
-    AVFrame *held[MAX_HELD]; /* came out after the last that was wanted */
+    AVFrame *held[MAX_HELD]; /* the latest that were wanted or came out after those, in order */
     int held_count;
 } session;
 
@@ -109,20 +109,24 @@ static stk_status fail_at(int64_t frame, int code)
 
 static stk_status hold(session *s, const AVFrame *frame)
 {
-    s->is_under_way &= s->held_count < MAX_HELD;
-    if (s->is_under_way && !(s->held[s->held_count++] = av_frame_clone(frame)))
-        return fail_out_of_memory();
-    return STK_OK;
+    if (s->held_count == MAX_HELD) {
+        av_frame_free(&s->held[0]);
+        memmove(s->held, s->held + 1, (size_t)--s->held_count * sizeof(AVFrame *));
+    }
+    return (s->held[s->held_count++] = av_frame_clone(frame)) ? STK_OK : fail_out_of_memory();
 }
 
+/* The next clip may overlap this one. */
 static stk_status deliver(task *t, const AVFrame *frame)
 {
-    if (t->done == t->frames.count)
-        return t->goes_on ? hold(t->session, frame) : STK_OK;
-    if (frame->pts != t->frames.at[t->done])
+    const bool is_past = t->done == t->frames.count;
+
+    if (!is_past && frame->pts != t->frames.at[t->done])
         return STK_OK;
-    t->done++;
-    return pass_on(t, frame);
+    if (t->goes_on)
+        STK_TRY(hold(t->session, frame));
+    t->done += !is_past;
+    return is_past ? STK_OK : pass_on(t, frame);
 }
 
 /* Those that are not wanted are checked too, since the wanted ones are made from them. */
@@ -143,6 +147,17 @@ static stk_status take_frame(void *context, AVFrame *frame)
                         (int)frame->pts);
     s->last_shown = frame->pts;
     return deliver(t, frame);
+}
+
+/* Whether each wanted frame is held, or is yet to come out. */
+static bool can_go_on(const task *t)
+{
+    const session *s = t->session;
+    int64_t found = 0;
+
+    for (int i = 0; i < s->held_count && found < t->frames.count; i++)
+        found += s->held[i]->pts == t->frames.at[found];
+    return s->is_under_way && (found == t->frames.count || t->frames.at[found] > s->last_shown);
 }
 
 static stk_status deliver_held(task *t)
@@ -261,7 +276,7 @@ static stk_status decode_run(task *t)
 
     t->done = 0;
     clear_logged_error();
-    STK_TRY(t->goes_on && s->is_under_way ? deliver_held(t) : start_afresh(t));
+    STK_TRY(t->goes_on && can_go_on(t) ? deliver_held(t) : start_afresh(t));
     for (int32_t at = t->run.begin + s->next_packet - e->packet_numbers[t->run.begin];
          at < end && e->packet_numbers[at] == s->next_packet && s->last_shown < horizon; at++)
         STK_TRY(send_packet(t, at));
@@ -270,7 +285,7 @@ static stk_status decode_run(task *t)
     if (t->done < t->frames.count)
         return fail_at(t->frames.at[t->done], AVERROR_INVALIDDATA);
     s->video = t->request->video;
-    s->last_wanted = t->frames.at[t->done - 1];
+    s->first_wanted = t->frames.at[0];
     return STK_OK;
 }
 
@@ -279,7 +294,7 @@ static stk_status run_task(task *t)
     session *s = t->session;
 
     t->goes_on = s->decoder.context && s->video == t->request->video &&
-                 s->last_wanted < t->frames.at[0] &&
+                 s->first_wanted < t->frames.at[0] &&
                  s->next_packet > t->excerpt->packet_numbers[t->run.begin];
     if (t->goes_on && decode_run(t) == STK_OK)
         return STK_OK;

@@ -99,7 +99,7 @@ def requests_for(count, seed):
     scattered = [rng.integers(0, count, rng.integers(1, 9)) for _ in range(15)]
     forwards = [
         range(start, min(start + length, count), stride)
-        for length, stride, gap in [(1, 1, 1), (5, 1, 5), (7, 3, 11)]
+        for length, stride, gap in [(1, 1, 1), (5, 1, 5), (7, 3, 11), (9, 2, 4), (40, 1, 13)]
         for start in range(0, count, gap)
     ]
     return backwards + scattered + forwards
