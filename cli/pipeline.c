@@ -30,8 +30,7 @@ const cli_option cli_pipeline_options[] = {
     OPTION(FLAG, gpu, .help = "Take the form of the recipe that runs on the GPU."),
     OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
            .help = "Samples in a batch. A recipe has 64, but video has 8. Like the settings below, "
-                   "it replaces a "
-                   "file's own."),
+                   "it replaces a file's own."),
     OPTION(NUMBER, threads, .min = 1, .max = 1024,
            .help = "Workers. A recipe has as many as 'stoker info' shows."),
     OPTION(NUMBER, seed, .value = -1, .max = INT64_MAX,

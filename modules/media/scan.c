@@ -205,6 +205,12 @@ static stk_status add_packet(scanner *s, const AVPacket *packet)
     return STK_OK;
 }
 
+static stk_status fail_at(const demuxer *d, int frame)
+{
+    return d->io->eof_reached ? fail_cut_short("the file ends within frame %d", frame)
+                              : fail_in_ffmpeg(0, "the video is damaged at frame %d", frame);
+}
+
 static stk_status add_packets(scanner *s)
 {
     demuxer *d = &s->demuxer;
@@ -219,9 +225,7 @@ static stk_status add_packets(scanner *s)
         /* It has passed over what it could not read, and later frames would have wrong numbers. A
          * transport stream's parser also complains of frames before the first key frame. */
         if (logged_error() && !d->container->is_packet_stream)
-            return d->io->eof_reached
-                       ? fail_cut_short("the file ends within frame %d", header->packet_count)
-                       : fail_in_ffmpeg(0, "the video is damaged at frame %d", header->packet_count);
+            return fail_at(d, header->packet_count);
         if (!has_ended && d->packet->size > 0)
             STK_TRY(add_packet(s, d->packet));
     }

@@ -1,6 +1,7 @@
 #include "formats/time_ranges.h"
 
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "formats/csv.h"
 #include "formats/decimal.h"
 
@@ -63,14 +64,14 @@ static char *before_last_number(const char *row, char *end, const char *separato
 stk_status stk_take_time_range(stk_time_ranges *ranges, char *row, const char *separators,
                                stk_label_kind kind)
 {
-    char *ends[4] = {strchr(row, '\0')};
+    char *ends[4] = {row + strlen(row)};
     double numbers[3] = {0}; /* from the last one back */
     int count = 0;
 
     while (count < 3 &&
            (ends[count + 1] = before_last_number(row, ends[count], separators, &numbers[count])))
         count++;
-    const int taken = kind == STK_LABEL_NAME ? count / 2 * 2 : count - (count > 0);
+    const int taken = kind == STK_LABEL_NAME ? (count < 2 ? 0 : 2) : STK_MAX(count - 1, 0);
     *ends[taken] = '\0';
     return add_range(ranges,
                      (stk_time_range){taken ? numbers[taken - 1] : 0, taken == 2 ? numbers[0] : 0});

@@ -27,7 +27,7 @@ void stk_close_node(stk_plan_node *node)
     node->instance.state = NULL;
 }
 
-static bool has_news(const stk_plan *plan, const stk_plan_node *node)
+static bool follows_inferred_node(const stk_plan *plan, const stk_plan_node *node)
 {
     for (int i = 0; i < node->instance.call->input_count; i++)
         if (stk_producer(plan, node->inputs[i])->is_inferred_again)
@@ -40,7 +40,7 @@ stk_status stk_open_nodes(stk_plan *plan)
     for (stk_plan_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
         if (!node->live)
             continue;
-        if (has_news(plan, node))
+        if (follows_inferred_node(plan, node))
             STK_TRY(stk_infer_again(plan, node));
         STK_TRY(stk_open_node(plan, node));
         if (stk_node_has(node, STK_OP_INFERS_LATE))

@@ -68,8 +68,8 @@ void stk_convert_yuv(const stk_tensor *out, const stk_yuv_image *in, int64_t top
                    .channels = (int)out->shape[2],
                    .matrix = *matrix,
                    .white = white};
-    stk_yuv_row_kernel *kernel =
-        STK_BY_SIMD(level, stk_convert_yuv_row_avx2, stk_convert_yuv_row_neon, (stk_yuv_row_kernel *)NULL);
+    stk_yuv_row_kernel *kernel = STK_BY_SIMD(level, stk_convert_yuv_row_avx2,
+                                             stk_convert_yuv_row_neon, (stk_yuv_row_kernel *)NULL);
     const bool has_vectors = kernel && out->type == STK_UINT8 && !format.is_deep &&
                              job.channels == 3 && format.shift_x <= 1 &&
                              out->shape[1] >= STK_YUV_VECTOR + 2;

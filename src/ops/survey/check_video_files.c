@@ -1,5 +1,4 @@
 /* check_video as a reader, so that no file has to fit in memory. */
-#include "base/alloc.h"
 #include "ops/common/arguments.h"
 #include "ops/readers/listing.h"
 #include "ops/survey/video_checks.h"
@@ -42,16 +41,7 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 {
     const check_args *args = stk_args(ws);
 
-    *state = stk_calloc(1, sizeof(stk_video_list));
-    return *state ? stk_list_videos(ws, stk_range_rule_of(&args->ranges), *state)
-                  : STK_ERROR_MEMORY;
-}
-
-static void close_reader(void *state)
-{
-    if (state)
-        stk_free_video_list(state);
-    stk_free(state);
+    return stk_open_video_list(ws, &args->ranges, state);
 }
 
 static stk_status check_file(stk_workspace *ws, size_t index, stk_survey *survey)
@@ -90,7 +80,7 @@ const stk_op stk_op_check_video_files = {
     .traits = (STK_READER_TRAITS & ~STK_OP_WAITS) | STK_OP_HIDDEN,
     .infer = infer,
     .open = open_reader,
-    .close = close_reader,
+    .close = stk_close_video_list,
     STK_LISTING_CALLBACKS,
     .read = read_sample,
 };

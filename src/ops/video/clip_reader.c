@@ -1,4 +1,3 @@
-#include "base/alloc.h"
 #include "ops/readers/listing.h"
 #include "ops/video/video_files.h"
 
@@ -38,16 +37,7 @@ static stk_status open_reader(stk_workspace *ws, void **state)
 {
     const reader_args *args = stk_args(ws);
 
-    *state = stk_calloc(1, sizeof(stk_video_list));
-    return *state ? stk_list_videos(ws, stk_range_rule_of(&args->ranges), *state)
-                  : STK_ERROR_MEMORY;
-}
-
-static void close_reader(void *state)
-{
-    if (state)
-        stk_free_video_list(state);
-    stk_free(state);
+    return stk_open_video_list(ws, &args->ranges, state);
 }
 
 static stk_status choose(stk_workspace *ws, stk_span span, const void *context,
@@ -82,7 +72,7 @@ const stk_op stk_op_readers_video_clips = {
     .traits = STK_READER_TRAITS,
     .infer = infer,
     .open = open_reader,
-    .close = close_reader,
+    .close = stk_close_video_list,
     STK_LISTING_CALLBACKS,
     .read = read_sample,
     .stages = &stk_video_stages,

@@ -9,7 +9,7 @@
 
 typedef struct stk_frame_slot {
     int64_t frame;
-    int64_t place; /* among the frames of */
+    int64_t place; /* in its output */
     int output;
 } stk_frame_slot;
 

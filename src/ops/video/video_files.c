@@ -1,5 +1,6 @@
 #include "ops/video/video_files.h"
 
+#include "base/alloc.h"
 #include "base/arith.h"
 #include "base/hash.h"
 #include "ops/common/arguments.h"
@@ -122,6 +123,19 @@ void stk_free_video_list(stk_video_list *list)
 {
     stk_video_library_destroy(list->library);
     stk_listing_free(&list->listing);
+}
+
+stk_status stk_open_video_list(stk_workspace *ws, const stk_range_args *ranges, void **state)
+{
+    *state = stk_calloc(1, sizeof(stk_video_list));
+    return *state ? stk_list_videos(ws, stk_range_rule_of(ranges), *state) : STK_ERROR_MEMORY;
+}
+
+void stk_close_video_list(void *state)
+{
+    if (state)
+        stk_free_video_list(state);
+    stk_free(state);
 }
 
 static stk_status give_frames(stk_workspace *ws, const stk_video *video, stk_span span,

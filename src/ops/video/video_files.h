@@ -33,6 +33,9 @@ stk_status stk_infer_video_reader(stk_workspace *ws, int64_t clip_count);
 /* The list starts as zeros, and is to be freed even if this fails. */
 stk_status stk_list_videos(stk_workspace *ws, stk_range_rule rule, stk_video_list *list);
 void stk_free_video_list(stk_video_list *list);
+/* The same as `open` and `close`, for a reader whose state is just the list. */
+stk_status stk_open_video_list(stk_workspace *ws, const stk_range_args *ranges, void **state);
+void stk_close_video_list(void *state);
 
 /* Chooses the frames of a sample, and may change the head of its clip. */
 typedef stk_status stk_frame_chooser(stk_workspace *ws, stk_span span, const void *context,
