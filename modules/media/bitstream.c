@@ -74,6 +74,7 @@ static packet_traits inspect_h264(unit_reader r)
         const int type = r.unit[0] & 0x1F, priority = r.unit[0] >> 5;
         if (type >= H264_SLICE && type <= H264_IDR)
             return (packet_traits){.needs_earlier = type != H264_IDR && !recovers,
+                                   .opens_gop = type != H264_IDR && recovers,
                                    .is_disposable = priority == 0 && !has_headers,
                                    .header_bytes = has_headers ? r.offset : 0};
         has_headers |= type == H264_SPS || type == H264_PPS;

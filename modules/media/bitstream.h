@@ -16,6 +16,7 @@ bitstream describe_bitstream(enum AVCodecID codec, const uint8_t *extradata, int
 
 typedef struct packet_traits {
     bool needs_earlier; /* Decoding cannot start here, whatever the container says. */
+    bool opens_gop;     /* It can, in H.264, but frames that are shown earlier are then lost. */
     bool is_disposable; /* No other frame is made from it. */
     bool is_invisible;  /* It is only a reference, and gives no frame. */
     bool is_damaged;    /* in a way that the decoder does not report */

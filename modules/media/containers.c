@@ -99,12 +99,27 @@ static stk_status check_transport_stream(input *in)
                           size);
 }
 
+/* Each tag is followed by its size, which some writers leave at 0. */
+static stk_status check_flv(input *in)
+{
+    enum { SIZE_BYTES = 4, TAG_HEADER = 11 };
+    const int64_t end = FFMAX(in->file->size - SIZE_BYTES, 0);
+    uint8_t head[HEAD_BYTES];
+
+    STK_TRY(read_head(in, end, head));
+    const int64_t size = AV_RB32(head);
+    STK_TRY(read_head(in, FFMAX(end - size, 0), head));
+    if (size == 0 || (size <= end && AV_RB24(head + 1) + TAG_HEADER == size))
+        return STK_OK;
+    return fail_cut_short("the file ends within a packet");
+}
+
 static const container containers[] = {
     {"mov", check_mp4, .lists_packets = true},
     {"matroska", check_matroska, .lists_packets = false},
     {"avi", check_avi, .lists_packets = false},
     {"mpegts", check_transport_stream, .is_packet_stream = true},
-    {.name = "flv"},
+    {"flv", check_flv, .lists_packets = false},
     {.name = "ivf"},
 };
 

@@ -38,6 +38,9 @@ static const AVCodec *find_decoder(const codec_rules *rules)
 
 stk_status check_codec(enum AVCodecID id)
 {
+    if (id == AV_CODEC_ID_NONE)
+        return stk_fail(STK_ERROR_DATA, "this version of FFmpeg does not know the video's codec in "
+                                        "this container");
     if (!rules_of(id))
         return stk_fail(STK_ERROR_DATA,
                         "the video's codec is %s, but only H.264, HEVC, VP8, VP9, AV1, MPEG-4 and "
@@ -67,9 +70,13 @@ static void configure(AVCodecContext *context, const codec_setup *setup, int64_t
     context->flags |= AV_CODEC_FLAG_UNALIGNED;
     context->max_pixels = FFMIN(max_pixels, INT_MAX - ALIGNMENT_PIXELS) + ALIGNMENT_PIXELS;
     context->err_recognition = rules_of(setup->id)->hides_errors ? AV_EF_EXPLODE : 0;
+    if (setup->id != AV_CODEC_ID_H264)
+        return;
     /* Otherwise it guesses how far frames are reordered, and drops one when it guessed too low. */
-    if (setup->id == AV_CODEC_ID_H264)
-        context->strict_std_compliance = FF_COMPLIANCE_STRICT;
+    context->strict_std_compliance = FF_COMPLIANCE_STRICT;
+    /* Frames that lack references then come out, most of them marked as corrupt. Otherwise
+     * draining soon after an open GOP's key frame would drop good frames too. */
+    context->flags2 |= AV_CODEC_FLAG2_SHOW_ALL;
 }
 
 stk_status open_decoder(decoder *d, const codec_setup *setup, const uint8_t *extradata,

@@ -66,7 +66,9 @@ static void choose_stream(demuxer *d)
 {
     for (unsigned i = 0; i < d->format->nb_streams; i++) {
         AVStream *stream = d->format->streams[i];
-        if (!d->stream && stream->codecpar->codec_type == d->type &&
+        const bool is_better =
+            !d->stream || (stream->disposition & ~d->stream->disposition & AV_DISPOSITION_DEFAULT);
+        if (is_better && stream->codecpar->codec_type == d->type &&
             !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC))
             d->stream = stream;
     }

@@ -21,8 +21,8 @@ typedef struct demuxer {
     int64_t blank_begin, blank_end; /* These bytes are not really read. */
 } demuxer;
 
-/* For the first stream of that type. Video comes as the file has it, with no time stamps guessed.
- * The demuxer must not be moved, and is to be closed even if this fails. */
+/* For the default stream of that type, or else the first. Video comes as the file has it, with no
+ * time stamps guessed. The demuxer must not be moved, and is to be closed even if this fails. */
 stk_status open_demuxer(demuxer *d, input *in, enum AVMediaType type);
 void close_demuxer(demuxer *d); /* accepts zeros */
 

@@ -11,7 +11,7 @@
 
 enum {
     HIDDEN_TAG = -1,
-    DOOMED_TAG = -2, /* of a frame that may lack its references after a seek, and is not wanted */
+    DOOMED_TAG = -2, /* of a frame that may lack its references, and is not wanted */
     MAX_HELD = 32,
 };
 
@@ -204,9 +204,9 @@ static stk_status send_packet(task *t, int32_t at)
         return STK_OK;
     s->is_tainted |= traits.header_bytes > 0;
     const bool is_doomed = s->is_at_start && packet->is_leading && !wanted;
-    const int64_t tag = is_doomed                   ? DOOMED_TAG
-                        : packet->frame == NO_FRAME ? HIDDEN_TAG
-                                                    : packet->frame;
+    const int64_t tag = is_doomed || packet->is_frameless ? DOOMED_TAG
+                        : packet->frame == NO_FRAME       ? HIDDEN_TAG
+                                                          : packet->frame;
     STK_TRY(decode_packet(&s->decoder, data, packet->size, tag, take_frame, t, &code));
     if (is_doomed)
         clear_logged_error();
@@ -249,8 +249,6 @@ static stk_status start_afresh(const task *t)
         STK_TRY(
             open_decoder(&s->decoder, &s->setup, t->excerpt->extradata, t->request->max_pixels));
     }
-    /* Or draining would drop the frames of H.264 that follow an open GOP's key frame. */
-    s->decoder.context->flags2 |= AV_CODEC_FLAG2_SHOW_ALL;
     s->next_packet = t->excerpt->packet_numbers[t->run.begin];
     s->last_shown = NO_FRAME;
     s->is_under_way = s->is_at_start = true;

@@ -1,5 +1,6 @@
 /* Which packets give frames, and in what order. Time stamps tell that for most files. Where they
  * are missing or the decoder contradicts them, the whole video is decoded once. */
+#include "bitstream.h"
 #include "errors.h"
 #include "packet_reader.h"
 #include "scan.h"
@@ -16,6 +17,7 @@ typedef struct {
     int32_t end;
     int32_t *places; /* of each packet's frame in the output, or NOT_SHOWN */
     int32_t shown;
+    packet_traits first; /* of the packet that it starts with */
     bool is_interlaced, may_reorder;
 } trial;
 
@@ -24,6 +26,10 @@ static stk_status note_frame(void *context, AVFrame *frame)
     trial *t = context;
     video_header *header = &t->scan->video.header;
 
+    /* A plain decode drops these. */
+    if (frame->flags & AV_FRAME_FLAG_CORRUPT ||
+        (t->first.opens_gop && t->shown == 0 && frame->pts != t->scan->first_key))
+        return STK_OK;
     if (frame->pts < 0 || frame->pts >= t->end || t->places[frame->pts] != NOT_SHOWN)
         return stk_fail(STK_ERROR_DATA,
                         "the video is damaged at frame %d: it has no packet of its "
@@ -45,6 +51,8 @@ static stk_status note_frame(void *context, AVFrame *frame)
 static stk_status decode_packets(trial *t, decoder *d, packet_reader *reader)
 {
     video *v = &t->scan->video;
+    const bitstream stream =
+        describe_bitstream(v->header.codec.id, v->extradata, v->header.codec.extradata_size);
     packet_data data;
     int code = 0, first_code = AVERROR_INVALIDDATA;
 
@@ -52,6 +60,8 @@ static stk_status decode_packets(trial *t, decoder *d, packet_reader *reader)
     d->context->skip_loop_filter = d->context->skip_idct = AVDISCARD_ALL;
     for (int32_t at = t->scan->first_key; at < t->end; at++) {
         STK_TRY(read_packet(reader, at, t->end, &data));
+        if (at == t->scan->first_key)
+            t->first = inspect_packet(&stream, data.bytes, data.size);
         STK_TRY(decode_packet(d, data.bytes, data.size, at, note_frame, t, &code));
         v->packets[at].is_corrupt |= code < 0;
         first_code = at == t->scan->first_key && code < 0 ? code : first_code;
@@ -119,7 +129,7 @@ static stk_status rank_by_times(trial *t, bool *is_right)
     const bool is_intra = s->video.header.codec.id == AV_CODEC_ID_MJPEG;
     int32_t end = s->first_key + 1;
 
-    *is_right = is_intra || has_all_times(s);
+    *is_right = is_intra || (has_all_times(s) && !s->video.header.has_jumps);
     if (!*is_right)
         return STK_OK;
     for (int32_t i = 0; i < s->video.header.packet_count; i++)
@@ -127,6 +137,9 @@ static stk_status rank_by_times(trial *t, bool *is_right)
     while (end < s->video.header.packet_count && s->notes[end].rank < s->notes[s->first_key].rank)
         end++;
     STK_TRY(run_trial(t, end));
+    *is_right = !t->first.needs_earlier; /* Only the decoder knows when it has recovered. */
+    if (!*is_right)
+        return STK_OK;
     for (int32_t i = 0; i < end; i++)
         s->notes[i].is_hidden |= t->places[i] == NOT_SHOWN;
     /* Fields may have a packet each, and a careless muxer takes the order of decoding for time. */
@@ -160,13 +173,11 @@ static int by_rank(const void *one, const void *other, void *context)
     return FFDIFFSIGN(notes[*(const int32_t *)one].rank, notes[*(const int32_t *)other].rank);
 }
 
-/* Gives false if two frames have one rank. */
-static bool number_frames(scan *s)
+static void number_frames(scan *s)
 {
     video *v = &s->video;
     int64_t key_rank = 0;
     int32_t count = 0;
-    bool are_apart = true;
 
     for (int32_t i = s->first_key; i < v->header.packet_count; i++) {
         key_rank = v->packets[i].is_key ? s->notes[i].rank : key_rank;
@@ -176,13 +187,25 @@ static bool number_frames(scan *s)
             v->frame_packets[count++] = i;
     }
     qsort_r(v->frame_packets, (size_t)count, sizeof(int32_t), by_rank, s->notes);
-    for (int32_t frame = 0; frame < count; frame++) {
-        const int32_t *packet = &v->frame_packets[frame];
-        v->packets[*packet].frame = frame;
-        are_apart &= frame == 0 || by_rank(packet - 1, packet, s->notes) < 0;
-    }
+    for (int32_t frame = 0; frame < count; frame++)
+        v->packets[v->frame_packets[frame]].frame = frame;
     v->header.frame_count = count;
-    return are_apart;
+}
+
+/* Where times go back, a muxer squeezes them together in the order of decoding. */
+static bool times_are_apart(const scan *s)
+{
+    enum { FINE_TICKS = 16 }; /* With more for a frame, one tick is no real gap. */
+    const int32_t *packets = s->video.frame_packets, count = s->video.header.frame_count;
+
+    if (count < 2)
+        return true;
+    const int64_t span = av_sat_sub64(s->notes[packets[count - 1]].rank, s->notes[packets[0]].rank);
+    const int64_t least = span / count > FINE_TICKS ? 2 : 1;
+    for (int32_t i = 1; i < count; i++)
+        if (av_sat_sub64(s->notes[packets[i]].rank, s->notes[packets[i - 1]].rank) < least)
+            return false;
+    return true;
 }
 
 static int by_value(const void *one, const void *other)
@@ -231,7 +254,9 @@ static stk_status find_order(trial *t)
     bool is_right = false;
 
     STK_TRY(rank_by_times(t, &is_right));
-    if (!is_right || !number_frames(s)) {
+    if (is_right)
+        number_frames(s);
+    if (!is_right || !times_are_apart(s)) {
         STK_TRY(rank_by_decoding(t));
         number_frames(s);
     }

@@ -50,6 +50,13 @@ def test_a_cut_download(whole, tmp_path):
     check_refused(path, "cut short", frames=[0])
 
 
+def test_a_download_that_is_cut_within_its_sound(tmp_path):
+    whole = video("sound.flv", "-c:v libx264 -c:a aac", f"{pattern(1)} -f lavfi -i sine=d=1")
+    last = [packet for packet in packets_of(whole) if packet["codec_type"] == "audio"][20]
+    (tmp_path / "cut.flv").write_bytes(whole.read_bytes()[: int(last["pos"]) + 40])
+    check_refused(tmp_path / "cut.flv", "cut short")
+
+
 def test_files_that_are_no_videos(tmp_path):
     check_refused(video("sound.mp4", "", "-f lavfi -i anoisesrc=d=1"), "holds only sound")
     check_refused(video("sound.ts", "", "-f lavfi -i anoisesrc=d=1"), "holds only sound")

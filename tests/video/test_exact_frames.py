@@ -43,6 +43,17 @@ def recorded_from_the_middle():
     return path
 
 
+def open_gop_cut(name, start):
+    return video(name, "-c copy", f"-ss {start} -t 1.2 -i {video('open.mp4', OPEN_GOP)}")
+
+
+@functools.cache
+def twice(part):
+    """Its hidden frames overlap the end of the first copy, so the muxer changes their times."""
+    part.with_name("parts.txt").write_text(f"file {part.name}\n" * 2)
+    return video("twice.mp4", "-c copy", f"-f concat -i {part.with_name('parts.txt')}")
+
+
 KINDS = {
     "h264": base,
     "open gop": lambda: video("open.mp4", OPEN_GOP),
@@ -54,6 +65,12 @@ KINDS = {
     "flv": lambda: video("base.flv", "-c copy", base()),
     "matroska from a pipe": lambda: video("live.mkv", "-c copy -live 1", base()),
     "cut without encoding": lambda: video("cut.mp4", "-c copy", f"-ss 0.3 -i {base()}"),
+    "cut at an open gop": lambda: open_gop_cut("cut.mp4", 2),
+    "cut at an open gop in matroska": lambda: open_gop_cut("cut.mkv", 3),
+    "joined cuts": lambda: twice(KINDS["cut without encoding"]()),
+    "cut within a refresh": lambda: video(
+        "cut.mp4", "-c copy", f"-ss 1 -i {KINDS['gradual refresh']()}"
+    ),
     "late start": lambda: video("late.ts", "-c copy -output_ts_offset 10", base()),
     "times that wrap": lambda: video("wrap.ts", "-c copy -output_ts_offset 95440", base()),
     "joined": joined,
@@ -166,3 +183,9 @@ def test_one_decoder_goes_from_file_to_file():
 def test_frames_have_their_own_times(kind, frames):
     _, times = decode_yuv(KINDS[kind](), enable_timestamps=True)
     np.testing.assert_allclose(times, np.array(frames) / 25, atol=1e-9)
+
+
+def test_the_default_track_is_taken():
+    marks = "-map 0 -map 1 -disposition:v:0 0 -disposition:v:1 default"
+    path = video("two.mkv", marks, f"{pattern(0.2, '32x32')} {pattern(0.2)}")
+    assert_same(decode_yuv(path), yuv_frames(path))
