@@ -1,21 +1,15 @@
 """The GPU converts a clip's colours to the CPU's bits."""
 
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 from comparisons import close
 from running import assert_same, make
-from videos import encoded, outputs_of, pattern, video, with_matrix
+from videos import encoded, needs_video, outputs_of, pattern, video, with_matrix
 
-import stoker
 from stoker import fn, types
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("ffmpeg") and Path(stoker.__file__).with_name("libstoker_media.so").exists()),
-    reason="it needs the media module and the ffmpeg program",
-)
+pytestmark = needs_video
 FEW = pattern(0.2)
 
 

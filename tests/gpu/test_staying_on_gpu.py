@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 from running import make
 from stoker_program import ROOT, make_photos, report
+from videos import needs_video, short
 
 from stoker import fn
 from stoker.auto_aug import auto_augment, rand_augment, trivial_augment
@@ -31,9 +32,14 @@ def assert_stays(nodes):
     assert [x["name"] for x in nodes if x["falls_back"] or x["operator"] == "to_cpu"] == []
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", [name for name in RECIPES if name != "video"])
 def test_recipes(name, photos):
     assert_stays(report("graph", name, "--data", photos, "--gpu")["nodes"])
+
+
+@needs_video
+def test_the_recipe_for_video():
+    assert_stays(report("graph", "video", "--data", short(), "--gpu")["nodes"])
 
 
 @pytest.mark.parametrize(

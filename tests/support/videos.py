@@ -2,18 +2,27 @@
 
 import functools
 import shlex
+import shutil
 import struct
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import pytest
 from running import make
 
+import stoker
 from stoker import fn, types
 
 FOLDER = tempfile.TemporaryDirectory(prefix="stoker-videos-")
 HEIGHT, WIDTH = 64, 96
+
+# For the tests that also run on the wheel.
+needs_video = pytest.mark.skipif(
+    not (shutil.which("ffmpeg") and Path(stoker.__file__).with_name("libstoker_media.so").exists()),
+    reason="it needs the media module and the ffmpeg program",
+)
 
 
 def pattern(seconds=4, size=f"{WIDTH}x{HEIGHT}", rate=25):

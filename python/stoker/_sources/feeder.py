@@ -12,7 +12,7 @@ from stoker._sources.feed import Batch, as_batch
 from stoker._sources.producer import Producer
 from stoker._sources.source import InputQueue, Source, WorkerSettings
 from stoker._tensors.streams import Stream
-from stoker.errors import ArgumentError, Error
+from stoker.errors import ArgumentError, Error, StateError
 
 
 class Feeder:
@@ -31,6 +31,7 @@ class Feeder:
         self._targets: list[tuple[str, bool]] = []  # each batch's node, and whether to borrow it
         self._outcomes: list[Outcome] = []  # of this iteration so far; they outlast Ctrl-C
         self._ending = False  # An error was raised, and StopIteration is due next.
+        self._is_closed = False
         self._iteration = 0
         self._epoch = 0
         # The iteration and epoch of each batch that is fed, by its number among the engine's.
@@ -103,6 +104,8 @@ class Feeder:
             try:
                 outcomes.append(pull(self._iteration, self._epoch))
             except Exception as error:
+                if self._is_closed:  # by the program's exit, under a daemon thread
+                    raise StateError("the pipeline has been stopped") from None
                 outcomes.append(error)
         if any(isinstance(x, BaseException) for x in outcomes):
             self._outcomes = []
@@ -150,4 +153,5 @@ class Feeder:
         return [name for name, x in self._queues.items() if x.source and not x.source.indexed]
 
     def close(self) -> None:
+        self._is_closed = True
         self._running.close()
