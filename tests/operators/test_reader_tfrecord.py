@@ -230,7 +230,8 @@ def test_several_strings_from_an_independent_writer(tmp_path):
         (VarLenFeature(string, lengths=True), [[], []]),
     ],
 )
-def test_absent_strings(tmp_path, wanted, expected):
+def test_absent_strings(tmp_path, wanted, expected, monkeypatch):
+    monkeypatch.setenv("STOKER_NUM_THREADS", "1")  # Another may warn only with a later batch.
     with pytest.warns(UserWarning, match='no value for "x"') as seen:
         (got,) = read_strings(write_records(tmp_path / "a", RECORDS[:1]), wanted)
     assert ([x.tolist() for x in got], len(seen)) == (expected, 1)
