@@ -1,6 +1,5 @@
 """The GPU converts a clip's colours to the CPU's bits."""
 
-
 import numpy as np
 import pytest
 from comparisons import close
