@@ -28,11 +28,11 @@ typedef struct {
     bool is_at_start;        /* Since the key frame, all packets have been leading ones. */
     AVFrame *held[MAX_HELD]; /* the latest that were wanted or came out after those, in order */
     int held_count;
-} session;
+} kept_decoder;
 
 /* One run, and the frames that are wanted of it. */
 typedef struct {
-    session *session;
+    kept_decoder *kept;
     const stk_decode_request *request;
     const excerpt *excerpt;
     bitstream bitstream;
@@ -42,20 +42,20 @@ typedef struct {
     bool goes_on;
 } task;
 
-static void drop_held(session *s)
+static void drop_held(kept_decoder *s)
 {
     while (s->held_count > 0)
         av_frame_free(&s->held[--s->held_count]);
 }
 
-static void reset(session *s)
+static void reset(kept_decoder *s)
 {
     drop_held(s);
     close_decoder(&s->decoder);
-    *s = (session){0};
+    *s = (kept_decoder){0};
 }
 
-void close_session(void *kept)
+void close_kept_decoder(void *kept)
 {
     if (kept)
         reset(kept);
@@ -107,7 +107,7 @@ static stk_status fail_at(int64_t frame, int code)
     return fail_in_ffmpeg(code, "the video is damaged at frame %" PRId64, FFMAX(frame, 0));
 }
 
-static stk_status hold(session *s, const AVFrame *frame)
+static stk_status hold(kept_decoder *s, const AVFrame *frame)
 {
     if (s->held_count == MAX_HELD) {
         av_frame_free(&s->held[0]);
@@ -124,7 +124,7 @@ static stk_status deliver(task *t, const AVFrame *frame)
     if (!is_past && frame->pts != t->frames.at[t->done])
         return STK_OK;
     if (t->goes_on)
-        STK_TRY(hold(t->session, frame));
+        STK_TRY(hold(t->kept, frame));
     t->done += !is_past;
     return is_past ? STK_OK : pass_on(t, frame);
 }
@@ -133,7 +133,7 @@ static stk_status deliver(task *t, const AVFrame *frame)
 static stk_status take_frame(void *context, AVFrame *frame)
 {
     task *t = context;
-    session *s = t->session;
+    kept_decoder *s = t->kept;
 
     if (frame->pts == DOOMED_TAG)
         return STK_OK;
@@ -152,7 +152,7 @@ static stk_status take_frame(void *context, AVFrame *frame)
 /* Whether each wanted frame is held, or is yet to come out. */
 static bool can_go_on(const task *t)
 {
-    const session *s = t->session;
+    const kept_decoder *s = t->kept;
     int64_t found = 0;
 
     for (int i = 0; i < s->held_count && found < t->frames.count; i++)
@@ -162,7 +162,7 @@ static bool can_go_on(const task *t)
 
 static stk_status deliver_held(task *t)
 {
-    session *s = t->session;
+    kept_decoder *s = t->kept;
     AVFrame *held[MAX_HELD];
     const int count = s->held_count;
     stk_status status = STK_OK;
@@ -191,7 +191,7 @@ static bool is_wanted(const task *t, int64_t frame)
 
 static stk_status send_packet(task *t, int32_t at)
 {
-    session *s = t->session;
+    kept_decoder *s = t->kept;
     const packet_info *packet = &t->excerpt->packets[at];
     const uint8_t *data = t->excerpt->data + packet->position;
     const packet_traits traits = inspect_packet(&t->bitstream, data, packet->size);
@@ -217,7 +217,7 @@ static stk_status send_packet(task *t, int32_t at)
 
 static stk_status drain(task *t)
 {
-    session *s = t->session;
+    kept_decoder *s = t->kept;
     int code = 0;
 
     s->is_under_way = false;
@@ -227,7 +227,7 @@ static stk_status drain(task *t)
 
 /* Runs. */
 
-static bool suits(const session *s, const excerpt *e)
+static bool suits(const kept_decoder *s, const excerpt *e)
 {
     const size_t size = (size_t)s->setup.extradata_size;
 
@@ -238,7 +238,7 @@ static bool suits(const session *s, const excerpt *e)
 
 static stk_status start_afresh(const task *t)
 {
-    session *s = t->session;
+    kept_decoder *s = t->kept;
 
     drop_held(s);
     if (suits(s, t->excerpt)) {
@@ -267,7 +267,7 @@ static int64_t find_horizon(const task *t)
 
 static stk_status decode_run(task *t)
 {
-    session *s = t->session;
+    kept_decoder *s = t->kept;
     const excerpt *e = t->excerpt;
     const int64_t horizon = t->goes_on ? find_horizon(t) : INT64_MAX;
     const int32_t end = t->goes_on ? e->header.packet_count : t->run.end;
@@ -289,7 +289,7 @@ static stk_status decode_run(task *t)
 
 static stk_status run_task(task *t)
 {
-    session *s = t->session;
+    kept_decoder *s = t->kept;
 
     t->goes_on = s->decoder.context && s->video == t->request->video &&
                  s->first_wanted < t->frames.at[0] &&
@@ -323,7 +323,7 @@ stk_status decode_frames(void **kept, const stk_decode_request *request)
     const excerpt e = view_excerpt(request->packets);
     const int64_t *next = request->frames.at, *end = next + request->frames.count;
 
-    if (!*kept && !(*kept = av_mallocz(sizeof(session))))
+    if (!*kept && !(*kept = av_mallocz(sizeof(kept_decoder))))
         return fail_out_of_memory();
     task t = {*kept, request, &e,
               .bitstream = describe_bitstream(e.header.codec.id, e.extradata,

@@ -6,6 +6,6 @@
 
 /* As stk_media_backend's `decode` and `close_decoder`. */
 stk_status decode_frames(void **kept, const stk_decode_request *request);
-void close_session(void *kept);
+void close_kept_decoder(void *kept);
 
 #endif

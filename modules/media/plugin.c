@@ -75,7 +75,7 @@ static const stk_media_backend ffmpeg = {
     .describe_video = describe_video,
     .read_packets = read_packets,
     .decode = decode,
-    .close_decoder = close_session,
+    .close_decoder = close_kept_decoder,
     .read_sound = read_sound,
 };
 
