@@ -1,6 +1,5 @@
 #include "excerpt.h"
 
-#include "bitstream.h"
 #include "errors.h"
 #include "packet_reader.h"
 
@@ -9,7 +8,6 @@ enum { LOOKAHEAD = 8 };
 
 typedef struct {
     const video *video;
-    bitstream bitstream;
     packet_reader reader;
     run *runs;
     int32_t run_count;
@@ -50,7 +48,7 @@ static stk_status move_to_true_key(writer *w, run *r, run previous)
     while (r->begin > previous.end && !v->packets[r->begin].opens_run) {
         STK_TRY(
             read_packet(&w->reader, r->begin, w->run_count == 1 ? r->end : r->begin + 1, &data));
-        if (!inspect_packet(&w->bitstream, data.bytes, data.size).needs_earlier)
+        if (!inspect_packet(&v->header.bitstream, data.bytes, data.size).needs_earlier)
             break;
         r->begin = find_run(v->packets, v->header.packet_count, r->begin - 1, previous).begin;
     }
@@ -106,7 +104,8 @@ static stk_status copy_packets(writer *w, const excerpt *e)
             copy->position = position;
             copy->size = (unsigned)data.size;
             copy->opens_run = at == r->begin;
-            if (copy->is_key && inspect_packet(&w->bitstream, data.bytes, data.size).needs_earlier)
+            if (copy->is_key &&
+                inspect_packet(&e->header.bitstream, data.bytes, data.size).needs_earlier)
                 copy->is_key = false;
             e->packet_numbers[count++] = at;
         }
@@ -144,10 +143,8 @@ static stk_status write_all(writer *w, stk_ints frames, stk_media_sink sink)
 stk_status write_excerpt(const stk_file *file, const video *v, stk_ints frames, stk_media_sink sink)
 {
     input in = {.file = file};
-    writer w = {
-        v, describe_bitstream(v->header.codec.id, v->extradata, v->header.codec.extradata_size),
-        .reader = {.in = &in, .video = v},
-        .runs = av_malloc_array((size_t)frames.count, sizeof(run))};
+    writer w = {v, .reader = {.in = &in, .video = v},
+                .runs = av_malloc_array((size_t)frames.count, sizeof(run))};
     const stk_status status = w.runs ? write_all(&w, frames, sink) : fail_out_of_memory();
 
     close_packet_reader(&w.reader);

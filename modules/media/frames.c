@@ -3,7 +3,6 @@
  * few packets more, and goes on from there the next time. */
 #include "frames.h"
 
-#include "bitstream.h"
 #include "errors.h"
 #include "excerpt.h"
 
@@ -35,7 +34,6 @@ typedef struct {
     kept_decoder *kept;
     const stk_decode_request *request;
     const excerpt *excerpt;
-    bitstream bitstream;
     run run;
     stk_ints frames;
     int64_t done;
@@ -194,7 +192,7 @@ static stk_status send_packet(task *t, int32_t at)
     kept_decoder *s = t->kept;
     const packet_info *packet = &t->excerpt->packets[at];
     const uint8_t *data = t->excerpt->data + packet->position;
-    const packet_traits traits = inspect_packet(&t->bitstream, data, packet->size);
+    const packet_traits traits = inspect_packet(&t->excerpt->header.bitstream, data, packet->size);
     const bool wanted = is_wanted(t, packet->frame);
     int code = 0;
 
@@ -325,9 +323,7 @@ stk_status decode_frames(void **kept, const stk_decode_request *request)
 
     if (!*kept && !(*kept = av_mallocz(sizeof(kept_decoder))))
         return fail_out_of_memory();
-    task t = {*kept, request, &e,
-              .bitstream = describe_bitstream(e.header.codec.id, e.extradata,
-                                              e.header.codec.extradata_size)};
+    task t = {.kept = *kept, .request = request, .excerpt = &e};
     while (next < end) {
         t.frames.at = next;
         t.run = run_for(&e, *next++, (run){0});

@@ -1,6 +1,5 @@
 /* Which packets give frames, and in what order. Time stamps tell that for most files. Where they
  * are missing or the decoder contradicts them, the whole video is decoded once. */
-#include "bitstream.h"
 #include "errors.h"
 #include "packet_reader.h"
 #include "scan.h"
@@ -51,8 +50,6 @@ static stk_status note_frame(void *context, AVFrame *frame)
 static stk_status decode_packets(trial *t, decoder *d, packet_reader *reader)
 {
     video *v = &t->scan->video;
-    const bitstream stream =
-        describe_bitstream(v->header.codec.id, v->extradata, v->header.codec.extradata_size);
     packet_data data;
     int code = 0, first_code = AVERROR_INVALIDDATA;
 
@@ -61,7 +58,7 @@ static stk_status decode_packets(trial *t, decoder *d, packet_reader *reader)
     for (int32_t at = t->scan->first_key; at < t->end; at++) {
         STK_TRY(read_packet(reader, at, t->end, &data));
         if (at == t->scan->first_key)
-            t->first = inspect_packet(&stream, data.bytes, data.size);
+            t->first = inspect_packet(&v->header.bitstream, data.bytes, data.size);
         STK_TRY(decode_packet(d, data.bytes, data.size, at, note_frame, t, &code));
         v->packets[at].is_corrupt |= code < 0;
         first_code = at == t->scan->first_key && code < 0 ? code : first_code;

@@ -70,7 +70,7 @@ static stk_status read_sound(const stk_file *file, const void *index, stk_sound_
 
 static const stk_media_backend ffmpeg = {
     .size = sizeof ffmpeg,
-    .version = "index 1, " LIBAVFORMAT_IDENT ", " LIBAVCODEC_IDENT,
+    .version = "index 2, " LIBAVFORMAT_IDENT ", " LIBAVCODEC_IDENT,
     .index_video = index_video,
     .describe_video = describe_video,
     .read_packets = read_packets,

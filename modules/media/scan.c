@@ -1,13 +1,11 @@
 #include "scan.h"
 
-#include "bitstream.h"
 #include "demuxer.h"
 #include "errors.h"
 
 typedef struct {
     scan *scan;
     demuxer demuxer;
-    bitstream bitstream;
     int64_t first_pts, latest_pts, jump; /* `jump` is added to the container's times */
 } scanner;
 
@@ -50,7 +48,7 @@ static stk_status set_extradata(scanner *s, const uint8_t *data, int size)
     if (size > 0 && !(v->extradata = av_memdup(data, (size_t)size)))
         return fail_out_of_memory();
     v->header.codec.extradata_size = size;
-    s->bitstream = describe_bitstream(v->header.codec.id, data, size);
+    v->header.bitstream = describe_bitstream(v->header.codec.id, data, size);
     return STK_OK;
 }
 
@@ -138,8 +136,8 @@ static stk_status locate_data(scan *s, const AVPacket *packet, int64_t *position
 static stk_status look_inside(scanner *s, const AVPacket *packet, packet_info *info,
                               packet_notes *notes)
 {
-    const packet_traits traits = inspect_packet(&s->bitstream, packet->data, packet->size);
     video *v = &s->scan->video;
+    const packet_traits traits = inspect_packet(&v->header.bitstream, packet->data, packet->size);
 
     info->is_key &= !traits.needs_earlier;
     notes->is_hidden |= traits.is_invisible;

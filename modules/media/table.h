@@ -3,6 +3,7 @@
 #ifndef STK_MEDIA_TABLE_H
 #define STK_MEDIA_TABLE_H
 
+#include "bitstream.h"
 #include "decoder.h"
 
 #include <stoker/media.h>
@@ -23,6 +24,7 @@ typedef struct packet_info {
 
 typedef struct video_header {
     codec_setup codec;
+    bitstream bitstream;
     int32_t height, width; /* as decoded */
     int32_t packet_count, frame_count;
     double origin;  /* the container's time of frame 0, in seconds */

@@ -12,6 +12,11 @@ typedef struct stk_yuv_format {
     bool is_deep;         /* Samples are uint16, and not uint8. */
 } stk_yuv_format;
 
+static inline int64_t stk_subsampled(int64_t extent, int shift)
+{
+    return ((extent - 1) >> shift) + 1;
+}
+
 typedef struct stk_yuv_image {
     const uint8_t *planes[3];
     int64_t strides[3];
@@ -24,7 +29,12 @@ typedef struct stk_yuv_matrix {
     int16_t fixed[3][4]; /* The weights are in units of 2^-13, and the offsets of 2^-5. */
 } stk_yuv_matrix;
 
-enum { STK_YUV_WEIGHT_BITS = 13, STK_YUV_SUM_BITS = 5 };
+enum {
+    STK_YUV_WEIGHT_BITS = 13,
+    STK_YUV_SUM_BITS = 5,
+    /* Puts a byte where its product with a weight, as a 16-bit fraction, has the sum's units. */
+    STK_YUV_SAMPLE_SHIFT = 15 - STK_YUV_WEIGHT_BITS + STK_YUV_SUM_BITS,
+};
 
 /* Fills in `fixed`. Weights must lie within 4, and results within 1,000. */
 void stk_round_yuv_matrix(stk_yuv_matrix *matrix);

@@ -1,9 +1,6 @@
 #include "kernels/color/rgb_block.h"
 #include "kernels/yuv/yuv.h"
 
-/* Puts a byte where its product with a weight, as a fraction, has the units of the sum. */
-enum { SAMPLE_SHIFT = 15 - STK_YUV_WEIGHT_BITS + STK_YUV_SUM_BITS };
-
 /* 32 pixels, in the order that unpacking leaves and packing undoes. */
 typedef struct {
     __m256i low, high;
@@ -13,8 +10,8 @@ STK_SPECIALIZED words load_full(const uint8_t *from)
 {
     const __m256i bytes = _mm256_loadu_si256((const __m256i *)from), zero = _mm256_setzero_si256();
 
-    return (words){_mm256_slli_epi16(_mm256_unpacklo_epi8(bytes, zero), SAMPLE_SHIFT),
-                   _mm256_slli_epi16(_mm256_unpackhi_epi8(bytes, zero), SAMPLE_SHIFT)};
+    return (words){_mm256_slli_epi16(_mm256_unpacklo_epi8(bytes, zero), STK_YUV_SAMPLE_SHIFT),
+                   _mm256_slli_epi16(_mm256_unpackhi_epi8(bytes, zero), STK_YUV_SAMPLE_SHIFT)};
 }
 
 STK_SPECIALIZED words load_chroma(const uint8_t *row, int64_t x, int shift_x)
@@ -22,7 +19,7 @@ STK_SPECIALIZED words load_chroma(const uint8_t *row, int64_t x, int shift_x)
     if (shift_x == 0)
         return load_full(row + x);
     const __m256i half = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(row + x / 2)));
-    return (words){.low = _mm256_slli_epi16(half, SAMPLE_SHIFT)};
+    return (words){.low = _mm256_slli_epi16(half, STK_YUV_SAMPLE_SHIFT)};
 }
 
 STK_SPECIALIZED __m256i weigh_chroma(__m256i cb, __m256i cr, const __m256i row[4])

@@ -2,12 +2,11 @@
 
 #include <arm_neon.h>
 
-/* SAMPLE_SHIFT puts a byte where its product with a weight, as a fraction, has the sum's units. */
-enum { VECTOR = 16, SAMPLE_SHIFT = 15 - STK_YUV_WEIGHT_BITS + STK_YUV_SUM_BITS };
+enum { VECTOR = 16 };
 
 STK_SPECIALIZED int16x8_t weigh(uint8x8_t bytes, int16_t weight)
 {
-    return vqrdmulhq_n_s16(vreinterpretq_s16_u16(vshll_n_u8(bytes, SAMPLE_SHIFT)), weight);
+    return vqrdmulhq_n_s16(vreinterpretq_s16_u16(vshll_n_u8(bytes, STK_YUV_SAMPLE_SHIFT)), weight);
 }
 
 STK_SPECIALIZED int16x8_t weigh_chroma(const uint8_t *cb, const uint8_t *cr, const int16_t row[4])

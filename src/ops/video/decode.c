@@ -226,7 +226,7 @@ stk_status stk_decode_clip(stk_clip_decoding *d)
 
 typedef struct {
     stk_clip_decoding base;
-    void *upright; /* room for a frame that is yet to be turned */
+    void *unturned; /* room for a frame that is yet to be turned */
     uint8_t *zeros;
 } cpu_decoding;
 
@@ -243,10 +243,10 @@ static stk_status convert_frame(stk_clip_decoding *d, stk_frame_slot slot,
                               .strides = {all.strides[1], all.strides[2], all.strides[3]}};
     stk_tensor dense = place;
 
-    dense.data = self->upright ? self->upright : place.data;
+    dense.data = self->unturned ? self->unturned : place.data;
     stk_tensor_set_dense_strides(&dense);
     stk_convert_yuv(&dense, &from.image, from.top, from.left, matrix, d->white, stk_simd_level());
-    if (self->upright)
+    if (self->unturned)
         stk_tensor_copy(&place, &dense);
     return STK_OK;
 }
@@ -263,7 +263,7 @@ static stk_status run(stk_workspace *ws)
         return STK_ERROR_MEMORY;
     memset(self.zeros, 0, (size_t)self.base.width);
     if (!stk_is_upright(self.base.clip->orientation) &&
-        !(self.upright = stk_scratch(ws, frame_bytes)))
+        !(self.unturned = stk_scratch(ws, frame_bytes)))
         return STK_ERROR_MEMORY;
     return stk_decode_clip(&self.base);
 }

@@ -17,7 +17,7 @@ typedef struct {
 
 static int64_t plane_extent(int64_t extent, int plane, int shift)
 {
-    return plane ? ((extent - 1) >> shift) + 1 : extent;
+    return stk_subsampled(extent, plane ? shift : 0);
 }
 
 static stk_status allocate_packet(packing *p, const stk_frame_window *window)

@@ -29,14 +29,9 @@ static stk_frame_window view_planes(const stk_plane_cutter *c, const stk_video_f
     return window;
 }
 
-static int64_t subsampled(int64_t extent, int shift)
-{
-    return ((extent - 1) >> shift) + 1;
-}
-
 static stk_resample_axis stretching(int64_t extent, int from_shift, int to_shift)
 {
-    const int64_t from = subsampled(extent, from_shift), to = subsampled(extent, to_shift);
+    const int64_t from = stk_subsampled(extent, from_shift), to = stk_subsampled(extent, to_shift);
 
     return (stk_resample_axis){.in_extent = from,
                                .out_extent = to,
@@ -63,7 +58,7 @@ static stk_status interpolate(stk_plane_cutter *c, const stk_video_frame *frame,
                                            stretching(c->frame_size[X], frame->shift_x, shift_x)}};
     const int64_t origin[] = {c->origin[Y], c->origin[X] >> shift_x};
     stk_tensor out = {
-        .type = type, 2, .shape = {c->shape[Y], subsampled(left + c->shape[X], shift_x)}};
+        .type = type, 2, .shape = {c->shape[Y], stk_subsampled(left + c->shape[X], shift_x)}};
     const stk_pixel_span rows =
         stk_resample_source(&job.axes[Y], (stk_pixel_span){origin[Y], out.shape[Y]});
     const stk_pixel_span columns =
