@@ -145,6 +145,8 @@ enum {
     /* Knows its outputs only once it is open. Its `infer` is then called again, with the state, and
      * so is that of each node that depends on it. */
     STK_OP_INFERS_LATE = 1 << 18,
+    /* With STK_OP_WINDOWED: only the first axis is cut, whatever its name. In audio, it is time. */
+    STK_OP_TIME_WINDOWS = 1 << 19,
 };
 
 /* A run of samples gets the first of these once, then perhaps the second, and then the third. */

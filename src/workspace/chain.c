@@ -57,6 +57,10 @@ static void pass_region_back(stk_workspace *producer, stk_workspace *consumer)
     memcpy(producer->window.whole_shape, between->shape, sizeof between->shape);
     producer->windowed = true;
     consumer->op->input_region(consumer, &wanted, &needed);
+    if (producer->op->traits & STK_OP_TIME_WINDOWS) {
+        cut_axis(&producer->window.part, &needed, 0);
+        return;
+    }
     cut_axis(&producer->window.part, &needed, stk_tensor_axis(between, 'H'));
     cut_axis(&producer->window.part, &needed, stk_tensor_axis(between, 'W'));
 }
