@@ -253,6 +253,11 @@ typedef struct stk_op {
      * whatever they hold. The planner can then choose a video's frames before they are decoded. */
     bool (*only_picks)(const void *args, int input_count);
     const struct stk_stages *stages; /* the library's own */
+
+    /* At build, on the CPU: offers a node the work of another operator, which makes its only input
+     * for it alone. To accept, give an operator that takes the constant arguments of both, and
+     * gives the same bits. */
+    const struct stk_op *(*fuse_with)(const struct stk_op *producer);
 } stk_op;
 
 enum { STK_MAX_EXTRA_STREAMS = 8 };

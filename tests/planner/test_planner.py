@@ -2,16 +2,9 @@
 
 import numpy as np
 import pytest
-from running import make
+from running import make, work_of
 
 from stoker import Pipeline, fn, types
-
-
-def work_of(graph):
-    """The operators that run for each sample, in order."""
-    pipe = make(graph, prefetch_queue_depth=1)
-    pipe.run()
-    return [node["operator"] for node in pipe.executor_statistics().values() if node["samples"]]
 
 
 def as_int(x, **arguments):

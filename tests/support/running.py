@@ -33,5 +33,12 @@ def apply_to_one(operator, array, layout=None, **arguments):
     return apply(operator, [array], layout, **arguments)[0]
 
 
+def work_of(graph):
+    """The operators that run for each sample, in order."""
+    pipe = make(graph, prefetch_queue_depth=1)
+    pipe.run()
+    return [node["operator"] for node in pipe.executor_statistics().values() if node["samples"]]
+
+
 def assert_same(got, expected):
     np.testing.assert_array_equal(got, expected, strict=True)
