@@ -102,7 +102,7 @@ def steps(x, layout="ft", mel=True, decibels=None):
 def test_fusing_changes_no_bit(monkeypatch, layout, arguments, fused):
     signals = [signal(n) for n in (5000, 1, 0, 1280)]
     graph = lambda: steps(feed(signals), layout, **arguments)
-    assert work_of(graph)[1:] == [fused]
+    assert work_of(graph) == [fused]
     (got,) = make(graph).run()
     monkeypatch.setenv("STOKER_OPTIMIZE", "0")
     (expected,) = make(graph).run()
