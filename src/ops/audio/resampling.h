@@ -11,6 +11,10 @@ typedef struct stk_resampler_args {
 
 extern const stk_param stk_resampler_params[];
 
+/* For `infer`; stk_resample_audio() fails in the same cases. The first passes STK_NO_TYPE. */
+stk_status stk_check_sample_type(stk_type type, const char *whose);
+stk_status stk_check_rates(const stk_resampler_args *args, double in_rate, double out_rate);
+
 /* What a node's samples share. It is one block, for stk_free(). */
 typedef struct stk_resampler stk_resampler;
 
