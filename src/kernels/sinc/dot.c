@@ -7,8 +7,6 @@ static float dot(const float *samples, const float *row, float blend, int taps)
     for (const float *end = samples + taps; samples < end; samples += STK_SINC_LANES) {
         const float *differences = row + STK_SINC_LANES;
 
-        /* Unrolled, GCC would vectorise the outer loop instead, with shuffles. */
-#pragma GCC unroll 2
         for (int lane = 0; lane < STK_SINC_LANES; lane++)
             sums[lane] += (row[lane] + blend * differences[lane]) * samples[lane];
         row = differences + STK_SINC_LANES;
