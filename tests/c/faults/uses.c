@@ -164,6 +164,8 @@ const use computing_uses[] = {
     {"random_bbox_crop", "$boxes,$labels", "'bbox_layout':'xyXY','scaling':[0.5,1]"},
     {"coord_flip", "$points", ""},
     {"coord_transform", "$points", "'MT':{'from':$turn}"},
+    {"audio_resample", "$points", "'in_rate':3,'out_rate':{'from':$real},'antialias':true"},
+    {"speed_perturb", "$points", "'factors':[0.9,1.1]"},
     {"transforms.combine", "$shift,$turn", ""},
     {"transforms.crop", "$turn", "'from_start':[0.1,0.2],'from_end':[0.5,0.9]"},
     {"transforms.scale", "$turn", "'scale':[2,3]"},
