@@ -27,3 +27,12 @@ if(STOKER_ZSTD AND TARGET PkgConfig::zstd)
 else()
   message(NOTICE "This build will not unpack zstd shards")
 endif()
+
+# Only its header is needed here. The library is loaded on first use.
+pkg_check_modules(sndfile sndfile>=1.0.29)
+if(sndfile_FOUND)
+  target_include_directories(stoker_objects SYSTEM PRIVATE ${sndfile_INCLUDE_DIRS})
+  set_property(SOURCE src/media/libsndfile.c APPEND PROPERTY COMPILE_DEFINITIONS STK_HAS_SNDFILE)
+else()
+  message(NOTICE "This build will not decode WAV, FLAC or Ogg audio: it needs libsndfile's header")
+endif()

@@ -1,4 +1,5 @@
-/* A media backend: what turns video files into frames and sound. Stoker's own is a plug-in on
+/* A media backend: what turns video files into frames and sound, and decodes the audio files that
+ * libsndfile does not. Stoker's own is a plug-in on
  * FFmpeg, which the library loads on first use. One that a program loads takes its place.
  *
  * A clip is made in three steps, which may run on different threads: a file is indexed once, the
@@ -61,6 +62,12 @@ typedef struct stk_sound_request {
     bool has_sound; /* The backend sets this, if the file has a sound track. */
 } stk_sound_request;
 
+typedef struct stk_audio_info {
+    size_t size;
+    int64_t length;            /* in samples of one channel */
+    int sample_rate, channels; /* positive */
+} stk_audio_info;
+
 struct stk_options;
 
 /* Its functions are called on many threads at once. Damage is STK_ERROR_DATA, with the number of
@@ -82,6 +89,15 @@ typedef struct stk_media_backend {
     void (*close_decoder)(void *decoder); /* accepts NULL */
 
     stk_status (*read_sound)(const stk_file *file, const void *index, stk_sound_request *request);
+
+    /* Optional, all three. The bytes last until `*audio` is closed, which it is unless it stays
+     * NULL, even after a failure. Counting may stop once the length is above max_audio_samples. */
+    stk_status (*open_audio)(const void *bytes, int64_t size, const struct stk_options *options,
+                             void **audio, stk_audio_info *info);
+    /* Gives interleaved samples, the same as in the whole. A read starts no earlier than the one
+     * before it ended. */
+    stk_status (*read_audio)(void *audio, int64_t start, int64_t length, float *samples);
+    void (*close_audio)(void *audio);
 } stk_media_backend;
 
 #ifdef __cplusplus

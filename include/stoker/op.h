@@ -147,6 +147,9 @@ enum {
     STK_OP_INFERS_LATE = 1 << 18,
     /* With STK_OP_WINDOWED: only the first axis is cut, whatever its name. In audio, it is time. */
     STK_OP_TIME_WINDOWS = 1 << 19,
+    /* The library's own: a reader that can leave a file unread, and a node that then opens it. */
+    STK_OP_DEFERS_READS = 1 << 20,
+    STK_OP_READS_PARTS = 1 << 21,
 };
 
 /* A run of samples gets the first of these once, then perhaps the second, and then the third. */
@@ -258,6 +261,10 @@ typedef struct stk_op {
      * for it alone. To accept, give an operator that takes the constant arguments of both, and
      * gives the same bits. */
     const struct stk_op *(*fuse_with)(const struct stk_op *producer);
+    /* For an operator with STK_OP_TIME_WINDOWS: one that takes the same arguments and cheaply gives
+     * the same outputs, except for the elements of output 0. The planner asks that one for the
+     * shape and the other outputs, so that a window may depend on them. */
+    const struct stk_op *outline;
 } stk_op;
 
 enum { STK_MAX_EXTRA_STREAMS = 8 };

@@ -216,6 +216,8 @@ typedef struct stk_options {
     bool keep_damaged_shards;
     /* Limits on the frames in a video, and in one sample that is decoded from it. */
     int64_t max_video_frames, max_clip_frames;
+    /* Limits on the samples in all channels of an audio file, and on their rate in Hz. */
+    int64_t max_audio_samples, max_sample_rate;
 } stk_options;
 
 /* Within a `warn` callback, the parts of its message. NULL at other times. */

@@ -141,6 +141,8 @@ typedef struct stk_file {
 STK_API stk_status stk_file_open(stk_file *file, const stk_storage *storage, const char *path);
 STK_API stk_status stk_file_read(const stk_file *file, int64_t offset, void *to, int64_t bytes);
 STK_API void stk_file_close(const stk_file *file);
+/* Bytes of the caller's, as a file that is not to be closed. */
+STK_API stk_file stk_file_in_memory(const void *bytes, int64_t size);
 
 /* Reads a part of a file that holds many samples. The node keeps some such files open. It fails if
  * the file has to be opened, and no longer has the `size` that it had at build. */

@@ -121,6 +121,9 @@ static const container containers[] = {
     {"mpegts", check_transport_stream, .is_packet_stream = true},
     {"flv", check_flv, .lists_packets = false},
     {.name = "ivf"},
+    /* The library has checked these, and passes on only the codecs that it cannot decode. */
+    {.name = "ogg", .is_only_for_audio = true},
+    {.name = "wav", .is_only_for_audio = true},
 };
 
 static stk_status refuse(input *in, const char *name)
@@ -131,16 +134,18 @@ static stk_status refuse(input *in, const char *name)
     if (strstr(head, "#EXTM3U") || strstr(head, "ffconcat") || (name && !strcmp(name, "dash")))
         return stk_fail(STK_ERROR_DATA, "the file is a playlist and not a video; the files that it "
                                         "names are not opened");
-    return stk_fail(STK_ERROR_DATA,
-                    "the file is not a video in MP4, QuickTime, Matroska, WebM, AVI, MPEG-TS, FLV "
-                    "or IVF%s%s",
+    return stk_fail(STK_ERROR_DATA, "the file is not %s%s%s",
+                    current_kind() == VIDEO_FILE
+                        ? "a video in MP4, QuickTime, Matroska, WebM, AVI, MPEG-TS, FLV or IVF"
+                        : "audio in WAV, FLAC, Ogg, MP3, AAC, AIFF, SPHERE or a video's container",
                     name ? "; FFmpeg takes it for " : "", name ? name : "");
 }
 
 stk_status find_container(input *in, const char *name, const container **found)
 {
     for (size_t i = 0; name && i < FF_ARRAY_ELEMS(containers); i++) {
-        if (av_match_name(containers[i].name, name)) {
+        if (av_match_name(containers[i].name, name) &&
+            (current_kind() == AUDIO_FILE || !containers[i].is_only_for_audio)) {
             *found = &containers[i];
             return STK_OK;
         }

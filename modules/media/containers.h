@@ -10,6 +10,7 @@ typedef struct container {
     stk_status (*check_length)(input *in);
     bool lists_packets;    /* Its header has each one's place. */
     bool is_packet_stream; /* It needs parsers, and can be entered at any byte. */
+    bool is_only_for_audio;
 } container;
 
 /* `name` is the demuxer that FFmpeg would choose, or NULL. */

@@ -96,7 +96,7 @@ stk_status open_demuxer(demuxer *d, input *in, enum AVMediaType type)
     const int code = avformat_open_input(&d->format, "", kind, NULL);
     STK_TRY(d->failure);
     if (code < 0)
-        return fail_in_ffmpeg(code, "the video's header is damaged");
+        return fail_in_ffmpeg(code, "the %s's header is damaged", kind_name());
     choose_stream(d);
     return STK_OK;
 }
@@ -120,7 +120,7 @@ stk_status demux(demuxer *d, bool *has_ended)
         STK_TRY(d->failure);
         *has_ended = code == AVERROR_EOF;
         if (code < 0 && !*has_ended)
-            return fail_in_ffmpeg(code, "the video is damaged near byte %" PRId64,
+            return fail_in_ffmpeg(code, "the %s is damaged near byte %" PRId64, kind_name(),
                                   avio_tell(d->io));
         if (!d->stream)
             choose_stream(d);

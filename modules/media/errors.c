@@ -8,6 +8,7 @@
 enum { TEXT_SIZE = 200 };
 
 static _Thread_local bool is_inside;
+static _Thread_local media_kind kind_in_hand;
 static _Thread_local char first_error[TEXT_SIZE];
 
 static void log_message(void *context, int level, const char *format, va_list args)
@@ -21,8 +22,9 @@ static void log_message(void *context, int level, const char *format, va_list ar
 }
 
 /* There is one callback for the process, and another library may have set its own since. */
-void enter_ffmpeg(void)
+void enter_ffmpeg(media_kind kind)
 {
+    kind_in_hand = kind;
     av_log_set_callback(log_message);
     is_inside = true;
     clear_logged_error();
@@ -32,6 +34,16 @@ stk_status leave_ffmpeg(stk_status status)
 {
     is_inside = false;
     return status;
+}
+
+media_kind current_kind(void)
+{
+    return kind_in_hand;
+}
+
+const char *kind_name(void)
+{
+    return kind_in_hand == VIDEO_FILE ? "video" : "audio";
 }
 
 const char *logged_error(void)
@@ -62,7 +74,7 @@ stk_status fail_in_ffmpeg(int code, const char *format, ...)
 
 stk_status fail_out_of_memory(void)
 {
-    stk_fail(STK_ERROR_MEMORY, "out of memory for reading a video");
+    stk_fail(STK_ERROR_MEMORY, "out of memory for reading %s", kind_name());
     return STK_ERROR_MEMORY;
 }
 
@@ -74,6 +86,6 @@ stk_status fail_cut_short(const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    return stk_flag_error(stk_fail(STK_ERROR_DATA, "the video is cut short: %s", text),
+    return stk_flag_error(stk_fail(STK_ERROR_DATA, "the %s is cut short: %s", kind_name(), text),
                           STK_TRUNCATED);
 }

@@ -6,8 +6,13 @@
 
 /* Between these two, what FFmpeg logs on this thread is not printed. The second hands its argument
  * back. */
-void enter_ffmpeg(void);
+typedef enum media_kind { VIDEO_FILE, AUDIO_FILE } media_kind;
+void enter_ffmpeg(media_kind kind);
 stk_status leave_ffmpeg(stk_status status);
+
+/* Of the file in hand; the second gives "video" or "audio". */
+media_kind current_kind(void);
+const char *kind_name(void);
 
 /* The first error that has been logged since the last clearing, or NULL. */
 const char *logged_error(void);

@@ -1,4 +1,5 @@
-/* Video, by FFmpeg. The library loads this plug-in when a pipeline first needs it. */
+/* Video, MP3 and AAC, by FFmpeg. The library loads this plug-in when a pipeline first needs it. */
+#include "audio.h"
 #include "errors.h"
 #include "excerpt.h"
 #include "frames.h"
@@ -27,7 +28,7 @@ static stk_status index_video(const stk_file *file, const stk_options *options,
 {
     scan s = {.options = options, .in = {.file = file}};
 
-    enter_ffmpeg();
+    enter_ffmpeg(VIDEO_FILE);
     const stk_status status = make_index(&s, index);
     free_scan(&s);
     return leave_ffmpeg(status);
@@ -52,20 +53,38 @@ static stk_status read_packets(const stk_file *file, const void *index, stk_ints
 {
     const video v = view_index(index);
 
-    enter_ffmpeg();
+    enter_ffmpeg(VIDEO_FILE);
     return leave_ffmpeg(write_excerpt(file, &v, frames, packets));
 }
 
 static stk_status decode(void **kept, const stk_decode_request *request)
 {
-    enter_ffmpeg();
+    enter_ffmpeg(VIDEO_FILE);
     return leave_ffmpeg(decode_frames(kept, request));
 }
 
 static stk_status read_sound(const stk_file *file, const void *index, stk_sound_request *request)
 {
-    enter_ffmpeg();
+    enter_ffmpeg(VIDEO_FILE);
     return leave_ffmpeg(decode_sound(file, index, request));
+}
+
+static stk_status open_audio(const void *bytes, int64_t size, const stk_options *options,
+                             void **audio, stk_audio_info *info)
+{
+    audio_stream *stream = NULL;
+
+    enter_ffmpeg(AUDIO_FILE);
+    const stk_status status =
+        open_audio_stream(&stream, bytes, size, options->max_audio_samples, info);
+    *audio = stream;
+    return leave_ffmpeg(status);
+}
+
+static stk_status read_audio(void *audio, int64_t start, int64_t length, float *samples)
+{
+    enter_ffmpeg(AUDIO_FILE);
+    return leave_ffmpeg(read_audio_stream(audio, start, length, samples));
 }
 
 static const stk_media_backend ffmpeg = {
@@ -77,6 +96,9 @@ static const stk_media_backend ffmpeg = {
     .decode = decode,
     .close_decoder = close_kept_decoder,
     .read_sound = read_sound,
+    .open_audio = open_audio,
+    .read_audio = read_audio,
+    .close_audio = close_audio_stream,
 };
 
 STK_REGISTER_MEDIA_BACKEND(ffmpeg);

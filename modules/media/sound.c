@@ -2,6 +2,7 @@
 
 #include "demuxer.h"
 #include "errors.h"
+#include "sound_decoder.h"
 
 #include <libavutil/opt.h>
 #include <libswresample/swresample.h>
@@ -10,14 +11,6 @@
 #define SEEK_MARGIN 1.5 /* A muxer may put sound this far from the frames that it goes with. */
 #define PRE_ROLL 0.25   /* Decoders and the resampler settle within this. */
 #define JITTER 0.03     /* Containers round time stamps. Anything more is a gap. */
-
-static const enum AVCodecID codecs[] = {
-    AV_CODEC_ID_AAC,        AV_CODEC_ID_MP3,       AV_CODEC_ID_MP2,       AV_CODEC_ID_OPUS,
-    AV_CODEC_ID_VORBIS,     AV_CODEC_ID_FLAC,      AV_CODEC_ID_ALAC,      AV_CODEC_ID_AC3,
-    AV_CODEC_ID_EAC3,       AV_CODEC_ID_PCM_U8,    AV_CODEC_ID_PCM_S16LE, AV_CODEC_ID_PCM_S16BE,
-    AV_CODEC_ID_PCM_S24LE,  AV_CODEC_ID_PCM_S24BE, AV_CODEC_ID_PCM_S32LE, AV_CODEC_ID_PCM_F32LE,
-    AV_CODEC_ID_PCM_BLURAY,
-};
 
 typedef struct {
     stk_sound_request *request;
@@ -42,28 +35,17 @@ static stk_status fail_damaged(const sound_reader *r, int code)
                           FFMAX(r->request->start + r->next_time, 0));
 }
 
-static stk_status open_sound_decoder(sound_reader *r)
+static stk_status start_decoding(sound_reader *r)
 {
     const AVStream *stream = r->demuxer.stream;
-    const enum AVCodecID id = stream->codecpar->codec_id;
-    const AVCodec *codec = NULL;
 
-    for (size_t i = 0; i < FF_ARRAY_ELEMS(codecs); i++)
-        codec = codecs[i] == id ? avcodec_find_decoder(id) : codec;
-    if (!codec)
-        return stk_fail(STK_ERROR_DATA, "the video's sound has the codec %s, which is not decoded",
-                        avcodec_get_name(id));
-    r->decoder = avcodec_alloc_context3(codec);
     r->decoded = av_frame_alloc();
     r->resampled = av_frame_alloc();
     r->resampler = swr_alloc();
-    if (!r->decoder || !r->decoded || !r->resampled || !r->resampler ||
-        avcodec_parameters_to_context(r->decoder, stream->codecpar) < 0)
+    if (!r->decoded || !r->resampled || !r->resampler)
         return fail_out_of_memory();
-    r->decoder->pkt_timebase = stream->time_base;
     av_opt_set_double(r->resampler, "rematrix_maxval", 1, 0); /* A mix is then a mean. */
-    const int code = avcodec_open2(r->decoder, NULL, NULL);
-    return code < 0 ? fail_damaged(r, code) : STK_OK;
+    return open_sound_decoder(&r->decoder, stream->codecpar, stream->time_base);
 }
 
 /* Without a frame, it gives what the resampler still holds. */
@@ -163,7 +145,7 @@ static stk_status read_stretch(sound_reader *r)
     r->request->has_sound = !has_ended;
     if (has_ended)
         return STK_OK;
-    STK_TRY(open_sound_decoder(r));
+    STK_TRY(start_decoding(r));
     for (packet = r->demuxer.packet; !has_ended && r->place < r->request->length;) {
         const double time = packet_time(r);
         const double end = time + (double)packet->duration * av_q2d(r->demuxer.stream->time_base);

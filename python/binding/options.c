@@ -39,6 +39,8 @@ static const field fields[] = {
     FIELD(keep_damaged_shards, FLAG),
     FIELD(max_video_frames, INT64),
     FIELD(max_clip_frames, INT64),
+    FIELD(max_audio_samples, INT64),
+    FIELD(max_sample_rate, INT64),
 };
 /* clang-format on */
 

@@ -149,6 +149,8 @@ static stk_status read_media_backend(const stk_media_backend *given, stk_media_b
     if (!media->version || !media->index_video || !media->describe_video || !media->read_packets ||
         !media->decode || !media->close_decoder || !media->read_sound)
         return stk_fail(STK_ERROR_ARGUMENT, "a media backend needs a version and all functions");
+    if (media->open_audio && (!media->read_audio || !media->close_audio))
+        return stk_fail(STK_ERROR_ARGUMENT, "open_audio needs read_audio and close_audio");
     return STK_OK;
 }
 

@@ -24,6 +24,11 @@ static const struct {
                                 1 << 23, INT32_MAX / 2},
     [STK_LIMIT_CLIP_FRAMES] = {"max_clip_frames", "STOKER_MAX_CLIP_FRAMES", "frames in a clip",
                                1 << 16, INT32_MAX / 2},
+    /* Three hours of stereo at 48 kHz. */
+    [STK_LIMIT_AUDIO_SAMPLES] = {"max_audio_samples", "STOKER_MAX_AUDIO_SAMPLES",
+                                 "samples in an audio file", INT64_C(1) << 30, INT64_C(1) << 48},
+    [STK_LIMIT_SAMPLE_RATE] = {"max_sample_rate", "STOKER_MAX_SAMPLE_RATE", "samples a second",
+                               768000, INT32_MAX},
     /* Parsers recurse: jansson gives up at 2,048 levels, and Python's near 1,000. */
     [STK_LIMIT_JSON_DEPTH] = {NULL, "STOKER_MAX_JSON_DEPTH", "levels of nesting in JSON", 64, 512},
     [STK_LIMIT_NODES] = {NULL, "STOKER_MAX_NODES", "nodes in a pipeline", 100000, 1 << 28},

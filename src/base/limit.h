@@ -11,6 +11,8 @@ typedef enum stk_limit {
     STK_LIMIT_JPEG_SCANS,
     STK_LIMIT_VIDEO_FRAMES,
     STK_LIMIT_CLIP_FRAMES,
+    STK_LIMIT_AUDIO_SAMPLES,
+    STK_LIMIT_SAMPLE_RATE,
     STK_LIMIT_JSON_DEPTH,
     STK_LIMIT_NODES,
     STK_LIMIT_RANK, /* never above STK_MAX_RANK, so what passes fits in a tensor */

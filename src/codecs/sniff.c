@@ -21,6 +21,8 @@ typedef struct {
 /* clang-format on */
 
 static const signature signatures[] = {
+    IMAGE(0, "\xff\xd8\xff", "a JPEG"),
+    IMAGE(0, "\x89PNG\r\n\x1a\n", "a PNG"),
     IMAGE(0, "GIF87a", "a GIF"),
     IMAGE(0, "GIF89a", "a GIF"),
     IMAGE(8, "WEBP", "a WebP"),
@@ -39,6 +41,9 @@ static const signature signatures[] = {
     IMAGE(0, "v/1\1", "an OpenEXR"),
     IMAGE(0, "P7\n", "a PAM"),
     SIGNATURE(4, "ftyp", "an MP4 or QuickTime file"),
+    SIGNATURE(8, "WAVE", "a WAV file"),
+    SIGNATURE(0, "fLaC", "a FLAC file"),
+    SIGNATURE(0, "OggS", "an Ogg file"),
     SIGNATURE(128, "DICM", "a DICOM file"),
     SIGNATURE(0, "%PDF-", "a PDF document"),
     SIGNATURE(0, "\x93NUMPY", "a NumPy array"),
@@ -85,7 +90,7 @@ static stk_sniffed describe_text(const uint8_t *bytes, size_t size)
 
 static stk_sniffed describe_bytes(const uint8_t *bytes, size_t size)
 {
-    stk_sniffed content = {0};
+    stk_sniffed content = {.is_unknown = true};
     int length = snprintf(content.text, sizeof content.text, "%zu unknown bytes that start", size);
     for (size_t i = 0; i < STK_MIN(size, QUOTED_BYTES); i++)
         length += snprintf(content.text + length, sizeof " ff", " %02x", bytes[i]);

@@ -6,7 +6,7 @@
 
 typedef struct stk_sniffed {
     char text[128]; /* such as "an empty file" or "an HTML page" */
-    bool is_image;
+    bool is_image, is_unknown;
 } stk_sniffed;
 
 stk_sniffed stk_sniff(const uint8_t *bytes, size_t size);

@@ -35,7 +35,7 @@ stk_status stk_video_library_create(const stk_storage *storage, stk_video_librar
 {
     const stk_media_backend *backend = NULL;
 
-    STK_TRY(stk_find_media_backend(&backend));
+    STK_TRY(stk_find_media_backend("video", &backend));
     STK_TRY(STK_NEW(*library, 1));
     (*library)->backend = backend;
     (*library)->storage = storage;
@@ -186,18 +186,10 @@ stk_status stk_open_video(stk_video_library *library, const stk_storage *storage
                             find_index(library, video, stk_locate_file(library->storage, path)));
 }
 
-static stk_status read_memory(void *handle, int64_t offset, void *to, int64_t bytes)
-{
-    memcpy(to, (const char *)handle + offset, (size_t)bytes);
-    return STK_OK;
-}
-
 stk_status stk_open_video_bytes(stk_video_library *library, const stk_tensor *bytes,
                                 stk_video *video)
 {
-    static const stk_storage memory = {.size = sizeof memory, .read = read_memory};
-
-    *video = (stk_video){.file = {"", bytes->shape[0], &memory, bytes->data}};
+    *video = (stk_video){.file = stk_file_in_memory(bytes->data, bytes->shape[0])};
     return close_on_failure(
         video, find_index(library, video, stk_cache_key_of(bytes->data, (size_t)bytes->shape[0])));
 }

@@ -14,6 +14,9 @@ typedef struct {
     int readers;      /* of its output 0 */
     int last_reader;  /* or STK_NONE for the pipeline */
     bool is_deferred; /* Its stages are placed with that reader, which picks from the frames. */
+    int data_readers; /* those that need more than the shape, and the last of them */
+    int last_data_reader;
+    int shape; /* its outline's output 0, or STK_NONE */
 } copied_node;
 
 typedef struct {
@@ -29,12 +32,22 @@ static stk_placed_port *port_of(const copier *c, stk_port port)
     return &c->nodes[port.node].ports[port.output];
 }
 
-static void note_reader(const copier *c, stk_port port, int reader)
+static bool takes_only_shape(const stk_call *call, int input)
 {
+    return input < call->positional_count && (call->op->traits & STK_OP_SHAPES_ONLY) &&
+           (call->op->traits & STK_OP_STRIDED);
+}
+
+static void note_reader(const copier *c, stk_port port, int reader, bool needs_data)
+{
+    copied_node *node = &c->nodes[port.node];
+
     if (port.output != 0)
         return;
-    c->nodes[port.node].readers++;
-    c->nodes[port.node].last_reader = reader;
+    node->readers++;
+    node->last_reader = reader;
+    node->data_readers += needs_data;
+    node->last_data_reader = needs_data ? reader : node->last_data_reader;
 }
 
 static void count_readers(const copier *c)
@@ -43,9 +56,10 @@ static void count_readers(const copier *c)
 
     for (int id = 0; id < graph->node_count; id++)
         for (int i = 0; i < graph->nodes[id].call->input_count; i++)
-            note_reader(c, graph->nodes[id].inputs[i], id);
+            note_reader(c, graph->nodes[id].inputs[i], id,
+                        !takes_only_shape(graph->nodes[id].call, i));
     for (int i = 0; i < graph->output_count; i++)
-        note_reader(c, graph->outputs[i].port, STK_NONE);
+        note_reader(c, graph->outputs[i].port, STK_NONE, true);
 }
 
 /* Only the CPU can make several outputs in one decoding. */
@@ -65,6 +79,15 @@ static bool is_only_picked_from(const copier *c, int id)
            (call->output_count == 1 || (call->output_count > 1 && own->common->device == STK_CPU));
 }
 
+static int value_for(const copier *c, const stk_call *call, int input, stk_port port)
+{
+    const int shape = c->nodes[port.node].shape;
+
+    return port.output == 0 && shape != STK_NONE && takes_only_shape(call, input)
+               ? shape
+               : port_of(c, port)->value;
+}
+
 static stk_status describe_placement(copier *c, int id)
 {
     const stk_graph_node *original = &c->graph->nodes[id];
@@ -73,6 +96,7 @@ static stk_status describe_placement(copier *c, int id)
     const char *name = call->common->name;
 
     c->random_nodes += (call->op->traits & STK_OP_RANDOM) && !call->clone;
+    node->shape = STK_NONE;
     snprintf(node->number, sizeof node->number, "#%d", id);
     node->placement = (stk_placement){.call = call,
                                       .device = call->common->device,
@@ -83,7 +107,34 @@ static stk_status describe_placement(copier *c, int id)
     STK_TRY(STK_NEW(node->ports, call->output_count));
     STK_TRY(STK_NEW(node->placement.inputs, call->input_count));
     for (int i = 0; i < call->input_count; i++)
-        node->placement.inputs[i] = port_of(c, original->inputs[i])->value;
+        node->placement.inputs[i] = value_for(c, call, i, original->inputs[i]);
+    return STK_OK;
+}
+
+/* Whether no more than a window of output 0 may be needed. */
+static bool wants_outline(const copier *c, int id)
+{
+    const copied_node *node = &c->nodes[id];
+    const stk_call *call = node->placement.call;
+    const int reader = node->last_data_reader;
+
+    if (!c->optimize || !call->op->outline || call->common->device != STK_CPU ||
+        call->common->preserve)
+        return false;
+    return node->data_readers == 0 || (node->data_readers == 1 && reader != STK_NONE &&
+                                       c->graph->nodes[reader].call->op->input_region);
+}
+
+/* Whichever of the two is not needed is pruned. */
+static stk_status place_with_outline(const copier *c, int id)
+{
+    copied_node *node = &c->nodes[id];
+
+    STK_TRY(stk_place_call(c->plan, &node->placement, node->ports));
+    const stk_placed_port whole = node->ports[0];
+    STK_TRY(stk_place_outline(c->plan, &node->placement, node->ports));
+    node->shape = node->ports[0].value;
+    node->ports[0] = whole;
     return STK_OK;
 }
 
@@ -119,6 +170,8 @@ static stk_status copy_node(copier *c, int id)
     if (source && source->is_deferred && source->last_reader == id)
         return stk_place_stages(c->plan, &source->placement, source->ports[0].value,
                                 &node->placement, node->ports);
+    if (wants_outline(c, id))
+        return place_with_outline(c, id);
     return call->op->stages ? place_staged_node(c, id)
                             : stk_place_call(c->plan, &node->placement, node->ports);
 }

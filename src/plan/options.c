@@ -148,6 +148,8 @@ static stk_status read_defaults_from_environment(stk_options *options)
     STK_TRY(stk_resolve_limit(STK_LIMIT_SAMPLE_BYTES, &options->max_sample_bytes));
     STK_TRY(stk_resolve_limit(STK_LIMIT_VIDEO_FRAMES, &options->max_video_frames));
     STK_TRY(stk_resolve_limit(STK_LIMIT_CLIP_FRAMES, &options->max_clip_frames));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_AUDIO_SAMPLES, &options->max_audio_samples));
+    STK_TRY(stk_resolve_limit(STK_LIMIT_SAMPLE_RATE, &options->max_sample_rate));
     return stk_resolve_limit(STK_LIMIT_JPEG_SCANS, &options->max_jpeg_scans);
 }
 
@@ -195,7 +197,9 @@ stk_limits stk_limits_of(const stk_options *options)
                          [STK_LIMIT_SAMPLE_BYTES] = options->max_sample_bytes,
                          [STK_LIMIT_JPEG_SCANS] = options->max_jpeg_scans,
                          [STK_LIMIT_VIDEO_FRAMES] = options->max_video_frames,
-                         [STK_LIMIT_CLIP_FRAMES] = options->max_clip_frames}};
+                         [STK_LIMIT_CLIP_FRAMES] = options->max_clip_frames,
+                         [STK_LIMIT_AUDIO_SAMPLES] = options->max_audio_samples,
+                         [STK_LIMIT_SAMPLE_RATE] = options->max_sample_rate}};
 }
 
 void stk_configure_thread(const stk_plan *plan, int worker)

@@ -18,6 +18,7 @@ void stk_free_shared_blocks(stk_shared_blocks *shared);
 stk_status stk_fold_constants(stk_plan *plan);
 stk_status stk_fuse(stk_plan *plan);
 stk_status stk_push_regions(stk_plan *plan);
+stk_status stk_defer_reads(stk_plan *plan);
 stk_status stk_form_units(stk_plan *plan);
 stk_status stk_find_reads(stk_plan *plan); /* a part of that */
 stk_status stk_link_units(stk_plan *plan);

@@ -28,5 +28,7 @@ stk_status stk_value_on(stk_plan *plan, bool gpu, int *value);
  * first. */
 stk_status stk_place_stages(stk_plan *plan, const stk_placement *head, int clip,
                             stk_placement *picker, stk_placed_port *ports);
+/* From there too: adds the node of the operator's `outline`. */
+stk_status stk_place_outline(stk_plan *plan, const stk_placement *head, stk_placed_port *ports);
 
 #endif

@@ -21,6 +21,7 @@ static const struct {
     {"fold_constants", stk_fold_constants, true},
     {"fuse", stk_fuse, true},
     {"push_regions", stk_push_regions, true},
+    {"defer_reads", stk_defer_reads, true},
     {"form_units", stk_form_units, false},
     {"link_units", stk_link_units, false},
     {"assign_streams", stk_assign_streams, false},

@@ -9,19 +9,22 @@ static bool can_chain(const stk_plan_node *node)
            node->instance.call->op->setup;
 }
 
-static bool can_make_window(const stk_plan_node *node)
+/* Other outputs would come too late for the nodes that work out the window. */
+static bool can_make_window(const stk_plan *plan, const stk_plan_node *node)
 {
     const stk_call *call = node->instance.call;
 
-    return stk_node_has(node, STK_OP_WINDOWED) && call->output_count == 1 &&
-           !call->common->preserve;
+    for (int i = 1; i < call->output_count; i++)
+        if (!call->op->outline || plan->values[node->first_output + i].uses > 0)
+            return false;
+    return stk_node_has(node, STK_OP_WINDOWED) && !call->common->preserve;
 }
 
 static void chain_on_cpu(stk_plan *plan, stk_plan_node *node)
 {
     stk_plan_node *producer = stk_producer(plan, node->inputs[0]);
 
-    if (can_chain(node) && can_chain(producer) && can_make_window(producer)) {
+    if (can_chain(node) && can_chain(producer) && can_make_window(plan, producer)) {
         node->leader = plan->values[node->inputs[0]].node;
         producer->leads = true;
     }
@@ -61,7 +64,7 @@ static stk_status chain_on_gpu(stk_plan *plan, stk_plan_node *node)
         return STK_OK;
     stk_plan_node *packer = stk_producer(plan, packet);
     stk_plan_node *last = producer->instance.unpacks ? packer : producer;
-    if (!can_pack_window(packer) || !can_make_window(last))
+    if (!can_pack_window(packer) || !can_make_window(plan, last))
         return STK_OK;
     last->follower = node->instance.number;
     node->leader = producer->instance.number;

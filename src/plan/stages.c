@@ -1,4 +1,5 @@
-/* Adds the nodes that follow a video operator; see media/stages.h. */
+/* Adds the nodes that do a part of another's work: those that follow a video operator, which
+ * media/stages.h describes, and outlines. */
 #include "media/stages.h"
 #include "plan/placing.h"
 
@@ -111,4 +112,11 @@ stk_status stk_place_stages(stk_plan *plan, const stk_placement *head, int clip,
     const stk_status status = place_all(plan, head, picker, inputs, ports);
     stk_free(inputs.at);
     return status;
+}
+
+stk_status stk_place_outline(stk_plan *plan, const stk_placement *head, stk_placed_port *ports)
+{
+    const stk_list inputs = {.at = head->inputs, .count = head->call->positional_count};
+
+    return place_stage(plan, head, head->call->op->outline, STK_CPU, inputs, ports);
 }

@@ -21,8 +21,9 @@ typedef struct stk_instance {
     bool packs;            /* is the pack node of a mixed one */
     const stk_op *unpacks; /* is the unpack node of this operator */
     int chain_place;       /* among the GPU's nodes that follow an unpack node, from 1; or 0 */
-    int number;            /* in the plan */
-    uint64_t random_place; /* among the random nodes */
+    bool defers_reads, takes_deferred_reads; /* see deferred_reads.h */
+    int number;                              /* in the plan */
+    uint64_t random_place;                   /* among the random nodes */
     void *state;
     struct stk_storage_stack *storage;
     stk_shard_order order;      /* of a reader that has `read` */

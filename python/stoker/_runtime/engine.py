@@ -52,6 +52,8 @@ class Options(NamedTuple):
     keep_damaged_shards: bool
     max_video_frames: int
     max_clip_frames: int
+    max_audio_samples: int
+    max_sample_rate: int
 
 
 class NodeInfo(NamedTuple):

@@ -32,6 +32,8 @@ _OPTIONAL_SETTINGS = frozenset(
         "keep_damaged_shards",
         "max_video_frames",
         "max_clip_frames",
+        "max_audio_samples",
+        "max_sample_rate",
     ]
 )
 

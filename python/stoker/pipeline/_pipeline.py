@@ -88,6 +88,8 @@ class Pipeline:
         How long the pipeline may make no progress before it warns.
     max_pixels, max_sample_bytes, max_jpeg_scans, max_video_frames, max_clip_frames
         Limits on the data. Going past one raises `LimitError` before the memory is taken.
+    max_audio_samples, max_sample_rate
+        The same, for the samples in all channels of an audio file, and for their rate in Hz.
     jpeg_index, jpeg_index_bytes, jpeg_index_group
         Where the JPEG index is: True for shared memory, False for nowhere, or a folder. Its
         budget. And a name that keeps it apart from the index of the user's other jobs.
@@ -132,6 +134,8 @@ class Pipeline:
     keep_damaged_shards = _Setting[bool | None]()
     max_video_frames = _Setting[int | None]()
     max_clip_frames = _Setting[int | None]()
+    max_audio_samples = _Setting[int | None]()
+    max_sample_rate = _Setting[int | None]()
     default_cuda_stream_priority = _Setting[int | None]()
     enable_memory_stats = _Setting[bool]()
     py_num_workers = _Setting[int]()

@@ -143,6 +143,8 @@ def keywords_for(options: Options) -> dict[str, Any]:
         "keep_damaged_shards": options.keep_damaged_shards or None,
         "max_video_frames": options.max_video_frames or None,
         "max_clip_frames": options.max_clip_frames or None,
+        "max_audio_samples": options.max_audio_samples or None,
+        "max_sample_rate": options.max_sample_rate or None,
     }
 
 
@@ -193,6 +195,8 @@ class Settings:
     keep_damaged_shards: bool | None = None
     max_video_frames: int | None = None
     max_clip_frames: int | None = None
+    max_audio_samples: int | None = None
+    max_sample_rate: int | None = None
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seed < 0:
@@ -254,6 +258,8 @@ class Settings:
             _flag("keep_damaged_shards", self.keep_damaged_shards),
             _amount("max_video_frames", self.max_video_frames),
             _amount("max_clip_frames", self.max_clip_frames),
+            _amount("max_audio_samples", self.max_audio_samples),
+            _amount("max_sample_rate", self.max_sample_rate),
         )
 
     def workers(self) -> WorkerSettings:

@@ -45,6 +45,8 @@ static const option saved[] = {
     {FIELD(keep_damaged_shards), .kind = FLAG, .is_optional = true},
     {FIELD(max_video_frames), .kind = INT64, .is_optional = true},
     {FIELD(max_clip_frames), .kind = INT64, .is_optional = true},
+    {FIELD(max_audio_samples), .kind = INT64, .is_optional = true},
+    {FIELD(max_sample_rate), .kind = INT64, .is_optional = true},
 };
 
 static bool is_left_out(const option *entry, const void *place)

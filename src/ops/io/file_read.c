@@ -55,14 +55,6 @@ static stk_status copy_path(char *path, const char *bytes, size_t length)
     return STK_OK;
 }
 
-static stk_status read_content(stk_workspace *ws, const stk_file *file)
-{
-    const stk_tensor *out = stk_shape_output(ws, 0, STK_UINT8, 1, &file->size);
-
-    STK_TRY(stk_allocate_output(ws, 0));
-    return stk_file_read(file, 0, out->data, file->size);
-}
-
 static stk_status run(stk_workspace *ws)
 {
     const stk_tensor *in = stk_input(ws, 0);
@@ -74,10 +66,10 @@ static stk_status run(stk_workspace *ws)
         return STK_ERROR_MEMORY;
     STK_TRY(copy_path(path, in->data, stk_tensor_bytes(in)));
     if (stk_state(ws))
-        return stk_listing_read_unlisted(ws, stk_state(ws), path, read_content);
+        return stk_listing_read_unlisted(ws, stk_state(ws), path, stk_give_any_file_bytes);
     STK_TRY(stk_set_source(ws, path, 0));
     STK_TRY(stk_file_open(&file, stk_node_storage(ws), path));
-    const stk_status status = read_content(ws, &file);
+    const stk_status status = stk_give_any_file_bytes(ws, &file);
     stk_file_close(&file);
     return status;
 }
@@ -93,7 +85,7 @@ const stk_op stk_op_io_file_read = {
     .outputs = 1,
     .params = params,
     .args_size = sizeof(read_args),
-    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_OWN_MEMORY,
+    .traits = STK_OP_LOADS | STK_OP_WAITS | STK_OP_IMPURE | STK_OP_OWN_MEMORY | STK_OP_DEFERS_READS,
     .infer = describe,
     .open = open_root,
     .close = stk_listing_close,

@@ -9,6 +9,7 @@
 #include "formats/zip/top_folder.h"
 #include "ops/common/arguments.h"
 #include "storage/stack.h"
+#include "workspace/deferred_reads.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -148,13 +149,20 @@ void stk_listing_advise(void *state, stk_advice advice, int64_t begin, int64_t e
         stk_zip_advise(listing->zip, &listing->blocks, advice, begin, end);
 }
 
+stk_status stk_give_any_file_bytes(stk_workspace *ws, const stk_file *file)
+{
+    const int64_t size = stk_can_defer_read(ws, file) ? 0 : file->size;
+
+    stk_shape_output(ws, 0, STK_UINT8, 1, &size);
+    STK_TRY(stk_allocate_output(ws, 0));
+    return stk_file_read(file, 0, stk_output(ws, 0)->data, size);
+}
+
 stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file)
 {
     if (file->size == 0)
         return stk_fail(STK_ERROR_DATA, "\"%s\" is empty", file->path);
-    stk_shape_output(ws, 0, STK_UINT8, 1, &file->size);
-    STK_TRY(stk_allocate_output(ws, 0));
-    return stk_file_read(file, 0, stk_output(ws, 0)->data, file->size);
+    return stk_give_any_file_bytes(ws, file);
 }
 
 /* Under an address, a "?" in a file's name would be hidden like a query. It goes without its root.

@@ -45,7 +45,9 @@ stk_status stk_listing_read(stk_workspace *ws, const stk_listing *listing, int64
 /* The same for a relative path that is not in the listing. */
 stk_status stk_listing_read_unlisted(stk_workspace *ws, const stk_listing *listing,
                                      const char *path, stk_file_consumer *consume);
-/* A consumer that makes the file's bytes output 0. It must not be empty. */
+/* Consumers that make the file's bytes output 0, unless the read is deferred. The second refuses an
+ * empty file. */
+stk_status stk_give_any_file_bytes(stk_workspace *ws, const stk_file *file);
 stk_status stk_give_file_bytes(stk_workspace *ws, const stk_file *file);
 
 void stk_warn_of_finding(stk_workspace *ws, const char *file_root, const stk_finding *finding,

@@ -1,0 +1,67 @@
+#include "media/audio.h"
+
+#include "base/alloc.h"
+#include "base/limit.h"
+#include "media/audio_headers.h"
+#include "media/backend.h"
+#include "media/libsndfile.h"
+#include "storage/memory.h"
+
+static stk_status hold_in_memory(stk_audio *audio, stk_file *file)
+{
+    if (stk_bytes_in_memory(file))
+        return STK_OK;
+    STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, file->size));
+    if (!(audio->bytes = stk_aligned_alloc((size_t)file->size)))
+        return STK_ERROR_MEMORY;
+    STK_TRY(stk_file_read(file, 0, audio->bytes, file->size));
+    *file = stk_file_in_memory(audio->bytes, file->size);
+    return STK_OK;
+}
+
+static stk_status open_in_backend(stk_audio *audio, const stk_audio_source *source,
+                                  const struct stk_options *options)
+{
+    const uint8_t *bytes = stk_bytes_in_memory(&source->file);
+
+    STK_TRY(stk_find_media_backend("audio in MP3, AAC or a video's container", &audio->backend));
+    if (!audio->backend->open_audio)
+        return stk_fail(STK_ERROR_STATE, "the media backend that is loaded decodes no audio");
+    return audio->backend->open_audio(bytes + source->origin, source->file.size - source->origin,
+                                      options, &audio->stream, &audio->info);
+}
+
+stk_status stk_open_audio(stk_audio *audio, const stk_file *file, const struct stk_options *options)
+{
+    const stk_audio_info *info = &audio->info;
+    stk_audio_source source = {.file = *file};
+
+    *audio = (stk_audio){.info.size = sizeof audio->info};
+    STK_TRY(stk_identify_audio(&source));
+    if (!source.is_read_in_parts)
+        STK_TRY(hold_in_memory(audio, &source.file));
+    if (source.check)
+        STK_TRY(source.check(&source));
+    STK_TRY(source.needs_backend ? open_in_backend(audio, &source, options)
+                                 : stk_open_sndfile(audio, &source));
+    STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_RATE, info->sample_rate));
+    return stk_check_audio_length(info->length, info->channels);
+}
+
+void stk_close_audio(stk_audio *audio)
+{
+    stk_close_sndfile(audio->sndfile);
+    if (audio->stream)
+        audio->backend->close_audio(audio->stream);
+    stk_free(audio->bytes);
+    *audio = (stk_audio){0};
+}
+
+stk_status stk_read_audio(const stk_audio *audio, int64_t start, int64_t length, stk_type type,
+                          void *to)
+{
+    if (length == 0)
+        return STK_OK;
+    return audio->sndfile ? stk_read_sndfile(audio->sndfile, start, length, type, to)
+                          : audio->backend->read_audio(audio->stream, start, length, to);
+}

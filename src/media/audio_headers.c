@@ -1,0 +1,242 @@
+#include "media/audio_headers.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/limit.h"
+#include "base/little_endian.h"
+#include "codecs/sniff.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { HEAD_BYTES = 1024, MAX_CHUNKS = 1024 };
+
+#define STARTS(bytes, magic) (memcmp(bytes, magic, sizeof(magic) - 1) == 0)
+
+stk_status stk_fail_audio_cut_short(const char *format, ...)
+{
+    char text[200];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return stk_flag_error(stk_fail(STK_ERROR_DATA, "the audio is cut short: %s", text),
+                          STK_TRUNCATED);
+}
+
+stk_status stk_check_audio_length(int64_t length, int channels)
+{
+    int64_t total = 0;
+
+    return stk_check_limit(STK_LIMIT_AUDIO_SAMPLES,
+                           stk_checked_mul(length, channels, &total) ? total : INT64_MAX);
+}
+
+static int64_t size_of(const stk_audio_source *source)
+{
+    return source->file.size - source->origin;
+}
+
+/* Past the file's end, it gives zeros. */
+static stk_status peek(const stk_audio_source *source, int64_t offset, void *to, int64_t bytes)
+{
+    memset(to, 0, (size_t)bytes);
+    return stk_file_read(&source->file, source->origin + offset, to,
+                         STK_MIN(bytes, size_of(source) - offset));
+}
+
+static stk_status check_data_size(const stk_audio_source *source, int64_t start, uint64_t declared)
+{
+    const int64_t held = STK_MAX(size_of(source) - start, 0);
+
+    if (declared <= (uint64_t)held)
+        return STK_OK;
+    return stk_fail_audio_cut_short("the %s header promises %" PRIu64
+                                    " bytes of sound, and the file has %" PRId64,
+                                    source->format, declared, held);
+}
+
+/* What ffmpeg, SoX, arecord and GStreamer write to a pipe. Some take off the header's size, or
+ * round down to whole samples. */
+static bool is_placeholder(uint64_t size)
+{
+    static const uint32_t known[] = {0xFFFFFFFF, 0x80000000, 0x7FFFF000, 0x7FFF0000, 0x7F000008};
+
+    for (size_t i = 0; i < STK_COUNT(known); i++)
+        if (size <= known[i] && known[i] - size < 64)
+            return true;
+    return false;
+}
+
+static uint64_t read_size(const uint8_t *at, bool is_big_endian)
+{
+    const uint32_t size = (uint32_t)stk_little_endian(at, 4);
+
+    return is_big_endian ? __builtin_bswap32(size) : size;
+}
+
+/* Makes the size at `offset` reach from `start` to the end of the file. */
+static void patch_size(stk_audio_source *source, int64_t offset, int size, bool is_big_endian,
+                       int64_t start)
+{
+    const int64_t value = STK_MIN(size_of(source) - start, size == 4 ? UINT32_MAX : INT64_MAX);
+
+    source->patch.offset = offset;
+    source->patch.size = size;
+    for (int i = 0; i < size; i++)
+        source->patch.bytes[is_big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+}
+
+/* The sound starts at `start`. A size of 0 is one that was never filled in, unless the whole file's
+ * size was. RF64 has both in its first chunk. */
+static stk_status check_sound_chunk(stk_audio_source *source, const uint8_t *head, int64_t start,
+                                    uint64_t declared, bool is_big_endian)
+{
+    enum { WIDE_FILE_SIZE = 20, WIDE_DATA_SIZE = 28 };
+    const bool is_wide = STARTS(head, "RF64");
+    const uint64_t whole =
+        is_wide ? stk_little_endian(head + WIDE_FILE_SIZE, 8) : read_size(head + 4, is_big_endian);
+    const uint64_t size = is_wide ? stk_little_endian(head + WIDE_DATA_SIZE, 8) : declared;
+    const bool is_finished = whole + 8 == (uint64_t)size_of(source);
+
+    if (is_finished || (size != 0 && !is_placeholder(size)))
+        return check_data_size(source, start, size);
+    patch_size(source, is_wide ? WIDE_DATA_SIZE : start - 4, is_wide ? 8 : 4, is_big_endian, start);
+    return STK_OK;
+}
+
+/* WAV and AIFF. If it finds no sound, libsndfile is left to say what is wrong. */
+static stk_status check_chunks(stk_audio_source *source)
+{
+    enum { MP3_IN_WAV = 0x55 };
+    uint8_t head[36], chunk[10];
+
+    STK_TRY(peek(source, 0, head, sizeof head));
+    const bool is_big_endian = STARTS(head, "FORM") || STARTS(head, "RIFX");
+    for (int64_t at = 12, count = 0; at + 8 <= size_of(source) && count < MAX_CHUNKS; count++) {
+        STK_TRY(peek(source, at, chunk, sizeof chunk));
+        const uint64_t size = read_size(chunk + 4, is_big_endian);
+        source->needs_backend |=
+            STARTS(chunk, "fmt ") && stk_little_endian(chunk + 8, 2) == MP3_IN_WAV;
+        if (STARTS(chunk, "data") || STARTS(chunk, "SSND"))
+            return check_sound_chunk(source, head, at + 8, size, is_big_endian);
+        at += 8 + (int64_t)(size + size % 2);
+    }
+    return STK_OK;
+}
+
+/* A line of the header has a name, a type and a value. */
+static int64_t sphere_field(const char *header, const char *name, int64_t fallback)
+{
+    const char *line = strstr(header, name);
+    const char *value = line ? strchr(line + strlen(name), ' ') : NULL;
+
+    return value ? strtoll(value, NULL, 10) : fallback;
+}
+
+static stk_status check_sphere(stk_audio_source *source)
+{
+    char header[HEAD_BYTES + 1] = "";
+    int64_t bytes = 0;
+
+    STK_TRY(peek(source, 0, header, HEAD_BYTES));
+    if (strstr(header, "embedded-"))
+        return stk_fail(STK_ERROR_DATA, "the SPHERE file is compressed; unpack it with sph2pipe");
+    if (!stk_checked_mul(sphere_field(header, "\nsample_count ", 0),
+                         sphere_field(header, "\nchannel_count ", 1), &bytes) ||
+        !stk_checked_mul(bytes, sphere_field(header, "\nsample_n_bytes ", 1), &bytes))
+        bytes = INT64_MAX;
+    return check_data_size(source, HEAD_BYTES, (uint64_t)bytes);
+}
+
+/* Anything may follow the page that ends the stream, except another stream. */
+static stk_status check_ogg_pages(stk_audio_source *source)
+{
+    enum { HEADER = 27, FLAGS = 5, SEGMENTS = 26, BEGINS = 2, ENDS = 4 };
+    uint8_t page[HEADER + UINT8_MAX];
+    bool has_ended = false;
+    int64_t at = 0;
+
+    for (int64_t size = 0; at < size_of(source); at += size) {
+        STK_TRY(peek(source, at, page, sizeof page));
+        if (!STARTS(page, "OggS") && has_ended)
+            return STK_OK;
+        if (!STARTS(page, "OggS") && at + HEADER <= size_of(source))
+            return stk_fail(STK_ERROR_DATA,
+                            "the audio is damaged: no Ogg page starts at byte %" PRId64, at);
+        if (at > 0 && (page[FLAGS] & BEGINS) && !source->needs_backend)
+            return stk_fail(STK_ERROR_DATA,
+                            "the Ogg file has several streams; make it one with ffmpeg");
+        has_ended = page[FLAGS] & ENDS;
+        size = HEADER + page[SEGMENTS];
+        for (int i = 0; i < page[SEGMENTS]; i++)
+            size += page[HEADER + i];
+    }
+    return at == size_of(source) ? STK_OK : stk_fail_audio_cut_short("the file ends within a page");
+}
+
+static stk_status skip_id3_tags(stk_audio_source *source, uint8_t head[HEAD_BYTES])
+{
+    enum { HEADER = 10, HAS_FOOTER = 0x10 };
+
+    STK_TRY(peek(source, 0, head, HEAD_BYTES));
+    while (STARTS(head, "ID3") && head[3] < 5) {
+        int64_t size = 0;
+        for (int i = 6; i < HEADER; i++)
+            size = size << 7 | (head[i] & 0x7F);
+        source->origin += HEADER + size + (head[5] & HAS_FOOTER ? HEADER : 0);
+        if (size_of(source) < 0)
+            return stk_fail_audio_cut_short("the file ends within its ID3 tag");
+        STK_TRY(peek(source, 0, head, HEAD_BYTES));
+    }
+    return STK_OK;
+}
+
+static void take_for(stk_audio_source *source, const char *format, bool is_read_in_parts,
+                     stk_status (*check)(stk_audio_source *))
+{
+    source->format = format;
+    source->is_read_in_parts = is_read_in_parts;
+    source->check = check;
+}
+
+/* MP3 has no signature, so the backend gets all that is not known to be something else. */
+static stk_status check_not_other(const stk_audio_source *source, const uint8_t *head)
+{
+    const stk_sniffed content = stk_sniff(head, (size_t)STK_MIN(size_of(source), HEAD_BYTES));
+
+    if (content.is_unknown || source->origin > 0 || (STARTS(head + 4, "ftyp") && !content.is_image))
+        return STK_OK;
+    return stk_fail(STK_ERROR_DATA, "expected audio, but this is %s", content.text);
+}
+
+stk_status stk_identify_audio(stk_audio_source *source)
+{
+    enum { OGG_PACKET = 28 };
+    uint8_t head[HEAD_BYTES];
+
+    STK_TRY(skip_id3_tags(source, head));
+    if (STARTS(head + 8, "WAVE")) {
+        take_for(source, "WAV", true, check_chunks);
+    } else if (STARTS(head, "FORM") && STARTS(head + 8, "AIF")) {
+        take_for(source, "AIFF", true, check_chunks);
+    } else if (STARTS(head, "NIST_1A")) {
+        take_for(source, "SPHERE", true, check_sphere);
+    } else if (STARTS(head, "fLaC")) {
+        take_for(source, "FLAC", true, NULL);
+    } else if (STARTS(head, "OggS")) {
+        take_for(source, "Ogg", false, check_ogg_pages);
+        source->needs_backend =
+            !STARTS(head + OGG_PACKET, "\1vorbis") && !STARTS(head + OGG_PACKET, "OpusHead");
+    } else if (STARTS(head, ".snd") || STARTS(head, "caff") || STARTS(head, "riff")) {
+        take_for(source, "audio", true, NULL);
+    } else {
+        source->needs_backend = true;
+        return check_not_other(source, head);
+    }
+    return STK_OK;
+}

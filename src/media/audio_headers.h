@@ -1,0 +1,30 @@
+/* Tells audio formats apart, and checks what libsndfile does not: it takes a file that is cut short
+ * for a shorter one, and reads only the first of several Ogg streams. */
+#ifndef STK_MEDIA_AUDIO_HEADERS_H
+#define STK_MEDIA_AUDIO_HEADERS_H
+
+#include <stoker/storage.h>
+
+typedef struct stk_audio_source {
+    stk_file file;
+    int64_t origin; /* past any ID3 tags. Other offsets count from there. */
+    const char *format;
+    bool is_read_in_parts; /* A stretch needs only its own bytes, and the header. */
+    bool needs_backend;
+    stk_status (*check)(struct stk_audio_source *source); /* or NULL; it may change any of these */
+
+    /* A size that the writer could not know, and that is to be read as these bytes. */
+    struct {
+        int64_t offset;
+        int size;
+        uint8_t bytes[8];
+    } patch;
+} stk_audio_source;
+
+/* Needs only `file`. */
+stk_status stk_identify_audio(stk_audio_source *source);
+
+stk_status stk_fail_audio_cut_short(const char *format, ...) STK_PRINTF(1, 2);
+stk_status stk_check_audio_length(int64_t length, int channels);
+
+#endif

@@ -1,0 +1,262 @@
+#include "media/libsndfile.h"
+
+#ifdef STK_HAS_SNDFILE
+
+#include "base/alloc.h"
+#include "base/arith.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <sndfile.h>
+#include <string.h>
+
+#define LIBRARY "libsndfile.so.1"
+
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(sf_open_virtual) X(sf_close) X(sf_seek) X(sf_readf_float) X(sf_readf_short) X(sf_readf_int) \
+    X(sf_error) X(sf_error_number) X(sf_command)
+#define DECLARE(name) __typeof__(&(name)) name;
+#define FIND(name) is_whole = is_whole && (*(void **)&library.name = dlsym(handle, #name));
+/* clang-format on */
+
+static struct {
+    FUNCTIONS(DECLARE)
+    char failure[256];
+} library;
+
+static void load_library(void)
+{
+    void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    bool is_whole = handle;
+
+    FUNCTIONS(FIND)
+    if (!is_whole)
+        snprintf(library.failure, sizeof library.failure, "%s", dlerror());
+}
+
+struct stk_sndfile {
+    stk_audio_source source;
+    int64_t size, position; /* in bytes, from the source's origin */
+    stk_status failure;     /* of storage, which libsndfile takes for the end */
+    SNDFILE *decoder;
+    SF_INFO info;
+    int64_t next; /* sample */
+};
+
+static sf_count_t get_size(void *context)
+{
+    return ((const stk_sndfile *)context)->size;
+}
+
+static sf_count_t tell(void *context)
+{
+    return ((const stk_sndfile *)context)->position;
+}
+
+static sf_count_t seek(sf_count_t offset, int whence, void *context)
+{
+    stk_sndfile *file = context;
+    const int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->position : file->size;
+
+    if (!stk_checked_add(base, offset, &offset) || offset < 0)
+        return -1;
+    return file->position = offset;
+}
+
+static sf_count_t read_bytes(void *to, sf_count_t wanted, void *context)
+{
+    stk_sndfile *file = context;
+    const stk_audio_source *source = &file->source;
+    const int64_t bytes = STK_MIN(wanted, file->size - file->position);
+
+    if (bytes > 0 && file->failure == STK_OK)
+        file->failure = stk_file_read(&source->file, source->origin + file->position, to, bytes);
+    if (bytes <= 0 || file->failure != STK_OK)
+        return 0;
+    for (int i = 0; i < source->patch.size; i++) {
+        const int64_t at = source->patch.offset + i - file->position;
+        if (at >= 0 && at < bytes)
+            ((uint8_t *)to)[at] = source->patch.bytes[i];
+    }
+    file->position += bytes;
+    return bytes;
+}
+
+static stk_status fail_out_of_memory(void)
+{
+    return stk_fail(STK_ERROR_MEMORY, "out of memory for decoding audio");
+}
+
+static stk_status open_decoder(stk_sndfile *file)
+{
+    SF_VIRTUAL_IO io = {get_size, seek, read_bytes, NULL, tell};
+
+    if (file->decoder)
+        library.sf_close(file->decoder);
+    file->position = file->next = 0;
+    file->info = (SF_INFO){0};
+    errno = 0;
+    file->decoder = library.sf_open_virtual(&io, SFM_READ, &file->info, file);
+    STK_TRY(file->failure);
+    if (errno == ENOMEM)
+        return fail_out_of_memory();
+    if (file->decoder)
+        return STK_OK;
+    /* All threads share that code, so another's may have cleared it. */
+    const int code = library.sf_error(NULL);
+    return stk_fail(STK_ERROR_DATA, "the %s header is damaged, or not supported (libsndfile: %s)",
+                    file->source.format,
+                    library.sf_error_number(code ? code : SF_ERR_MALFORMED_FILE));
+}
+
+static int encoding_of(const stk_sndfile *file)
+{
+    return file->info.format & SF_FORMAT_SUBMASK;
+}
+
+/* A page with a wrong checksum is dropped, and only the log tells. */
+static bool has_lost_page(const stk_sndfile *file)
+{
+    char log[4096];
+
+    if ((file->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_OGG)
+        return false;
+    library.sf_command(file->decoder, SFC_GET_LOG_INFO, log, sizeof log);
+    return strstr(log, " hole");
+}
+
+static stk_status fail_damaged(const stk_sndfile *file, int64_t sample, const char *cause)
+{
+    return stk_fail(STK_ERROR_DATA, "the audio is damaged near %.2f s (%s)",
+                    (double)sample / file->info.samplerate, cause);
+}
+
+/* Only a file that states no length may end early. */
+static stk_status decode(stk_sndfile *file, int64_t length, stk_type type, void *to)
+{
+    SNDFILE *decoder = file->decoder;
+
+    errno = 0;
+    const int64_t got = type == STK_INT16   ? library.sf_readf_short(decoder, to, length)
+                        : type == STK_INT32 ? library.sf_readf_int(decoder, to, length)
+                                            : library.sf_readf_float(decoder, to, length);
+    const int code = library.sf_error(decoder);
+
+    file->next += got;
+    STK_TRY(file->failure);
+    if (errno == ENOMEM)
+        return fail_out_of_memory();
+    if (has_lost_page(file))
+        return fail_damaged(file, file->next, "an Ogg page is missing, or fails its checksum");
+    const bool has_ended = got < length && (code || file->info.frames != SF_COUNT_MAX);
+    if (has_ended && file->position >= file->size)
+        return stk_fail_audio_cut_short("it breaks off after %.2f s",
+                                        (double)file->next / file->info.samplerate);
+    if (has_ended || code)
+        return fail_damaged(file, file->next, code ? library.sf_error_number(code) : "it stops");
+    return STK_OK;
+}
+
+/* Decodes up to that sample, or the end, and keeps nothing. */
+static stk_status pass_over(stk_sndfile *file, int64_t until)
+{
+    float room[4096]; /* libsndfile takes at most 1,024 channels. */
+
+    for (int64_t goal = file->next; goal == file->next && goal < until;) {
+        const int64_t length =
+            STK_MIN(until - goal, (int64_t)STK_COUNT(room) / file->info.channels);
+        goal += length;
+        STK_TRY(decode(file, length, STK_FLOAT32, room));
+        STK_TRY(stk_check_audio_length(file->next, file->info.channels));
+    }
+    return STK_OK;
+}
+
+static stk_status count_samples(stk_sndfile *file, int64_t *length)
+{
+    STK_TRY(pass_over(file, INT64_MAX));
+    *length = file->next;
+    return open_decoder(file);
+}
+
+static bool holds_integers(int encoding)
+{
+    return encoding != SF_FORMAT_FLOAT && encoding != SF_FORMAT_DOUBLE &&
+           encoding != SF_FORMAT_VORBIS && encoding != SF_FORMAT_OPUS;
+}
+
+stk_status stk_open_sndfile(stk_audio *audio, const stk_audio_source *source)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, load_library);
+    if (*library.failure)
+        return stk_fail(STK_ERROR_STATE,
+                        "audio needs libsndfile, which cannot be loaded (%s); install Debian's "
+                        "libsndfile1, or conda-forge's libsndfile",
+                        library.failure);
+    STK_TRY(STK_NEW(audio->sndfile, 1));
+    stk_sndfile *file = audio->sndfile;
+    *file = (stk_sndfile){*source, .size = source->file.size - source->origin};
+    STK_TRY(open_decoder(file));
+    audio->info.length = file->info.frames;
+    audio->info.sample_rate = file->info.samplerate;
+    audio->info.channels = file->info.channels;
+    audio->holds_integers = holds_integers(encoding_of(file));
+    return file->info.frames == SF_COUNT_MAX ? count_samples(file, &audio->info.length) : STK_OK;
+}
+
+void stk_close_sndfile(stk_sndfile *file)
+{
+    if (file && file->decoder)
+        library.sf_close(file->decoder);
+    stk_free(file);
+}
+
+/* After a seek, Opus only comes near the samples that it gives from the start. */
+static stk_status go_to(stk_sndfile *file, int64_t sample)
+{
+    if (!file->info.seekable || encoding_of(file) == SF_FORMAT_OPUS)
+        return pass_over(file, sample);
+    const bool has_arrived = library.sf_seek(file->decoder, sample, SEEK_SET) == sample;
+    file->next = sample;
+    STK_TRY(file->failure);
+    return has_arrived ? STK_OK : fail_damaged(file, sample, "it is cut short, or cannot be found");
+}
+
+stk_status stk_read_sndfile(stk_sndfile *file, int64_t start, int64_t length, stk_type type,
+                            void *to)
+{
+    if (start != file->next)
+        STK_TRY(go_to(file, start));
+    STK_TRY(decode(file, length, type, to));
+    return file->next == start + length ? STK_OK : fail_damaged(file, file->next, "it stops");
+}
+
+#else
+
+stk_status stk_open_sndfile(stk_audio *audio, const stk_audio_source *source)
+{
+    (void)audio;
+    return stk_fail(STK_ERROR_STATE,
+                    "this build cannot decode %s; build Stoker with libsndfile, which Debian calls "
+                    "libsndfile1-dev",
+                    source->format);
+}
+
+void stk_close_sndfile(stk_sndfile *file)
+{
+    (void)file;
+}
+
+stk_status stk_read_sndfile(stk_sndfile *file, int64_t start, int64_t length, stk_type type,
+                            void *to)
+{
+    (void)file, (void)start, (void)length, (void)type, (void)to;
+    return STK_ERROR_STATE;
+}
+
+#endif
