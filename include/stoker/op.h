@@ -139,6 +139,9 @@ enum {
     /* Sees STK_TEXT_LAYOUT on its inputs. To other operators text is bytes with no layout, so what
      * they make of it is not taken for text. */
     STK_OP_SEES_TEXT = 1 << 16,
+
+    /* The rest are the library's own. */
+
     /* Gives stk_sample_source(). The branches of a split by that are the sources of a mix, and the
      * engine obeys arguments named `n`, `weights` and `epoch_size`. */
     STK_OP_MIXES = 1 << 17,
@@ -147,7 +150,7 @@ enum {
     STK_OP_INFERS_LATE = 1 << 18,
     /* With STK_OP_WINDOWED: only the first axis is cut, whatever its name. In audio, it is time. */
     STK_OP_TIME_WINDOWS = 1 << 19,
-    /* The library's own: a reader that can leave a file unread, and a node that then opens it. */
+    /* A reader that can leave a file unread, and a node that then opens it. */
     STK_OP_DEFERS_READS = 1 << 20,
     STK_OP_READS_PARTS = 1 << 21,
 };
@@ -255,8 +258,9 @@ typedef struct stk_op {
     /* Whether each output is one element along the first axis of input 0, or a list of those,
      * whatever they hold. The planner can then choose a video's frames before they are decoded. */
     bool (*only_picks)(const void *args, int input_count);
-    const struct stk_stages *stages; /* the library's own */
 
+    /* The rest are the library's own. */
+    const struct stk_stages *stages;
     /* At build, on the CPU: offers a node the work of another operator, which makes its only input
      * for it alone. To accept, give an operator that takes the constant arguments of both, and
      * gives the same bits. */

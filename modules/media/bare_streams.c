@@ -76,7 +76,7 @@ static bool is_container(const uint8_t *bytes)
 
     return box == AV_RB32("ftyp") || box == AV_RB32("moov") || box == AV_RB32("mdat") ||
            box == AV_RB32("wide") || start == AV_RB32("RIFF") || start == AV_RB32("OggS") ||
-           start == 0x1A45DFA3 || start >> 8 == AV_RB24("FLV") || start >> 20 == 0x474;
+           start == 0x1A45DFA3 || !memcmp(bytes, "FLV", 3) || start >> 20 == 0x474;
 }
 
 /* Taggers leave zeros before the first frame, and a recording of a broadcast starts in mid-frame.

@@ -229,6 +229,7 @@ static stk_status check_numbers(const stk_op *op)
                     op->traits & ~(unsigned)KNOWN_TRAITS));
     STK_TRY(REQUIRE(!(op->traits & STK_OP_TRANSFER), "STK_OP_TRANSFER is the library's own"));
     STK_TRY(REQUIRE(!op->stages, "stages are the library's own"));
+    STK_TRY(REQUIRE(!op->fuse_with && !op->outline, "fuse_with and outline are the library's own"));
     return REQUIRE(op->min_inputs > 0 || !op->input_region, "input_region needs an input");
 }
 

@@ -156,10 +156,10 @@ static stk_status check_sphere(stk_audio_source *source)
 /* Anything may follow the page that ends the stream, except another stream. */
 static stk_status check_ogg_pages(stk_audio_source *source)
 {
-    enum { HEADER = 27, FLAGS = 5, SEGMENTS = 26, BEGINS = 2, ENDS = 4 };
+    enum { HEADER = 27, FLAGS = 5, GRANULE = 6, SEGMENTS = 26, BEGINS = 2, ENDS = 4 };
     uint8_t page[HEADER + UINT8_MAX];
     bool has_ended = false;
-    int64_t at = 0;
+    int64_t at = 0, samples = 0;
 
     for (int64_t size = 0; at < size_of(source); at += size) {
         STK_TRY(peek(source, at, page, sizeof page));
@@ -172,6 +172,9 @@ static stk_status check_ogg_pages(stk_audio_source *source)
             return stk_fail(STK_ERROR_DATA,
                             "the Ogg file has several streams; make it one with ffmpeg");
         has_ended = page[FLAGS] & ENDS;
+        const int64_t granule = (int64_t)stk_little_endian(page + GRANULE, 8);
+        source->last_page_length = granule > samples ? granule - samples : source->last_page_length;
+        samples = STK_MAX(granule, samples);
         size = HEADER + page[SEGMENTS];
         for (int i = 0; i < page[SEGMENTS]; i++)
             size += page[HEADER + i];

@@ -12,6 +12,7 @@ typedef struct stk_audio_source {
     bool is_read_in_parts; /* A stretch needs only its own bytes, and the header. */
     bool needs_backend;
     stk_status (*check)(struct stk_audio_source *source); /* or NULL; it may change any of these */
+    int64_t last_page_length;                             /* of Ogg, in samples */
 
     /* A size that the writer could not know, and that is to be read as these bytes. */
     struct {

@@ -216,22 +216,38 @@ void stk_close_sndfile(stk_sndfile *file)
     stk_free(file);
 }
 
-/* After a seek, Opus only comes near the samples that it gives from the start. */
+/* After a seek, Opus only comes near the samples that it gives from the start. In the last page of
+ * Vorbis, libsndfile 1.2 lands late by as much as the encoder padded. */
+static int64_t last_exact_seek(const stk_sndfile *file)
+{
+    enum { LONGEST_VORBIS_BLOCK = 8192 };
+    const int encoding = encoding_of(file);
+
+    if (!file->info.seekable || encoding == SF_FORMAT_OPUS)
+        return 0;
+    if (encoding != SF_FORMAT_VORBIS)
+        return INT64_MAX;
+    return STK_MAX(file->info.frames - file->source.last_page_length, 0) - LONGEST_VORBIS_BLOCK;
+}
+
 static stk_status go_to(stk_sndfile *file, int64_t sample)
 {
-    if (!file->info.seekable || encoding_of(file) == SF_FORMAT_OPUS)
-        return pass_over(file, sample);
-    const bool has_arrived = library.sf_seek(file->decoder, sample, SEEK_SET) == sample;
-    file->next = sample;
-    STK_TRY(file->failure);
-    return has_arrived ? STK_OK : fail_damaged(file, sample, "it is cut short, or cannot be found");
+    const int64_t stop = STK_MIN(sample, last_exact_seek(file));
+
+    if (stop > file->next) {
+        const bool has_arrived = library.sf_seek(file->decoder, stop, SEEK_SET) == stop;
+        STK_TRY(file->failure);
+        if (!has_arrived)
+            return fail_damaged(file, stop, "it is cut short, or cannot be found");
+        file->next = stop;
+    }
+    return pass_over(file, sample);
 }
 
 stk_status stk_read_sndfile(stk_sndfile *file, int64_t start, int64_t length, stk_type type,
                             void *to)
 {
-    if (start != file->next)
-        STK_TRY(go_to(file, start));
+    STK_TRY(go_to(file, start));
     STK_TRY(decode(file, length, type, to));
     return file->next == start + length ? STK_OK : fail_damaged(file, file->next, "it stops");
 }

@@ -58,7 +58,7 @@ typedef struct {
 static stk_status open_stage(stk_workspace *ws, void **state)
 {
     (void)ws;
-    return stk_find_media_backend((const stk_media_backend **)state);
+    return stk_find_media_backend("video", (const stk_media_backend **)state);
 }
 
 static stk_status open_thread(stk_workspace *ws, void **state)
