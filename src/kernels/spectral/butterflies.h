@@ -13,7 +13,7 @@ typedef float lanes __attribute__((vector_size(STK_LANES * sizeof(float)), may_a
 typedef float lanes;
 #endif
 
-typedef struct point {
+typedef struct __attribute__((aligned(sizeof(stk_complex)))) point {
     lanes re, im;
 } point;
 

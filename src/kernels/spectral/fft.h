@@ -11,7 +11,8 @@
 
 enum { STK_MAX_FFT_SIZE = 1 << 27, STK_MAX_FFT_PASSES = 28 };
 
-typedef struct stk_complex {
+/* Aligned so that the GPU moves it in one access. */
+typedef struct __attribute__((aligned(8))) stk_complex {
     float re, im;
 } stk_complex;
 

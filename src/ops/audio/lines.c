@@ -2,8 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/limit.h"
+#include "ops/audio/gpu_lines.h"
 #include "ops/common/axes.h"
 #include "ops/common/describe.h"
+#include "ops/common/on_device.h"
 
 stk_status stk_check_float_input(const stk_tensor *in)
 {
@@ -59,9 +61,8 @@ static stk_status make_tables(stk_tables *tables, stk_table_maker *make, const v
     *tables = (stk_tables){.transform.length = length};
     make(tables, args, &layout);
     STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_BYTES, layout.used));
-    *tables =
-        (stk_tables){.transform.length = length, .memory = stk_aligned_alloc((size_t)layout.used)};
-    if (!tables->memory)
+    *tables = (stk_tables){.transform.length = length, .bytes = (size_t)layout.used};
+    if (!(tables->memory = stk_aligned_alloc(tables->bytes)))
         return STK_ERROR_MEMORY;
     make(tables, args, &(stk_scratch_layout){tables->memory, 0});
     return STK_OK;
@@ -75,7 +76,7 @@ stk_status stk_find_transform(stk_workspace *ws, stk_table_maker *make, int64_t 
     if (!tables->memory || tables->transform.length != length)
         STK_TRY(make_tables(tables, make, stk_args(ws), length));
     *transform = tables->transform;
-    return STK_OK;
+    return stk_upload_for_job(ws, tables->memory, tables->bytes, &tables->uploaded);
 }
 
 stk_status stk_transform_scratch(stk_workspace *ws, const stk_line_transform *transform,
@@ -96,9 +97,18 @@ static int64_t volume(const stk_tensor *tensor, int first_axis, int end_axis)
     return product;
 }
 
+static stk_status transform_lines(stk_workspace *ws, const stk_line_transform *transform,
+                                  stk_lines to, stk_lines from, int64_t count, void *scratch)
+{
+    if (stk_on_gpu(ws))
+        return stk_launch_lines(ws, to, from, count);
+    stk_spectral_kernels_for(stk_simd_level())
+        ->transform_lines(transform, to, from, count, scratch);
+    return STK_OK;
+}
+
 stk_status stk_transform_axis(stk_workspace *ws, stk_table_maker *make, int axis, int64_t length)
 {
-    const stk_spectral_kernels *kernels = stk_spectral_kernels_for(stk_simd_level());
     const stk_tensor *in = stk_input(ws, 0), *out = stk_output(ws, 0);
     stk_line_transform transform;
     void *scratch = NULL;
@@ -106,16 +116,17 @@ stk_status stk_transform_axis(stk_workspace *ws, stk_table_maker *make, int axis
     if (stk_tensor_volume(out) == 0)
         return STK_OK;
     STK_TRY(stk_find_transform(ws, make, length, &transform));
-    STK_TRY(stk_transform_scratch(ws, &transform, &scratch));
+    if (!stk_on_gpu(ws))
+        STK_TRY(stk_transform_scratch(ws, &transform, &scratch));
     const int64_t outer = volume(in, 0, axis), inner = volume(in, axis + 1, in->ndim);
     const int64_t in_step = in->shape[axis] * inner, out_step = out->shape[axis] * inner;
     float *from = in->data, *to = out->data;
 
     if (inner == 1)
-        kernels->transform_lines(&transform, (stk_lines){to, out_step, 1},
-                                 (stk_lines){from, in_step, 1}, outer, scratch);
-    for (int64_t i = 0; inner > 1 && i < outer; i++)
-        kernels->transform_lines(&transform, (stk_lines){to + i * out_step, 1, inner},
-                                 (stk_lines){from + i * in_step, 1, inner}, inner, scratch);
+        return transform_lines(ws, &transform, (stk_lines){to, out_step, 1},
+                               (stk_lines){from, in_step, 1}, outer, scratch);
+    for (int64_t i = 0; i < outer; i++)
+        STK_TRY(transform_lines(ws, &transform, (stk_lines){to + i * out_step, 1, inner},
+                                (stk_lines){from + i * in_step, 1, inner}, inner, scratch));
     return STK_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "kernels/spectral/spectral.h"
 
-#include <stoker/op.h>
+#include <stoker/gpu.h>
 
 stk_status stk_check_float_input(const stk_tensor *in);
 
@@ -21,6 +21,8 @@ typedef struct stk_tables {
     stk_fft fft;
     stk_band_matrix matrix;
     void *memory;
+    size_t bytes;
+    stk_address uploaded; /* on the GPU, the copy of `memory` for the sample in hand */
 } stk_tables;
 
 stk_status stk_open_tables(stk_workspace *ws, void **thread_state);
@@ -37,7 +39,7 @@ stk_status stk_find_transform(stk_workspace *ws, stk_table_maker *make, int64_t 
 stk_status stk_transform_scratch(stk_workspace *ws, const stk_line_transform *transform,
                                  void **scratch);
 
-/* Makes output 0 from the first `length` elements of each of input 0's lines. */
+/* Makes output 0 from the first `length` elements of each of input 0's lines, on either device. */
 stk_status stk_transform_axis(stk_workspace *ws, stk_table_maker *make, int axis, int64_t length);
 
 #endif

@@ -146,6 +146,7 @@ const stk_op stk_op_mel_filter_bank = {
     .infer = infer,
     .setup = describe,
     .run = run,
+    .launch = run,
     STK_TABLE_CALLBACKS,
     .fuse_with = stk_fuse_mel_filters,
 };

@@ -109,5 +109,6 @@ const stk_op stk_op_mfcc = {
     .infer = describe,
     .setup = describe,
     .run = run,
+    .launch = run,
     STK_TABLE_CALLBACKS,
 };

@@ -65,5 +65,6 @@ const stk_op stk_op_power_spectrum = {
     .infer = describe,
     .setup = describe,
     .run = run,
+    .launch = run,
     STK_TABLE_CALLBACKS,
 };

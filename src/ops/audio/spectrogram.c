@@ -1,5 +1,5 @@
-#include "kernels/spectral/frames.h"
 #include "ops/audio/features.h"
+#include "ops/audio/gpu_lines.h"
 #include "ops/common/describe.h"
 
 #include <inttypes.h>
@@ -107,9 +107,11 @@ stk_status stk_transform_frames(stk_workspace *ws, const stk_spectrogram_args *a
     const stk_lines to = args->layout == STK_TIME_MAJOR ? (stk_lines){out->data, out->shape[1], 1}
                                                         : (stk_lines){out->data, 1, out->shape[1]};
     const stk_framing framing = framing_of(args, in);
-    float *edge = stk_scratch(ws, 2 * (size_t)args->window_length * sizeof *edge);
     void *scratch = NULL;
 
+    if (stk_on_gpu(ws))
+        return stk_launch_signal(ws, to, in->data, &framing);
+    float *edge = stk_scratch(ws, 2 * (size_t)args->window_length * sizeof *edge);
     if (!edge)
         return STK_ERROR_MEMORY;
     STK_TRY(stk_transform_scratch(ws, transform, &scratch));
@@ -168,5 +170,6 @@ const stk_op stk_op_spectrogram = {
     .infer = infer,
     .setup = describe,
     .run = run,
+    .launch = run,
     STK_TABLE_CALLBACKS,
 };

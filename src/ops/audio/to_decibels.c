@@ -1,4 +1,6 @@
+#include "kernels/spectral/spectral_cuda.h"
 #include "ops/audio/features.h"
+#include "ops/reductions/gpu_totals.h"
 
 #include <float.h>
 
@@ -60,6 +62,32 @@ static stk_status run(stk_workspace *ws)
     return STK_OK;
 }
 
+static stk_status find_greatest_on_gpu(stk_workspace *ws, stk_decibel_job *job)
+{
+    const stk_grouping all = stk_group_along(&(stk_tensor){.ndim = 1, .shape = {job->count}}, 1);
+    stk_gpu_fold fold =
+        stk_begin_gpu_fold(ws, STK_FOLD_MAX, STK_FLOAT32, 1, stk_count_fold_parts(&all));
+
+    job->greatest = stk_device_scratch(ws, sizeof(float));
+    STK_TRY(stk_gpu_fold_in(ws, &fold, &all, job->from));
+    return stk_finish_gpu_fold(
+        ws, &fold, (stk_finish_job){.out = job->greatest, .type = STK_FLOAT32, .divisor = 1});
+}
+
+static stk_status launch(stk_workspace *ws)
+{
+    enum { PER_BLOCK = STK_SPECTRAL_THREADS * STK_DECIBELS_PER_THREAD };
+    const stk_tensor *in = stk_input(ws, 0);
+    stk_decibel_job job = {.to = stk_address_of(stk_output(ws, 0)->data),
+                           .from = stk_address_of(in->data),
+                           .count = stk_tensor_volume(in),
+                           .db = stk_make_decibels(stk_args(ws))};
+
+    if (job.db.reference == 0 && job.count > 0)
+        STK_TRY(find_greatest_on_gpu(ws, &job));
+    return stk_enqueue(ws, &stk_kernel_to_decibels, stk_ceil_div(job.count, PER_BLOCK), &job);
+}
+
 const stk_op stk_op_to_decibels = {
     .size = sizeof(stk_op),
     .name = "to_decibels",
@@ -73,5 +101,6 @@ const stk_op stk_op_to_decibels = {
     .infer = infer,
     .setup = describe,
     .run = run,
+    .launch = launch,
     .fuse_with = stk_fuse_decibels,
 };
