@@ -9,7 +9,7 @@ STK_DEVICE void sum_band(const stk_matrix_job *job, int64_t row, int64_t line)
     const stk_device_lines to = job->to, from = job->from;
     const int64_t count = job->count, gap = job->threads_per_row;
     const stk_band band = STK_READ(stk_band, job->bands)[row];
-    const float *weights = band.count ? STK_READ(float, job->weights) + band.offset : NULL;
+    const float *weights = STK_READ(float, job->weights) + band.offset;
     const float *in = STK_READ(float, from.data) + line * from.line_step;
     float *out = STK_WRITE(float, to.data) + line * to.line_step + row * to.element_step;
     float sums[LINES] = {0};

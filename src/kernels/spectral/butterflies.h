@@ -110,9 +110,9 @@ STK_DEVICE void transform_5(point *x)
 STK_DEVICE void butterfly(point *at, int radix, int64_t gap, const stk_complex *twiddles,
                           int64_t turn)
 {
-    point x[5];
+    point x[5] = {at[0]};
 
-    for (int k = 0; k < radix; k++)
+    for (int k = 1; k < radix; k++)
         x[k] = at[k * gap];
     if (radix == 2)
         transform_2(x);

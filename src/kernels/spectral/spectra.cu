@@ -104,10 +104,10 @@ STK_DEVICE void run_pass(slice s, const stk_complex *twiddles, uint32_t groups, 
 
     for (uint32_t i = s.first; i < groups * gap; i += s.step) {
         const uint32_t group = i / gap, j = i - group * gap, place = group * length + j;
-        point x[5];
+        point x[5] = {*point_at(s, place)};
 
         STK_UNROLL
-        for (int k = 0; k < radix; k++)
+        for (int k = 1; k < radix; k++)
             x[k] = *point_at(s, place + k * gap);
         butterfly(x, radix, 1, twiddles, j * groups);
         STK_UNROLL
@@ -184,7 +184,7 @@ STK_DEVICE void store_bins(const stk_spectrum_job *job, slice s)
 
         if (splits)
             split_power(&low, &high, at_k, *point_at(s, order[k ? points - k : 0]), splits[k]);
-        /* The middle bin is both, and the CPU keeps the second. */
+        /* The middle bin is both `low` and `high`. As on the CPU, the second stays. */
         bins[k * step] = takes_root ? sqrtf(low) : low;
         if (splits)
             bins[(points - k) * step] = takes_root ? sqrtf(high) : high;
