@@ -24,6 +24,10 @@ const ingredient ingredients[] = {
     {"weights", {"random.uniform", "", ON_CPU "'range':[0,0.2],'shape':[3,3]"}},
     {"extents", {"random.uniform", "", ON_CPU "'range':[8,20],'dtype':'int64','shape':[2]"}},
     {"extent", {"random.uniform", "", ON_CPU "'range':[3,9]"}},
+    {"signal", {"random.uniform", "", ON_CPU "'shape':[40]"}},
+    {"spectra", {"spectrogram", "$signal", "'window_length':16,'window_step':8"}},
+    {"frames", {"spectrogram", "$signal", "'window_length':14,'window_step':9,'layout':'tf'"}},
+    {"mels", {"mel_filter_bank", "$frames", "'nfilter':4,'sample_rate':8000"}},
     {"corners",
      {"constant", "", "'value':" FLOATS("[2,4]", 0.1, 0.1, 0.5, 0.5, 0.3, 0.2, 0.8, 0.7)}},
     {"boxes", {"bb_flip", "$corners", "'ltrb':true,'horizontal':{'from':$flag}"}},
@@ -178,6 +182,12 @@ const use computing_uses[] = {
     {"segmentation.random_mask_pixel", "$mask", "'foreground':1"},
     {"segmentation.random_object_bbox", "$mask", "'k_largest':2,'output_class':true"},
     {"segmentation.select_masks", "$wanted,$polygons,$points", "'reindex_masks':true"},
+    {"power_spectrum", "$signal", ""},
+    {"spectrogram", "$signal", "'nfft':12,'window_length':3,'window_fn':[1,2,1],'window_step':9"},
+    {"mel_filter_bank", "$spectra", "'nfilter':3"},
+    {"to_decibels", "$spectra", "'reference':2"},
+    {"mfcc", "$spectra", "'n_mfcc':4"},
+    {"to_decibels", "$mels", ""}, /* On the CPU, the three steps are fused. */
     {0},
 };
 
