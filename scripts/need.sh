@@ -25,6 +25,7 @@ want_build() {
   want libzstd-dev pkg-config libzstd
   want libjansson-dev pkg-config jansson
   want libxxhash-dev pkg-config libxxhash
+  want libflac-dev pkg-config flac
   want libsndfile1-dev pkg-config sndfile
   want libcurl4-openssl-dev pkg-config libcurl
   want libexpat1-dev pkg-config expat

@@ -1,11 +1,46 @@
 #include "media/audio.h"
 
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "base/limit.h"
-#include "media/audio_headers.h"
+#include "media/audio_decoder.h"
 #include "media/backend.h"
-#include "media/libsndfile.h"
 #include "storage/memory.h"
+
+#ifdef STK_HAS_FLAC
+#define FLAC_DECODER (&stk_libflac_decoder)
+#else
+#define FLAC_DECODER NULL
+#endif
+
+#ifdef STK_HAS_SNDFILE
+#define SNDFILE_DECODER (&stk_libsndfile_decoder)
+#else
+#define SNDFILE_DECODER NULL
+#endif
+
+stk_status stk_fail_audio_damaged(double seconds, const char *cause)
+{
+    return stk_fail(STK_ERROR_DATA, "the audio is damaged near %.2f s (%s)", seconds, cause);
+}
+
+stk_status stk_fail_audio_breaks_off(double seconds)
+{
+    return stk_fail_audio_cut_short("it breaks off by %.2f s", seconds);
+}
+
+stk_status stk_fail_audio_memory(void)
+{
+    return stk_fail(STK_ERROR_MEMORY, "out of memory for decoding audio");
+}
+
+stk_status stk_check_audio_length(int64_t length, int channels)
+{
+    int64_t total = 0;
+
+    return stk_check_limit(STK_LIMIT_AUDIO_SAMPLES,
+                           stk_checked_mul(length, channels, &total) ? total : INT64_MAX);
+}
 
 static stk_status hold_in_memory(stk_audio *audio, stk_file *file)
 {
@@ -31,6 +66,16 @@ static stk_status open_in_backend(stk_audio *audio, const stk_audio_source *sour
                                       options, &audio->stream, &audio->info);
 }
 
+static stk_status open_in_library(stk_audio *audio, const stk_audio_source *source)
+{
+    audio->decoder = source->is_flac ? FLAC_DECODER : SNDFILE_DECODER;
+    if (audio->decoder)
+        return audio->decoder->open(audio, source);
+    return stk_fail(STK_ERROR_STATE,
+                    "this build cannot decode %s; install Debian's %s, and build again",
+                    source->format, source->is_flac ? "libflac-dev" : "libsndfile1-dev");
+}
+
 stk_status stk_open_audio(stk_audio *audio, const stk_file *file, const struct stk_options *options)
 {
     const stk_audio_info *info = &audio->info;
@@ -43,16 +88,15 @@ stk_status stk_open_audio(stk_audio *audio, const stk_file *file, const struct s
     if (source.check)
         STK_TRY(source.check(&source));
     STK_TRY(source.needs_backend ? open_in_backend(audio, &source, options)
-                                 : stk_open_sndfile(audio, &source));
+                                 : open_in_library(audio, &source));
     STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_RATE, info->sample_rate));
     return stk_check_audio_length(info->length, info->channels);
 }
 
 void stk_close_audio(stk_audio *audio)
 {
-    stk_close_sndfile(audio->sndfile);
     if (audio->stream)
-        audio->backend->close_audio(audio->stream);
+        (audio->decoder ? audio->decoder->close : audio->backend->close_audio)(audio->stream);
     stk_free(audio->bytes);
     *audio = (stk_audio){0};
 }
@@ -62,6 +106,6 @@ stk_status stk_read_audio(const stk_audio *audio, int64_t start, int64_t length,
 {
     if (length == 0)
         return STK_OK;
-    return audio->sndfile ? stk_read_sndfile(audio->sndfile, start, length, type, to)
+    return audio->decoder ? audio->decoder->read(audio->stream, start, length, type, to)
                           : audio->backend->read_audio(audio->stream, start, length, to);
 }

@@ -1,5 +1,6 @@
-/* An audio file that is open for decoding. libsndfile decodes WAV, FLAC, Vorbis and Opus, as it
- * does for DALI, and the media backend all else. Any stretch equals that part of the whole. */
+/* An audio file that is open for decoding. libFLAC decodes FLAC; libsndfile WAV, Vorbis and Opus,
+ * as it does for DALI; and the media backend all else. Any stretch equals that part of the whole.
+ */
 #ifndef STK_MEDIA_AUDIO_H
 #define STK_MEDIA_AUDIO_H
 
@@ -9,10 +10,10 @@ typedef struct stk_audio {
     stk_audio_info info;
     bool holds_integers; /* so it can be read as int16 or int32 too */
 
-    void *bytes; /* all of the file, if it had to be read */
-    struct stk_sndfile *sndfile;
+    void *bytes;                             /* all of the file, if it had to be read */
+    const struct stk_audio_decoder *decoder; /* or else */
     const stk_media_backend *backend;
-    void *stream; /* the backend's */
+    void *stream;
 } stk_audio;
 
 /* The file must stay open, and the audio is to be closed even if this fails. */

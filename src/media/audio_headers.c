@@ -1,8 +1,6 @@
 #include "media/audio_headers.h"
 
 #include "base/arith.h"
-#include "base/error.h"
-#include "base/limit.h"
 #include "base/little_endian.h"
 #include "codecs/sniff.h"
 
@@ -26,14 +24,6 @@ stk_status stk_fail_audio_cut_short(const char *format, ...)
     va_end(args);
     return stk_flag_error(stk_fail(STK_ERROR_DATA, "the audio is cut short: %s", text),
                           STK_TRUNCATED);
-}
-
-stk_status stk_check_audio_length(int64_t length, int channels)
-{
-    int64_t total = 0;
-
-    return stk_check_limit(STK_LIMIT_AUDIO_SAMPLES,
-                           stk_checked_mul(length, channels, &total) ? total : INT64_MAX);
 }
 
 static int64_t size_of(const stk_audio_source *source)
@@ -231,6 +221,7 @@ stk_status stk_identify_audio(stk_audio_source *source)
         take_for(source, "SPHERE", true, check_sphere);
     } else if (STARTS(head, "fLaC")) {
         take_for(source, "FLAC", true, NULL);
+        source->is_flac = true;
     } else if (STARTS(head, "OggS")) {
         take_for(source, "Ogg", false, check_ogg_pages);
         source->needs_backend =

@@ -10,7 +10,7 @@ typedef struct stk_audio_source {
     int64_t origin; /* past any ID3 tags. Other offsets count from there. */
     const char *format;
     bool is_read_in_parts; /* A stretch needs only its own bytes, and the header. */
-    bool needs_backend;
+    bool is_flac, needs_backend;
     stk_status (*check)(struct stk_audio_source *source); /* or NULL; it may change any of these */
     int64_t last_page_length;                             /* of Ogg, in samples */
 
@@ -26,6 +26,5 @@ typedef struct stk_audio_source {
 stk_status stk_identify_audio(stk_audio_source *source);
 
 stk_status stk_fail_audio_cut_short(const char *format, ...) STK_PRINTF(1, 2);
-stk_status stk_check_audio_length(int64_t length, int channels);
 
 #endif

@@ -1,13 +1,11 @@
-#include "media/libsndfile.h"
-
-#ifdef STK_HAS_SNDFILE
-
+/* Decoding by the system's libsndfile, which is loaded on first use. */
 #include "base/alloc.h"
 #include "base/arith.h"
+#include "kernels/audio/pcm.h"
+#include "media/audio_decoder.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <sndfile.h>
 #include <string.h>
@@ -37,28 +35,28 @@ static void load_library(void)
         snprintf(library.failure, sizeof library.failure, "%s", dlerror());
 }
 
-struct stk_sndfile {
+typedef struct {
     stk_audio_source source;
     int64_t size, position; /* in bytes, from the source's origin */
     stk_status failure;     /* of storage, which libsndfile takes for the end */
     SNDFILE *decoder;
     SF_INFO info;
     int64_t next; /* sample */
-};
+} sndfile_stream;
 
 static sf_count_t get_size(void *context)
 {
-    return ((const stk_sndfile *)context)->size;
+    return ((const sndfile_stream *)context)->size;
 }
 
 static sf_count_t tell(void *context)
 {
-    return ((const stk_sndfile *)context)->position;
+    return ((const sndfile_stream *)context)->position;
 }
 
 static sf_count_t seek(sf_count_t offset, int whence, void *context)
 {
-    stk_sndfile *file = context;
+    sndfile_stream *file = context;
     const int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->position : file->size;
 
     if (!stk_checked_add(base, offset, &offset) || offset < 0)
@@ -68,7 +66,7 @@ static sf_count_t seek(sf_count_t offset, int whence, void *context)
 
 static sf_count_t read_bytes(void *to, sf_count_t wanted, void *context)
 {
-    stk_sndfile *file = context;
+    sndfile_stream *file = context;
     const stk_audio_source *source = &file->source;
     const int64_t bytes = STK_MIN(wanted, file->size - file->position);
 
@@ -85,12 +83,7 @@ static sf_count_t read_bytes(void *to, sf_count_t wanted, void *context)
     return bytes;
 }
 
-static stk_status fail_out_of_memory(void)
-{
-    return stk_fail(STK_ERROR_MEMORY, "out of memory for decoding audio");
-}
-
-static stk_status open_decoder(stk_sndfile *file)
+static stk_status open_decoder(sndfile_stream *file)
 {
     SF_VIRTUAL_IO io = {get_size, seek, read_bytes, NULL, tell};
 
@@ -102,7 +95,7 @@ static stk_status open_decoder(stk_sndfile *file)
     file->decoder = library.sf_open_virtual(&io, SFM_READ, &file->info, file);
     STK_TRY(file->failure);
     if (errno == ENOMEM)
-        return fail_out_of_memory();
+        return stk_fail_audio_memory();
     if (file->decoder)
         return STK_OK;
     /* All threads share that code, so another's may have cleared it. */
@@ -112,13 +105,13 @@ static stk_status open_decoder(stk_sndfile *file)
                     library.sf_error_number(code ? code : SF_ERR_MALFORMED_FILE));
 }
 
-static int encoding_of(const stk_sndfile *file)
+static int encoding_of(const sndfile_stream *file)
 {
     return file->info.format & SF_FORMAT_SUBMASK;
 }
 
 /* A page with a wrong checksum is dropped, and only the log tells. */
-static bool has_lost_page(const stk_sndfile *file)
+static bool has_lost_page(const sndfile_stream *file)
 {
     char log[4096];
 
@@ -128,14 +121,13 @@ static bool has_lost_page(const stk_sndfile *file)
     return strstr(log, " hole");
 }
 
-static stk_status fail_damaged(const stk_sndfile *file, int64_t sample, const char *cause)
+static stk_status fail_damaged(const sndfile_stream *file, int64_t sample, const char *cause)
 {
-    return stk_fail(STK_ERROR_DATA, "the audio is damaged near %.2f s (%s)",
-                    (double)sample / file->info.samplerate, cause);
+    return stk_fail_audio_damaged((double)sample / file->info.samplerate, cause);
 }
 
 /* Only a file that states no length may end early. */
-static stk_status decode(stk_sndfile *file, int64_t length, stk_type type, void *to)
+static stk_status decode(sndfile_stream *file, int64_t length, stk_type type, void *to)
 {
     SNDFILE *decoder = file->decoder;
 
@@ -148,20 +140,19 @@ static stk_status decode(stk_sndfile *file, int64_t length, stk_type type, void 
     file->next += got;
     STK_TRY(file->failure);
     if (errno == ENOMEM)
-        return fail_out_of_memory();
+        return stk_fail_audio_memory();
     if (has_lost_page(file))
         return fail_damaged(file, file->next, "an Ogg page is missing, or fails its checksum");
     const bool has_ended = got < length && (code || file->info.frames != SF_COUNT_MAX);
     if (has_ended && file->position >= file->size)
-        return stk_fail_audio_cut_short("it breaks off after %.2f s",
-                                        (double)file->next / file->info.samplerate);
+        return stk_fail_audio_breaks_off((double)file->next / file->info.samplerate);
     if (has_ended || code)
         return fail_damaged(file, file->next, code ? library.sf_error_number(code) : "it stops");
     return STK_OK;
 }
 
 /* Decodes up to that sample, or the end, and keeps nothing. */
-static stk_status pass_over(stk_sndfile *file, int64_t until)
+static stk_status pass_over(sndfile_stream *file, int64_t until)
 {
     float room[4096]; /* libsndfile takes at most 1,024 channels. */
 
@@ -175,7 +166,7 @@ static stk_status pass_over(stk_sndfile *file, int64_t until)
     return STK_OK;
 }
 
-static stk_status count_samples(stk_sndfile *file, int64_t *length)
+static stk_status count_samples(sndfile_stream *file, int64_t *length)
 {
     STK_TRY(pass_over(file, INT64_MAX));
     *length = file->next;
@@ -188,19 +179,20 @@ static bool holds_integers(int encoding)
            encoding != SF_FORMAT_VORBIS && encoding != SF_FORMAT_OPUS;
 }
 
-stk_status stk_open_sndfile(stk_audio *audio, const stk_audio_source *source)
+static stk_status open_file(stk_audio *audio, const stk_audio_source *source)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, load_library);
     if (*library.failure)
         return stk_fail(STK_ERROR_STATE,
-                        "audio needs libsndfile, which cannot be loaded (%s); install Debian's "
+                        "%s needs libsndfile, which cannot be loaded (%s); install Debian's "
                         "libsndfile1, or conda-forge's libsndfile",
-                        library.failure);
-    STK_TRY(STK_NEW(audio->sndfile, 1));
-    stk_sndfile *file = audio->sndfile;
-    *file = (stk_sndfile){*source, .size = source->file.size - source->origin};
+                        source->format, library.failure);
+    sndfile_stream *file = audio->stream = stk_calloc(1, sizeof *file);
+    if (!file)
+        return STK_ERROR_MEMORY;
+    *file = (sndfile_stream){*source, .size = source->file.size - source->origin};
     STK_TRY(open_decoder(file));
     audio->info.length = file->info.frames;
     audio->info.sample_rate = file->info.samplerate;
@@ -209,16 +201,18 @@ stk_status stk_open_sndfile(stk_audio *audio, const stk_audio_source *source)
     return file->info.frames == SF_COUNT_MAX ? count_samples(file, &audio->info.length) : STK_OK;
 }
 
-void stk_close_sndfile(stk_sndfile *file)
+static void close_file(void *stream)
 {
-    if (file && file->decoder)
+    sndfile_stream *file = stream;
+
+    if (file->decoder)
         library.sf_close(file->decoder);
     stk_free(file);
 }
 
 /* After a seek, Opus only comes near the samples that it gives from the start. In the last page of
  * Vorbis, libsndfile 1.2 lands late by as much as the encoder padded. */
-static int64_t last_exact_seek(const stk_sndfile *file)
+static int64_t last_exact_seek(const sndfile_stream *file)
 {
     enum { LONGEST_VORBIS_BLOCK = 8192 };
     const int encoding = encoding_of(file);
@@ -230,7 +224,7 @@ static int64_t last_exact_seek(const stk_sndfile *file)
     return STK_MAX(file->info.frames - file->source.last_page_length, 0) - LONGEST_VORBIS_BLOCK;
 }
 
-static stk_status go_to(stk_sndfile *file, int64_t sample)
+static stk_status go_to(sndfile_stream *file, int64_t sample)
 {
     const int64_t stop = STK_MIN(sample, last_exact_seek(file));
 
@@ -244,35 +238,29 @@ static stk_status go_to(stk_sndfile *file, int64_t sample)
     return pass_over(file, sample);
 }
 
-stk_status stk_read_sndfile(stk_sndfile *file, int64_t start, int64_t length, stk_type type,
-                            void *to)
+/* libsndfile would convert these one by one. */
+static stk_status decode_int16_as_floats(sndfile_stream *file, int64_t length, float *to)
 {
+    int16_t block[16384];
+    const int64_t channels = file->info.channels, most = (int64_t)STK_COUNT(block) / channels;
+
+    for (int64_t done = 0; done < length; done += most) {
+        const int64_t count = STK_MIN(length - done, most);
+        STK_TRY(decode(file, count, STK_INT16, block));
+        stk_scale_int16(to + done * channels, block, count * channels);
+    }
+    return STK_OK;
+}
+
+static stk_status read_file(void *stream, int64_t start, int64_t length, stk_type type, void *to)
+{
+    sndfile_stream *file = stream;
+
     STK_TRY(go_to(file, start));
-    STK_TRY(decode(file, length, type, to));
+    STK_TRY(type == STK_FLOAT32 && encoding_of(file) == SF_FORMAT_PCM_16
+                ? decode_int16_as_floats(file, length, to)
+                : decode(file, length, type, to));
     return file->next == start + length ? STK_OK : fail_damaged(file, file->next, "it stops");
 }
 
-#else
-
-stk_status stk_open_sndfile(stk_audio *audio, const stk_audio_source *source)
-{
-    (void)audio;
-    return stk_fail(STK_ERROR_STATE,
-                    "this build cannot decode %s; build Stoker with libsndfile, which Debian calls "
-                    "libsndfile1-dev",
-                    source->format);
-}
-
-void stk_close_sndfile(stk_sndfile *file)
-{
-    (void)file;
-}
-
-stk_status stk_read_sndfile(stk_sndfile *file, int64_t start, int64_t length, stk_type type,
-                            void *to)
-{
-    (void)file, (void)start, (void)length, (void)type, (void)to;
-    return STK_ERROR_STATE;
-}
-
-#endif
+const stk_audio_decoder stk_libsndfile_decoder = {open_file, read_file, close_file};

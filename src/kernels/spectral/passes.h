@@ -18,7 +18,8 @@ STK_SPECIALIZED void run_pass(point *restrict data, const stk_fft *fft, int64_t 
     }
 }
 
-static void run_passes(point *data, const stk_fft *fft)
+/* Left to itself, GCC calls butterfly(), and that takes several times as long. */
+__attribute__((flatten)) static void run_passes(point *data, const stk_fft *fft)
 {
     int64_t length = fft->span;
 

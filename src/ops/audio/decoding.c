@@ -1,7 +1,7 @@
 #include "ops/audio/decoding.h"
 
 #include "base/arith.h"
-#include "kernels/audio/downmix.h"
+#include "kernels/audio/pcm.h"
 #include "ops/common/on_device.h"
 #include "tensor/tensor.h"
 
