@@ -61,7 +61,7 @@ PYTHON_LAYERS = [
     "_runtime",
     "pipeline",
     "loader",
-    "auto_aug",
+    "audio auto_aug",
     "plugin",
     "_old_pickles",
     "__init__",

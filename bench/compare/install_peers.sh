@@ -4,12 +4,13 @@
 #     bench/compare/install_peers.sh FOLDER [NAME...]
 #     python -m bench.compare.side_by_side train val --peers FOLDER
 #     python -m bench.compare.video --peers FOLDER
+#     python -m bench.compare.audio --peers FOLDER
 #
 # It takes the newest release of each from PyPI or conda-forge. Those that call `conda` below need
 # micromamba.
 set -eu
 
-all="dali dali-video decord spdl tfdata torch torchcodec turboloader"
+all="dali dali-video decord spdl tfdata torch torchaudio torchcodec turboloader"
 folder=${1:?"usage: $0 FOLDER [NAME...], with names from: $all"}
 shift
 # shellcheck disable=SC2086 # It is to be split into words.
@@ -29,6 +30,7 @@ install() {
     spdl) conda pip ffmpeg && pip spdl numpy ;; # its wheel comes without FFmpeg
     tfdata) venv && pip tensorflow-cpu ;;
     torch) conda pytorch-cpu torchvision py-opencv ;;
+    torchaudio) conda pytorch-cpu 'torchaudio=*=cpu*' pysoundfile ;;
     torchcodec) conda pytorch-cpu 'torchvision=*=cpu*' 'torchcodec=*=cpu*' ;;
     turboloader) venv && pip turboloader ;;
     *) echo "There is no peer $1" >&2 && false ;;

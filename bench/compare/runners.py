@@ -7,7 +7,7 @@ import json
 import resource
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -159,24 +159,46 @@ def rate_over(batches: Iterator[int], seconds: float) -> float:
     return count / elapsed
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def make_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     for name in ("loader", "workload", "folder"):
         parser.add_argument(name)
     parser.add_argument("seconds", type=float)
-    parser.add_argument("--batch-size", type=int, default=64, help="for photographs")
-    parser.add_argument("--gpu", action="store_true")
     parser.add_argument("--dump", help="save the first batch in this .npy file, and time nothing")
-    options = parser.parse_args()
+    return parser
 
-    task = options.workload, options.folder, options.batch_size, options.gpu
-    batches = open_loader(options.loader, *task)
+
+def report(
+    batches: Iterator[Any], count: Callable[[Any], int], options: argparse.Namespace
+) -> None:
     if options.dump:
         np = importlib.import_module("numpy")
         np.save(options.dump, np.asarray(next(batches)))
         print("{}")
     else:
-        print(json.dumps(time_batches(map(length, batches), options.seconds)))
+        print(json.dumps(time_batches(map(count, batches), options.seconds)))
+
+
+def run_on_files(
+    description: str | None,
+    find_files: Callable[[Path], list[str]],
+    make_loader: Callable[[str, list[str], bool], Iterator[Any]],
+    count: Callable[[Any], int],
+) -> None:
+    """For video and audio. The workload is "train", or "check" for one file with nothing random."""
+    options = make_parser(description).parse_args()
+    files, train = find_files(Path(options.folder)), options.workload == "train"
+    report(make_loader(options.loader, files if train else files[:1], train), count, options)
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--batch-size", type=int, default=64, help="for photographs")
+    parser.add_argument("--gpu", action="store_true")
+    options = parser.parse_args()
+
+    task = options.workload, options.folder, options.batch_size, options.gpu
+    report(open_loader(options.loader, *task), length, options)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ KINETICS, WEB = (340, 256, 9), (640, 480, 6)
 
 def ffmpeg(*arguments: object, stdin: bytes = b"") -> None:
     if not shutil.which("ffmpeg"):
-        sys.exit("Making videos needs the ffmpeg program")
+        sys.exit("Making these files needs the ffmpeg program")
     subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], input=stdin, check=True)
 
 

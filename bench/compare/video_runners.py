@@ -1,13 +1,11 @@
 """Times one loader on clips of videos, and prints JSON."""
 
-import argparse
-import json
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from bench.compare.runners import time_batches
+from bench.compare.runners import run_on_files
 from bench.compare.work import CORES, MEAN, SIDE, STD
 
 FRAMES, STRIDE, STEP, BATCH_SIZE = 16, 4, 8, 4
@@ -114,24 +112,5 @@ def checked_length(batch: Any) -> int:
     return BATCH_SIZE
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("loader")
-    parser.add_argument("workload", choices=["train", "decode"], help="decode: in order, as FHWC")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("seconds", type=float)
-    parser.add_argument("--dump", help="save the first batch in this .npy file, and time nothing")
-    options = parser.parse_args()
-
-    videos, train = list_videos(options.folder), options.workload == "train"
-    batches = open_loader(options.loader, videos if train else videos[:1], train)
-    if options.dump:
-        np = import_module("numpy")
-        np.save(options.dump, np.asarray(next(batches)))
-        print("{}")
-    else:
-        print(json.dumps(time_batches(map(checked_length, batches), options.seconds)))
-
-
 if __name__ == "__main__":
-    main()
+    run_on_files(__doc__, list_videos, open_loader, checked_length)

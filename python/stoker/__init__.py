@@ -3,6 +3,7 @@
 from stoker import (
     _core,
     _old_pickles,  # noqa: F401 (It installs the modules that they name.)
+    audio,
     backend,
     buckets,
     errors,
@@ -46,6 +47,7 @@ __all__ = [
     "Pipeline",
     "QueueDepthPolicy",
     "StreamPolicy",
+    "audio",
     "backend",
     "balance_streams",
     "buckets",

@@ -130,3 +130,10 @@ def test_bad_constants_fail_at_build(arguments):
 def test_bad_input(shape, dtype, layout, message):
     with pytest.raises(RuntimeError, match=message):
         apply_to_one(fn.spec_augment, spectrogram(shape, dtype), layout)
+
+
+def test_an_input_with_no_layout_can_be_called_time_major():
+    x = spectrogram((300, 80))
+    told = apply_to_one(lambda node: fn.spec_augment(node, layout="tf"), x)
+    assert_same(told, apply_to_one(fn.spec_augment, x, "tf"))
+    assert_same(told, apply_to_one(fn.spec_augment, x.T.copy()).T)

@@ -14,6 +14,7 @@ typedef struct {
     int64_t num_freq_masks, max_freq_width, num_time_masks, max_time_width, length;
     float max_time_fraction, time_masks_per_frame, fill_value;
     bool fill_with_mean;
+    enum { FREQUENCY_MAJOR, TIME_MAJOR } layout;
 } augment_args;
 
 enum { MAX_MASKS = 1000, ADAPTIVE_MASK_LIMIT = 20 };
@@ -44,6 +45,9 @@ static const stk_param params[] = {
     STK_PARAM(INT, augment_args, length, .optional = true, EXTENT,
               .doc = "The number of frames before any padding. Later frames are not masked, and "
                      "count in neither the length nor the mean. It may exceed the input's."),
+    STK_PARAM(CHOICE, augment_args, layout, .text = "ft", .choices = STK_WORDS("ft", "tf"),
+              .doc = "The last two axes of an input with no layout, as `mel_filter_bank` and "
+                     "`to_decibels` give it. Pass what `spectrogram` got."),
     {0},
 };
 
@@ -52,10 +56,12 @@ typedef struct {
     int64_t count, max_width;
 } mask_set;
 
-static stk_status find_axes(const stk_tensor *in, int *freq, int *time)
+static stk_status find_axes(const augment_args *args, const stk_tensor *in, int *freq, int *time)
 {
-    *freq = in->layout[0] ? stk_tensor_axis(in, 'f') : in->ndim - 2;
-    *time = in->layout[0] ? stk_tensor_axis(in, 't') : in->ndim - 1;
+    const bool is_time_major = args->layout == TIME_MAJOR;
+
+    *freq = in->layout[0] ? stk_tensor_axis(in, 'f') : in->ndim - 2 + is_time_major;
+    *time = in->layout[0] ? stk_tensor_axis(in, 't') : in->ndim - 1 - is_time_major;
     if (*freq >= 0 && *time >= 0)
         return STK_OK;
     return stk_fail(STK_ERROR_DATA,
@@ -75,7 +81,7 @@ static stk_status describe(stk_workspace *ws)
     if (in->type != STK_NO_TYPE && !stk_type_is_float(in->type))
         return stk_fail(STK_ERROR_DATA, "the input must hold floats, not %s",
                         stk_type_name(in->type));
-    return stk_rank_and_layout_are_known(in) ? find_axes(in, &freq, &time) : STK_OK;
+    return stk_rank_and_layout_are_known(in) ? find_axes(args, in, &freq, &time) : STK_OK;
 }
 
 /* Rounds down, but 0.04 of 100 is 4 although the float is a little less than 0.04. */
@@ -188,7 +194,7 @@ static stk_status run(stk_workspace *ws)
     stk_random random = stk_sample_random(ws);
     int freq = 0, time = 0;
 
-    STK_TRY(find_axes(&out, &freq, &time));
+    STK_TRY(find_axes(args, &out, &freq, &time));
     STK_TRY(stk_copy(ws, &out, stk_input(ws, 0)));
     if (stk_given(ws, &args->length))
         out.shape[time] = filler.shape[time] = STK_MIN(args->length, out.shape[time]);
