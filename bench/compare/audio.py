@@ -33,7 +33,7 @@ CONTENDERS = [
 
 
 def make_up(folder: Path, form: str, count: int = 16) -> None:
-    """Noise in syllables, of 2 to 8 seconds. Like read speech, it takes 10 bits a sample as FLAC."""
+    """2 to 8 seconds of noise in syllables. As FLAC it takes 10 bits a sample, as speech does."""
     syllables = "lowpass=2000,volume=0.05+abs(sin(9*t)):eval=frame"
     for i in range(count):
         noise = f"anoisesrc=r={RATE}:d={2 + 6 * i / count}:c=pink:a=0.4:n=160:seed={i},{syllables}"

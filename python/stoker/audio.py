@@ -35,7 +35,10 @@ def _hann_window(length: int, size: int) -> list[float]:
 
 
 def _window_of(audio: DataNode, start: Any, length: Any) -> DataNode:
-    return fn.slice(audio, start=start, shape=length, axes=[0], out_of_bounds_policy="pad")
+    window: DataNode = fn.slice(
+        audio, start=start, shape=length, axes=[0], out_of_bounds_policy="pad"
+    )
+    return window
 
 
 def _floored_log(features: DataNode, multiplier: float, reach: float | None) -> DataNode:
@@ -77,7 +80,7 @@ def mel_spectrogram(
         center_windows=center,
         reflect_padding=pad_mode == "reflect",
     )
-    mels = fn.mel_filter_bank(
+    mels: DataNode = fn.mel_filter_bank(
         spectrum,
         sample_rate=sample_rate // 2 * 2,
         nfilter=n_mels,

@@ -1,4 +1,4 @@
-#include "workspace/deferred_reads.h"
+#include "storage/deferred_reads.h"
 
 #include "base/address.h"
 #include "workspace/workspace.h"

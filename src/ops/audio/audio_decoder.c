@@ -2,7 +2,7 @@
 #include "ops/audio/decoding.h"
 #include "ops/audio/resampling_node.h"
 #include "ops/decoders/encoded_input.h"
-#include "workspace/deferred_reads.h"
+#include "storage/deferred_reads.h"
 
 #include <float.h>
 

@@ -8,8 +8,8 @@
 #include "formats/windows_paths.h"
 #include "formats/zip/top_folder.h"
 #include "ops/common/arguments.h"
+#include "storage/deferred_reads.h"
 #include "storage/stack.h"
-#include "workspace/deferred_reads.h"
 
 #include <inttypes.h>
 #include <string.h>

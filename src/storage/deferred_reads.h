@@ -1,7 +1,8 @@
 /* A reader may leave a large local file unread, if all that take its bytes need only parts of them.
- * It then gives no bytes, and they open the sample's source themselves. */
-#ifndef STK_WORKSPACE_DEFERRED_READS_H
-#define STK_WORKSPACE_DEFERRED_READS_H
+ * It then gives no bytes, and they open the sample's source themselves. The planner decides it,
+ * and the workspace implements these. */
+#ifndef STK_STORAGE_DEFERRED_READS_H
+#define STK_STORAGE_DEFERRED_READS_H
 
 #include <stoker/storage.h>
 
