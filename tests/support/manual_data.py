@@ -10,6 +10,7 @@ from coco_files import random_annotations
 from containers import example, write_records, write_tar
 from manual import ROOT
 from pictures import photo
+from recordings import recording
 from videos import pattern, video
 
 
@@ -39,6 +40,12 @@ def write_videos(folder):
         (folder / "videos" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(clip, folder / "videos" / name)
     write_tar(folder / "videos.tar", [("0.mp4", clip.read_bytes())])
+
+
+def write_speech(folder):
+    folder.mkdir()
+    for index in range(4):
+        shutil.copy(recording("a.flac"), folder / f"{index}.flac")
 
 
 def write_shards(folder):
@@ -72,6 +79,7 @@ def write_data(folder):
     write_masks_and_scans(folder)
     write_frames(folder / "frames/walk")
     write_videos(folder)
+    write_speech(folder / "speech")
     write_shards(folder)
     write_tables(folder)
     write_coco(folder)
