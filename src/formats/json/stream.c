@@ -21,21 +21,33 @@ static stk_status find_encoding(stk_json_stream *stream)
     } else if (memcmp(head, STK_UTF8_MARK, sizeof head) == 0) {
         stream->start = sizeof head;
     }
-    if (stream->size == stream->start)
+    if (stream->size == stream->start && !stream->is_series)
         return stk_fail(STK_ERROR_DATA, "\"%s\" is empty", stream->file.path);
     return STK_OK;
 }
 
-stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage,
-                                const char *path)
+static stk_status open_file(stk_json_stream *stream, const stk_storage *storage, const char *path)
 {
-    *stream = (stk_json_stream){0};
     STK_TRY(stk_file_open(&stream->file, storage, path));
     stream->size = stream->file.size;
     const stk_status status = find_encoding(stream);
     if (status != STK_OK)
         stk_json_stream_close(stream);
     return status;
+}
+
+stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage,
+                                const char *path)
+{
+    *stream = (stk_json_stream){0};
+    return open_file(stream, storage, path);
+}
+
+stk_status stk_json_stream_open_series(stk_json_stream *stream, const stk_storage *storage,
+                                       const char *path)
+{
+    *stream = (stk_json_stream){.is_series = true};
+    return open_file(stream, storage, path);
 }
 
 void stk_json_stream_close(stk_json_stream *stream)

@@ -22,6 +22,7 @@ typedef struct stk_token {
     int64_t offset;   /* of its first byte */
     const char *text; /* not terminated */
     size_t length;
+    bool is_quoted;
 } stk_token;
 
 typedef struct stk_json_stream {
@@ -29,11 +30,14 @@ typedef struct stk_json_stream {
     char *converted; /* the whole text, then or if the file is in UTF-16 */
     int64_t start, size;
     bool refuses_nan; /* and Infinity */
+    bool is_series;   /* any number of values, one after another, as in JSON Lines */
 } stk_json_stream;
 
 /* After a failure there is nothing to close. */
 stk_status stk_json_stream_open(stk_json_stream *stream, const stk_storage *storage,
                                 const char *path);
+stk_status stk_json_stream_open_series(stk_json_stream *stream, const stk_storage *storage,
+                                       const char *path);
 void stk_json_stream_close(stk_json_stream *stream);
 
 /* Reads exactly `bytes` of the text, or fails. */
@@ -50,6 +54,8 @@ stk_status stk_json_stream_locate_error(const stk_json_stream *stream, int64_t o
                                         stk_status status);
 
 bool stk_token_is(const stk_token *token, const char *text);
+/* Whether it is null or a bare NaN, which is what pandas has for a missing value of any type. */
+bool stk_token_is_missing(const stk_token *token);
 /* Whether a token is such a number, bare or in quotes. 3.0 and 3e0 are integers. */
 bool stk_token_to_double(const stk_token *token, double *value);
 bool stk_token_to_integer(const stk_token *token, int64_t *value);

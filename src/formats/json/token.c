@@ -12,6 +12,11 @@ bool stk_token_is(const stk_token *token, const char *text)
     return strlen(text) == token->length && memcmp(token->text, text, token->length) == 0;
 }
 
+bool stk_token_is_missing(const stk_token *token)
+{
+    return token->kind == STK_TOKEN_NULL || (!token->is_quoted && stk_token_is(token, "NaN"));
+}
+
 static bool may_be_number(const stk_token *token)
 {
     return token->kind == STK_TOKEN_NUMBER || token->kind == STK_TOKEN_STRING;

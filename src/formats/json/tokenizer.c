@@ -123,7 +123,9 @@ static stk_status refuse(parser *p, const char *expected)
 static stk_status emit(parser *p, stk_token_kind kind, size_t bytes, const char *text,
                        size_t length)
 {
-    STK_TRY(p->visit(p->context, &(stk_token){kind, p->depth, current_offset(p), text, length}));
+    const stk_token token = {kind, p->depth, current_offset(p), text, length, *p->at == '"'};
+
+    STK_TRY(p->visit(p->context, &token));
     p->at += bytes;
     return skip_space(p);
 }
@@ -283,12 +285,20 @@ static stk_status parse_text(parser *p)
     return p->at == p->end ? STK_OK : refuse(p, "the end of the text");
 }
 
+static stk_status parse_series(parser *p)
+{
+    STK_TRY(skip_space(p));
+    while (p->at != p->end)
+        STK_TRY(parse_value(p));
+    return STK_OK;
+}
+
 stk_status stk_json_stream_visit(const stk_json_stream *stream, stk_token_visitor *visit,
                                  void *context)
 {
     char nothing[] = "";
     parser p = {stream, visit, context, .at = nothing, .end = nothing, .end_offset = stream->start};
-    const stk_status status = parse_text(&p);
+    const stk_status status = stream->is_series ? parse_series(&p) : parse_text(&p);
     const int64_t offset = current_offset(&p);
 
     stk_free(p.buffer);
