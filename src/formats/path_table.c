@@ -58,6 +58,11 @@ stk_status stk_path_table_init_like(stk_path_table *table, const stk_path_table 
     return store(table, query, strlen(query));
 }
 
+void stk_path_table_drop_root(stk_path_table *table)
+{
+    table->text[0] = '\0';
+}
+
 static stk_status store_folder(stk_path_table *table, const char *folder, size_t length,
                                size_t *offset)
 {

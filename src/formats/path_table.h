@@ -31,6 +31,8 @@ stk_status stk_path_table_follow(stk_path_table *table, const char *address);
 const char *stk_path_table_query(const stk_path_table *table);
 /* Starts an empty table with the root and the query of another. */
 stk_status stk_path_table_init_like(stk_path_table *table, const stk_path_table *model);
+/* Makes the relative paths of a table with a local root start from the working directory. */
+void stk_path_table_drop_root(stk_path_table *table);
 
 /* A path is absolute if it starts with a slash or a scheme. But one from a listing never is. */
 stk_status stk_path_table_add(stk_path_table *table, const char *path, int32_t label);

@@ -70,6 +70,20 @@ static void write_videos(void)
     write_literal("videos/list.txt", "a/0.mp4 3\na/1.mp4 4 0.25 1\n");
 }
 
+static void write_speech(void)
+{
+    static const char wav[] = "RIFF\x44\0\0\0WAVEfmt \x10\0\0\0\1\0\1\0"
+                              "\x40\x1F\0\0\x80\x3E\0\0\2\0\x10\0"
+                              "data\x20\0\0\0sixteen samples of two bytes ...";
+    static const char manifest[] =
+        "{\"audio_filepath\": \"a.wav\", \"duration\": 0.002, \"text\": \"all of it\"}\n"
+        "{\"audio_filepath\": \"a.wav\", \"offset\": 0.001}\n";
+
+    assert_int_equal(mkdir("speech", 0700), 0);
+    write_literal("speech/a.wav", wav);
+    write_literal("speech/train.json", manifest);
+}
+
 int make_files(void **state)
 {
     static const char *const folders[] = {"photos",   "photos/a", "photos/b", "photos/b/deep",
@@ -105,6 +119,7 @@ int make_files(void **state)
     write_literal("photos/utf16.csv", "\xFF\xFE"
                                       "a\0/\0\x30\0.\0j\0p\0g\0,\0\x37\0\n\0");
     write_literal("shards/0.idx", "0 70\n70 70\n");
+    write_speech();
     write_literal("coco.json", annotations);
     write_literal("number.cls", "1.5e3\r\n");
     write_literal("bad.jpg", "<html>");

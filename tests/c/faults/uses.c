@@ -246,6 +246,8 @@ const use reading_uses[] = {
     {"readers.coco", "",
      "'file_root':'photos','preprocessed_annotations':'packed',"
      "'pixelwise_masks':true"},
+    {"readers.nemo_asr", "",
+     "'manifest_filepaths':'speech/train.json','sample_rate':6000,'read_idxs':true"},
     {"decoders.video", "$films",
      "'sequence_length':4,'adjust_orientation':true,'enable_frame_num':true,"
      "'enable_timestamps':true,'enable_audio':true,'sample_rate':1000,'missing_audio':'silence'"},

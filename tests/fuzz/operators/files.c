@@ -80,6 +80,19 @@ static void write_frames(void)
         write_file("frames/s/", name, frame, sizeof frame - 1);
 }
 
+static void write_speech(void)
+{
+    static const char wav[] = "RIFF\x44\0\0\0WAVEfmt \x10\0\0\0\1\0\1\0"
+                              "\x40\x1F\0\0\x80\x3E\0\0\2\0\x10\0"
+                              "data\x20\0\0\0sixteen samples of two bytes ...";
+    static const char manifest[] =
+        "{\"audio_filepath\": \"a.wav\", \"duration\": 0.002, \"text\": \"all of it\"}\n"
+        "{\"audio_filepath\": \"a.wav\", \"offset\": 0.001}\n";
+
+    write_file("speech/", "a.wav", wav, sizeof wav - 1);
+    write_file("speech/", "train.json", manifest, sizeof manifest - 1);
+}
+
 static void write_videos(void)
 {
     static const toy_video videos[] = {
@@ -119,6 +132,7 @@ const char *fuzz_folder(void)
     for (size_t i = 0; i < STK_COUNT(borrowed); i++)
         borrow(borrowed[i][0], borrowed[i][1]);
     write_frames();
+    write_speech();
     write_videos();
     write_file("", "list.txt", list, sizeof list - 1);
     write_file("", "number.cls", "1\n", 2);
