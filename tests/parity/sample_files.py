@@ -1,12 +1,14 @@
 """The files that parity cases read."""
 
+import json
 import shutil
 
 import numpy as np
 from coco_files import random_annotations, write_coco
 from pictures import photo
 from PIL import Image
-from videos import video
+from recordings import write_wav
+from videos import ffmpeg, video
 
 
 def write_all(folder):
@@ -21,6 +23,8 @@ def write_all(folder):
     write_streams(folder / "streams")
     write_videos(folder / "videos")
     write_formats(folder / "formats", photos[0])
+    write_audio(folder / "audio")
+    write_manifests(folder / "audio")
 
 
 def write_formats(root, picture):
@@ -100,3 +104,44 @@ def write_videos(root):
     }.items():
         lines = [f"{root / 'b/base.mp4'} {row}\n" for row in rows]
         (root.parent / f"{name}.txt").write_text("".join(lines))
+
+
+def write_audio(root):
+    """Half a second of a sweep in noise, in each format."""
+    root.mkdir()
+    time = np.arange(11025)[:, None] / 22050
+    sweeps = np.sin(time**2 * [9000, 14000]) * 20000
+    stereo = sweeps + np.random.default_rng(0).normal(0, 1500, sweeps.shape)
+    write_wav(root / "mono.wav", stereo[:, 0], 16000)
+    source = write_wav(root / "stereo.wav", stereo, 22050)
+    finer = "-af volume=0.9:precision=double"  # which fills the low bits
+    encodings = {
+        "24.wav": f"{finer} -c:a pcm_s24le",
+        "float.wav": f"{finer} -c:a pcm_f32le",
+        "16.flac": "-ac 1",
+        "24.flac": f"{finer} -sample_fmt s32",
+        "vorbis.ogg": "-c:a libvorbis",
+        "a.opus": "-ar 48000",
+        "a.mp3": "",
+    }
+    outputs = " ".join(f"{options} {{}}" for options in encodings.values())
+    ffmpeg(f"-i {{}} {outputs}", source, *(root / name for name in encodings))
+
+
+def write_manifests(root):
+    manifests = {
+        "first.json": [
+            ("mono.wav", {"text": "no duration"}),
+            ("stereo.wav", {"duration": 0.51, "text": "d\u00e9j\u00e0 vu "}),
+            ("16.flac", {"offset": 0.1234, "duration": 0.2001, "text": "", "speaker": [{}]}),
+            ("24.wav", {"offset": 0.3}),
+            ("mono.wav", {"offset": 0.5, "duration": 0.125, "text": "short"}),
+        ],
+        "second.json": [
+            ("24.flac", {"offset": 0.4, "duration": 0.3, "text": "runs past the end"}),
+            ("mono.wav", {"offset": -1, "duration": 0.25, "text": "starts before it"}),
+        ],
+    }
+    for name, entries in manifests.items():
+        lines = [json.dumps({"audio_filepath": str(root / file), **rest}) for file, rest in entries]
+        (root / name).write_text("\n".join(lines) + "\n")
