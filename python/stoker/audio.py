@@ -5,7 +5,8 @@
 """
 
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,14 @@ from stoker.errors import ArgumentError
 from stoker.loader import Loader
 from stoker.pipeline import pipeline_def
 
-__all__ = ["amplitude_to_db", "durations", "mel_spectrogram", "random_window", "whisper_features"]
+__all__ = [
+    "amplitude_to_db",
+    "durations",
+    "manifest_durations",
+    "mel_spectrogram",
+    "random_window",
+    "whisper_features",
+]
 
 
 def _check_choice(name: str, value: object, *choices: object) -> None:
@@ -125,21 +133,34 @@ def random_window(audio: DataNode, length: int | DataNode, *, seed: int = -1) ->
     return _window_of(audio, math.min(where * places // (1 << 30), places - 1), length)
 
 
+def _gather_seconds(graph: Callable[[], DataNode], options: dict[str, Any]) -> Array:
+    """Of all samples, on every rank."""
+    pipe = pipeline_def(graph, **{"batch_size": 256, **options})()
+    loader = Loader(pipe, world_size=1, on_error="replace", max_errors=sys.maxsize)
+    return np.concatenate([np.where(batch.valid, batch[0], 0) for batch in loader])
+
+
 def durations(files: Iterable[str | os.PathLike[str]], **options: Any) -> Array:
     """Each file's seconds, for `stoker.buckets.by_length()`. The options are a pipeline's.
 
-    It decodes only files that state no length. One that cannot be opened gets a warning, and 0.
+    It reads the headers, and decodes only files that state no length. One that cannot be opened
+    gets a warning, and 0.
     """
     paths = [os.fspath(file) for file in files]
 
-    def headers() -> tuple[DataNode, DataNode]:
+    def seconds() -> Any:
         audio, rate = fn.decoders.audio(fn.readers.file(files=paths)[0])
-        return audio.shape()[0], rate
+        return audio.shape(dtype=types.FLOAT64)[0] / rate
 
-    seconds = np.zeros(len(paths))
-    if paths:
-        pipe = pipeline_def(headers, **{"batch_size": 64, **options})()
-        for batch in Loader(pipe, world_size=1, on_error="replace", max_errors=len(paths)):
-            lengths, rates = batch
-            seconds[batch.indices[batch.valid]] = (lengths / rates)[batch.valid]
-    return seconds
+    return _gather_seconds(seconds, options) if paths else np.zeros(0)
+
+
+def manifest_durations(manifest_filepaths: Any, **arguments: Any) -> Array:
+    """The same for the samples of `fn.readers.nemo_asr`, given that reader's arguments."""
+
+    def seconds() -> Any:
+        return fn.readers.nemo_asr(
+            manifest_filepaths=manifest_filepaths, only_durations=True, **arguments
+        )
+
+    return _gather_seconds(seconds, {})
