@@ -58,7 +58,7 @@ def summary(paths="set/train.json", **arguments):
 
 
 def durations(paths="set/train.json", **arguments):
-    return [seconds for (seconds,) in read(paths, only_durations=True, **arguments)]
+    return stoker.audio.manifest_durations(paths, **arguments).tolist()
 
 
 CLEAN = lines(ENTRIES)
