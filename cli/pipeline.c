@@ -20,13 +20,12 @@ enum { LARGEST_FILE = 1 << 30 };
 const cli_option cli_pipeline_options[] = {
     OPTION(OPERAND, pipeline, .placeholder = "PIPELINE", .required = true,
            .help = "A file from Pipeline.serialize(), - for standard input, or a recipe: train, "
-                   "val, randaugment, autoaugment, trivialaugment or video."),
-    OPTION(
-        TEXT, data, .placeholder = "DATA",
-        .help =
-            "The images or videos, by path or address: in a folder for each class or all together, "
-            "in a zip archive, a file list or shards. A recipe needs it; in a file, it "
-            "replaces the reader's file_root or its shards."),
+                   "val, randaugment, autoaugment, trivialaugment, video or speech."),
+    OPTION(TEXT, data, .placeholder = "DATA",
+           .help = "The images, videos or recordings, by path or address: in a folder for each "
+                   "class or all together, "
+                   "in a zip archive, a file list or shards. A recipe needs it; in a file, it "
+                   "replaces the reader's file_root or its shards."),
     OPTION(FLAG, gpu, .help = "Take the form of the recipe that runs on the GPU."),
     OPTION(NUMBER, batch_size, .min = 1, .max = 1 << 20,
            .help = "Samples in a batch. A recipe has 64, but video has 8. Like the settings below, "
@@ -168,25 +167,25 @@ static bool is_recipe(const char *name)
     return recipe->name != NULL;
 }
 
+static cli_media media_of_recipe(const char *name)
+{
+    return !strcmp(name, "video") ? CLI_VIDEOS : !strcmp(name, "speech") ? CLI_AUDIO : CLI_IMAGES;
+}
+
 static stk_status refuse_other_media(const cli_pipeline_args *args)
 {
     const cli_census census =
         cli_take_census(&(cli_data_args){.data = {&args->data, 1}, .format = CLI_UNKNOWN});
-    const bool takes_videos = strcmp(args->pipeline, "video") == 0;
+    const cli_media wanted = media_of_recipe(args->pipeline), found = cli_most_common(&census);
     char shown[PATH_MAX];
 
+    if (census.of[wanted] || !census.of[found])
+        return STK_OK;
     snprintf(shown, sizeof shown, "%s", args->data);
     stk_hide_secrets(shown);
-    if (takes_videos && census.images && !census.videos)
-        return stk_fail(
-            STK_ERROR_DATA,
-            "the recipe 'video' is for videos, but '%s' has images; use 'train' or 'val'", shown);
-    if (!takes_videos && census.videos && !census.images)
-        return stk_fail(
-            STK_ERROR_DATA,
-            "the recipe '%s' is for images, but '%s' has videos; use the recipe 'video'",
-            args->pipeline, shown);
-    return STK_OK;
+    return stk_fail(STK_ERROR_DATA, "the recipe '%s' is for %s, but '%s' has %s; use %s",
+                    args->pipeline, cli_media_infos[wanted].name, shown,
+                    cli_media_infos[found].name, cli_media_infos[found].recipes);
 }
 
 /* Looking at the data only after a failure costs a sound run nothing. */
@@ -194,9 +193,9 @@ stk_status cli_explain_failure(const cli_pipeline_args *args, stk_status status)
 {
     if (!args->data || !is_recipe(args->pipeline) || cli_interrupted())
         return status;
-    /* An image recipe takes one video for a folder that it cannot list. */
+    /* A recipe takes one file of other media for a folder that it cannot list. */
     if (status != STK_ERROR_DATA &&
-        (status != STK_ERROR_IO || cli_format_by_name(args->data) != CLI_VIDEO))
+        (status != STK_ERROR_IO || cli_format_by_name(args->data) != CLI_ONE_FILE))
         return status;
     char *message = strdup(stk_last_error());
     if (!message)

@@ -22,7 +22,7 @@ stk_status cli_load_plugins(const cli_texts *paths);
 stk_status cli_open_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline);
 stk_status cli_plan_pipeline(const cli_pipeline_args *args, stk_pipeline **pipeline);
 
-/* Gives `status` back. If a recipe has failed on data of the other kind, images or videos, the
+/* Gives `status` back. If a recipe has failed on other media than its own, the
  * message becomes one that names the right recipe. */
 stk_status cli_explain_failure(const cli_pipeline_args *args, stk_status status);
 

@@ -15,6 +15,11 @@ FOLDER = Path(__file__).resolve().parent.parent / "cli" / "recipes"
 SHAPE = (224, 224)
 MEAN = (123.675, 116.28, 103.53)
 STD = (58.395, 57.12, 57.375)
+RATE = 16000
+AUDIO_FILES = [
+    *("*.wav", "*.flac", "*.ogg", "*.oga", "*.opus", "*.mp3"),
+    *("*.m4a", "*.aac", "*.aif", "*.aiff", "*.sph"),
+]
 
 
 @pipeline_def(batch_size=64, seed=0)
@@ -57,6 +62,24 @@ def video(root: str, gpu: bool) -> Any:
     return clips, labels
 
 
+@pipeline_def(batch_size=64, seed=0)
+def speech(root: str, gpu: bool) -> Any:
+    files, labels = fn.readers.file(
+        file_root=root, file_filters=AUDIO_FILES, random_shuffle=True, name="reader"
+    )
+    audio, _ = fn.decoders.audio(files, downmix=True, sample_rate=RATE, antialias=True)
+    audio = fn.speed_perturb(audio)
+    power = fn.spectrogram(
+        audio.gpu() if gpu else audio, nfft=512, window_length=400, window_step=160
+    )
+    mels = fn.to_decibels(fn.mel_filter_bank(power, nfilter=80, sample_rate=RATE), cutoff_db=-80)
+    # SpecAugment's mild policy. The usual filling, 0, would be the loudest of these decibels.
+    mels = fn.spec_augment(
+        mels, max_freq_width=15, max_time_width=70, max_time_fraction=0.2, fill_with_mean=True
+    )
+    return mels, labels
+
+
 def augmented(policy: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
     return functools.partial(train, policy=functools.partial(policy, **settings))
 
@@ -68,6 +91,7 @@ RECIPES: dict[str, Callable[..., Any]] = {
     "autoaugment": augmented(auto_augment, shape=SHAPE),
     "trivialaugment": augmented(trivial_augment_wide),
     "video": video,
+    "speech": speech,
 }
 
 

@@ -15,7 +15,8 @@ static const cli_option options[] = {
     CLI_OPTION(TEXT, preview_args, save, .placeholder = "FILE", .text = "preview.png",
                .help = "Where the sheet goes, as PNG."),
     CLI_OPTION(NUMBER, preview_args, output, .value = -1, .max = INT32_MAX,
-               .help = "Which output to show. By default, the first that holds images."),
+               .help = "Which output to show. By default, the first that holds images, or else "
+                       "spectrograms or audio."),
     CLI_OPTION(NUMBER, preview_args, count, .value = 64, .min = 1, .max = 1024,
                .help = "The most samples to show."),
     CLI_JSON_OPTION(preview_args),

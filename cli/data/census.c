@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LIST_BYTES = 1 << 16, TAR_SAMPLES = 8, TAR_TRIES = 4, MOST_EXTENSIONS = 16 };
+enum { LIST_BYTES = 1 << 16, TAR_SAMPLES = 8, TAR_TRIES = 4 };
 
 static void count_name(cli_census *census, const char *name)
 {
-    const cli_format format = cli_format_by_name(name);
+    const cli_media media = cli_media_by_name(name);
 
-    census->images += format == CLI_IMAGE;
-    census->videos += format == CLI_VIDEO;
+    if (media != CLI_NO_MEDIA)
+        census->of[media]++;
 }
 
 /* Lists. */
@@ -85,15 +85,14 @@ static int64_t count_samples(stk_pipeline *pipeline)
                : 0;
 }
 
-static int64_t count_files(const char *folder, const char *parts)
+static int64_t count_files(const char *folder, cli_media media)
 {
-    char patterns[MOST_EXTENSIONS][16];
-    const char *filters[MOST_EXTENSIONS];
-    int count = 0;
+    cli_patterns patterns;
+    int count = cli_make_patterns(cli_media_infos[media].parts, &patterns);
 
-    for (; *parts && count < MOST_EXTENSIONS; count++)
-        filters[count] = cli_next_pattern(&parts, patterns[count]);
-    const stk_arg filter = {"file_filters", STK_ARG_STRINGS, .strings = {filters, count}};
+    if (media == CLI_IMAGES)
+        patterns.at[count++] = "*.jp2"; /* which readers.file takes, though it is not decoded */
+    const stk_arg filter = {"file_filters", STK_ARG_STRINGS, .strings = {patterns.at, count}};
     stk_pipeline *pipeline =
         open_reader(stk_pipeline_plan, "readers.file",
                     STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_root", folder),
@@ -106,14 +105,14 @@ static int64_t count_files(const char *folder, const char *parts)
 
 static void count_parts(cli_census *census, stk_pipeline *pipeline)
 {
-    stk_batch *parts[2] = {NULL, NULL};
+    stk_batch *parts[CLI_MEDIA_COUNT] = {0};
 
     if (stk_pipeline_schedule(pipeline) != STK_OK || cli_fetch(pipeline, parts) != STK_OK)
         return;
-    census->images += stk_batch_sample(parts[0], 0)->shape[0] > 0;
-    census->videos += stk_batch_sample(parts[1], 0)->shape[0] > 0;
-    stk_batch_release(parts[0]);
-    stk_batch_release(parts[1]);
+    for (cli_media media = 0; media < CLI_MEDIA_COUNT; media++) {
+        census->of[media] += stk_batch_sample(parts[media], 0)->shape[0] > 0;
+        stk_batch_release(parts[media]);
+    }
 }
 
 /* "a-{00..99}.tar" becomes "a-00.tar", and "{a,b}.tar" becomes "a.tar". */
@@ -130,13 +129,16 @@ static const char *first_of_range(const char *pattern, char name[PATH_MAX])
 
 static bool count_tar(cli_census *census, const char *path)
 {
-    const stk_arg parts = {"ext", STK_ARG_STRINGS,
-                           .strings = {STK_WORDS(CLI_IMAGE_PARTS, CLI_VIDEO_PARTS), 2}};
+    const char *extensions[CLI_MEDIA_COUNT];
+
+    for (cli_media media = 0; media < CLI_MEDIA_COUNT; media++)
+        extensions[media] = cli_media_infos[media].parts;
+    const stk_arg parts = {"ext", STK_ARG_STRINGS, .strings = {extensions, CLI_MEDIA_COUNT}};
     stk_pipeline *pipeline =
         open_reader(stk_pipeline_create, "readers.webdataset",
                     STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("paths", path), parts,
                              STK_NUMBERS("case_sensitive_extensions", false)),
-                    2);
+                    CLI_MEDIA_COUNT);
     const int64_t samples = count_samples(pipeline);
 
     for (int64_t i = 0; i < samples && i < TAR_SAMPLES; i++)
@@ -155,15 +157,15 @@ static void count_shards(cli_census *census, const cli_data_args *args)
         for (int64_t i = 0; i < shards.names.count && i < TAR_TRIES; i++)
             if (count_tar(census, first_of_range(shards.names.at[i], name)))
                 break;
-    census->images += shards.format == CLI_TFRECORD;
+    census->of[CLI_IMAGES] += shards.format == CLI_TFRECORD;
     cli_free_names(&shards.names);
 }
 
 static void count_folder(cli_census *census, const cli_data_args *args)
 {
-    census->videos = count_files(args->data.at[0], CLI_VIDEO_PARTS);
-    census->images = count_files(args->data.at[0], CLI_IMAGE_PARTS ";jp2");
-    if (census->images == 0 && args->format == CLI_UNKNOWN)
+    for (cli_media media = 0; media < CLI_MEDIA_COUNT; media++)
+        census->of[media] = count_files(args->data.at[0], media);
+    if (census->of[CLI_IMAGES] == 0 && args->format == CLI_UNKNOWN)
         count_shards(census, args);
 }
 
@@ -193,4 +195,14 @@ cli_census cli_take_census(const cli_data_args *args)
     else
         count_name(&census, args->data.at[0]);
     return census;
+}
+
+cli_media cli_most_common(const cli_census *census)
+{
+    cli_media most = CLI_IMAGES;
+
+    for (cli_media media = 0; media < CLI_MEDIA_COUNT; media++)
+        if (census->of[media] > census->of[most])
+            most = media;
+    return most;
 }

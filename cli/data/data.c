@@ -81,26 +81,26 @@ static stk_status visit_files(const request *r, const stk_arg *args)
     const cli_data_visitor *visitor = r->visitor;
     stk_arg all[MOST_ARGS] = {0};
 
-    if (!visitor->video_reader)
+    if (!visitor->file_reader)
         return visit(r, "readers.file", args, visitor->consumer);
     append_args(all, append_args(all, 0, args), visitor->consumer.args);
-    return visit(r, visitor->video_reader, all, (stk_node_spec){0});
+    return visit(r, visitor->file_reader, all, (stk_node_spec){0});
 }
 
 static stk_status visit_shards(const request *r, cli_format format, stk_strings paths)
 {
     const char *part = r->args->part;
-    const char *usual_parts = r->visitor->video_reader ? CLI_VIDEO_PARTS : CLI_IMAGE_PARTS;
+    const cli_media_info *media = &cli_media_infos[r->visitor->media];
     const stk_arg where = {format == CLI_TAR ? "paths" : "path", STK_ARG_STRINGS, .strings = paths};
 
     if (format == CLI_TAR)
         return visit(r, "readers.webdataset",
                      STK_ARGS(STK_TEXT("name", CLI_READER), where,
-                              STK_TEXT("ext", part ? part : usual_parts),
+                              STK_TEXT("ext", part ? part : media->parts),
                               STK_NUMBERS("case_sensitive_extensions", false)),
                      r->visitor->consumer);
-    if (r->visitor->video_reader && !part)
-        return stk_fail(STK_ERROR_ARGUMENT, "give --part, the feature that holds a record's video");
+    if (r->visitor->media != CLI_IMAGES && !part)
+        return stk_fail(STK_ERROR_ARGUMENT, "give --part, the feature that holds %s", media->one);
     return visit(r, "readers.tfrecord",
                  STK_ARGS(STK_TEXT("name", CLI_READER), where,
                           STK_TEXT("features", part ? part : CLI_IMAGE_FEATURE),
@@ -150,13 +150,24 @@ static stk_status visit_all_shards(const request *r)
     return visit_sound_shards(r, r->shards->format, cli_strings(&r->shards->names));
 }
 
+/* For images, the reader's own filters hold, as they do in training. */
+static stk_status visit_files_in_folder(const request *r)
+{
+    const cli_media media = r->visitor->media;
+    cli_patterns patterns;
+    const int count = cli_make_patterns(cli_media_infos[media].parts, &patterns);
+    const stk_arg filters = {"file_filters", STK_ARG_STRINGS, .strings = {patterns.at, count}};
+
+    return visit_files(r, STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_root", r->name),
+                                   STK_NUMBERS("flat", 1),
+                                   media == CLI_IMAGES ? (stk_arg){0} : filters));
+}
+
 /* Looks for shards only if it has no files to visit. */
 static stk_status visit_folder(const request *r)
 {
     char cause[1024];
-    const stk_status status =
-        visit_files(r, STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("file_root", r->name),
-                                STK_NUMBERS("flat", 1)));
+    const stk_status status = visit_files_in_folder(r);
 
     if (status != STK_ERROR_DATA || r->args->format != CLI_UNKNOWN)
         return status;
@@ -183,7 +194,7 @@ static stk_status visit_file(const request *r)
 {
     if (r->args->part)
         return stk_fail(STK_ERROR_ARGUMENT, "--part is for shards, not for %s",
-                        r->visitor->video_reader ? "a video" : "an image");
+                        cli_media_infos[r->visitor->media].one);
     return visit_files(r, STK_ARGS(STK_TEXT("name", CLI_READER), STK_TEXT("files", r->name)));
 }
 
@@ -217,7 +228,7 @@ stk_status cli_visit_data(const cli_data_args *args, const cli_data_visitor *vis
         return visit_all_shards(&r);
     if (format == CLI_FOLDER)
         return visit_folder(&r);
-    if ((format == CLI_IMAGE || (visitor->video_reader && format == CLI_VIDEO)) && exists)
+    if (format == CLI_ONE_FILE && exists)
         return visit_file(&r);
     if (!strpbrk(r.name, "*?[{") && !exists)
         return cli_fail_file("read", r.name);

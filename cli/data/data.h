@@ -20,9 +20,9 @@ extern const cli_option cli_data_options[];
 
 typedef struct cli_data_visitor {
     stk_node_spec consumer; /* gets each file's bytes from the node CLI_READER, in order */
-    /* If set, the data is videos. Unless they are in shards, this reader then does the consumer's
-     * work, and gets its arguments too. */
-    const char *video_reader;
+    cli_media media;
+    /* If set, this reader does the consumer's work outside shards, and gets its arguments too. */
+    const char *file_reader;
     const stk_options *options;
     /* Runs a pipeline whose output is the consumer's. There are several if a shard was refused. */
     stk_status (*take)(void *context, stk_pipeline *pipeline);

@@ -2,7 +2,6 @@
 
 #include "command.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -27,33 +26,15 @@ static const struct {
     {"*-of-*[0-9].gz", CLI_TFRECORD},
 };
 
-const char *cli_next_pattern(const char **parts, char pattern[16])
-{
-    const int length = (int)strcspn(*parts, ";");
-
-    snprintf(pattern, 16, "*.%.*s", length, *parts);
-    *parts += length + ((*parts)[length] == ';');
-    return pattern;
-}
-
-static bool has_extension(const char *name, const char *parts)
-{
-    char pattern[16];
-
-    while (*parts)
-        if (cli_is_named(name, cli_next_pattern(&parts, pattern)))
-            return true;
-    return false;
-}
-
 cli_format cli_format_by_name(const char *name)
 {
-    if (has_extension(name, CLI_VIDEO_PARTS)) /* first, or "tour-of-rome.mp4" would be a TFRecord */
-        return CLI_VIDEO;
+    /* First, or "tour-of-rome.mp4" would be a TFRecord. */
+    if (cli_media_by_name(name) != CLI_NO_MEDIA)
+        return CLI_ONE_FILE;
     for (size_t i = 0; i < CLI_COUNT(endings); i++)
         if (cli_is_named(name, endings[i].pattern))
             return endings[i].format;
-    return has_extension(name, CLI_IMAGE_PARTS) ? CLI_IMAGE : CLI_UNKNOWN;
+    return CLI_UNKNOWN;
 }
 
 stk_status cli_is_folder(const char *name, bool *is_folder)
@@ -80,7 +61,7 @@ static stk_status pick_shards(const cli_names *files, cli_shards *shards)
             continue;
         for (int64_t k = 0; k < files->count; k++)
             if (cli_is_named(strrchr(files->at[k], '/'), endings[i].pattern) &&
-                !has_extension(files->at[k], CLI_VIDEO_PARTS)) {
+                cli_media_by_name(files->at[k]) == CLI_NO_MEDIA) {
                 shards->format = format;
                 STK_TRY(cli_add_name(&shards->names, files->at[k]));
             }

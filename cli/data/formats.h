@@ -3,6 +3,7 @@
 #define CLI_DATA_FORMATS_H
 
 #include "data/files.h"
+#include "data/media.h"
 
 /* From CLI_FOLDER to CLI_TFRECORD, in the order of --format's words. A zip archive is a folder. */
 typedef enum {
@@ -11,16 +12,10 @@ typedef enum {
     CLI_LIST,
     CLI_TAR,
     CLI_TFRECORD,
-    CLI_IMAGE,
-    CLI_VIDEO
+    CLI_ONE_FILE
 } cli_format;
 
-#define CLI_IMAGE_PARTS "jpg;jpeg;png;webp;tif;tiff;gif;bmp;pnm;ppm;pgm;pbm"
 #define CLI_IMAGE_FEATURE "image/encoded"
-#define CLI_VIDEO_PARTS "mp4;m4v;mov;3gp;mkv;webm;avi;ts;mts;m2ts;flv;ivf"
-
-/* Takes the first extension off such a list, and gives it as a pattern: "*.jpg". */
-const char *cli_next_pattern(const char **parts, char pattern[16]);
 
 cli_format cli_format_by_name(const char *name);
 

@@ -57,7 +57,7 @@ static bool reads_videos(const json_t *node)
            is_op(node, "experimental.readers.video");
 }
 
-static int count_readers(json_t *document, bool (*is_wanted)(const json_t *), reader *last)
+static int count_nodes(json_t *document, bool (*is_wanted)(const json_t *), reader *last)
 {
     json_t *node = NULL;
     size_t number = 0;
@@ -73,12 +73,22 @@ static int count_readers(json_t *document, bool (*is_wanted)(const json_t *), re
     return count;
 }
 
+static bool decodes_audio(const json_t *node)
+{
+    return is_op(node, "decoders.audio");
+}
+
+static cli_media media_of(const reader *r)
+{
+    if (reads_videos(r->node))
+        return CLI_VIDEOS;
+    return count_nodes(r->document, decodes_audio, &(reader){0}) ? CLI_AUDIO : CLI_IMAGES;
+}
+
 /* Shards. */
 
-static stk_status add_video_decoder(const reader *r, cli_format format)
+static stk_status add_video_decoder(const reader *r)
 {
-    if (format != CLI_TAR)
-        return stk_fail(STK_ERROR_ARGUMENT, "--data takes videos in tar shards, not in TFRecords");
     if (!is_op(r->node, "readers.video_clips"))
         return stk_fail(STK_ERROR_ARGUMENT,
                         "--data can put shards in the place of readers.video_clips, but not of %s",
@@ -86,14 +96,18 @@ static stk_status add_video_decoder(const reader *r, cli_format format)
     return cli_split_clip_reader(r->document, r->number);
 }
 
-/* A shard's labels have no usual form, so only its images or videos are read. */
+/* A shard's labels have no usual form, so only its media are read. */
 static stk_status become_shard_reader(const reader *r, cli_format format)
 {
     json_t *outputs = json_object_get(r->document, "outputs");
-    const char *parts = reads_videos(r->node) ? CLI_VIDEO_PARTS : CLI_IMAGE_PARTS;
+    const cli_media media = media_of(r);
+    const char *parts = cli_media_infos[media].parts;
 
-    if (reads_videos(r->node))
-        STK_TRY(add_video_decoder(r, format));
+    if (media != CLI_IMAGES && format != CLI_TAR)
+        return stk_fail(STK_ERROR_ARGUMENT, "--data takes %s in tar shards, not in TFRecords",
+                        cli_media_infos[media].name);
+    if (media == CLI_VIDEOS)
+        STK_TRY(add_video_decoder(r));
     for (size_t i = json_array_size(outputs); i-- > 0;) {
         const json_t *from = json_object_get(json_array_get(outputs, i), "from");
         if (json_integer_value(json_array_get(from, 0)) == (json_int_t)r->number &&
@@ -138,15 +152,15 @@ static stk_status read_shards(const reader *r, cli_format format, const char *da
 
 /* Files. */
 
-static bool has_only_shards(const cli_names *files, cli_format samples)
+static bool has_only_shards(const cli_names *files, cli_media media)
 {
     bool has_shards = false;
 
     for (int64_t i = 0; i < files->count; i++) {
-        const cli_format format = cli_format_by_name(strrchr(files->at[i], '/'));
-        if (format == samples)
+        const char *name = strrchr(files->at[i], '/');
+        if (cli_media_by_name(name) == media)
             return false;
-        has_shards |= cli_is_sharded(format);
+        has_shards |= cli_is_sharded(cli_format_by_name(name));
     }
     return has_shards;
 }
@@ -157,8 +171,10 @@ static stk_status read_folder(const reader *r, const char *data)
     cli_names files = {0};
     const stk_status status = cli_list_folder(data, &files);
     const bool is_flat = status == STK_OK && !files.skipped_folders;
-    const bool is_sharded = is_flat && !json_object_get(r->args, "file_filters") &&
-                            has_only_shards(&files, reads_videos(r->node) ? CLI_VIDEO : CLI_IMAGE);
+    const cli_media media = media_of(r);
+    /* Filters may ask for files of any name. For audio they only add the usual ones. */
+    const bool takes_usual_files = media == CLI_AUDIO || !json_object_get(r->args, "file_filters");
+    const bool is_sharded = is_flat && takes_usual_files && has_only_shards(&files, media);
 
     cli_free_names(&files);
     if (status == STK_ERROR_MEMORY)
@@ -169,11 +185,12 @@ static stk_status read_folder(const reader *r, const char *data)
 }
 
 /* The label keeps the reader's outputs as they are. */
-static stk_status read_one_video(const reader *r, const char *data)
+static stk_status read_one_file(const reader *r, const char *data)
 {
     remove_keys(r->args, STK_WORDS("file_root", "flat"));
     STK_TRY(set(r->args, "labels", json_pack("[i]", 0)));
-    return set(r->args, "filenames", json_pack("[o]", hexadecimal(data)));
+    return set(r->args, reads_videos(r->node) ? "filenames" : "files",
+               json_pack("[o]", hexadecimal(data)));
 }
 
 static bool finds_its_files(const reader *r)
@@ -196,8 +213,9 @@ static stk_status read_files(const reader *r, const char *data)
     const cli_format format = is_folder ? CLI_FOLDER : cli_format_by_name(data);
     if (cli_is_sharded(format))
         return read_shards(r, format, data);
-    if (format == CLI_VIDEO && reads_videos(r->node))
-        return read_one_video(r, data);
+    if (format == CLI_ONE_FILE && media_of(r) != CLI_IMAGES &&
+        cli_media_by_name(data) == media_of(r))
+        return read_one_file(r, data);
     if (format != CLI_LIST)
         return read_folder(r, data);
     remove_keys(r->args, STK_WORDS("file_root", "flat"));
@@ -207,11 +225,11 @@ static stk_status read_files(const reader *r, const char *data)
 static stk_status replace_data(json_t *document, const char *data)
 {
     reader r = {0};
-    int count = count_readers(document, has_root, &r);
+    int count = count_nodes(document, has_root, &r);
 
     if (count == 1)
         return read_files(&r, data);
-    if (count == 0 && (count = count_readers(document, reads_shards, &r)) == 1)
+    if (count == 0 && (count = count_nodes(document, reads_shards, &r)) == 1)
         return read_shards(&r, is_op(r.node, "readers.tfrecord") ? CLI_TFRECORD : CLI_TAR, data);
     return stk_fail(STK_ERROR_ARGUMENT,
                     "--data needs one reader with a file_root or with shards, and this pipeline "

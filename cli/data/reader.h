@@ -5,7 +5,7 @@
 #include <stoker/stoker.h>
 
 /* Replaces `*graph` with one whose reader reads `data`: a folder, a zip archive, a list, shards
- * or one video. The caller destroys `*graph` even after a failure. */
+ * or one video or recording. The caller destroys `*graph` even after a failure. */
 stk_status cli_point_at_data(stk_graph **graph, stk_options *options, const char *data);
 
 #endif

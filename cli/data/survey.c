@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FILES_UNDER_WAY = 256, VIDEOS_PER_WORKER = 4 };
+enum { FILES_UNDER_WAY = 256, LARGE_FILES_PER_WORKER = 4 };
 
 typedef struct {
     cli_survey *survey;
@@ -69,7 +69,7 @@ static void note_findings(progress *p, const stk_tensor *findings)
     for (int64_t at = 0; at < findings->shape[0];) {
         const char *kind = text + at, *cause = strchr(kind, '\0') + 1;
         if (strcmp(kind, "measured") == 0)
-            p->lacks_memory |= cli_add_video(&p->survey->videos, cause) != STK_OK;
+            p->lacks_memory |= cli_add_measures(&p->survey->summary, cause) != STK_OK;
         else
             note(p, findings->source ? findings->source : p->data, kind, cause);
         at = strchr(cause, '\0') + 1 - text;
@@ -112,13 +112,13 @@ static stk_status take_file(progress *p, stk_pipeline *pipeline)
     return p->lacks_memory ? cli_out_of_memory() : STK_OK;
 }
 
-/* A shard's videos are read whole, and wait in memory for their turn. */
+/* A shard's videos and recordings are read whole, and wait in memory for their turn. */
 static int64_t files_under_way(const cli_survey *survey, stk_pipeline *pipeline)
 {
-    const int videos = VIDEOS_PER_WORKER * stk_pipeline_options(pipeline)->num_threads;
-    const bool holds_videos = survey->video_reader && survey->shards.names.count > 0;
+    const int few = LARGE_FILES_PER_WORKER * stk_pipeline_options(pipeline)->num_threads;
+    const bool may_be_large = survey->media != CLI_IMAGES && survey->shards.names.count > 0;
 
-    return holds_videos && videos < FILES_UNDER_WAY ? videos : FILES_UNDER_WAY;
+    return may_be_large && few < FILES_UNDER_WAY ? few : FILES_UNDER_WAY;
 }
 
 static stk_status take_all(void *context, stk_pipeline *pipeline)
@@ -146,7 +146,8 @@ stk_status cli_run_survey(cli_survey *survey, const cli_data_args *data)
     stk_options options = cli_engine_options();
     const cli_data_visitor visitor = {
         .consumer = {.size = sizeof(stk_node_spec), .op = survey->op, .args = survey->args},
-        .video_reader = survey->video_reader,
+        .media = survey->media,
+        .file_reader = survey->file_reader,
         .options = &options,
         .take = take_all,
         .pass_over = survey->gaps_as ? pass_over_shard : NULL,

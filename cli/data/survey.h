@@ -4,7 +4,7 @@
 #define CLI_DATA_SURVEY_H
 
 #include "data/data.h"
-#include "data/video_summary.h"
+#include "data/summary.h"
 
 #include <jansson.h>
 
@@ -18,7 +18,7 @@ typedef struct cli_kind {
 /* clang-format off */
 #define CLI_SHARED_KINDS \
     {"unreadable", "cannot be read", true}, \
-    {"empty", "no bytes", true}, \
+    {"empty", "no content", true}, \
     {"broken", "cannot be decoded", true}, \
     {"cut", "cut short", true}
 #define CLI_IMAGE_KINDS CLI_SHARED_KINDS, {"oversized", "more pixels than STOKER_MAX_PIXELS", true}
@@ -29,7 +29,8 @@ enum { CLI_MOST_KINDS = 16 };
 typedef struct cli_survey {
     const char *task; /* for the progress bar */
     const char *op;
-    const char *video_reader; /* as in cli_data_visitor */
+    cli_media media;
+    const char *file_reader; /* as in cli_data_visitor */
     const stk_arg *args;
     const char *jpeg_index;         /* for stk_options */
     cli_kind kinds[CLI_MOST_KINDS]; /* the rest have no name */
@@ -38,8 +39,8 @@ typedef struct cli_survey {
     bool prints;      /* each finding, as it comes */
     json_t *findings; /* an array that gets each, or NULL */
 
-    cli_shards shards;        /* if the data is such; the caller frees their names */
-    cli_video_summary videos; /* The caller frees it. */
+    cli_shards shards;   /* if the data is such; the caller frees their names */
+    cli_summary summary; /* The caller frees it. */
     int64_t files, noted_files, faulty_files;
     int64_t counts[CLI_MOST_KINDS];
 } cli_survey;

@@ -15,6 +15,8 @@ STK_API const char *stk_version(void);
 
 /* The image formats that this build decodes, such as "JPEG". NULL past the last. */
 STK_API const char *stk_image_format_at(int index);
+/* The same for audio, as far as its libraries can be loaded, which this tries. */
+STK_API const char *stk_audio_format_at(int index);
 
 /* What this build finds on this machine. */
 typedef struct stk_system_info {
@@ -293,8 +295,8 @@ STK_API const char *stk_last_failed_source(void);
 
 /* Waits for the oldest iteration likewise, but leaves it to be fetched, even if it failed. Draws
  * the first `count` samples of an output as a contact sheet, with normalising undone; if `output`
- * is negative, of the first that holds images. `caption` says what was done to show them.
- * stk_text_free() frees both. */
+ * is negative, of the first that holds images, or else spectrograms or audio. `caption` says what
+ * was done to show them. stk_text_free() frees both. */
 STK_API stk_status stk_pipeline_preview(stk_pipeline *pipeline, int timeout_ms, int output,
                                         int count, char **png, size_t *bytes, char **caption);
 

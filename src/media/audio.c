@@ -7,6 +7,9 @@
 #include "media/backend.h"
 #include "storage/memory.h"
 
+#include <stoker/op.h>
+#include <stoker/stoker.h>
+
 #ifdef STK_HAS_FLAC
 #define FLAC_DECODER (&stk_libflac_decoder)
 #else
@@ -108,4 +111,29 @@ stk_status stk_read_audio(const stk_audio *audio, int64_t start, int64_t length,
         return STK_OK;
     return audio->decoder ? audio->decoder->read(audio->stream, start, length, type, to)
                           : audio->backend->read_audio(audio->stream, start, length, to);
+}
+
+static int append(const char **names, int count, const char *const *more)
+{
+    while (*more)
+        names[count++] = *more++;
+    return count;
+}
+
+const char *stk_audio_format_at(int index)
+{
+    const stk_media_backend *backend = NULL;
+    const char *names[8];
+    int count = 0;
+
+#ifdef STK_HAS_SNDFILE
+    if (stk_can_load_libsndfile())
+        count = append(names, count, STK_WORDS("WAV", "AIFF", "SPHERE", "Vorbis", "Opus"));
+#endif
+#ifdef STK_HAS_FLAC
+    names[count++] = "FLAC";
+#endif
+    if (stk_find_media_backend("audio", &backend) == STK_OK && backend->open_audio)
+        count = append(names, count, STK_WORDS("MP3", "AAC"));
+    return index >= 0 && index < count ? names[index] : NULL;
 }

@@ -14,6 +14,8 @@ typedef struct stk_audio_decoder {
 
 extern const stk_audio_decoder stk_libflac_decoder, stk_libsndfile_decoder; /* not in every build */
 
+bool stk_can_load_libsndfile(void);
+
 stk_status stk_fail_audio_damaged(double seconds, const char *cause);
 stk_status stk_fail_audio_breaks_off(double seconds);
 stk_status stk_fail_audio_memory(void);

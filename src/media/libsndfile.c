@@ -35,6 +35,14 @@ static void load_library(void)
         snprintf(library.failure, sizeof library.failure, "%s", dlerror());
 }
 
+bool stk_can_load_libsndfile(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, load_library);
+    return !*library.failure;
+}
+
 typedef struct {
     stk_audio_source source;
     int64_t size, position; /* in bytes, from the source's origin */
@@ -181,10 +189,7 @@ static bool holds_integers(int encoding)
 
 static stk_status open_file(stk_audio *audio, const stk_audio_source *source)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, load_library);
-    if (*library.failure)
+    if (!stk_can_load_libsndfile())
         return stk_fail(STK_ERROR_STATE,
                         "%s needs libsndfile, which cannot be loaded (%s); install Debian's "
                         "libsndfile1, or conda-forge's libsndfile",

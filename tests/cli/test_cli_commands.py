@@ -33,7 +33,9 @@ def test_the_embedded_recipes_are_not_stale():
 
 
 @pytest.mark.parametrize("gpu", [False, True])
-@pytest.mark.parametrize("name", [name for name in recipes["RECIPES"] if name != "video"])
+@pytest.mark.parametrize(
+    "name", [name for name in recipes["RECIPES"] if name not in ("video", "speech")]
+)
 def test_a_recipe_equals_its_definition(name, gpu, photos, tmp_path):
     words = ["--data", photos, "--batch-size=2", "--seed=5", "--batches=2", *["--gpu"] * gpu]
     found = report("run", name, *words, "--save", tmp_path)
@@ -154,6 +156,7 @@ def test_info():
     found = report("info", env={"STOKER_SIMD": "none", "STOKER_DEVICE": "sim"})
     assert (found["version"], found["simd"]) == (stoker.__version__, "none")
     assert {"JPEG", "PNG"} <= set(found["image_formats"])
+    assert {"WAV", "FLAC", "MP3"} <= set(found["audio_formats"])
     assert (found["simulated"], found["gpus"] > 0, found["why_no_gpu"]) == (True, True, None)
     assert 1 <= found["threads"] <= found["cores"]
     assert report("info", env={"LOCAL_RANK": "0", "LOCAL_WORLD_SIZE": "4096"})["threads"] == 1

@@ -6,7 +6,7 @@ import os
 
 import numpy as np
 import pytest
-from containers import example, write_records, write_tar
+from containers import example, write_folder, write_records, write_tar
 from image_files import encode
 from pictures import photo
 from PIL import Image
@@ -45,13 +45,6 @@ def flawed_files():
 
 FILES = flawed_files()
 KINDS = {name: kinds for name, (_, kinds) in FILES.items() if kinds}
-
-
-def write_folder(root, files):
-    for name, data in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(data)
-    return root
 
 
 def kinds_by_name(found):

@@ -8,7 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from containers import example, write_records, write_tar
+from containers import example, write_folder, write_records, write_tar
 from PIL import Image
 from running import make
 from stoker_program import PROGRAM, ROOT, call, make_photos, report, saved
@@ -41,13 +41,6 @@ def videos(tmp_path_factory):
     ffmpeg(folder, f"{inputs} {' '.join(outputs)} -map 1 sound.mp4")
     ffmpeg(folder, "-i usual.mkv -frames:v 5 -c copy -metadata:s:v rotate=90 side.mp4")
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def write_folder(root, files):
-    for name, data in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(data)
-    return root
 
 
 @pytest.fixture

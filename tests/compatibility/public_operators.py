@@ -16,7 +16,7 @@ from stoker._operators.functions import HAND_WRITTEN
 # Only the `stoker` program and the drop-in loader put these in a graph, and they save none.
 PRIVATE = {
     *("check_image", "index_image", "decoders.image_as_pillow", "is_intact_jpeg"),
-    *("check_video", "check_video_files"),
+    *("check_video", "check_video_files", "check_audio", "check_audio_files"),
     *("adjust_as_torch", "box_blur", "look_up_planes", "project", "sample_grid"),
 }
 COMMON = "(every operator)"

@@ -32,9 +32,14 @@ def assert_stays(nodes):
     assert [x["name"] for x in nodes if x["falls_back"] or x["operator"] == "to_cpu"] == []
 
 
-@pytest.mark.parametrize("name", [name for name in RECIPES if name != "video"])
+@pytest.mark.parametrize("name", [name for name in RECIPES if name not in ("video", "speech")])
 def test_recipes(name, photos):
     assert_stays(report("graph", name, "--data", photos, "--gpu")["nodes"])
+
+
+def test_the_recipe_for_speech(tmp_path):
+    (tmp_path / "a.wav").touch()
+    assert_stays(report("graph", "speech", "--data", tmp_path, "--gpu")["nodes"])
 
 
 @needs_video

@@ -7,6 +7,13 @@ import tarfile
 from running import make
 
 
+def write_folder(root, files):
+    for name, data in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data)
+    return root
+
+
 def write_tar(path, members, tar_format=tarfile.GNU_FORMAT, mode="w"):
     """`members` are pairs of a name and bytes."""
     with tarfile.open(path, mode, format=tar_format) as archive:

@@ -4,6 +4,8 @@
 #include "ops/common/scratch.h"
 #include "ops/decoders/encoded_input.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -31,6 +33,27 @@ stk_status stk_survey_add_failure(stk_survey *survey, stk_status status)
     const stk_error *error = stk_last_error_info();
     stk_survey_add(survey, error->flags & STK_TRUNCATED ? "cut" : "broken", "%s", error->cause);
     return STK_OK;
+}
+
+stk_status stk_survey_add_fault(stk_survey *survey, stk_status status, const char *kind)
+{
+    const stk_error *error = stk_last_error_info();
+
+    if (status != STK_ERROR_DATA && status != STK_ERROR_LIMIT)
+        return status;
+    if (status == STK_ERROR_LIMIT)
+        kind = "oversized";
+    else if (error->flags & STK_TRUNCATED)
+        kind = "cut";
+    stk_survey_add(survey, kind, "%s", error->cause);
+    return STK_OK;
+}
+
+void stk_survey_add_measures(stk_survey *survey, int64_t first, int64_t second, int64_t frames,
+                             double seconds)
+{
+    stk_survey_add(survey, "measured", "%" PRId64 " %" PRId64 " %" PRId64 " %lld", first, second,
+                   frames, llround(1e6 * seconds));
 }
 
 stk_status stk_survey_open(stk_workspace *ws, stk_survey *survey, stk_encoded_image *image)

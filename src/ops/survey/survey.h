@@ -16,6 +16,14 @@ typedef struct stk_survey {
 void stk_survey_add(stk_survey *survey, const char *kind, const char *format, ...) STK_PRINTF(3, 4);
 /* Adds the thread's last failure, as "cut" or "broken", unless that is no fault of the file's. */
 stk_status stk_survey_add_failure(stk_survey *survey, stk_status status);
+/* The same for media: as "cut", "oversized" or else `kind`. It returns other failures, as of
+ * storage. */
+stk_status stk_survey_add_fault(stk_survey *survey, stk_status status, const char *kind);
+/* For media without a fault: the kind "measured", whose cause is these four, with the last in
+ * microseconds. The first two are a video's width and height, or a recording's rate and channels.
+ */
+void stk_survey_add_measures(stk_survey *survey, int64_t first, int64_t second, int64_t frames,
+                             double seconds);
 
 /* Reads the header of input 0. Unless the image can be decoded, it leaves a finding. */
 stk_status stk_survey_open(stk_workspace *ws, stk_survey *survey, stk_encoded_image *image);

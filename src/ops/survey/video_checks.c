@@ -4,29 +4,14 @@
 #include "base/arith.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stoker/stoker.h>
 
 /* Only the packets of this many frames, from their key frame on, are in memory at a time. */
 enum { FRAMES_AT_A_TIME = 256 };
 
-static stk_status add_failure(stk_survey *survey, stk_status status, const char *kind)
-{
-    const stk_error *error = stk_last_error_info();
-
-    if (status != STK_ERROR_DATA && status != STK_ERROR_LIMIT)
-        return status;
-    if (status == STK_ERROR_LIMIT)
-        kind = "oversized";
-    else if (error->flags & STK_TRUNCATED)
-        kind = "cut";
-    stk_survey_add(survey, kind, "%s", error->cause);
-    return STK_OK;
-}
-
 stk_status stk_survey_unopened_video(stk_survey *survey, stk_status status, const stk_video *video)
 {
-    return add_failure(survey, status, video->file.size == 0 ? "empty" : "broken");
+    return stk_survey_add_fault(survey, status, video->file.size == 0 ? "empty" : "broken");
 }
 
 static stk_status allocate_packets(void *context, size_t bytes, void **memory)
@@ -91,10 +76,9 @@ static void check_header(stk_survey *survey, const stk_video_info *info, int64_t
 /* The size is the upright one. */
 static void add_measures(stk_survey *survey, const stk_video_info *info, stk_span span)
 {
-    stk_survey_add(survey, "measured", "%" PRId64 " %" PRId64 " %" PRId64 " %lld",
-                   info->transposes ? info->height : info->width,
-                   info->transposes ? info->width : info->height, span.count,
-                   llround(1e6 * (span.times[span.count] - span.times[0])));
+    stk_survey_add_measures(survey, info->transposes ? info->height : info->width,
+                            info->transposes ? info->width : info->height, span.count,
+                            span.times[span.count] - span.times[0]);
 }
 
 stk_status stk_survey_video(stk_workspace *ws, stk_survey *survey, const stk_video *video,
@@ -107,7 +91,7 @@ stk_status stk_survey_video(stk_workspace *ws, stk_survey *survey, const stk_vid
     check_header(survey, &video->info, huge);
     const stk_status status = decode_span(ws, video, span);
     if (status != STK_OK)
-        return add_failure(survey, status, "damaged");
+        return stk_survey_add_fault(survey, status, "damaged");
     add_measures(survey, &video->info, span);
     return STK_OK;
 }

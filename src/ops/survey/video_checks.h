@@ -1,5 +1,4 @@
-/* What `stoker check` does to a video, be it a file or bytes. Besides its findings, a video that
- * has no fault gets the kind "measured", whose cause is "WIDTH HEIGHT FRAMES MICROSECONDS". */
+/* What `stoker check` does to a video, be it a file or bytes. */
 #ifndef STK_OPS_SURVEY_VIDEO_CHECKS_H
 #define STK_OPS_SURVEY_VIDEO_CHECKS_H
 

@@ -255,6 +255,8 @@ const use reading_uses[] = {
     {"element_extract", "$video", "'element_map':[2,0]"},
     {"check_video", "$films", "'huge':30"},
     {"check_video_files", "", "'files':['videos/a/1.mp4','bad.jpg'],'huge':30"},
+    {"check_audio", "$jpeg", ""},
+    {"check_audio_files", "", "'files':['bad.jpg']"},
     {"readers.video", "", "'file_root':'videos','sequence_length':2,'pad_sequences':true"},
     {"readers.video_resize", "",
      "'filenames':'videos/a/0.mp4','sequence_length':2,'resize_x':{'from':$extent}"},

@@ -24,6 +24,7 @@ static const recipe inputs[] = {
      FILES},
     {"io.file.read_paired", "0", "a/444.jpg|a/420.jpg", 0, 0, FILES},
     {"io.file.read", "0", "a/444.jpg|list.txt|a|missing|", 0, 0, PATHS},
+    {"check_audio", "0", IMAGES, 0, 0, FILES},
     {"*slice", "[12]", "2", 0, 0.5, FLOATS},
     {"@(bb_flip|bbox_paste|box_encoder|random_bbox_crop)", "0", "N4", 0, 1, FLOATS | RISING},
     {"@(box_encoder|random_bbox_crop)", "1", "N|N1", 0, 9, INTEGERS},
@@ -275,7 +276,7 @@ static const char *const ways[][2] = {
     {"*readers.video*", "file_root|file_root|file_root,file_filters,dir_filters|file_root,flat|"
                         "file_list|file_list|file_list,label_kind,class_names|filenames|filenames|"
                         "filenames,labels|filenames,label_texts"},
-    {"check_video_files", "file_root|file_list|files"},
+    {"check_*_files", "file_root|file_list|files"},
     {"*video*", "|||||dtype|dtype|normalized,dtype|channels"},
     {"decoders.video", "|frames|times|stride,start_frame,end_frame|fps,start_time,end_time|"
                        "sequence_length,stride,start_frame|sequence_length,sampling,num_clips|"
