@@ -69,7 +69,7 @@ static size_t line_length(const char *letters, size_t room)
     return space ? (size_t)(space - letters) : room;
 }
 
-int stk_write_caption(const stk_canvas *canvas, int top, int left, int width,
+int stk_write_caption(const stk_canvas *canvas, int top, int left, int width, bool is_centred,
                       const stk_tensor *text)
 {
     const size_t room = (size_t)width / STK_CAPTION_ADVANCE;
@@ -81,7 +81,7 @@ int stk_write_caption(const stk_canvas *canvas, int top, int left, int width,
         if (lines == STK_MOST_CAPTION_LINES - 1 && strlen(rest) > room)
             memcpy(rest + room - strlen("..."), "...", sizeof "...");
         const int length = (int)line_length(rest, room);
-        const int start = left + (width - length * STK_CAPTION_ADVANCE) / 2;
+        const int start = left + (is_centred ? (width - length * STK_CAPTION_ADVANCE) / 2 : 0);
         for (int i = 0; canvas && i < length; i++)
             stk_draw_letter(canvas, top, start + i * STK_CAPTION_ADVANCE, rest[i]);
         rest += length + (rest[length] == ' ');

@@ -4,55 +4,6 @@
 #include "preview/preview.h"
 
 #include <math.h>
-#include <string.h>
-
-/* Their output 0 has the last axes of their input 0, and its values or blends of them. */
-static const char *const value_preserving_ops[] = {
-    "cast",
-    "cast_like",
-    "copy",
-    "crop",
-    "cutmix",
-    "element_extract",
-    "erase",
-    "flip",
-    "grid_mask",
-    "mixup",
-    "pad",
-    "per_frame",
-    "permute_batch",
-    "resize",
-    "rotate",
-    "sequence_rearrange",
-    "paste",
-    "gaussian_blur",
-    "random_crop",
-    "random_erase",
-    "pad_image",
-    "warp_affine",
-    "random_resized_crop",
-    "resize_crop_mirror",
-};
-
-static bool is(const stk_plan_node *node, const char *name)
-{
-    return strcmp(node->instance.call->op->name, name) == 0;
-}
-
-static bool keeps_values(const stk_plan_node *node)
-{
-    for (size_t i = 0; i < STK_COUNT(value_preserving_ops); i++)
-        if (is(node, value_preserving_ops[i]))
-            return true;
-    return node->transfer != STK_NO_TRANSFER || stk_node_has(node, STK_OP_TRANSFER);
-}
-
-static const void *argument(const stk_plan_node *node, const char *name)
-{
-    const stk_call *call = node->instance.call;
-
-    return (const char *)call->args + stk_fields_find(&call->fields, name)->offset;
-}
 
 /* A mean or a deviation. False unless it is the same for all samples, and known at build. */
 static bool read_statistic(const stk_plan *plan, const stk_plan_node *node, const char *name,
@@ -68,11 +19,11 @@ static bool read_statistic(const stk_plan *plan, const stk_plan_node *node, cons
             return known->present && stk_tensor_is_dense(numbers) && stk_tensor_volume(numbers) > 0;
         }
     if (field->param->kind == STK_PARAM_FLOATS) {
-        const stk_floats *list = argument(node, name);
+        const stk_floats *list = stk_node_argument(node, name);
         *numbers = (stk_tensor){(void *)list->at, STK_FLOAT32, 1, .shape = {list->count}};
         return true;
     }
-    const stk_tensor *given = *(const stk_tensor *const *)argument(node, name);
+    const stk_tensor *given = *(const stk_tensor *const *)stk_node_argument(node, name);
     if (given)
         *numbers = *given;
     return given && stk_tensor_volume(given) > 0;
@@ -88,8 +39,8 @@ static stk_normalizing undo_node(const stk_plan *plan, const stk_plan_node *node
                                  stk_normalizing before, const stk_tensor statistics[2],
                                  double epsilon)
 {
-    const double scale = *(const float *)argument(node, "scale");
-    const double shift = *(const float *)argument(node, "shift");
+    const double scale = *(const float *)stk_node_argument(node, "scale");
+    const double shift = *(const float *)stk_node_argument(node, "shift");
 
     if (!before.is_known)
         before = (stk_normalizing){.undo = STK_IDENTITY_MAP,
@@ -132,8 +83,8 @@ static stk_normalizing after_normalize(const stk_plan *plan, const stk_plan_node
     if (!read_statistic(plan, node, "mean", &statistics[0]) ||
         !read_statistic(plan, node, "stddev", &statistics[1]))
         return (stk_normalizing){0};
-    stk_normalizing after =
-        undo_node(plan, node, before, statistics, *(const float *)argument(node, "epsilon"));
+    stk_normalizing after = undo_node(plan, node, before, statistics,
+                                      *(const float *)stk_node_argument(node, "epsilon"));
     for (const stk_tensor *given = statistics; given < statistics + 2; given++)
         for (int axis = -given->ndim; axis < 0; axis++)
             if (given->shape[given->ndim + axis] > 1) {
@@ -146,7 +97,7 @@ static stk_normalizing after_normalize(const stk_plan *plan, const stk_plan_node
 static stk_normalizing after_transpose(const stk_plan *plan, const stk_plan_node *node,
                                        stk_normalizing state)
 {
-    const stk_ints *perm = argument(node, "perm");
+    const stk_ints *perm = stk_node_argument(node, "perm");
     const int ndim =
         perm->count ? (int)perm->count : plan->values[node->inputs[0]].known.tensor.ndim;
     const int before = state.axis;
@@ -183,15 +134,16 @@ static stk_normalizing after_node(const stk_plan *plan, const stk_plan_node *nod
 {
     const stk_normalizing before = states[node->inputs[0]];
 
-    if (is(node, "crop_mirror_normalize"))
+    if (stk_node_is(node, "crop_mirror_normalize"))
         return after_crop_mirror_normalize(plan, node, before);
-    if (is(node, "normalize"))
+    if (stk_node_is(node, "normalize"))
         return after_normalize(plan, node, before);
-    if (is(node, "transpose"))
+    if (stk_node_is(node, "transpose"))
         return after_transpose(plan, node, before);
-    if (is(node, "merge") || is(node, "select"))
-        return after_branches(node, states, is(node, "select"));
-    return is(node, "split") || keeps_values(node) ? before : (stk_normalizing){0};
+    if (stk_node_is(node, "merge") || stk_node_is(node, "select"))
+        return after_branches(node, states, stk_node_is(node, "select"));
+    return stk_node_is(node, "split") || stk_node_keeps_values(node) ? before
+                                                                     : (stk_normalizing){0};
 }
 
 stk_status stk_find_normalizing(const stk_plan *plan, int output, stk_normalizing *found)
@@ -204,7 +156,8 @@ stk_status stk_find_normalizing(const stk_plan *plan, int output, stk_normalizin
         if (!node->live || call->positional_count == 0 || call->output_count == 0)
             continue;
         const stk_normalizing after = after_node(plan, node, states);
-        const bool all_are_alike = is(node, "split") || is(node, "element_extract");
+        const bool all_are_alike =
+            stk_node_is(node, "split") || stk_node_is(node, "element_extract");
         for (int i = 0; i < (all_are_alike ? call->output_count : 1); i++)
             states[node->first_output + i] = after;
     }

@@ -60,9 +60,9 @@ static stk_picture picture_of(const stk_tensor *sample, stk_picture_axes axes, i
         if (axis != axes.y && axis != axes.x && axis != axes.channel)
             picture.elements.data = (char *)picture.elements.data + at * strides[axis];
     }
-    picture.height = sample->shape[axes.y];
+    picture.height = axes.y == STK_NONE ? 1 : sample->shape[axes.y];
     picture.width = sample->shape[axes.x];
-    picture.row_step = strides[axes.y] / size;
+    picture.row_step = axes.y == STK_NONE ? 0 : strides[axes.y] / size;
     picture.column_step = strides[axes.x] / size;
     if (axes.channel != STK_NONE && sample->shape[axes.channel] >= STK_SHOWN_CHANNELS) {
         picture.channels = STK_SHOWN_CHANNELS;

@@ -5,6 +5,9 @@
 /* Grey images that stay below this are taken for masks, whose classes would all look black. */
 enum { DARKEST_GREY = 32 };
 
+/* Below the loudest. More would spend the colours on noise. */
+enum { SHOWN_DECIBELS = 80 };
+
 /* Filters overshoot, and undoing is not exact. */
 static const double SLACK = 0.25;
 
@@ -63,10 +66,36 @@ stk_value_range stk_choose_value_range(const stk_picture *pictures, int count,
     return white == 0 ? range : (stk_value_range){.undo = range.undo, .white = white};
 }
 
+stk_value_range stk_choose_audio_range(const stk_picture *pictures, int count,
+                                       const stk_audio_form *form)
+{
+    stk_value_range range = {.undo = STK_IDENTITY_MAP, .black = INFINITY, .white = -INFINITY};
+
+    for (int i = 0; i < count; i++)
+        widen_to(&range, &pictures[i]);
+    if (range.black > range.white)
+        range.black = range.white = 0;
+    if (form->kind == STK_WAVEFORM) {
+        const double peak = fmax(range.white, -range.black);
+        range.white = peak > 0 ? peak : 1;
+        range.black = -range.white;
+    } else if (form->unit == STK_DECIBELS) {
+        range.black = fmax(range.black, range.white - SHOWN_DECIBELS);
+    } else if (range.black >= 0 && range.white > 0) {
+        const double decades = SHOWN_DECIBELS / (form->unit == STK_MAGNITUDE ? 20.0 : 10.0);
+        range.black = fmax(range.black, range.white / pow(10, decades));
+        range.is_logarithmic = true;
+    }
+    return range;
+}
+
 uint8_t stk_value_to_byte(const stk_value_range *range, double value, int channel)
 {
-    const double level =
-        (undone(range, value, channel) - range->black) / (range->white - range->black) * UINT8_MAX;
+    const double part =
+        range->is_logarithmic
+            ? log(value / range->black) / log(range->white / range->black)
+            : (undone(range, value, channel) - range->black) / (range->white - range->black);
+    const double level = part * UINT8_MAX;
 
     return (uint8_t)lround(fmin(fmax(level, 0), UINT8_MAX)); /* NaN is black. */
 }

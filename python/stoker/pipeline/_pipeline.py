@@ -352,8 +352,8 @@ class Pipeline:
         """A contact sheet of the next batch, which the pipeline still gives afterwards.
 
         It shows the first `count` samples of `output`, by default the first that holds images,
-        with normalising undone. If another output has a number for each, that is written below,
-        and so is one that is text.
+        with normalising undone, or else spectrograms or audio. If another output has a number for
+        each, that is written below, and so is one that is text.
         """
         if isinstance(output, str):
             output = position_of(output, self._stoker.output_keys(), "preview")

@@ -225,6 +225,7 @@ TEST(plans_profiles_and_previews)
 {
     static const use normalizing[] = {{"crop_mirror_normalize", "$image", "'mean':9,'std':4"}};
     static const use captioned[] = {{"flip", "$image", ""}, {"decoders.text", "$path", ""}};
+    static const use spectra[] = {{"to_decibels", "$mels", ""}};
     recipe r = recipe_for(branching, 2, true);
     static char long_name[20000]; /* for a text that outgrows its first buffers */
 
@@ -235,6 +236,7 @@ TEST(plans_profiles_and_previews)
     sweep_with("profile", record_a_profile, recipe_for(normalizing, 1, true));
     sweep_with("preview", preview, recipe_for(normalizing, 1, true));
     sweep_with("captions", preview, recipe_for(captioned, 2, false));
+    sweep_with("spectrograms", preview, recipe_for(spectra, 1, false));
     conclude(KIND(NO_MEMORY));
 }
 
