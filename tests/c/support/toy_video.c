@@ -215,6 +215,13 @@ static stk_status read_sound(const stk_file *file, const void *index, stk_sound_
     return STK_OK;
 }
 
+static stk_status open_audio(const void *bytes, int64_t size, const struct stk_options *options,
+                             void **audio, stk_audio_info *info)
+{
+    (void)bytes, (void)size, (void)options, (void)audio, (void)info;
+    return stk_fail(STK_ERROR_DATA, "there is no toy format for audio");
+}
+
 const stk_media_backend toy_backend = {
     .size = sizeof toy_backend,
     .version = "toy 1",
@@ -224,4 +231,5 @@ const stk_media_backend toy_backend = {
     .decode = decode,
     .close_decoder = close_decoder,
     .read_sound = read_sound,
+    .open_audio = open_audio,
 };
