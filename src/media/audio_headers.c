@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/little_endian.h"
 #include "codecs/sniff.h"
+#include "media/ogg_pages.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -50,6 +51,11 @@ static stk_status check_data_size(const stk_audio_source *source, int64_t start,
                                     source->format, declared, held);
 }
 
+static stk_status fail_in_header(const stk_audio_source *source)
+{
+    return stk_fail_audio_cut_short("the file ends within its %s header", source->format);
+}
+
 /* What ffmpeg, SoX, arecord and GStreamer write to a pipe. Some take off the header's size, or
  * round down to whole samples. */
 static bool is_placeholder(uint64_t size)
@@ -73,7 +79,7 @@ static uint64_t read_size(const uint8_t *at, bool is_big_endian)
 static void patch_size(stk_audio_source *source, int64_t offset, int size, bool is_big_endian,
                        int64_t start)
 {
-    const int64_t value = STK_MIN(size_of(source) - start, size == 4 ? UINT32_MAX : INT64_MAX);
+    const int64_t value = size_of(source) - start;
 
     source->patch.offset = offset;
     source->patch.size = size;
@@ -92,9 +98,15 @@ static stk_status check_sound_chunk(stk_audio_source *source, const uint8_t *hea
         is_wide ? stk_little_endian(head + WIDE_FILE_SIZE, 8) : read_size(head + 4, is_big_endian);
     const uint64_t size = is_wide ? stk_little_endian(head + WIDE_DATA_SIZE, 8) : declared;
     const bool is_finished = whole + 8 == (uint64_t)size_of(source);
+    const int64_t held = size_of(source) - start;
+    const bool is_unknown = is_finished ? is_placeholder(size) && size > (uint64_t)held
+                                        : is_placeholder(size) || size == 0;
 
-    if (is_finished || (size != 0 && !is_placeholder(size)))
+    if (!is_unknown)
         return check_data_size(source, start, size);
+    if (!is_wide && held > UINT32_MAX)
+        return stk_fail(STK_ERROR_DATA, "the %s file is too long for its format; make it RF64",
+                        source->format);
     patch_size(source, is_wide ? WIDE_DATA_SIZE : start - 4, is_wide ? 8 : 4, is_big_endian, start);
     return STK_OK;
 }
@@ -107,7 +119,9 @@ static stk_status check_chunks(stk_audio_source *source)
 
     STK_TRY(peek(source, 0, head, sizeof head));
     const bool is_big_endian = STARTS(head, "FORM") || STARTS(head, "RIFX");
-    for (int64_t at = 12, count = 0; at + 8 <= size_of(source) && count < MAX_CHUNKS; count++) {
+    for (int64_t at = 12, count = 0; at < size_of(source) && count < MAX_CHUNKS; count++) {
+        if (at + 8 > size_of(source))
+            return fail_in_header(source);
         STK_TRY(peek(source, at, chunk, sizeof chunk));
         const uint64_t size = read_size(chunk + 4, is_big_endian);
         source->needs_backend |=
@@ -140,36 +154,50 @@ static stk_status check_sphere(stk_audio_source *source)
                          sphere_field(header, "\nchannel_count ", 1), &bytes) ||
         !stk_checked_mul(bytes, sphere_field(header, "\nsample_n_bytes ", 1), &bytes))
         bytes = INT64_MAX;
-    return check_data_size(source, HEAD_BYTES, (uint64_t)bytes);
+    return check_data_size(source, STK_MAX(strtoll(header + strlen("NIST_1A"), NULL, 10), 0),
+                           (uint64_t)bytes);
 }
 
-/* Anything may follow the page that ends the stream, except another stream. */
-static stk_status check_ogg_pages(stk_audio_source *source)
+static stk_status check_au(stk_audio_source *source)
 {
-    enum { HEADER = 27, FLAGS = 5, GRANULE = 6, SEGMENTS = 26, BEGINS = 2, ENDS = 4 };
-    uint8_t page[HEADER + UINT8_MAX];
-    bool has_ended = false;
-    int64_t at = 0, samples = 0;
+    uint8_t head[12];
 
-    for (int64_t size = 0; at < size_of(source); at += size) {
-        STK_TRY(peek(source, at, page, sizeof page));
-        if (!STARTS(page, "OggS") && has_ended)
-            return STK_OK;
-        if (!STARTS(page, "OggS") && at + HEADER <= size_of(source))
-            return stk_fail(STK_ERROR_DATA,
-                            "the audio is damaged: no Ogg page starts at byte %" PRId64, at);
-        if (at > 0 && (page[FLAGS] & BEGINS) && !source->needs_backend)
-            return stk_fail(STK_ERROR_DATA,
-                            "the Ogg file has several streams; make it one with ffmpeg");
-        has_ended = page[FLAGS] & ENDS;
-        const int64_t granule = (int64_t)stk_little_endian(page + GRANULE, 8);
-        source->last_page_length = granule > samples ? granule - samples : source->last_page_length;
-        samples = STK_MAX(granule, samples);
-        size = HEADER + page[SEGMENTS];
-        for (int i = 0; i < page[SEGMENTS]; i++)
-            size += page[HEADER + i];
+    STK_TRY(peek(source, 0, head, sizeof head));
+    const uint64_t size = read_size(head + 8, true);
+    return size == UINT32_MAX ? STK_OK
+                              : check_data_size(source, (int64_t)read_size(head + 4, true), size);
+}
+
+/* In these two, a size that is not known has all its bits set, or all but the highest. */
+static stk_status check_caf(stk_audio_source *source)
+{
+    uint8_t chunk[12];
+
+    for (int64_t at = 8, count = 0; at < size_of(source) && count < MAX_CHUNKS; count++) {
+        STK_TRY(peek(source, at, chunk, sizeof chunk));
+        const uint64_t size = __builtin_bswap64(stk_little_endian(chunk + 4, 8));
+        at += (int64_t)sizeof chunk;
+        if (STARTS(chunk, "data"))
+            return size >= INT64_MAX ? STK_OK : check_data_size(source, at, size);
+        at += (int64_t)STK_MIN(size, (uint64_t)size_of(source));
     }
-    return at == size_of(source) ? STK_OK : stk_fail_audio_cut_short("the file ends within a page");
+    return STK_OK;
+}
+
+static stk_status check_wave64(stk_audio_source *source)
+{
+    uint8_t chunk[24];
+
+    for (int64_t at = 40, count = 0; at < size_of(source) && count < MAX_CHUNKS; count++) {
+        if (at + (int64_t)sizeof chunk > size_of(source))
+            return fail_in_header(source);
+        STK_TRY(peek(source, at, chunk, sizeof chunk));
+        const uint64_t size = stk_little_endian(chunk + 16, 8); /* with the header */
+        if (STARTS(chunk, "data"))
+            return size >= INT64_MAX ? STK_OK : check_data_size(source, at, size);
+        at += ((int64_t)STK_MIN(size, (uint64_t)size_of(source)) + 7) / 8 * 8;
+    }
+    return STK_OK;
 }
 
 static stk_status skip_id3_tags(stk_audio_source *source, uint8_t head[HEAD_BYTES])
@@ -207,15 +235,22 @@ static stk_status check_not_other(const stk_audio_source *source, const uint8_t 
     return stk_fail(STK_ERROR_DATA, "expected audio, but this is %s", content.text);
 }
 
+/* libsndfile goes by the first bytes, and knows many formats that are not checked here. */
+static bool is_wav(const uint8_t *head)
+{
+    return (STARTS(head, "RIFF") || STARTS(head, "RIFX") || STARTS(head, "RF64")) &&
+           STARTS(head + 8, "WAVE");
+}
+
 stk_status stk_identify_audio(stk_audio_source *source)
 {
     enum { OGG_PACKET = 28 };
     uint8_t head[HEAD_BYTES];
 
     STK_TRY(skip_id3_tags(source, head));
-    if (STARTS(head + 8, "WAVE")) {
+    if (is_wav(head)) {
         take_for(source, "WAV", true, check_chunks);
-    } else if (STARTS(head, "FORM") && STARTS(head + 8, "AIF")) {
+    } else if (STARTS(head, "FORM") && (STARTS(head + 8, "AIFF") || STARTS(head + 8, "AIFC"))) {
         take_for(source, "AIFF", true, check_chunks);
     } else if (STARTS(head, "NIST_1A")) {
         take_for(source, "SPHERE", true, check_sphere);
@@ -223,11 +258,16 @@ stk_status stk_identify_audio(stk_audio_source *source)
         take_for(source, "FLAC", true, NULL);
         source->is_flac = true;
     } else if (STARTS(head, "OggS")) {
-        take_for(source, "Ogg", false, check_ogg_pages);
+        take_for(source, "Ogg", false, stk_check_ogg_pages);
+        source->is_ogg = true;
         source->needs_backend =
             !STARTS(head + OGG_PACKET, "\1vorbis") && !STARTS(head + OGG_PACKET, "OpusHead");
-    } else if (STARTS(head, ".snd") || STARTS(head, "caff") || STARTS(head, "riff")) {
-        take_for(source, "audio", true, NULL);
+    } else if (STARTS(head, ".snd")) {
+        take_for(source, "AU", true, check_au);
+    } else if (STARTS(head, "caff") && STARTS(head + 8, "desc")) {
+        take_for(source, "CAF", true, check_caf);
+    } else if (STARTS(head, "riff")) {
+        take_for(source, "Wave64", true, check_wave64);
     } else {
         source->needs_backend = true;
         return check_not_other(source, head);

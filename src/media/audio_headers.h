@@ -1,5 +1,5 @@
 /* Tells audio formats apart, and checks what libsndfile does not: it takes a file that is cut short
- * for a shorter one, and reads only the first of several Ogg streams. */
+ * for a shorter one. */
 #ifndef STK_MEDIA_AUDIO_HEADERS_H
 #define STK_MEDIA_AUDIO_HEADERS_H
 
@@ -10,7 +10,7 @@ typedef struct stk_audio_source {
     int64_t origin; /* past any ID3 tags. Other offsets count from there. */
     const char *format;
     bool is_read_in_parts; /* A stretch needs only its own bytes, and the header. */
-    bool is_flac, needs_backend;
+    bool is_flac, is_ogg, needs_backend;
     stk_status (*check)(struct stk_audio_source *source); /* or NULL; it may change any of these */
     int64_t last_page_length;                             /* of Ogg, in samples */
 

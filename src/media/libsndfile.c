@@ -3,20 +3,20 @@
 #include "base/arith.h"
 #include "kernels/audio/pcm.h"
 #include "media/audio_decoder.h"
+#include "media/ogg_pages.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sndfile.h>
-#include <string.h>
 
 #define LIBRARY "libsndfile.so.1"
 
 /* clang-format off */
 #define FUNCTIONS(X) \
     X(sf_open_virtual) X(sf_close) X(sf_seek) X(sf_readf_float) X(sf_readf_short) X(sf_readf_int) \
-    X(sf_error) X(sf_error_number) X(sf_command)
-#define DECLARE(name) __typeof__(&(name)) name;
+    X(sf_error) X(sf_error_number)
+#define DECLARE(name) __typeof__(name) *(name);
 #define FIND(name) is_whole = is_whole && (*(void **)&library.name = dlsym(handle, #name));
 /* clang-format on */
 
@@ -46,7 +46,8 @@ bool stk_can_load_libsndfile(void)
 typedef struct {
     stk_audio_source source;
     int64_t size, position; /* in bytes, from the source's origin */
-    stk_status failure;     /* of storage, which libsndfile takes for the end */
+    stk_status failure;     /* of a read, which libsndfile takes for the end */
+    stk_checked_pages checked_pages;
     SNDFILE *decoder;
     SF_INFO info;
     int64_t next; /* sample */
@@ -78,6 +79,9 @@ static sf_count_t read_bytes(void *to, sf_count_t wanted, void *context)
     const stk_audio_source *source = &file->source;
     const int64_t bytes = STK_MIN(wanted, file->size - file->position);
 
+    if (bytes > 0 && file->failure == STK_OK && source->is_ogg)
+        file->failure = stk_check_ogg_checksums(source, &file->checked_pages, file->position,
+                                                file->position + bytes);
     if (bytes > 0 && file->failure == STK_OK)
         file->failure = stk_file_read(&source->file, source->origin + file->position, to, bytes);
     if (bytes <= 0 || file->failure != STK_OK)
@@ -91,6 +95,13 @@ static sf_count_t read_bytes(void *to, sf_count_t wanted, void *context)
     return bytes;
 }
 
+/* After a call of libsndfile's, before which errno was cleared. */
+static stk_status check_resources(const sndfile_stream *file)
+{
+    STK_TRY(file->failure);
+    return errno == ENOMEM ? stk_fail_audio_memory() : STK_OK;
+}
+
 static stk_status open_decoder(sndfile_stream *file)
 {
     SF_VIRTUAL_IO io = {get_size, seek, read_bytes, NULL, tell};
@@ -101,9 +112,7 @@ static stk_status open_decoder(sndfile_stream *file)
     file->info = (SF_INFO){0};
     errno = 0;
     file->decoder = library.sf_open_virtual(&io, SFM_READ, &file->info, file);
-    STK_TRY(file->failure);
-    if (errno == ENOMEM)
-        return stk_fail_audio_memory();
+    STK_TRY(check_resources(file));
     if (file->decoder)
         return STK_OK;
     /* All threads share that code, so another's may have cleared it. */
@@ -116,17 +125,6 @@ static stk_status open_decoder(sndfile_stream *file)
 static int encoding_of(const sndfile_stream *file)
 {
     return file->info.format & SF_FORMAT_SUBMASK;
-}
-
-/* A page with a wrong checksum is dropped, and only the log tells. */
-static bool has_lost_page(const sndfile_stream *file)
-{
-    char log[4096];
-
-    if ((file->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_OGG)
-        return false;
-    library.sf_command(file->decoder, SFC_GET_LOG_INFO, log, sizeof log);
-    return strstr(log, " hole");
 }
 
 static stk_status fail_damaged(const sndfile_stream *file, int64_t sample, const char *cause)
@@ -146,11 +144,7 @@ static stk_status decode(sndfile_stream *file, int64_t length, stk_type type, vo
     const int code = library.sf_error(decoder);
 
     file->next += got;
-    STK_TRY(file->failure);
-    if (errno == ENOMEM)
-        return stk_fail_audio_memory();
-    if (has_lost_page(file))
-        return fail_damaged(file, file->next, "an Ogg page is missing, or fails its checksum");
+    STK_TRY(check_resources(file));
     const bool has_ended = got < length && (code || file->info.frames != SF_COUNT_MAX);
     if (has_ended && file->position >= file->size)
         return stk_fail_audio_breaks_off((double)file->next / file->info.samplerate);
@@ -215,8 +209,8 @@ static void close_file(void *stream)
     stk_free(file);
 }
 
-/* After a seek, Opus only comes near the samples that it gives from the start. In the last page of
- * Vorbis, libsndfile 1.2 lands late by as much as the encoder padded. */
+/* After a seek, Opus only comes near the samples that it gives from the start. In Vorbis,
+ * libsndfile 1.2 lands late in the last page, and in a short seek that follows a read. */
 static int64_t last_exact_seek(const sndfile_stream *file)
 {
     enum { LONGEST_VORBIS_BLOCK = 8192 };
@@ -226,7 +220,26 @@ static int64_t last_exact_seek(const sndfile_stream *file)
         return 0;
     if (encoding != SF_FORMAT_VORBIS)
         return INT64_MAX;
+    if (file->next > 0)
+        return 0;
     return STK_MAX(file->info.frames - file->source.last_page_length, 0) - LONGEST_VORBIS_BLOCK;
+}
+
+static stk_status seek_sample(sndfile_stream *file, int64_t sample)
+{
+    errno = 0;
+    const bool has_arrived = library.sf_seek(file->decoder, sample, SEEK_SET) == sample;
+
+    STK_TRY(check_resources(file));
+    file->next = sample;
+    return has_arrived ? STK_OK : fail_damaged(file, sample, "it is cut short, or cannot be found");
+}
+
+/* libsndfile opens Vorbis whose codebooks are wrong. A read then fails, but a seek crashes. */
+static stk_status check_codebooks(sndfile_stream *file)
+{
+    STK_TRY(pass_over(file, 1));
+    return seek_sample(file, 0);
 }
 
 static stk_status go_to(sndfile_stream *file, int64_t sample)
@@ -234,11 +247,9 @@ static stk_status go_to(sndfile_stream *file, int64_t sample)
     const int64_t stop = STK_MIN(sample, last_exact_seek(file));
 
     if (stop > file->next) {
-        const bool has_arrived = library.sf_seek(file->decoder, stop, SEEK_SET) == stop;
-        STK_TRY(file->failure);
-        if (!has_arrived)
-            return fail_damaged(file, stop, "it is cut short, or cannot be found");
-        file->next = stop;
+        if (encoding_of(file) == SF_FORMAT_VORBIS)
+            STK_TRY(check_codebooks(file));
+        STK_TRY(seek_sample(file, stop));
     }
     return pass_over(file, sample);
 }
