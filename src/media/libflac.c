@@ -5,6 +5,7 @@
 #include "media/audio_decoder.h"
 
 #include <FLAC/stream_decoder.h>
+#include <errno.h>
 #include <string.h>
 
 typedef struct {
@@ -12,9 +13,10 @@ typedef struct {
     int64_t size, position; /* in bytes, from the source's origin */
     FLAC__StreamDecoder *decoder;
     FLAC__StreamMetadata_StreamInfo info;
-    stk_status failure; /* the first that a callback met */
-    bool has_run_out;   /* of bytes, since the last frame */
-    int64_t next;       /* the sample after the last frame */
+    stk_status failure;     /* the first that a callback met */
+    bool has_run_out;       /* of bytes, since the last frame */
+    int64_t next;           /* the sample after the last frame */
+    FLAC__uint64 frame_end; /* and the byte */
 
     struct {
         int64_t start, end;
@@ -80,11 +82,15 @@ static FLAC__bool is_at_end(const FLAC__StreamDecoder *decoder, void *context)
     return s->position == s->size;
 }
 
+/* It is read again after a restart, when the output's shape is already fixed. */
 static void take_metadata(const FLAC__StreamDecoder *decoder, const FLAC__StreamMetadata *metadata,
                           void *context)
 {
+    flac_stream *s = context;
+
     (void)decoder;
-    ((flac_stream *)context)->info = metadata->data.stream_info;
+    if (s->info.channels == 0)
+        s->info = metadata->data.stream_info;
 }
 
 static double seconds_so_far(const flac_stream *s)
@@ -122,16 +128,31 @@ static void deliver(const flac_stream *s, int channel, const int32_t *samples, i
                                (int)s->info.bits_per_sample, end - begin);
 }
 
+/* libFLAC 1.4 fills a gap with frames of silence. They end at the same byte as the next real one.
+ */
+static stk_status check_frame(flac_stream *s, const FLAC__FrameHeader *header)
+{
+    const FLAC__uint64 first = header->number.sample_number, last_end = s->frame_end;
+
+    if (header->channels != s->info.channels || header->sample_rate != s->info.sample_rate ||
+        header->bits_per_sample != s->info.bits_per_sample)
+        return stk_fail_audio_damaged(seconds_so_far(s), "a frame's format is not the header's");
+    if (first != (FLAC__uint64)s->next ||
+        (FLAC__stream_decoder_get_decode_position(s->decoder, &s->frame_end) &&
+         s->frame_end == last_end))
+        return stk_fail_audio_damaged(seconds_so_far(s), "a frame is missing");
+    if (s->info.total_samples && first + header->blocksize > s->info.total_samples)
+        return stk_fail_audio_damaged(seconds_so_far(s),
+                                      "it has more samples than its header says");
+    return STK_OK;
+}
+
 static stk_status use_frame(flac_stream *s, const FLAC__FrameHeader *header,
                             const FLAC__int32 *const planes[])
 {
     const int64_t length = header->blocksize;
 
-    if (header->channels != s->info.channels || header->sample_rate != s->info.sample_rate ||
-        header->bits_per_sample != s->info.bits_per_sample)
-        return stk_fail_audio_damaged(seconds_so_far(s), "a frame's format is not the header's");
-    if (header->number.sample_number != (FLAC__uint64)s->next)
-        return stk_fail_audio_damaged(seconds_so_far(s), "a frame is missing");
+    STK_TRY(check_frame(s, header));
     s->next += length;
     s->has_run_out = false;
     s->kept_length = s->next > s->wanted.end ? length : 0;
@@ -162,17 +183,26 @@ static bool is_in_state(const flac_stream *s, FLAC__StreamDecoderState state)
     return FLAC__stream_decoder_get_state(s->decoder) == state;
 }
 
-/* After a call of libFLAC's. */
+/* After a call of libFLAC's. Its state also blames memory for some damage, and damage for memory.
+ */
 static stk_status check(const flac_stream *s, bool has_succeeded)
 {
     STK_TRY(s->failure);
     if (has_succeeded)
         return STK_OK;
-    if (is_in_state(s, FLAC__STREAM_DECODER_MEMORY_ALLOCATION_ERROR))
+    if (errno == ENOMEM)
         return stk_fail_audio_memory();
     if (s->has_run_out)
         return stk_fail_audio_breaks_off(seconds_so_far(s));
     return stk_fail_audio_damaged(seconds_so_far(s), "no frame is found there");
+}
+
+static stk_status restart(flac_stream *s)
+{
+    s->next = s->kept_length = 0;
+    s->frame_end = 0;
+    s->has_run_out = false;
+    return check(s, FLAC__stream_decoder_reset(s->decoder));
 }
 
 /* A file from a pipe states no length. */
@@ -180,8 +210,7 @@ static stk_status count_samples(flac_stream *s, int64_t *length)
 {
     STK_TRY(check(s, FLAC__stream_decoder_process_until_end_of_stream(s->decoder)));
     *length = s->next;
-    s->next = s->kept_length = 0;
-    return check(s, FLAC__stream_decoder_reset(s->decoder));
+    return restart(s);
 }
 
 static stk_status open_flac(stk_audio *audio, const stk_audio_source *source)
@@ -196,6 +225,7 @@ static stk_status open_flac(stk_audio *audio, const stk_audio_source *source)
                            s->decoder, read_bytes, seek, tell, get_size, is_at_end, take_frame,
                            take_metadata, take_error, s) != FLAC__STREAM_DECODER_INIT_STATUS_OK)
         return stk_fail_audio_memory();
+    errno = 0;
     STK_TRY(check(s, FLAC__stream_decoder_process_until_end_of_metadata(s->decoder)));
     if (s->info.sample_rate == 0)
         return stk_fail(STK_ERROR_DATA, "the FLAC header is damaged: it gives no rate");
@@ -206,22 +236,34 @@ static stk_status open_flac(stk_audio *audio, const stk_audio_source *source)
     return s->info.total_samples ? STK_OK : count_samples(s, &audio->info.length);
 }
 
+/* A failed seek tells no cause, and only the seek table may be wrong. Decoding from the start finds
+ * out. */
+static stk_status skip_to(flac_stream *s, int64_t sample)
+{
+    s->next = sample;
+    const bool has_arrived = FLAC__stream_decoder_seek_absolute(s->decoder, (FLAC__uint64)sample);
+
+    STK_TRY(s->failure);
+    if (has_arrived)
+        return STK_OK;
+    return errno == ENOMEM ? stk_fail_audio_memory() : restart(s);
+}
+
 /* libFLAC reports no damage while it seeks, so the seek ends a frame early. */
 static stk_status read_flac(void *stream, int64_t start, int64_t length, stk_type type, void *to)
 {
     flac_stream *s = stream;
     const int64_t landing = start - s->info.max_blocksize;
 
+    errno = 0;
     s->wanted.start = start;
     s->wanted.end = start + length;
     s->wanted.type = type;
     s->wanted.to = to;
     for (int c = 0; s->kept_length && c < (int)s->info.channels; c++)
         deliver(s, c, s->kept + c * s->kept_length, s->kept_length);
-    if (landing > s->next) {
-        s->next = landing;
-        STK_TRY(check(s, FLAC__stream_decoder_seek_absolute(s->decoder, (FLAC__uint64)landing)));
-    }
+    if (landing > s->next)
+        STK_TRY(skip_to(s, landing));
     while (s->next < s->wanted.end)
         STK_TRY(check(s, !is_in_state(s, FLAC__STREAM_DECODER_END_OF_STREAM) &&
                              FLAC__stream_decoder_process_single(s->decoder)));
