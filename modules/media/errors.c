@@ -1,5 +1,6 @@
 #include "errors.h"
 
+#include <libavformat/avformat.h>
 #include <libavutil/error.h>
 #include <libavutil/log.h>
 #include <stdio.h>
@@ -7,7 +8,7 @@
 
 enum { TEXT_SIZE = 200 };
 
-static _Thread_local bool is_inside;
+static _Thread_local bool is_inside, is_from_demuxer;
 static _Thread_local media_kind kind_in_hand;
 static _Thread_local char first_error[TEXT_SIZE];
 
@@ -18,6 +19,7 @@ static void log_message(void *context, int level, const char *format, va_list ar
     } else if ((level & 0xFF) <= AV_LOG_ERROR && !*first_error) {
         vsnprintf(first_error, sizeof first_error, format, args);
         first_error[strcspn(first_error, "\n")] = '\0';
+        is_from_demuxer = context && *(const AVClass **)context == avformat_get_class();
     }
 }
 
@@ -49,6 +51,11 @@ const char *kind_name(void)
 const char *logged_error(void)
 {
     return *first_error ? first_error : NULL;
+}
+
+bool demuxer_logged_error(void)
+{
+    return *first_error && is_from_demuxer;
 }
 
 void clear_logged_error(void)

@@ -16,6 +16,7 @@ const char *kind_name(void);
 
 /* The first error that has been logged since the last clearing, or NULL. */
 const char *logged_error(void);
+bool demuxer_logged_error(void); /* and not a parser or a decoder */
 void clear_logged_error(void);
 
 /* Fails with the text, and then that error or else what the code means. */
