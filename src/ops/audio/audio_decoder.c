@@ -3,6 +3,7 @@
 #include "ops/audio/resampling_node.h"
 #include "ops/decoders/encoded_input.h"
 #include "storage/deferred_reads.h"
+#include "tensor/tensor.h"
 
 #include <float.h>
 
@@ -127,6 +128,7 @@ static stk_status run_outline(stk_workspace *ws)
     stk_tensor view = *stk_output(ws, 0);
 
     close_file(stk_thread_state(ws));
+    STK_TRY(stk_tensor_check(&view)); /* It takes no memory, unless it is folded. */
     view.data = (void *)&silence;
     view.strides[0] = view.strides[1] = 0;
     stk_view_output(ws, 0, STK_OUTLIVES_SAMPLES, &view);
