@@ -43,6 +43,8 @@ def id3_tag(size):
         ("a.wav", "-rf64 always", 1),
         ("a.aiff", STEREO, 2),
         ("a.au", "", 1),
+        ("a.caf", "", 1),
+        ("a.w64", "", 1),
         ("a.flac", "-sample_fmt s16", 1),
         ("a.flac", f"{SIX} -sample_fmt s32", 6),
         ("a.oga", "-c:a flac", 1),
@@ -66,6 +68,7 @@ def test_lossless_formats_are_exact(name, options, channels):
         ("a.webm", "-c:a libopus -b:a 128k", 1, 48000),
         ("a.m4a", STEREO, 2, RATE),
         ("a.m4a", SIX, 6, RATE),
+        ("a.mp4", "-c:a libmp3lame", 1, RATE),
     ],
 )
 def test_lossy_formats_have_their_source_s_length(name, options, channels, rate):
@@ -119,17 +122,23 @@ def test_six_channels_of_24_bits_with_a_chunk_after_them():
     np.testing.assert_allclose(loudness / loudness[0], range(1, 7), rtol=1e-3)
 
 
-@pytest.mark.parametrize("form", ["wav", "wav -rf64 always", "flac"])
+@pytest.mark.parametrize("form", ["wav", "wav -rf64 always", "flac", "aiff", "w64"])
 def test_a_file_from_a_pipe_is_whole(form):
     np.testing.assert_allclose(decode_bytes(piped(form)), source(), atol=2**-15)
 
 
-@pytest.mark.parametrize("sizes", [(0, 0), (36, 0), (0x7FFFF024, 0x7FFFF000), (2**31 + 36, 2**31)])
+@pytest.mark.parametrize(
+    "sizes", [(0, 0), (36, 0), (0x7FFFF024, 0x7FFFF000), (2**31 + 36, 2**31), (2036, 2**32 - 1)]
+)
 def test_a_wav_whose_sizes_were_never_filled_in_is_whole(tmp_path, sizes):
     samples = np.arange(-500, 500, dtype=np.int16)
     data = bytearray(write_wav(tmp_path / "a.wav", samples).read_bytes())
     data[4:8], data[40:44] = (struct.pack("<I", size) for size in sizes)
     assert_same(decode_bytes(data, dtype=types.INT16, downmix=True), samples)
+
+
+def test_so_is_an_mp3_in_a_wav_from_a_pipe():
+    assert len(decode_bytes(ffmpeg(f"{noise(0.2)} -c:a libmp3lame -f wav -"))) >= RATE // 5
 
 
 def test_sphere():
@@ -145,6 +154,11 @@ def test_tags_around_a_file_are_not_sound(name):
     path = recording(name)
     tagged = id3_tag(70000) + id3_tag(5) + path.read_bytes() + b"TAG" + b"\xff" * 125
     assert_same(decode_bytes(tagged), decode(path))
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.opus"])
+def test_a_title_is_not_taken_for_a_report_of_damage(name):
+    assert len(decode(recording(name, "-t 0.1 -metadata 'title=black hole'"))) > 0
 
 
 def test_an_mp3_may_start_in_mid_frame_or_be_two_joined():

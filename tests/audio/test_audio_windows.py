@@ -1,5 +1,6 @@
 """A slice of decoded audio moves into the decoder, and changes no bit."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,13 @@ def assert_windows_match(path, count, **arguments):
 def test_a_window_equals_that_slice_of_the_whole(name, options):
     decodes_from_start = name in ("a.opus", "a.m4a", "a.webm")
     assert_windows_match(varied(name, options), 3 if decodes_from_start else 100)
+
+
+def test_a_wrong_seek_table_is_not_followed(tmp_path):
+    data = varied("a.flac").read_bytes()
+    table = b"\3\0\0\x12" + struct.pack(">QQH", 1, len(data) // 2, 4608)
+    (tmp_path / "a.flac").write_bytes(data[:42] + table + data[42:])
+    assert_windows_match(tmp_path / "a.flac", 5)
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.mp3"])

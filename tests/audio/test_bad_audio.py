@@ -1,3 +1,4 @@
+import re
 import shutil
 import struct
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 from recordings import decode, decode_bytes, piped, read_audio, recording, write_wav
 from running import assert_same, collect, make
-from videos import short
+from videos import ffmpeg, short
 
 import stoker
 from stoker import errors, fn, types
@@ -27,6 +28,9 @@ def refusal(path, data, error=errors.DataError, **options):
     [
         *((name, "") for name in FORMATS),
         ("a.wav", "-rf64 always"),
+        ("a.au", ""),
+        ("a.caf", ""),
+        ("a.w64", ""),
         ("a.mp3", "-write_xing 0"),
         ("a.m4a", "-movflags faststart"),
     ],
@@ -49,11 +53,47 @@ def test_a_cut_header_is_refused(tmp_path, name):
         refusal(tmp_path / name, recording(name).read_bytes()[:size])
 
 
-@pytest.mark.parametrize("name", [*CHECKED, "a.mp3", "a.aac", "a.m4a"])
+def test_a_wav_that_ends_within_the_size_of_its_sound_is_not_empty(tmp_path):
+    data = write_wav(tmp_path / "a.wav", np.zeros(256, np.int16)).read_bytes()
+    assert "cut short" in refusal(tmp_path / "a.wav", data[:41])
+
+
+@pytest.mark.parametrize("name", [*CHECKED, "a.mp3", "a.aac", "a.m4a", "a.webm"])
 def test_a_hole_is_damage(tmp_path, name):
     data = bytearray(recording(name).read_bytes())
     data[len(data) // 2 : len(data) // 2 + 1500] = bytes(1500)
     assert "damaged" in refusal(tmp_path / name, data)
+
+
+def starts_of(marker, data):
+    return [match.start() for match in re.finditer(marker, data)]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.ogg", ""), ("a.opus", f"-metadata title={'x' * 3000}"), ("a.oga", "-c:a flac")],
+    ids=range(3),
+)
+def test_any_ogg_page_that_is_damaged_or_missing_is_noticed(tmp_path, name, options):
+    data = recording(name, f"{options} -page_duration 400000").read_bytes()
+    pages = [*starts_of(b"OggS", data), len(data)]
+    for end in pages[3:]:
+        flipped = data[: end - 1] + bytes([data[end - 1] ^ 1]) + data[end:]
+        assert "fails its checksum" in refusal(tmp_path / name, flipped)
+    assert "page is missing" in refusal(tmp_path / name, data[: pages[2]] + data[pages[3] :])
+
+
+def test_a_flac_whose_frames_are_not_those_of_its_header(tmp_path):
+    data = recording("a.flac", "-frame_size 4096", "-f lavfi -i anullsrc=d=1").read_bytes()
+    frames = starts_of(b"\xff\xf8", data)
+    assert "frame is missing" in refusal(tmp_path / "a.flac", data[: frames[3]] + data[frames[4] :])
+    shorter = data[:22] + struct.pack(">I", 5000) + data[26:]
+    assert "more samples than" in refusal(tmp_path / "a.flac", shorter)
+
+
+def test_a_webm_from_a_pipe_that_is_cut(tmp_path):
+    data = ffmpeg("-i {} -c copy -f webm -", recording("a.webm"))
+    assert "cut short" in refusal(tmp_path / "a.webm", data[: len(data) * 3 // 4])
 
 
 @pytest.mark.parametrize("name", CHECKED)
@@ -107,6 +147,12 @@ def test_a_huge_length_or_rate_is_above_a_limit(tmp_path):
     assert "max_sample_rate" in refusal(tmp_path / "a.wav", wav, errors.LimitError)
     claim = wav[:40] + struct.pack("<I", 3_000_000_000) + wav[44:]
     assert "promises 3000000000 bytes" in refusal(tmp_path / "a.wav", claim)
+
+
+def test_so_is_the_shape_of_a_constant_file_at_a_huge_rate():
+    data = np.frombuffer(recording("a.wav", "-t 0.1").read_bytes(), np.uint8)
+    with pytest.raises(errors.LimitError, match="max_sample_bytes"):
+        collect(lambda: fn.decoders.audio(types.Constant(data), sample_rate=1e13)[0].shape())
 
 
 @pytest.mark.parametrize("limit", ["max_audio_samples", "max_sample_rate"])
