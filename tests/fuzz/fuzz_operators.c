@@ -32,9 +32,18 @@ typedef struct {
 static bool shows;
 static const stk_op *succeeded[MAX_OPERATORS];
 
+/* Bytes in no known format go to the backend, and the toy's refusal would not blame them. */
+static stk_status refuse_audio(const void *bytes, int64_t size, const stk_options *options,
+                               void **audio, stk_audio_info *info)
+{
+    (void)bytes, (void)size, (void)options, (void)audio, (void)info;
+    return stk_fail(STK_ERROR_DATA, "the file is not audio");
+}
+
 static void set_up(void)
 {
     static char index[PATH_MAX];
+    static stk_media_backend backend;
 
     if (*index)
         return;
@@ -42,7 +51,9 @@ static void set_up(void)
     setenv("STOKER_JPEG_INDEX", index, true);
     setenv("STOKER_JPEG_INDEX_BYTES", "1000000", true);
     setenv("STOKER_MAX_SAMPLE_BYTES", MAX_SAMPLE_BYTES, true);
-    stk_set_media_backend(&toy_backend);
+    backend = toy_backend;
+    backend.open_audio = refuse_audio;
+    stk_set_media_backend(&backend);
     shows = getenv("FUZZ_SHOW") != NULL;
 }
 

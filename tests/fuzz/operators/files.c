@@ -32,6 +32,12 @@ static const char *const borrowed[][2] = {
     {"tar/gnu", ""},
     {"tar/pax", ""},
     {"tfrecord/records", ""},
+    {"audio/pcm.wav", ""},
+    {"audio/adpcm.wav", ""},
+    {"audio/rf64.wav", ""},
+    {"audio/stereo.flac", ""},
+    {"audio/piped.flac", ""},
+    {"audio/opus.ogg", ""},
 };
 
 static const char list[] = "a/444.jpg 1\nb/text.pgm 0\n";

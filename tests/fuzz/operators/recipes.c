@@ -11,12 +11,14 @@
     "b/palette.png|b/lossy.webp|b/deep_planar_tiles.tif|b/runs.bmp|b/interlaced.gif|b/text.pgm"
 #define ARRAYS "n/cube.npy|n/cube.npy|fortran_big_endian.npy|bool.npy|empty.npy|scalar.npy"
 #define VIDEOS "videos/s/0.mp4|videos/s/1.mp4|videos/s/2.mp4|videos/s/3.mp4"
+#define SOUNDS "pcm.wav|stereo.flac|adpcm.wav|rf64.wav|piped.flac|opus.ogg"
 #define LAYOUTS "HWC|CHW||HW|FHWC|FCHW|DHWC|CFHW|WHC|X"
 #define TRANSFORMS "23|23|34|F23|12|67"
 
 /* The first that matches counts. */
 static const recipe inputs[] = {
     {"decoders.numpy", "0", ARRAYS, 0, 0, FILES},
+    {"decoders.audio", "0", SOUNDS, 0, 0, FILES},
     {"*video", "0", VIDEOS, 0, 0, FILES},
     {"decoders.number", "0", "number.cls|number.cls|list.txt", 0, 0, FILES},
     {"decoders.@(json|text)", "0", "coco.json|coco.json|number.cls|a/444.jpg", 0, 0, FILES},
@@ -157,6 +159,7 @@ static const recipe numbers[] = {
     {"*video*", "frames", "1|K|N", 0, 8, INTEGERS},
     {"*video*", "labels", "0|1", 0, 9, INTEGERS},
     {"*video*", "fill_value", "1|1|3", 0, 255, INTEGERS},
+    {"decoders.audio", "sample_rate", "", -1000, 20000, 0},
     {"audio_resample", "out_length", "", 0, 600, INTEGERS},
     {"@(audio_resample|speed_perturb)", "quality", "", 0, 100, 0},
     {"audio_resample", "*", "", 0.1, 4, FLOATS},

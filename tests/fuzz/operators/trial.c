@@ -84,6 +84,14 @@ static bool can_follow(const stk_op *op)
     return op->input_region != NULL;
 }
 
+/* Few of the others take samples with no layout. */
+static bool can_follow_sound(const stk_op *op)
+{
+    return can_follow(op) &&
+           (strcmp(op->name, "slice") == 0 || strcmp(op->name, "subscript") == 0 ||
+            (op->traits & STK_OP_TIME_WINDOWS));
+}
+
 static bool can_pick(const stk_op *op)
 {
     return op->only_picks != NULL;
@@ -385,6 +393,23 @@ static bool takes_pictures(const stk_op *op)
            (recipe_for_input(op, 0)->flags & LABELLED);
 }
 
+/* The rate is at times an output too, which takes an outline. */
+static stk_status follow_sound(trial *t, tip *last)
+{
+    static const stk_tensor sound = {.type = STK_FLOAT32, .ndim = 2, .shape = {9, 2}};
+    const stk_port rate = {last->port.node, 1};
+    stk_tensor *like = take(t, MAX_BATCH * sizeof *like);
+
+    for (int i = 0; i < MAX_BATCH; i++)
+        like[i] = sound;
+    last->like = like;
+    if (one_in(&t->dice, 2))
+        STK_TRY(stk_graph_add_output(t->graph, rate));
+    STK_TRY(add_neighbor(t, draw_op(&t->dice, can_follow_sound), last));
+    return one_in(&t->dice, 2) ? add_neighbor(t, draw_op(&t->dice, can_follow_sound), last)
+                               : STK_OK;
+}
+
 static stk_status add_nodes(trial *t, tip *last)
 {
     static const int rarities[] = {6, 4, 3, 3, 2, 2};
@@ -396,7 +421,9 @@ static stk_status add_nodes(trial *t, tip *last)
     else if (takes_pictures(op) && one_in(d, 4))
         STK_TRY(add_neighbor(t, draw_op(d, can_lead), last));
     STK_TRY(add_node(t, op, PICK(d, rarities), last));
-    if (last->output_count == 1 && (op->traits & STK_OP_WINDOWED) && one_in(d, 3))
+    if (op->outline && !one_in(d, 4))
+        STK_TRY(follow_sound(t, last));
+    else if (last->output_count == 1 && (op->traits & STK_OP_WINDOWED) && one_in(d, 3))
         STK_TRY(add_neighbor(t, draw_op(d, can_follow), last));
     else if (op->stages && one_in(d, 3))
         STK_TRY(add_neighbor(t, draw_op(d, one_in(d, 2) ? can_pick : can_follow), last));
