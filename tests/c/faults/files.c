@@ -6,6 +6,7 @@
 #include "testing.h"
 #include "toy_video.h"
 
+#include <dlfcn.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,25 +71,25 @@ static void write_videos(void)
     write_literal("videos/list.txt", "a/0.mp4 3\na/1.mp4 4 0.25 1\n");
 }
 
-static void write_speech(void)
+/* Its sizes are those of a file from a pipe, so it may be made longer. */
+static void write_sounds(void)
 {
-    static const char wav[] = "RIFF\x44\0\0\0WAVEfmt \x10\0\0\0\1\0\1\0"
-                              "\x40\x1F\0\0\x80\x3E\0\0\2\0\x10\0"
-                              "data\x20\0\0\0sixteen samples of two bytes ...";
-    static const char manifest[] =
-        "{\"audio_filepath\": \"a.wav\", \"duration\": 0.002, \"text\": \"all of it\"}\n"
-        "{\"audio_filepath\": \"a.wav\", \"offset\": 0.001}\n";
-
-    assert_int_equal(mkdir("speech", 0700), 0);
-    write_literal("speech/a.wav", wav);
-    write_literal("speech/train.json", manifest);
+    write_literal("sounds/short.wav", "RIFF\xFF\xFF\xFF\xFFWAVE"
+                                      "fmt \x10\0\0\0\1\0\2\0\x40\x1F\0\0\0\x7D\0\0\4\0\x10\0"
+                                      "data\xFF\xFF\xFF\xFF"
+                                      "eight samples, in two channels. ");
+    write_literal("sounds/train.json",
+                  "{\"audio_filepath\": \"short.wav\", \"duration\": 0.001, \"text\": \"all\"}\n"
+                  "{\"audio_filepath\": \"short.wav\", \"offset\": 0.0005}\n");
+    /* The decoder would load it under faults, and it tries only once. */
+    assert_non_null(dlopen("libsndfile.so.1", RTLD_NOW));
 }
 
 int make_files(void **state)
 {
     static const char *const folders[] = {"photos",   "photos/a", "photos/b", "photos/b/deep",
                                           "arrays",   "shards",   "packed",   "frames",
-                                          "frames/a", "videos",   "videos/a"};
+                                          "frames/a", "videos",   "videos/a", "sounds"};
     static const char *const jpegs[] = {"photos/a/0.jpg", "photos/b/1.jpg", "photos/b/deep/2.jpg"};
     static const char *const links[][2] = {
         {"seeds", SEEDS},
@@ -115,11 +116,11 @@ int make_files(void **state)
     for (size_t i = 0; i < STK_COUNT(links); i++)
         assert_int_equal(symlink(links[i][1], links[i][0]), 0);
     write_videos();
+    write_sounds();
     write_literal("photos/list.txt", "a/0.jpg 3\nb/1.jpg 4\nb/deep/2.jpg 5\n");
     write_literal("photos/utf16.csv", "\xFF\xFE"
                                       "a\0/\0\x30\0.\0j\0p\0g\0,\0\x37\0\n\0");
     write_literal("shards/0.idx", "0 70\n70 70\n");
-    write_speech();
     write_literal("coco.json", annotations);
     write_literal("number.cls", "1.5e3\r\n");
     write_literal("bad.jpg", "<html>");

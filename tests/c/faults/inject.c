@@ -25,7 +25,7 @@
 enum { MOST_FRAMES = 24, MOST_DESCRIPTORS = 128, MOST_THREADS = 256 };
 
 static fault plan;
-static atomic_bool is_armed;
+static atomic_bool is_armed, is_sndfile_spared;
 static atomic_int_least64_t chances[FAULT_KINDS], injected;
 static void *frames[MOST_FRAMES];
 static int frame_count;
@@ -86,6 +86,11 @@ void print_first_fault(void)
 void delay_reads(int microseconds)
 {
     read_delay = microseconds;
+}
+
+void spare_libsndfile(bool is_spared)
+{
+    is_sndfile_spared = is_spared;
 }
 
 /* Until they are gone: after a thread's function returns, the C library may still open a file. */
@@ -171,9 +176,27 @@ static bool is_vital_to_a_codec(size_t bytes)
     return bytes == 512 && is_within("WebPDecode");
 }
 
+static bool is_in_library(const char *name)
+{
+    void *stack[MOST_FRAMES];
+    Dl_info place;
+
+    for (int i = backtrace(stack, MOST_FRAMES); i-- > 0;)
+        if (dladdr(stack[i], &place) && strstr(place.dli_fname, name))
+            return true;
+    return false;
+}
+
+/* libsndfile 1.2.0 crashes without its first list of a file's chunks. */
+static bool is_vital_to_audio(size_t bytes)
+{
+    return (bytes == 1920 || is_sndfile_spared) && is_in_library("/libsndfile.");
+}
+
 static bool is_refused(size_t bytes)
 {
-    return is_due(NO_MEMORY) && !is_vital_to_a_codec(bytes) && strike(NO_MEMORY);
+    return is_due(NO_MEMORY) && !is_vital_to_a_codec(bytes) && !is_vital_to_audio(bytes) &&
+           strike(NO_MEMORY);
 }
 
 #define EXPORTED __attribute__((visibility("default")))

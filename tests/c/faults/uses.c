@@ -55,6 +55,7 @@ const ingredient ingredients[] = {
     {"json", {"readers.file", "", "'files':['coco.json']"}},
     {"films", {"readers.file", "", "'files':['videos/a/0.mp4','videos/a/1.mp4']"}},
     {"video", {"decoders.video", "$films", ""}},
+    {"wav", {"readers.file", "", "'files':['sounds/short.wav']"}},
     {"path", {"get_property", "$jpeg", "'key':'source_info'"}},
     {0},
 };
@@ -247,7 +248,9 @@ const use reading_uses[] = {
      "'file_root':'photos','preprocessed_annotations':'packed',"
      "'pixelwise_masks':true"},
     {"readers.nemo_asr", "",
-     "'manifest_filepaths':'speech/train.json','sample_rate':6000,'read_idxs':true"},
+     "'manifest_filepaths':'sounds/train.json','sample_rate':6000,'read_idxs':true"},
+    {"decoders.audio", "$wav", ""},
+    {"decoders.audio", "$wav", "'downmix':true,'sample_rate':3000,'antialias':true"},
     {"decoders.video", "$films",
      "'sequence_length':4,'adjust_orientation':true,'enable_frame_num':true,"
      "'enable_timestamps':true,'enable_audio':true,'sample_rate':1000,'missing_audio':'silence'"},

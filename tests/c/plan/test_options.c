@@ -21,6 +21,7 @@ TEST(the_environment_supplies_only_defaults)
     assert_true(resolved.retry_seconds == 60 && resolved.read_ahead_bytes == 256 << 20);
     assert_true(resolved.stall_seconds == 60 && resolved.max_jpeg_scans == 500);
     assert_true(resolved.max_video_frames == 1 << 23 && resolved.max_clip_frames == 1 << 16);
+    assert_true(resolved.max_audio_samples == 1 << 30 && resolved.max_sample_rate == 768000);
 
     setenv("STOKER_RETRY_SECONDS", "0", true);
     setenv("STOKER_READ_AHEAD_BYTES", "1000", true);
@@ -47,6 +48,8 @@ TEST(odd_values_are_refused_or_clamped)
     assert_fails(resolve((stk_options){.max_pixels = -1}), STK_ERROR_ARGUMENT, "max_pixels");
     assert_fails(resolve((stk_options){.max_video_frames = -1}), STK_ERROR_ARGUMENT, "max_video");
     assert_fails(resolve((stk_options){.max_clip_frames = -1}), STK_ERROR_ARGUMENT, "max_clip");
+    assert_fails(resolve((stk_options){.max_audio_samples = -1}), STK_ERROR_ARGUMENT, "max_audio");
+    assert_fails(resolve((stk_options){.max_sample_rate = -1}), STK_ERROR_ARGUMENT, "sample_rate");
 }
 
 TEST(an_older_struct_gets_the_defaults)

@@ -57,12 +57,15 @@ static stk_pipeline *expect_own_backend(void)
 
 TEST(an_incomplete_backend_is_refused)
 {
-    for (size_t at = offsetof(stk_media_backend, version); at < sizeof *offered;
-         at += sizeof(void *)) {
+    for (size_t at = offsetof(stk_media_backend, version);
+         at < offsetof(stk_media_backend, open_audio); at += sizeof(void *)) {
         *offered = toy_backend;
         memset((char *)offered + at, 0, sizeof(void *));
         assert_fails(stk_load_plugin(PLUGIN), STK_ERROR_ARGUMENT, "a version and all functions");
     }
+    *offered = toy_backend;
+    memcpy(&offered->open_audio, &offered->decode, sizeof offered->open_audio);
+    assert_fails(stk_load_plugin(PLUGIN), STK_ERROR_ARGUMENT, "open_audio needs read_audio");
     *offered = toy_backend;
     offered->size = offsetof(stk_media_backend, read_sound);
     assert_fails(stk_load_plugin(PLUGIN), STK_ERROR_ARGUMENT, "cannot load the plug-in");
@@ -74,6 +77,7 @@ TEST(a_backend_replaces_ffmpeg_in_later_pipelines)
     stk_pipeline *earlier = expect_own_backend(), *later = NULL;
 
     *offered = toy_backend;
+    offered->size = offsetof(stk_media_backend, open_audio); /* as before there was audio */
     assert_ok(stk_load_plugin(PLUGIN));
     assert_ok(build_decoder(&later));
     assert_ok(decode(later));
