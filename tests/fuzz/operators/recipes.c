@@ -18,7 +18,7 @@
 /* The first that matches counts. */
 static const recipe inputs[] = {
     {"decoders.numpy", "0", ARRAYS, 0, 0, FILES},
-    {"decoders.audio", "0", SOUNDS, 0, 0, FILES},
+    {"@(decoders.audio|check_audio)", "0", SOUNDS, 0, 0, FILES},
     {"*video", "0", VIDEOS, 0, 0, FILES},
     {"decoders.number", "0", "number.cls|number.cls|list.txt", 0, 0, FILES},
     {"decoders.@(json|text)", "0", "coco.json|coco.json|number.cls|a/444.jpg", 0, 0, FILES},
@@ -26,7 +26,6 @@ static const recipe inputs[] = {
      FILES},
     {"io.file.read_paired", "0", "a/444.jpg|a/420.jpg", 0, 0, FILES},
     {"io.file.read", "0", "a/444.jpg|list.txt|a|missing|", 0, 0, PATHS},
-    {"check_audio", "0", IMAGES, 0, 0, FILES},
     {"*slice", "[12]", "2", 0, 0.5, FLOATS},
     {"@(bb_flip|bbox_paste|box_encoder|random_bbox_crop)", "0", "N4", 0, 1, FLOATS | RISING},
     {"@(box_encoder|random_bbox_crop)", "1", "N|N1", 0, 9, INTEGERS},
