@@ -26,6 +26,8 @@ want_build() {
   want libjansson-dev pkg-config jansson
   want libxxhash-dev pkg-config libxxhash
   want libflac-dev pkg-config flac
+  want libopus-dev pkg-config opus
+  want libvorbis-dev pkg-config vorbis
   want libsndfile1-dev pkg-config sndfile
   want libcurl4-openssl-dev pkg-config libcurl
   want libexpat1-dev pkg-config expat

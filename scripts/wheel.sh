@@ -32,9 +32,9 @@ fetch_tools() {
   scripts/need.sh build
   [ -x "$cuda/bin/nvcc" ] ||
     micromamba create -y -q -p "$cuda" -c conda-forge "cuda-nvcc-impl=$cuda_version"
-  [ -e "$libraries/lib/libFLAC.so" ] || micromamba create -y -q -p "$libraries" -c conda-forge \
-    expat giflib jansson libcurl libflac libjpeg-turbo liblzma-devel libpng libsodium \
-    libtiff libwebp-base xxhash zlib zstd
+  [ -e "$libraries/lib/libvorbis.so" ] || micromamba create -y -q -p "$libraries" -c conda-forge \
+    expat giflib jansson libcurl libflac libjpeg-turbo liblzma-devel libopus libpng \
+    libsodium libtiff libvorbis libwebp-base xxhash zlib zstd
   [ -x "$tools/bin/pip" ] || "$python" -m venv "$tools"
   "$tools/bin/pip" install -q 'auditwheel>=6.5' numpy patchelf scikit-build-core wheel
 }

@@ -1,6 +1,6 @@
 /* A media backend: what turns video files into frames and sound, and decodes the audio files that
- * libsndfile does not. Stoker's own is a plug-in on
- * FFmpeg, which the library loads on first use. One that a program loads takes its place.
+ * the library does not, such as MP3 and AAC. Stoker's own is a plug-in on FFmpeg, which the library
+ * loads on first use. One that a program loads takes its place.
  *
  * A clip is made in three steps, which may run on different threads: a file is indexed once, the
  * packets that some frames need are read, and those are decoded. An index and packets are the

@@ -134,6 +134,9 @@ static stk_status refuse(input *in, const char *name)
     if (strstr(head, "#EXTM3U") || strstr(head, "ffconcat") || (name && !strcmp(name, "dash")))
         return stk_fail(STK_ERROR_DATA, "the file is a playlist and not a video; the files that it "
                                         "names are not opened");
+    if (current_kind() == AUDIO_FILE && name && !strcmp(name, "mp3"))
+        return stk_fail(STK_ERROR_DATA, "the file is a damaged MP3, or one in the free format, or "
+                                        "MP2; those are not decoded");
     return stk_fail(STK_ERROR_DATA, "the file is not %s%s%s",
                     current_kind() == VIDEO_FILE
                         ? "a video in MP4, QuickTime, Matroska, WebM, AVI, MPEG-TS, FLV or IVF"

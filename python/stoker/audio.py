@@ -4,6 +4,7 @@
 `fn.decoders.audio(downmix=True)` gives it.
 """
 
+import numbers
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -33,13 +34,13 @@ def _check_choice(name: str, value: object, *choices: object) -> None:
         raise ArgumentError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
 
 
-def _hann_window(length: int, size: int) -> list[float]:
+def _hann_window(length: int, size: int) -> Array:
     """PyTorch's periodic one, in the middle of `size` samples."""
     if not 0 < length <= size:
         raise ArgumentError(f"win_length must be from 1 to n_fft, which is {size}, not {length}")
     before = (size - length) // 2
     window = np.hanning(length + 1)[:-1] if length > 1 else np.ones(1)
-    return [0.0] * before + list(map(float, window)) + [0.0] * (size - length - before)
+    return np.pad(window, (before, size - length - before))
 
 
 def _window_of(audio: DataNode, start: Any, length: Any) -> DataNode:
@@ -65,9 +66,11 @@ def mel_spectrogram(
     hop_length: int | None = None,
     f_min: float = 0.0,
     f_max: float | None = None,
-    *,
+    pad: int = 0,
     n_mels: int = 128,
+    *,
     power: float = 2.0,
+    normalized: bool = False,
     center: bool = True,
     pad_mode: str = "reflect",
     norm: str | None = None,
@@ -79,10 +82,13 @@ def mel_spectrogram(
     _check_choice("norm", norm, None, "slaney")
     win_length = n_fft if win_length is None else win_length
     step = win_length // 2 if hop_length is None else hop_length
+    window = _hann_window(win_length, n_fft)
+    if pad:
+        audio = _window_of(audio, [-pad], audio.shape()[0] + 2 * pad)
     spectrum = fn.spectrogram(
         audio,
         window_length=n_fft,
-        window_fn=_hann_window(win_length, n_fft),
+        window_fn=(window / np.linalg.norm(window) if normalized else window).tolist(),
         window_step=step,
         power=int(power),
         center_windows=center,
@@ -128,6 +134,8 @@ def random_window(audio: DataNode, length: int | DataNode, *, seed: int = -1) ->
     """
     if isinstance(length, DataNode):
         length = fn.cast(length, dtype=types.INT64)
+    elif not isinstance(length, numbers.Integral):
+        raise ArgumentError(f"length must be a whole number of samples, not {length!r}")
     places = math.max(audio.shape()[0] - length, 0) + 1
     where = fn.random.uniform(range=[0, 1 << 30], dtype=types.INT64, seed=seed)
     return _window_of(audio, math.min(where * places // (1 << 30), places - 1), length)

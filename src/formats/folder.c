@@ -45,11 +45,12 @@ typedef stk_status visitor(cursor *c, const char *name, stk_file_kind kind, cons
 static const char *const any_name[] = {"*"};
 static const stk_name_filter any_folder = {.patterns = {any_name, 1}};
 
-static const char *const rare_images[] = {
-    "*.jfif", "*.jpe",  "*.jif",  "*.jfi", "*.pjpeg", "*.pjp", "*.mpo", "*.apng", "*.dib",
-    "*.avif", "*.heic", "*.heif", "*.hif", "*.jxl",   "*.j2k", "*.jpf", "*.jpx",  "*.tga",
+static const char *const rare_files[] = {
+    "*.jfif", "*.jpe",  "*.jif",  "*.jfi", "*.pjpeg", "*.pjp", "*.mpo",  "*.apng", "*.dib",
+    "*.avif", "*.heic", "*.heif", "*.hif", "*.jxl",   "*.j2k", "*.jpf",  "*.jpx",  "*.tga",
+    "*.mp3",  "*.opus", "*.oga",  "*.m4a", "*.aac",   "*.aif", "*.aiff", "*.sph",
 };
-const stk_strings stk_rare_image_patterns = {rare_images, STK_COUNT(rare_images)};
+const stk_strings stk_rare_patterns = {rare_files, STK_COUNT(rare_files)};
 
 /* The example must not depend on the order of a listing. */
 static void note(stk_finding *finding, const stk_path *path)
@@ -58,12 +59,11 @@ static void note(stk_finding *finding, const stk_path *path)
         stpcpy(finding->example, path->listed);
 }
 
-static void note_if_rare_image(stk_folder_findings *findings, const stk_path *path,
-                               const char *name)
+static void note_if_rare(stk_folder_findings *findings, const stk_path *path, const char *name)
 {
-    for (size_t i = 0; i < STK_COUNT(rare_images); i++)
-        if (stk_filter_takes_file(&(stk_name_filter){.patterns = {&rare_images[i], 1}}, name)) {
-            note(&findings->rare_images, path);
+    for (size_t i = 0; i < STK_COUNT(rare_files); i++)
+        if (stk_filter_takes_file(&(stk_name_filter){.patterns = {&rare_files[i], 1}}, name)) {
+            note(&findings->rare_files, path);
             findings->rare_endings |= UINT32_C(1) << i;
         }
 }
@@ -184,7 +184,7 @@ static stk_status visit_in_class(cursor *c, const char *name, stk_file_kind kind
     /* A broken link that is named like a sample stays one, and fails when its turn comes. */
     if (stk_filter_takes_file(&w->file_filter, name))
         return stk_path_table_add_relative(w->files, c->path.listed, c->label);
-    note_if_rare_image(w->findings, &c->path, name);
+    note_if_rare(w->findings, &c->path, name);
     note(kind == STK_FILE_REGULAR ? &w->findings->other_files : &w->findings->broken_links,
          &c->path);
     return STK_OK;

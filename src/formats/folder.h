@@ -19,11 +19,11 @@ typedef struct stk_folder_findings {
     stk_finding loose_files;   /* they pass the filter, but lie in the root itself */
     stk_finding other_files;   /* they lie in a class, but do not pass the filter */
     stk_finding broken_links;  /* they may have stood for folders */
-    stk_finding rare_images;   /* those of the other files that have a rare image's ending */
-    uint32_t rare_endings;     /* a bit for each of stk_rare_image_patterns among those */
+    stk_finding rare_files; /* those of the other files that have a rare image's or audio ending */
+    uint32_t rare_endings;  /* a bit for each of stk_rare_patterns among those */
 } stk_folder_findings;
 
-extern const stk_strings stk_rare_image_patterns;
+extern const stk_strings stk_rare_patterns;
 
 /* Fills an empty table with the files at any depth of the folders in its root, sorted. A file's
  * label is the place of its class among those that pass the filter. Links are followed, except

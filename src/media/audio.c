@@ -10,17 +10,33 @@
 #include <stoker/op.h>
 #include <stoker/stoker.h>
 
+#ifdef STK_HAS_SNDFILE
+#define SNDFILE_DECODER (&stk_libsndfile_decoder)
+#else
+#define SNDFILE_DECODER NULL
+#endif
+
 #ifdef STK_HAS_FLAC
 #define FLAC_DECODER (&stk_libflac_decoder)
 #else
 #define FLAC_DECODER NULL
 #endif
 
-#ifdef STK_HAS_SNDFILE
-#define SNDFILE_DECODER (&stk_libsndfile_decoder)
+#ifdef STK_HAS_OGG
+#define OGG_DECODER (&stk_ogg_decoder)
 #else
-#define SNDFILE_DECODER NULL
+#define OGG_DECODER NULL
 #endif
+
+static const struct {
+    const char *packages; /* Debian's */
+    const stk_audio_decoder *decoder;
+} libraries[] = {
+    [STK_AUDIO_PCM] = {"libsndfile1-dev", SNDFILE_DECODER},
+    [STK_AUDIO_FLAC] = {"libflac-dev", FLAC_DECODER},
+    [STK_AUDIO_VORBIS] = {"libvorbis-dev and libopus-dev", OGG_DECODER},
+    [STK_AUDIO_OPUS] = {"libvorbis-dev and libopus-dev", OGG_DECODER},
+};
 
 stk_status stk_fail_audio_damaged(double seconds, const char *cause)
 {
@@ -57,9 +73,10 @@ static stk_status hold_in_memory(stk_audio *audio, stk_file *file)
     return STK_OK;
 }
 
-static stk_status open_in_backend(stk_audio *audio, const stk_audio_source *source,
+static stk_status open_in_backend(stk_audio *audio, stk_audio_source *source,
                                   const struct stk_options *options)
 {
+    STK_TRY(hold_in_memory(audio, &source->file));
     const uint8_t *bytes = stk_bytes_in_memory(&source->file);
 
     STK_TRY(stk_find_media_backend("audio in MP3, AAC or a video's container", &audio->backend));
@@ -71,12 +88,12 @@ static stk_status open_in_backend(stk_audio *audio, const stk_audio_source *sour
 
 static stk_status open_in_library(stk_audio *audio, const stk_audio_source *source)
 {
-    audio->decoder = source->is_flac ? FLAC_DECODER : SNDFILE_DECODER;
+    audio->decoder = libraries[source->codec].decoder;
     if (audio->decoder)
         return audio->decoder->open(audio, source);
     return stk_fail(STK_ERROR_STATE,
                     "this build cannot decode %s; install Debian's %s, and build again",
-                    source->format, source->is_flac ? "libflac-dev" : "libsndfile1-dev");
+                    source->format, libraries[source->codec].packages);
 }
 
 stk_status stk_open_audio(stk_audio *audio, const stk_file *file, const struct stk_options *options)
@@ -90,8 +107,8 @@ stk_status stk_open_audio(stk_audio *audio, const stk_file *file, const struct s
         STK_TRY(hold_in_memory(audio, &source.file));
     if (source.check)
         STK_TRY(source.check(&source));
-    STK_TRY(source.needs_backend ? open_in_backend(audio, &source, options)
-                                 : open_in_library(audio, &source));
+    STK_TRY(source.codec == STK_AUDIO_OTHER ? open_in_backend(audio, &source, options)
+                                            : open_in_library(audio, &source));
     STK_TRY(stk_check_limit(STK_LIMIT_SAMPLE_RATE, info->sample_rate));
     return stk_check_audio_length(info->length, info->channels);
 }
@@ -128,11 +145,12 @@ const char *stk_audio_format_at(int index)
 
 #ifdef STK_HAS_SNDFILE
     if (stk_can_load_libsndfile())
-        count = append(names, count, STK_WORDS("WAV", "AIFF", "SPHERE", "Vorbis", "Opus"));
+        count = append(names, count, STK_WORDS("WAV", "AIFF", "SPHERE"));
 #endif
-#ifdef STK_HAS_FLAC
-    names[count++] = "FLAC";
-#endif
+    if (libraries[STK_AUDIO_FLAC].decoder)
+        names[count++] = "FLAC";
+    if (libraries[STK_AUDIO_VORBIS].decoder)
+        count = append(names, count, STK_WORDS("Vorbis", "Opus"));
     if (stk_find_media_backend("audio", &backend) == STK_OK && backend->open_audio)
         count = append(names, count, STK_WORDS("MP3", "AAC"));
     return index >= 0 && index < count ? names[index] : NULL;

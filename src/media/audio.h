@@ -1,6 +1,5 @@
-/* An audio file that is open for decoding. libFLAC decodes FLAC; libsndfile WAV, Vorbis and Opus,
- * as it does for DALI; and the media backend all else. Any stretch equals that part of the whole.
- */
+/* An audio file that is open for decoding, in the library for its format or in the media backend.
+ * Any stretch equals that part of the whole. */
 #ifndef STK_MEDIA_AUDIO_H
 #define STK_MEDIA_AUDIO_H
 

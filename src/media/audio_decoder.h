@@ -12,7 +12,8 @@ typedef struct stk_audio_decoder {
     void (*close)(void *stream);
 } stk_audio_decoder;
 
-extern const stk_audio_decoder stk_libflac_decoder, stk_libsndfile_decoder; /* not in every build */
+/* Not in every build. */
+extern const stk_audio_decoder stk_libflac_decoder, stk_libsndfile_decoder, stk_ogg_decoder;
 
 bool stk_can_load_libsndfile(void);
 

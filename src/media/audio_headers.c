@@ -87,8 +87,21 @@ static void patch_size(stk_audio_source *source, int64_t offset, int size, bool 
         source->patch.bytes[is_big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
 }
 
-/* The sound starts at `start`. A size of 0 is one that was never filled in, unless the whole file's
- * size was. RF64 has both in its first chunk. */
+/* Whether what follows a size of 0 is something other than sound. */
+static stk_status find_chunk(const stk_audio_source *source, int64_t at, bool is_big_endian,
+                             bool *is_there)
+{
+    uint8_t chunk[8];
+
+    STK_TRY(peek(source, at, chunk, sizeof chunk));
+    *is_there = at + 8 + (int64_t)read_size(chunk + 4, is_big_endian) <= size_of(source);
+    for (int i = 0; i < 4; i++)
+        *is_there &= chunk[i] >= ' ' && chunk[i] <= '~';
+    return STK_OK;
+}
+
+/* The sound starts at `start`. Some writers never fill in its size, and some put the whole file's
+ * there. RF64 has both sizes in its first chunk. */
 static stk_status check_sound_chunk(stk_audio_source *source, const uint8_t *head, int64_t start,
                                     uint64_t declared, bool is_big_endian)
 {
@@ -97,11 +110,17 @@ static stk_status check_sound_chunk(stk_audio_source *source, const uint8_t *hea
     const uint64_t whole =
         is_wide ? stk_little_endian(head + WIDE_FILE_SIZE, 8) : read_size(head + 4, is_big_endian);
     const uint64_t size = is_wide ? stk_little_endian(head + WIDE_DATA_SIZE, 8) : declared;
-    const bool is_finished = whole + 8 == (uint64_t)size_of(source);
+    const uint64_t file_size = (uint64_t)size_of(source);
     const int64_t held = size_of(source) - start;
-    const bool is_unknown = is_finished ? is_placeholder(size) && size > (uint64_t)held
-                                        : is_placeholder(size) || size == 0;
+    bool is_empty = false;
 
+    if (size == 0)
+        STK_TRY(find_chunk(source, start, is_big_endian, &is_empty));
+    const bool is_unknown =
+        size == 0 ? !is_empty
+        : whole + 8 == file_size || whole == file_size
+            ? size > (uint64_t)held && (is_placeholder(size) || size == file_size || size == whole)
+            : is_placeholder(size);
     if (!is_unknown)
         return check_data_size(source, start, size);
     if (!is_wide && held > UINT32_MAX)
@@ -124,8 +143,8 @@ static stk_status check_chunks(stk_audio_source *source)
             return fail_in_header(source);
         STK_TRY(peek(source, at, chunk, sizeof chunk));
         const uint64_t size = read_size(chunk + 4, is_big_endian);
-        source->needs_backend |=
-            STARTS(chunk, "fmt ") && stk_little_endian(chunk + 8, 2) == MP3_IN_WAV;
+        if (STARTS(chunk, "fmt ") && stk_little_endian(chunk + 8, 2) == MP3_IN_WAV)
+            source->codec = STK_AUDIO_OTHER;
         if (STARTS(chunk, "data") || STARTS(chunk, "SSND"))
             return check_sound_chunk(source, head, at + 8, size, is_big_endian);
         at += 8 + (int64_t)(size + size % 2);
@@ -256,12 +275,12 @@ stk_status stk_identify_audio(stk_audio_source *source)
         take_for(source, "SPHERE", true, check_sphere);
     } else if (STARTS(head, "fLaC")) {
         take_for(source, "FLAC", true, NULL);
-        source->is_flac = true;
+        source->codec = STK_AUDIO_FLAC;
     } else if (STARTS(head, "OggS")) {
         take_for(source, "Ogg", false, stk_check_ogg_pages);
-        source->is_ogg = true;
-        source->needs_backend =
-            !STARTS(head + OGG_PACKET, "\1vorbis") && !STARTS(head + OGG_PACKET, "OpusHead");
+        source->codec = STARTS(head + OGG_PACKET, "\1vorbis")   ? STK_AUDIO_VORBIS
+                        : STARTS(head + OGG_PACKET, "OpusHead") ? STK_AUDIO_OPUS
+                                                                : STK_AUDIO_OTHER;
     } else if (STARTS(head, ".snd")) {
         take_for(source, "AU", true, check_au);
     } else if (STARTS(head, "caff") && STARTS(head + 8, "desc")) {
@@ -269,7 +288,7 @@ stk_status stk_identify_audio(stk_audio_source *source)
     } else if (STARTS(head, "riff")) {
         take_for(source, "Wave64", true, check_wave64);
     } else {
-        source->needs_backend = true;
+        source->codec = STK_AUDIO_OTHER;
         return check_not_other(source, head);
     }
     return STK_OK;

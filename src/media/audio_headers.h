@@ -5,14 +5,21 @@
 
 #include <stoker/storage.h>
 
+typedef enum stk_audio_codec {
+    STK_AUDIO_PCM, /* and the simple codecs that libsndfile has beside it */
+    STK_AUDIO_FLAC,
+    STK_AUDIO_VORBIS,
+    STK_AUDIO_OPUS,
+    STK_AUDIO_OTHER, /* for the media backend */
+} stk_audio_codec;
+
 typedef struct stk_audio_source {
     stk_file file;
     int64_t origin; /* past any ID3 tags. Other offsets count from there. */
     const char *format;
     bool is_read_in_parts; /* A stretch needs only its own bytes, and the header. */
-    bool is_flac, is_ogg, needs_backend;
+    stk_audio_codec codec;
     stk_status (*check)(struct stk_audio_source *source); /* or NULL; it may change any of these */
-    int64_t last_page_length;                             /* of Ogg, in samples */
 
     /* A size that the writer could not know, and that is to be read as these bytes. */
     struct {

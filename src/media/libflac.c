@@ -15,6 +15,7 @@ typedef struct {
     FLAC__StreamMetadata_StreamInfo info;
     stk_status failure;     /* the first that a callback met */
     bool has_run_out;       /* of bytes, since the last frame */
+    int64_t base;           /* the number of the first sample, or -1 until it is seen */
     int64_t next;           /* the sample after the last frame */
     FLAC__uint64 frame_end; /* and the byte */
 
@@ -132,7 +133,10 @@ static void deliver(const flac_stream *s, int channel, const int32_t *samples, i
  */
 static stk_status check_frame(flac_stream *s, const FLAC__FrameHeader *header)
 {
-    const FLAC__uint64 first = header->number.sample_number, last_end = s->frame_end;
+    if (s->base < 0) /* A part of a longer stream goes on with that one's numbers. */
+        s->base = (int64_t)header->number.sample_number;
+    const FLAC__uint64 first = header->number.sample_number - (FLAC__uint64)s->base;
+    const FLAC__uint64 last_end = s->frame_end;
 
     if (header->channels != s->info.channels || header->sample_rate != s->info.sample_rate ||
         header->bits_per_sample != s->info.bits_per_sample)
@@ -141,7 +145,8 @@ static stk_status check_frame(flac_stream *s, const FLAC__FrameHeader *header)
         (FLAC__stream_decoder_get_decode_position(s->decoder, &s->frame_end) &&
          s->frame_end == last_end))
         return stk_fail_audio_damaged(seconds_so_far(s), "a frame is missing");
-    if (s->info.total_samples && first + header->blocksize > s->info.total_samples)
+    if (s->info.total_samples &&
+        header->number.sample_number + header->blocksize > s->info.total_samples)
         return stk_fail_audio_damaged(seconds_so_far(s),
                                       "it has more samples than its header says");
     return STK_OK;
@@ -205,10 +210,22 @@ static stk_status restart(flac_stream *s)
     return check(s, FLAC__stream_decoder_reset(s->decoder));
 }
 
-/* A file from a pipe states no length. */
+static stk_status decode_frame(flac_stream *s)
+{
+    return check(s, !is_in_state(s, FLAC__STREAM_DECODER_END_OF_STREAM) &&
+                        FLAC__stream_decoder_process_single(s->decoder));
+}
+
+/* A file from a pipe states no length, and a part of a longer stream may state that one's. libFLAC
+ * stops at any that is stated. */
 static stk_status count_samples(flac_stream *s, int64_t *length)
 {
+    enum { ID3V1_BYTES = 128 };
+
     STK_TRY(check(s, FLAC__stream_decoder_process_until_end_of_stream(s->decoder)));
+    if (s->info.total_samples && (int64_t)s->frame_end + ID3V1_BYTES < s->size)
+        return stk_fail_audio_damaged(seconds_so_far(s),
+                                      "it has more samples than its header says");
     *length = s->next;
     return restart(s);
 }
@@ -219,7 +236,7 @@ static stk_status open_flac(stk_audio *audio, const stk_audio_source *source)
 
     if (!s)
         return STK_ERROR_MEMORY;
-    *s = (flac_stream){*source, .size = source->file.size - source->origin,
+    *s = (flac_stream){*source, .size = source->file.size - source->origin, .base = -1,
                        .decoder = FLAC__stream_decoder_new()};
     if (!s->decoder || FLAC__stream_decoder_init_stream(
                            s->decoder, read_bytes, seek, tell, get_size, is_at_end, take_frame,
@@ -233,7 +250,9 @@ static stk_status open_flac(stk_audio *audio, const stk_audio_source *source)
     audio->info.sample_rate = (int)s->info.sample_rate;
     audio->info.channels = (int)s->info.channels;
     audio->holds_integers = true;
-    return s->info.total_samples ? STK_OK : count_samples(s, &audio->info.length);
+    if (s->info.total_samples)
+        STK_TRY(decode_frame(s)); /* It is kept for the first read. */
+    return s->info.total_samples && s->base <= 0 ? STK_OK : count_samples(s, &audio->info.length);
 }
 
 /* A failed seek tells no cause, and only the seek table may be wrong. Decoding from the start finds
@@ -241,7 +260,8 @@ static stk_status open_flac(stk_audio *audio, const stk_audio_source *source)
 static stk_status skip_to(flac_stream *s, int64_t sample)
 {
     s->next = sample;
-    const bool has_arrived = FLAC__stream_decoder_seek_absolute(s->decoder, (FLAC__uint64)sample);
+    const bool has_arrived =
+        FLAC__stream_decoder_seek_absolute(s->decoder, (FLAC__uint64)(s->base + sample));
 
     STK_TRY(s->failure);
     if (has_arrived)
@@ -265,8 +285,7 @@ static stk_status read_flac(void *stream, int64_t start, int64_t length, stk_typ
     if (landing > s->next)
         STK_TRY(skip_to(s, landing));
     while (s->next < s->wanted.end)
-        STK_TRY(check(s, !is_in_state(s, FLAC__STREAM_DECODER_END_OF_STREAM) &&
-                             FLAC__stream_decoder_process_single(s->decoder)));
+        STK_TRY(decode_frame(s));
     return STK_OK;
 }
 

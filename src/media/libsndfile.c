@@ -1,9 +1,8 @@
-/* Decoding by the system's libsndfile, which is loaded on first use. */
+/* WAV and its kin, by the system's libsndfile, which is loaded on first use. */
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "kernels/audio/pcm.h"
 #include "media/audio_decoder.h"
-#include "media/ogg_pages.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -47,7 +46,6 @@ typedef struct {
     stk_audio_source source;
     int64_t size, position; /* in bytes, from the source's origin */
     stk_status failure;     /* of a read, which libsndfile takes for the end */
-    stk_checked_pages checked_pages;
     SNDFILE *decoder;
     SF_INFO info;
     int64_t next; /* sample */
@@ -79,9 +77,6 @@ static sf_count_t read_bytes(void *to, sf_count_t wanted, void *context)
     const stk_audio_source *source = &file->source;
     const int64_t bytes = STK_MIN(wanted, file->size - file->position);
 
-    if (bytes > 0 && file->failure == STK_OK && source->is_ogg)
-        file->failure = stk_check_ogg_checksums(source, &file->checked_pages, file->position,
-                                                file->position + bytes);
     if (bytes > 0 && file->failure == STK_OK)
         file->failure = stk_file_read(&source->file, source->origin + file->position, to, bytes);
     if (bytes <= 0 || file->failure != STK_OK)
@@ -106,10 +101,6 @@ static stk_status open_decoder(sndfile_stream *file)
 {
     SF_VIRTUAL_IO io = {get_size, seek, read_bytes, NULL, tell};
 
-    if (file->decoder)
-        library.sf_close(file->decoder);
-    file->position = file->next = 0;
-    file->info = (SF_INFO){0};
     errno = 0;
     file->decoder = library.sf_open_virtual(&io, SFM_READ, &file->info, file);
     STK_TRY(check_resources(file));
@@ -132,7 +123,6 @@ static stk_status fail_damaged(const sndfile_stream *file, int64_t sample, const
     return stk_fail_audio_damaged((double)sample / file->info.samplerate, cause);
 }
 
-/* Only a file that states no length may end early. */
 static stk_status decode(sndfile_stream *file, int64_t length, stk_type type, void *to)
 {
     SNDFILE *decoder = file->decoder;
@@ -145,40 +135,16 @@ static stk_status decode(sndfile_stream *file, int64_t length, stk_type type, vo
 
     file->next += got;
     STK_TRY(check_resources(file));
-    const bool has_ended = got < length && (code || file->info.frames != SF_COUNT_MAX);
-    if (has_ended && file->position >= file->size)
+    if (got < length && file->position >= file->size)
         return stk_fail_audio_breaks_off((double)file->next / file->info.samplerate);
-    if (has_ended || code)
+    if (got < length || code)
         return fail_damaged(file, file->next, code ? library.sf_error_number(code) : "it stops");
     return STK_OK;
 }
 
-/* Decodes up to that sample, or the end, and keeps nothing. */
-static stk_status pass_over(sndfile_stream *file, int64_t until)
-{
-    float room[4096]; /* libsndfile takes at most 1,024 channels. */
-
-    for (int64_t goal = file->next; goal == file->next && goal < until;) {
-        const int64_t length =
-            STK_MIN(until - goal, (int64_t)STK_COUNT(room) / file->info.channels);
-        goal += length;
-        STK_TRY(decode(file, length, STK_FLOAT32, room));
-        STK_TRY(stk_check_audio_length(file->next, file->info.channels));
-    }
-    return STK_OK;
-}
-
-static stk_status count_samples(sndfile_stream *file, int64_t *length)
-{
-    STK_TRY(pass_over(file, INT64_MAX));
-    *length = file->next;
-    return open_decoder(file);
-}
-
 static bool holds_integers(int encoding)
 {
-    return encoding != SF_FORMAT_FLOAT && encoding != SF_FORMAT_DOUBLE &&
-           encoding != SF_FORMAT_VORBIS && encoding != SF_FORMAT_OPUS;
+    return encoding != SF_FORMAT_FLOAT && encoding != SF_FORMAT_DOUBLE;
 }
 
 static stk_status open_file(stk_audio *audio, const stk_audio_source *source)
@@ -197,7 +163,7 @@ static stk_status open_file(stk_audio *audio, const stk_audio_source *source)
     audio->info.sample_rate = file->info.samplerate;
     audio->info.channels = file->info.channels;
     audio->holds_integers = holds_integers(encoding_of(file));
-    return file->info.frames == SF_COUNT_MAX ? count_samples(file, &audio->info.length) : STK_OK;
+    return STK_OK;
 }
 
 static void close_file(void *stream)
@@ -209,49 +175,26 @@ static void close_file(void *stream)
     stk_free(file);
 }
 
-/* After a seek, Opus only comes near the samples that it gives from the start. In Vorbis,
- * libsndfile 1.2 lands late in the last page, and in a short seek that follows a read. */
-static int64_t last_exact_seek(const sndfile_stream *file)
+/* For a codec that cannot seek, such as GSM. */
+static stk_status pass_over(sndfile_stream *file, int64_t until)
 {
-    enum { LONGEST_VORBIS_BLOCK = 8192 };
-    const int encoding = encoding_of(file);
+    float room[4096]; /* libsndfile takes at most 1,024 channels. */
+    const int64_t most = (int64_t)STK_COUNT(room) / file->info.channels;
 
-    if (!file->info.seekable || encoding == SF_FORMAT_OPUS)
-        return 0;
-    if (encoding != SF_FORMAT_VORBIS)
-        return INT64_MAX;
-    if (file->next > 0)
-        return 0;
-    return STK_MAX(file->info.frames - file->source.last_page_length, 0) - LONGEST_VORBIS_BLOCK;
-}
-
-static stk_status seek_sample(sndfile_stream *file, int64_t sample)
-{
-    errno = 0;
-    const bool has_arrived = library.sf_seek(file->decoder, sample, SEEK_SET) == sample;
-
-    STK_TRY(check_resources(file));
-    file->next = sample;
-    return has_arrived ? STK_OK : fail_damaged(file, sample, "it is cut short, or cannot be found");
-}
-
-/* libsndfile opens Vorbis whose codebooks are wrong. A read then fails, but a seek crashes. */
-static stk_status check_codebooks(sndfile_stream *file)
-{
-    STK_TRY(pass_over(file, 1));
-    return seek_sample(file, 0);
+    while (file->next < until)
+        STK_TRY(decode(file, STK_MIN(until - file->next, most), STK_FLOAT32, room));
+    return STK_OK;
 }
 
 static stk_status go_to(sndfile_stream *file, int64_t sample)
 {
-    const int64_t stop = STK_MIN(sample, last_exact_seek(file));
-
-    if (stop > file->next) {
-        if (encoding_of(file) == SF_FORMAT_VORBIS)
-            STK_TRY(check_codebooks(file));
-        STK_TRY(seek_sample(file, stop));
-    }
-    return pass_over(file, sample);
+    if (sample == file->next || !file->info.seekable)
+        return pass_over(file, sample);
+    errno = 0;
+    const bool has_arrived = library.sf_seek(file->decoder, sample, SEEK_SET) == sample;
+    STK_TRY(check_resources(file));
+    file->next = sample;
+    return has_arrived ? STK_OK : fail_damaged(file, sample, "that place cannot be found");
 }
 
 /* libsndfile would convert these one by one. */
@@ -273,10 +216,9 @@ static stk_status read_file(void *stream, int64_t start, int64_t length, stk_typ
     sndfile_stream *file = stream;
 
     STK_TRY(go_to(file, start));
-    STK_TRY(type == STK_FLOAT32 && encoding_of(file) == SF_FORMAT_PCM_16
-                ? decode_int16_as_floats(file, length, to)
-                : decode(file, length, type, to));
-    return file->next == start + length ? STK_OK : fail_damaged(file, file->next, "it stops");
+    return type == STK_FLOAT32 && encoding_of(file) == SF_FORMAT_PCM_16
+               ? decode_int16_as_floats(file, length, to)
+               : decode(file, length, type, to);
 }
 
 const stk_audio_decoder stk_libsndfile_decoder = {open_file, read_file, close_file};

@@ -37,6 +37,11 @@ def test_a_window_s_length_may_follow_the_rate(tmp_path):
     assert windows(ramp(tmp_path / "a.wav", 9000, 8000), lambda rate: rate / 2).shape == (4, 4000)
 
 
+def test_a_window_s_length_is_not_in_seconds():
+    with pytest.raises(errors.ArgumentError, match=r"a whole number of samples, not 2\.5"):
+        apply_to_one(stoker.audio.random_window, np.zeros(9), length=2.5)
+
+
 def test_every_rank_gets_all_durations(tmp_path, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     monkeypatch.setenv("RANK", "1")

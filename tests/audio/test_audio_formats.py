@@ -101,6 +101,18 @@ def test_the_encoder_s_delay_is_taken_off(name):
     assert (len(got), likeness.argmax()) == (LENGTH, 0)
 
 
+@pytest.mark.parametrize("options", ["-c copy", "-c copy -output_ts_offset 5"])
+def test_remuxed_opus_lines_up_with_its_source(options):
+    path = recording("a.opus", options, recording("a.webm", "-c:a libopus -b:a 128k"))
+    np.testing.assert_allclose(decode(path)[:90000], by_ffmpeg(path)[:90000], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.opus"])
+def test_a_gap_in_the_time_stamps_is_no_damage(name):
+    path = recording(name, "-af aselect='not(between(t\\,0.5\\,0.8))'")
+    assert abs(len(decode(path)) - len(by_ffmpeg(path))) < 1000
+
+
 def test_opus_has_the_rate_of_its_source_if_the_codec_has_that():
     path = recording("a.opus", "-ar 16000")
     assert (decode(path).shape, decode(path, output=1)) == ((32000, 1), 16000)
@@ -128,7 +140,16 @@ def test_a_file_from_a_pipe_is_whole(form):
 
 
 @pytest.mark.parametrize(
-    "sizes", [(0, 0), (36, 0), (0x7FFFF024, 0x7FFFF000), (2**31 + 36, 2**31), (2036, 2**32 - 1)]
+    "sizes",
+    [
+        (0, 0),
+        (36, 0),
+        (2036, 0),
+        (2036, 2044),
+        (0x7FFFF024, 0x7FFFF000),
+        (2**31 + 36, 2**31),
+        (2036, 2**32 - 1),
+    ],
 )
 def test_a_wav_whose_sizes_were_never_filled_in_is_whole(tmp_path, sizes):
     samples = np.arange(-500, 500, dtype=np.int16)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from recordings import decode, noise, read_audio, recording, write_wav
+from recordings import by_ffmpeg, decode, noise, read_audio, recording, write_wav
 from running import assert_same, collect, feed, make, samples, work_of
+from videos import ffmpeg
 
 import stoker
 from stoker import fn, types
@@ -57,6 +58,26 @@ def test_a_wrong_seek_table_is_not_followed(tmp_path):
     table = b"\3\0\0\x12" + struct.pack(">QQH", 1, len(data) // 2, 4608)
     (tmp_path / "a.flac").write_bytes(data[:42] + table + data[42:])
     assert_windows_match(tmp_path / "a.flac", 5)
+
+
+@pytest.mark.parametrize("before", ["-ss 3 -i {ogg}", "-i {webm}"])
+def test_so_does_one_of_vorbis_whose_pages_state_other_places(before):
+    sources = {end: varied(f"a.{end}", "-c:a libvorbis") for end in ("ogg", "webm")}
+    assert_windows_match(recording("a.ogg", "-c copy", before.format(**sources)), 100)
+
+
+def test_so_does_one_of_flac_that_was_part_of_a_longer_stream(tmp_path):
+    ffmpeg("-i {} -f segment -segment_time 4 {}", varied("a.wav"), tmp_path / "%d.flac")
+    ffmpeg("-ss 2 -t 3 -i {} -c copy {}", varied("a.flac"), tmp_path / "cut.flac")
+    for path in (tmp_path / name for name in ("1.flac", "2.flac", "cut.flac")):
+        assert_same(decode(path), by_ffmpeg(path, 2))
+        assert_windows_match(path, 20)
+
+
+def test_vorbis_that_was_cut_starts_where_it_was_asked_to():
+    whole = varied("a.ogg", "-c:a libvorbis")
+    cut = decode(recording("a.ogg", "-c copy", f"-ss 3 -i {whole}"))
+    assert_same(cut, decode(whole)[3 * 44100 :])
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.mp3"])
@@ -124,6 +145,13 @@ def test_every_kind_of_slice_reaches_the_file(long_wav, cut):
     (got,) = collect(lambda: cut(*read_audio(long_wav)), batch_size=1)
     assert len(got) == 500
     assert bytes_read() - before < long_wav.stat().st_size / 2
+
+
+def test_a_large_wav_that_holds_mp3_is_read_whole_after_all(tmp_path):
+    data = recording("a.wav", "-c:a libmp3lame").read_bytes()
+    junk = b"JUNK" + (2**20).to_bytes(4, "little") + bytes(2**20)
+    (tmp_path / "a.wav").write_bytes(data[:4] + b"\xff" * 4 + data[8:12] + junk + data[12:])
+    assert_windows_match(tmp_path / "a.wav", 2)
 
 
 def test_bytes_that_are_used_twice_are_read(long_wav):

@@ -161,6 +161,11 @@ def test_refusals(operator, shape, arguments, message):
         apply_to_one(operator, signal(shape), **arguments)
 
 
+def test_the_class_of_mfcc_is_spelled_as_in_dali():
+    data = signal((30, 5))
+    assert_same(apply_to_one(lambda x: stoker.ops.MFCC()(x), data), apply_to_one(fn.mfcc, data))
+
+
 def test_integers_are_refused():
     with pytest.raises(stoker.Error, match="must be float32, not int16"):
         apply_to_one(fn.spectrogram, np.zeros(600, np.int16))

@@ -32,15 +32,6 @@ typedef struct {
 
 static tally seen;
 
-/* libsndfile 1.2.0 does not free libvorbis's state if it refuses the headers. */
-/* NOLINTBEGIN(bugprone-reserved-identifier): LeakSanitizer chooses the name. */
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libvorbis.so";
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 static bool succeeds(stk_status status)
 {
     const bool is_fair = status == STK_OK || status == STK_ERROR_DATA || status == STK_ERROR_LIMIT;

@@ -52,7 +52,7 @@ def test_whisper(signals, n_mels):
         {"n_fft": 1024, "win_length": 551, "norm": "slaney", "mel_scale": "slaney"},
         {"n_fft": 441, "hop_length": 100, "sample_rate": 11025, "power": 1.0, "n_mels": 40},
         {"f_min": 60.0, "f_max": 7600.0, "center": False, "win_length": 300},
-        {"pad_mode": "constant", "n_mels": 23},
+        {"pad_mode": "constant", "n_mels": 23, "pad": 7, "normalized": True},
     ],
 )
 def test_torchaudio(signals, arguments):

@@ -10,6 +10,7 @@ from stoker.errors import ArgumentError
 _CAPITALS = {
     "bbox": "BBox",
     "coco": "COCO",
+    "mfcc": "MFCC",
     "roi": "ROI",
     "tfrecord": "TFRecord",
 }

@@ -107,11 +107,11 @@ static bool matches_any(const stk_path_table *paths, const char *const *pattern)
 
 /* To take them by default would renumber the samples of runs that are under way. They are
  * no flaw in the data set, so the warning is advice from the pipeline, and not the node's. */
-static void warn_of_rare_images(stk_workspace *ws, const stk_file_set_args *args,
-                                stk_strings default_filters, const stk_path_table *paths,
-                                const stk_folder_findings *found)
+static void warn_of_rare_files(stk_workspace *ws, const stk_file_set_args *args,
+                               stk_strings default_filters, const stk_path_table *paths,
+                               const stk_folder_findings *found)
 {
-    const size_t count = found->rare_images.count;
+    const size_t count = found->rare_files.count;
     const bool takes_images =
         stk_filter_takes_file(&(stk_name_filter){.patterns = default_filters}, "a.jpg");
     char patterns[1024] = "", *end = patterns;
@@ -121,16 +121,16 @@ static void warn_of_rare_images(stk_workspace *ws, const stk_file_set_args *args
     for (int64_t i = 0; i < default_filters.count; i++)
         if (matches_any(paths, &default_filters.at[i]))
             end = stpcpy(stpcpy(stpcpy(end, ", \""), default_filters.at[i]), "\"");
-    for (int64_t i = 0; i < stk_rare_image_patterns.count; i++)
+    for (int64_t i = 0; i < stk_rare_patterns.count; i++)
         if (found->rare_endings >> i & 1)
-            end = stpcpy(stpcpy(stpcpy(end, ", \""), stk_rare_image_patterns.at[i]), "\"");
+            end = stpcpy(stpcpy(stpcpy(end, ", \""), stk_rare_patterns.at[i]), "\"");
     stk_warn_pipeline(
         stk_workspace_options(ws),
-        "%zu image%s in \"%s\" %s left out for an unusual ending, such as \"%s\". To include "
+        "%zu file%s in \"%s\" %s left out for an unusual ending, such as \"%s\". To include "
         "them, rename them or pass file_filters=[%s]; first convert any whose format "
         "the decoders lack",
         count, count == 1 ? "" : "s", args->file_root, count == 1 ? "is" : "are",
-        found->rare_images.example, patterns + strlen(", "));
+        found->rare_files.example, patterns + strlen(", "));
 }
 
 static stk_status list_folder(stk_workspace *ws, const stk_file_set_args *args,
@@ -152,7 +152,7 @@ static stk_status list_folder(stk_workspace *ws, const stk_file_set_args *args,
     stk_warn_of_finding(ws, args->file_root, &found.broken_links, "broken links are skipped");
     if (paths->count == 0)
         return explain_no_files(args, &found);
-    warn_of_rare_images(ws, args, default_filters, paths, &found);
+    warn_of_rare_files(ws, args, default_filters, paths, &found);
     stk_warn_of_finding(ws, args->file_root, &found.empty_classes,
                         "classes with no samples keep their labels");
     /* A few pictures beside the classes are usual. This many suggest a flat data set. */

@@ -25,7 +25,7 @@
 enum { MOST_FRAMES = 24, MOST_DESCRIPTORS = 128, MOST_THREADS = 256 };
 
 static fault plan;
-static atomic_bool is_armed, is_sndfile_spared;
+static atomic_bool is_armed;
 static atomic_int_least64_t chances[FAULT_KINDS], injected;
 static void *frames[MOST_FRAMES];
 static int frame_count;
@@ -86,11 +86,6 @@ void print_first_fault(void)
 void delay_reads(int microseconds)
 {
     read_delay = microseconds;
-}
-
-void spare_libsndfile(bool is_spared)
-{
-    is_sndfile_spared = is_spared;
 }
 
 /* Until they are gone: after a thread's function returns, the C library may still open a file. */
@@ -190,7 +185,7 @@ static bool is_in_library(const char *name)
 /* libsndfile 1.2.0 crashes without its first list of a file's chunks. */
 static bool is_vital_to_audio(size_t bytes)
 {
-    return (bytes == 1920 || is_sndfile_spared) && is_in_library("/libsndfile.");
+    return bytes == 1920 && is_in_library("/libsndfile.");
 }
 
 static bool is_refused(size_t bytes)

@@ -34,8 +34,6 @@ uint64_t site_of(fault_kind kind, int64_t nth);
 void print_first_fault(void); /* its stack, for addr2line */
 
 void delay_reads(int microseconds);
-/* For Ogg files, where it and libvorbis use allocations without checking them. */
-void spare_libsndfile(bool is_spared);
 
 typedef struct holdings {
     int descriptors, mappings, threads; /* the last are those not yet joined or detached */

@@ -103,9 +103,7 @@ TEST(reads_that_are_left_to_the_decoder)
     assert_true(calls_without_faults(SHORT_READ) > 10 || getenv("STOKER_TEST_FAULTS"));
     sweep_window(enlarge("large.flac", "seeds/audio/stereo.flac", FLAC_HEADER, padding_block),
                  mono);
-    spare_libsndfile(true);
     sweep_window(enlarge("large.ogg", "seeds/audio/opus.ogg", SIZE_MAX, nothing), mono);
-    spare_libsndfile(false);
     conclude(ALL_KINDS);
 }
 
