@@ -187,6 +187,12 @@ def test_a_folder_without_samples_says_why(tmp_path, root, arguments, message):
         make_reader(file_root=str(tmp_path / root), **arguments)
 
 
+def test_recordings_that_the_default_filter_leaves_out_earn_a_warning(tmp_path):
+    write_files(tmp_path, ["a/0.wav", "a/1.mp3", "a/2.OPUS"])
+    with pytest.warns(UserWarning, match=r'2 files .*=\["\*.wav", "\*.mp3", "\*.opus"\]'):
+        assert len(read_epoch(file_root=tmp_path)) == 1
+
+
 @pytest.mark.parametrize("flat", [False, True])
 @pytest.mark.parametrize("root", ["set", "set.zip"])
 def test_images_with_rare_endings_earn_one_warning_that_says_how_to_read_them(tmp_path, root, flat):

@@ -126,11 +126,11 @@ static void warn_of_rare_files(stk_workspace *ws, const stk_file_set_args *args,
             end = stpcpy(stpcpy(stpcpy(end, ", \""), stk_rare_patterns.at[i]), "\"");
     stk_warn_pipeline(
         stk_workspace_options(ws),
-        "%zu file%s in \"%s\" %s left out for an unusual ending, such as \"%s\". To include "
+        "%zu %s%s in \"%s\" %s left out for an unusual ending, such as \"%s\". To include "
         "them, rename them or pass file_filters=[%s]; first convert any whose format "
         "the decoders lack",
-        count, count == 1 ? "" : "s", args->file_root, count == 1 ? "is" : "are",
-        found->rare_files.example, patterns + strlen(", "));
+        count, found->has_rare_audio ? "file" : "image", count == 1 ? "" : "s", args->file_root,
+        count == 1 ? "is" : "are", found->rare_files.example, patterns + strlen(", "));
 }
 
 static stk_status list_folder(stk_workspace *ws, const stk_file_set_args *args,
