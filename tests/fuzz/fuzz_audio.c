@@ -1,6 +1,6 @@
 /* The audio decoders, with the module on FFmpeg. Any bytes give samples, or an error that blames
- * the file. In an intact or a lossless file, a window equals that part of the whole. In others it
- * need not, since decoders conceal some damage with what came before. */
+ * the file. A window equals that part of the whole. In a damaged file that FFmpeg decodes it
+ * need not, since those decoders conceal some damage with what came before. */
 #include "base/arith.h"
 #include "base/limit.h"
 #include "fuzz.h"
@@ -20,7 +20,7 @@ enum { MAX_SAMPLES = 1 << 15, WINDOW = 40 };
 typedef struct {
     stk_file file;
     stk_audio_info info;
-    bool is_lossless;
+    bool is_exact;
     float *whole; /* or NULL */
 } recording;
 
@@ -100,7 +100,7 @@ static bool read_whole(recording *r)
         r->info = audio.info;
         REQUIRE(r->info.sample_rate > 0 && r->info.channels > 0 && r->info.length >= 0);
         REQUIRE(r->info.length * r->info.channels <= MAX_SAMPLES);
-        r->is_lossless = audio.holds_integers;
+        r->is_exact = !audio.backend;
         r->whole = read_part(&audio, 0, r->info.length, STK_FLOAT32);
     }
     stk_close_audio(&audio);
@@ -139,7 +139,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         read_windows(&r, r.info.length / 5);
         read_windows(&r, r.info.length * 7 / 8);
     }
-    REQUIRE(!r.is_lossless || seen.mismatches == 0);
+    REQUIRE(!r.is_exact || seen.mismatches == 0);
     seen.length = r.info.length;
     free(r.whole);
     free(copy);
