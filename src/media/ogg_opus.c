@@ -49,9 +49,10 @@ static stk_status read_header(void **state, int number, const stk_ogg_packet *pa
         return STK_OK;
     STK_TRY(STK_NEW(o, 1));
     *state = o;
-    const int rate = packet->size > FAMILY ? rate_for(stk_little_endian(head + INPUT_RATE, 4)) : 0;
-    if (rate)
-        o->decoder = make_decoder(head, packet->size, rate, &error);
+    if (packet->size <= FAMILY)
+        return stk_fail(STK_ERROR_DATA, "the Opus header is too short");
+    const int rate = rate_for(stk_little_endian(head + INPUT_RATE, 4));
+    o->decoder = make_decoder(head, packet->size, rate, &error);
     if (error == OPUS_ALLOC_FAIL)
         return stk_fail_audio_memory();
     if (!o->decoder)
