@@ -35,6 +35,7 @@ fetch_tools() {
   [ -e "$libraries/lib/libvorbis.so" ] || micromamba create -y -q -p "$libraries" -c conda-forge \
     expat giflib jansson libcurl libflac libjpeg-turbo liblzma-devel libopus libpng \
     libsodium libtiff libvorbis libwebp-base xxhash zlib zstd
+  rm -f "$libraries/include/iconv.h" # It comes with the flac program, and would hide glibc's.
   [ -x "$tools/bin/pip" ] || "$python" -m venv "$tools"
   "$tools/bin/pip" install -q 'auditwheel>=6.5' numpy patchelf scikit-build-core wheel
 }

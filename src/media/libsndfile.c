@@ -175,7 +175,6 @@ static void close_file(void *stream)
     stk_free(file);
 }
 
-/* For a codec that cannot seek, such as GSM. */
 static stk_status pass_over(sndfile_stream *file, int64_t until)
 {
     float room[4096]; /* libsndfile takes at most 1,024 channels. */
@@ -186,15 +185,29 @@ static stk_status pass_over(sndfile_stream *file, int64_t until)
     return STK_OK;
 }
 
+/* A short last block of ADPCM is filled up from the one before it, so that must be read too. */
+static int64_t last_exact_seek(const sndfile_stream *file)
+{
+    enum { TWO_LONGEST_BLOCKS = 1 << 18 };
+
+    if (!file->info.seekable)
+        return 0;
+    return file->info.frames - (encoding_of(file) >= SF_FORMAT_IMA_ADPCM ? TWO_LONGEST_BLOCKS : 0);
+}
+
 static stk_status go_to(sndfile_stream *file, int64_t sample)
 {
-    if (sample == file->next || !file->info.seekable)
-        return pass_over(file, sample);
-    errno = 0;
-    const bool has_arrived = library.sf_seek(file->decoder, sample, SEEK_SET) == sample;
-    STK_TRY(check_resources(file));
-    file->next = sample;
-    return has_arrived ? STK_OK : fail_damaged(file, sample, "that place cannot be found");
+    const int64_t stop = STK_MIN(sample, last_exact_seek(file));
+
+    if (stop > file->next) {
+        errno = 0;
+        const bool has_arrived = library.sf_seek(file->decoder, stop, SEEK_SET) == stop;
+        STK_TRY(check_resources(file));
+        if (!has_arrived)
+            return fail_damaged(file, stop, "that place cannot be found");
+        file->next = stop;
+    }
+    return pass_over(file, sample);
 }
 
 /* libsndfile would convert these one by one. */
