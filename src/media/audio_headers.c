@@ -182,6 +182,8 @@ static stk_status check_au(stk_audio_source *source)
     uint8_t head[12];
 
     STK_TRY(peek(source, 0, head, sizeof head));
+    if (read_size(head + 4, true) < 24)
+        return stk_fail(STK_ERROR_DATA, "the AU header is damaged: the sound starts within it");
     const uint64_t size = read_size(head + 8, true);
     return size == UINT32_MAX ? STK_OK
                               : check_data_size(source, (int64_t)read_size(head + 4, true), size);

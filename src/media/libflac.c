@@ -113,7 +113,8 @@ static void take_error(const FLAC__StreamDecoder *decoder, FLAC__StreamDecoderEr
     else if (s->has_run_out)
         s->failure = stk_fail_audio_breaks_off(seconds_so_far(s));
     else
-        s->failure = stk_fail_audio_damaged(seconds_so_far(s), "a frame cannot be read");
+        s->failure =
+            stk_fail_audio_damaged(seconds_so_far(s), "a frame is missing, or cannot be read");
 }
 
 /* Gives what is wanted of one channel of the frame that ends at `next`. */

@@ -166,7 +166,7 @@ void replay_more(void)
         "aac.m4a", "adpcm.wav", "adts.aac",   "alac.m4a", "bare.mp3",    "flac.oga",  "info.mp3",
         "mp3.wav", "opus.ogg",  "opus.webm",  "pcm.aiff", "pcm.au",      "pcm.caf",   "pcm.sph",
         "pcm.w64", "pcm.wav",   "piped.flac", "rf64.wav", "stereo.flac", "vorbis.ogg"};
-    static const char *const damaged[] = {"bad_codebooks.ogg", "bad_metadata.flac"};
+    static const char *const damaged[] = {"bad_codebooks.ogg", "bad_metadata.flac", "no_offset.au"};
 
     for (size_t i = 0; i < STK_COUNT(intact); i++) {
         run_seed(intact[i]);

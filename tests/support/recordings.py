@@ -1,21 +1,14 @@
 """Audio files from the ffmpeg program, and what that program decodes from them."""
 
-import ctypes.util
 import wave
 
 import numpy as np
-import pytest
 from running import apply, collect
 from videos import ffmpeg, video
 
 from stoker import fn
 
 RATE, LENGTH = 44100, 88200
-
-# For the tests that also run on the wheel.
-needs_libsndfile = pytest.mark.skipif(
-    not ctypes.util.find_library("sndfile"), reason="it needs libsndfile"
-)
 
 
 def noise(seconds=2, rate=RATE):
