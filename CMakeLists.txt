@@ -77,7 +77,8 @@ add_library(stoker SHARED)
 target_link_libraries(stoker PRIVATE stoker_objects)
 target_include_directories(stoker INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # It is never unloaded, since it may have set a signal handler.
-target_link_options(stoker PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+target_link_options(stoker PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 include(cmake/StokerInstall.cmake)
 add_subdirectory(cli)
