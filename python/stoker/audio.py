@@ -50,12 +50,16 @@ def _window_of(audio: DataNode, start: Any, length: Any) -> DataNode:
     return window
 
 
-def _floored_log(features: DataNode, multiplier: float, reach: float | None) -> DataNode:
-    """No lower than that of 1e-10, nor more than `reach` below the greatest."""
-    levels = fn.to_decibels(
+def _floored_log(features: DataNode, multiplier: float) -> DataNode:
+    """No lower than that of 1e-10."""
+    levels: DataNode = fn.to_decibels(
         features, multiplier=multiplier, reference=1.0, cutoff_db=-10 * multiplier
     )
-    return levels if reach is None else math.max(levels, fn.reductions.max(levels) - reach)
+    return levels
+
+
+def _limit_range(levels: DataNode, extent: float) -> DataNode:
+    return math.max(levels, fn.reductions.max(levels) - extent)
 
 
 def mel_spectrogram(
@@ -113,7 +117,8 @@ def amplitude_to_db(
 ) -> DataNode:
     """What torchaudio's `AmplitudeToDB` gives for these arguments."""
     _check_choice("stype", stype, "power", "magnitude")
-    return _floored_log(features, 10.0 if stype == "power" else 20.0, top_db)
+    levels = _floored_log(features, 10.0 if stype == "power" else 20.0)
+    return levels if top_db is None else _limit_range(levels, top_db)
 
 
 def whisper_features(audio: DataNode, *, n_mels: int = 80, seconds: int = 30) -> DataNode:
@@ -123,8 +128,7 @@ def whisper_features(audio: DataNode, *, n_mels: int = 80, seconds: int = 30) ->
     """
     whole = _window_of(audio, [0], [16000 * seconds])
     mels = mel_spectrogram(whole, hop_length=160, n_mels=n_mels, norm="slaney", mel_scale="slaney")
-    levels = _floored_log(mels, 1.0, None)[:, :-1]
-    return (math.max(levels, fn.reductions.max(levels) - 8) + 4) / 4
+    return (_limit_range(_floored_log(mels, 1.0)[:, :-1], 8) + 4) / 4
 
 
 def random_window(audio: DataNode, length: int | DataNode, *, seed: int = -1) -> DataNode:

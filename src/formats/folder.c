@@ -45,7 +45,6 @@ typedef stk_status visitor(cursor *c, const char *name, stk_file_kind kind, cons
 static const char *const any_name[] = {"*"};
 static const stk_name_filter any_folder = {.patterns = {any_name, 1}};
 
-enum { RARE_AUDIO_COUNT = 8 }; /* the last ones */
 static const char *const rare_files[] = {
     "*.jfif", "*.jpe",  "*.jif",  "*.jfi", "*.pjpeg", "*.pjp", "*.mpo",  "*.apng", "*.dib",
     "*.avif", "*.heic", "*.heif", "*.hif", "*.jxl",   "*.j2k", "*.jpf",  "*.jpx",  "*.tga",
@@ -66,7 +65,6 @@ static void note_if_rare(stk_folder_findings *findings, const stk_path *path, co
         if (stk_filter_takes_file(&(stk_name_filter){.patterns = {&rare_files[i], 1}}, name)) {
             note(&findings->rare_files, path);
             findings->rare_endings |= UINT32_C(1) << i;
-            findings->has_rare_audio |= i >= STK_COUNT(rare_files) - RARE_AUDIO_COUNT;
         }
 }
 

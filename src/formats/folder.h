@@ -21,9 +21,9 @@ typedef struct stk_folder_findings {
     stk_finding broken_links;  /* they may have stood for folders */
     stk_finding rare_files; /* those of the other files that have a rare image's or audio ending */
     uint32_t rare_endings;  /* a bit for each of stk_rare_patterns among those */
-    bool has_rare_audio;
 } stk_folder_findings;
 
+enum { STK_RARE_IMAGE_PATTERNS = 18 }; /* The rest are of audio. */
 extern const stk_strings stk_rare_patterns;
 
 /* Fills an empty table with the files at any depth of the folders in its root, sorted. A file's

@@ -5,7 +5,6 @@
 #include "base/limit.h"
 #include "media/audio_decoder.h"
 #include "media/backend.h"
-#include "storage/memory.h"
 
 #include <stoker/op.h>
 #include <stoker/stoker.h>
@@ -45,7 +44,7 @@ stk_status stk_fail_audio_damaged(double seconds, const char *cause)
 
 stk_status stk_fail_audio_breaks_off(double seconds)
 {
-    return stk_fail_audio_cut_short("it breaks off by %.2f s", seconds);
+    return stk_fail_audio_cut_short("it breaks off near %.2f s", seconds);
 }
 
 stk_status stk_fail_audio_memory(void)
@@ -76,13 +75,11 @@ static stk_status hold_in_memory(stk_audio *audio, stk_file *file)
 static stk_status open_in_backend(stk_audio *audio, stk_audio_source *source,
                                   const struct stk_options *options)
 {
-    STK_TRY(hold_in_memory(audio, &source->file));
-    const uint8_t *bytes = stk_bytes_in_memory(&source->file);
-
+    STK_TRY(hold_in_memory(audio, &source->file)); /* Only its check tells that a WAV has MP3. */
     STK_TRY(stk_find_media_backend("audio in MP3, AAC or a video's container", &audio->backend));
     if (!audio->backend->open_audio)
         return stk_fail(STK_ERROR_STATE, "the media backend that is loaded decodes no audio");
-    return audio->backend->open_audio(bytes + source->origin, source->file.size - source->origin,
+    return audio->backend->open_audio(stk_audio_source_bytes(source), stk_audio_source_size(source),
                                       options, &audio->stream, &audio->info);
 }
 
@@ -103,7 +100,8 @@ stk_status stk_open_audio(stk_audio *audio, const stk_file *file, const struct s
 
     *audio = (stk_audio){.info.size = sizeof audio->info};
     STK_TRY(stk_identify_audio(&source));
-    if (!source.is_read_in_parts)
+    if (source.codec != STK_AUDIO_PCM &&
+        source.codec != STK_AUDIO_FLAC) /* Those are read in parts. */
         STK_TRY(hold_in_memory(audio, &source.file));
     if (source.check)
         STK_TRY(source.check(&source));

@@ -27,22 +27,17 @@ stk_status stk_fail_audio_cut_short(const char *format, ...)
                           STK_TRUNCATED);
 }
 
-static int64_t size_of(const stk_audio_source *source)
-{
-    return source->file.size - source->origin;
-}
-
 /* Past the file's end, it gives zeros. */
 static stk_status peek(const stk_audio_source *source, int64_t offset, void *to, int64_t bytes)
 {
     memset(to, 0, (size_t)bytes);
     return stk_file_read(&source->file, source->origin + offset, to,
-                         STK_MIN(bytes, size_of(source) - offset));
+                         STK_MIN(bytes, stk_audio_source_size(source) - offset));
 }
 
 static stk_status check_data_size(const stk_audio_source *source, int64_t start, uint64_t declared)
 {
-    const int64_t held = STK_MAX(size_of(source) - start, 0);
+    const int64_t held = STK_MAX(stk_audio_source_size(source) - start, 0);
 
     if (declared <= (uint64_t)held)
         return STK_OK;
@@ -79,7 +74,7 @@ static uint64_t read_size(const uint8_t *at, bool is_big_endian)
 static void patch_size(stk_audio_source *source, int64_t offset, int size, bool is_big_endian,
                        int64_t start)
 {
-    const int64_t value = size_of(source) - start;
+    const int64_t value = stk_audio_source_size(source) - start;
 
     source->patch.offset = offset;
     source->patch.size = size;
@@ -94,14 +89,24 @@ static stk_status find_chunk(const stk_audio_source *source, int64_t at, bool is
     uint8_t chunk[8];
 
     STK_TRY(peek(source, at, chunk, sizeof chunk));
-    *is_there = at + 8 + (int64_t)read_size(chunk + 4, is_big_endian) <= size_of(source);
+    *is_there =
+        at + 8 + (int64_t)read_size(chunk + 4, is_big_endian) <= stk_audio_source_size(source);
     for (int i = 0; i < 4; i++)
         *is_there &= chunk[i] >= ' ' && chunk[i] <= '~';
     return STK_OK;
 }
 
-/* The sound starts at `start`. Some writers never fill in its size, and some put the whole file's
- * there. RF64 has both sizes in its first chunk. */
+/* For a size of the sound that is not 0. If the file's own size was filled in, the sound's is
+ * believed wherever it fits. Some writers put the file's there too. */
+static bool is_unknown_size(uint64_t size, uint64_t whole, uint64_t file_size, int64_t held)
+{
+    if (whole + 8 != file_size && whole != file_size)
+        return is_placeholder(size);
+    return size > (uint64_t)held && (is_placeholder(size) || size == file_size || size == whole);
+}
+
+/* The sound starts at `start`. Some writers never fill in its size. RF64 has that and the whole
+ * file's in its first chunk. */
 static stk_status check_sound_chunk(stk_audio_source *source, const uint8_t *head, int64_t start,
                                     uint64_t declared, bool is_big_endian)
 {
@@ -110,18 +115,13 @@ static stk_status check_sound_chunk(stk_audio_source *source, const uint8_t *hea
     const uint64_t whole =
         is_wide ? stk_little_endian(head + WIDE_FILE_SIZE, 8) : read_size(head + 4, is_big_endian);
     const uint64_t size = is_wide ? stk_little_endian(head + WIDE_DATA_SIZE, 8) : declared;
-    const uint64_t file_size = (uint64_t)size_of(source);
-    const int64_t held = size_of(source) - start;
+    const uint64_t file_size = (uint64_t)stk_audio_source_size(source);
+    const int64_t held = stk_audio_source_size(source) - start;
     bool is_empty = false;
 
     if (size == 0)
         STK_TRY(find_chunk(source, start, is_big_endian, &is_empty));
-    const bool is_unknown =
-        size == 0 ? !is_empty
-        : whole + 8 == file_size || whole == file_size
-            ? size > (uint64_t)held && (is_placeholder(size) || size == file_size || size == whole)
-            : is_placeholder(size);
-    if (!is_unknown)
+    if (size == 0 ? is_empty : !is_unknown_size(size, whole, file_size, held))
         return check_data_size(source, start, size);
     if (!is_wide && held > UINT32_MAX)
         return stk_fail(STK_ERROR_DATA, "the %s file is too long for its format; make it RF64",
@@ -138,8 +138,9 @@ static stk_status check_chunks(stk_audio_source *source)
 
     STK_TRY(peek(source, 0, head, sizeof head));
     const bool is_big_endian = STARTS(head, "FORM") || STARTS(head, "RIFX");
-    for (int64_t at = 12, count = 0; at < size_of(source) && count < MAX_CHUNKS; count++) {
-        if (at + 8 > size_of(source))
+    for (int64_t at = 12, count = 0; at < stk_audio_source_size(source) && count < MAX_CHUNKS;
+         count++) {
+        if (at + 8 > stk_audio_source_size(source))
             return fail_in_header(source);
         STK_TRY(peek(source, at, chunk, sizeof chunk));
         const uint64_t size = read_size(chunk + 4, is_big_endian);
@@ -194,13 +195,14 @@ static stk_status check_caf(stk_audio_source *source)
 {
     uint8_t chunk[12];
 
-    for (int64_t at = 8, count = 0; at < size_of(source) && count < MAX_CHUNKS; count++) {
+    for (int64_t at = 8, count = 0; at < stk_audio_source_size(source) && count < MAX_CHUNKS;
+         count++) {
         STK_TRY(peek(source, at, chunk, sizeof chunk));
         const uint64_t size = __builtin_bswap64(stk_little_endian(chunk + 4, 8));
         at += (int64_t)sizeof chunk;
         if (STARTS(chunk, "data"))
             return size >= INT64_MAX ? STK_OK : check_data_size(source, at, size);
-        at += (int64_t)STK_MIN(size, (uint64_t)size_of(source));
+        at += (int64_t)STK_MIN(size, (uint64_t)stk_audio_source_size(source));
     }
     return STK_OK;
 }
@@ -209,14 +211,15 @@ static stk_status check_wave64(stk_audio_source *source)
 {
     uint8_t chunk[24];
 
-    for (int64_t at = 40, count = 0; at < size_of(source) && count < MAX_CHUNKS; count++) {
-        if (at + (int64_t)sizeof chunk > size_of(source))
+    for (int64_t at = 40, count = 0; at < stk_audio_source_size(source) && count < MAX_CHUNKS;
+         count++) {
+        if (at + (int64_t)sizeof chunk > stk_audio_source_size(source))
             return fail_in_header(source);
         STK_TRY(peek(source, at, chunk, sizeof chunk));
         const uint64_t size = stk_little_endian(chunk + 16, 8); /* with the header */
         if (STARTS(chunk, "data"))
             return size >= INT64_MAX ? STK_OK : check_data_size(source, at, size);
-        at += ((int64_t)STK_MIN(size, (uint64_t)size_of(source)) + 7) / 8 * 8;
+        at += ((int64_t)STK_MIN(size, (uint64_t)stk_audio_source_size(source)) + 7) / 8 * 8;
     }
     return STK_OK;
 }
@@ -231,25 +234,25 @@ static stk_status skip_id3_tags(stk_audio_source *source, uint8_t head[HEAD_BYTE
         for (int i = 6; i < HEADER; i++)
             size = size << 7 | (head[i] & 0x7F);
         source->origin += HEADER + size + (head[5] & HAS_FOOTER ? HEADER : 0);
-        if (size_of(source) < 0)
+        if (stk_audio_source_size(source) < 0)
             return stk_fail_audio_cut_short("the file ends within its ID3 tag");
         STK_TRY(peek(source, 0, head, HEAD_BYTES));
     }
     return STK_OK;
 }
 
-static void take_for(stk_audio_source *source, const char *format, bool is_read_in_parts,
+static void take_for(stk_audio_source *source, const char *format,
                      stk_status (*check)(stk_audio_source *))
 {
     source->format = format;
-    source->is_read_in_parts = is_read_in_parts;
     source->check = check;
 }
 
 /* MP3 has no signature, so the backend gets all that is not known to be something else. */
 static stk_status check_not_other(const stk_audio_source *source, const uint8_t *head)
 {
-    const stk_sniffed content = stk_sniff(head, (size_t)STK_MIN(size_of(source), HEAD_BYTES));
+    const stk_sniffed content =
+        stk_sniff(head, (size_t)STK_MIN(stk_audio_source_size(source), HEAD_BYTES));
 
     if (content.is_unknown || source->origin > 0 || (STARTS(head + 4, "ftyp") && !content.is_image))
         return STK_OK;
@@ -270,25 +273,25 @@ stk_status stk_identify_audio(stk_audio_source *source)
 
     STK_TRY(skip_id3_tags(source, head));
     if (is_wav(head)) {
-        take_for(source, "WAV", true, check_chunks);
+        take_for(source, "WAV", check_chunks);
     } else if (STARTS(head, "FORM") && (STARTS(head + 8, "AIFF") || STARTS(head + 8, "AIFC"))) {
-        take_for(source, "AIFF", true, check_chunks);
+        take_for(source, "AIFF", check_chunks);
     } else if (STARTS(head, "NIST_1A")) {
-        take_for(source, "SPHERE", true, check_sphere);
+        take_for(source, "SPHERE", check_sphere);
     } else if (STARTS(head, "fLaC")) {
-        take_for(source, "FLAC", true, NULL);
+        take_for(source, "FLAC", NULL);
         source->codec = STK_AUDIO_FLAC;
     } else if (STARTS(head, "OggS")) {
-        take_for(source, "Ogg", false, stk_check_ogg_pages);
+        take_for(source, "Ogg", stk_check_ogg_pages);
         source->codec = STARTS(head + OGG_PACKET, "\1vorbis")   ? STK_AUDIO_VORBIS
                         : STARTS(head + OGG_PACKET, "OpusHead") ? STK_AUDIO_OPUS
                                                                 : STK_AUDIO_OTHER;
     } else if (STARTS(head, ".snd")) {
-        take_for(source, "AU", true, check_au);
+        take_for(source, "AU", check_au);
     } else if (STARTS(head, "caff") && STARTS(head + 8, "desc")) {
-        take_for(source, "CAF", true, check_caf);
+        take_for(source, "CAF", check_caf);
     } else if (STARTS(head, "riff")) {
-        take_for(source, "Wave64", true, check_wave64);
+        take_for(source, "Wave64", check_wave64);
     } else {
         source->codec = STK_AUDIO_OTHER;
         return check_not_other(source, head);

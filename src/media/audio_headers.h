@@ -3,7 +3,7 @@
 #ifndef STK_MEDIA_AUDIO_HEADERS_H
 #define STK_MEDIA_AUDIO_HEADERS_H
 
-#include <stoker/storage.h>
+#include "storage/memory.h"
 
 typedef enum stk_audio_codec {
     STK_AUDIO_PCM, /* and the simple codecs that libsndfile has beside it */
@@ -17,7 +17,6 @@ typedef struct stk_audio_source {
     stk_file file;
     int64_t origin; /* past any ID3 tags. Other offsets count from there. */
     const char *format;
-    bool is_read_in_parts; /* A stretch needs only its own bytes, and the header. */
     stk_audio_codec codec;
     stk_status (*check)(struct stk_audio_source *source); /* or NULL; it may change any of these */
 
@@ -28,6 +27,17 @@ typedef struct stk_audio_source {
         uint8_t bytes[8];
     } patch;
 } stk_audio_source;
+
+static inline int64_t stk_audio_source_size(const stk_audio_source *source)
+{
+    return source->file.size - source->origin;
+}
+
+/* Only for a file that is in memory. */
+static inline const uint8_t *stk_audio_source_bytes(const stk_audio_source *source)
+{
+    return (const uint8_t *)stk_bytes_in_memory(&source->file) + source->origin;
+}
 
 /* Needs only `file`. */
 stk_status stk_identify_audio(stk_audio_source *source);

@@ -237,7 +237,7 @@ static stk_status open_flac(stk_audio *audio, const stk_audio_source *source)
 
     if (!s)
         return STK_ERROR_MEMORY;
-    *s = (flac_stream){*source, .size = source->file.size - source->origin, .base = -1,
+    *s = (flac_stream){*source, .size = stk_audio_source_size(source), .base = -1,
                        .decoder = FLAC__stream_decoder_new()};
     if (!s->decoder || FLAC__stream_decoder_init_stream(
                            s->decoder, read_bytes, seek, tell, get_size, is_at_end, take_frame,

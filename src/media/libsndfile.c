@@ -157,7 +157,7 @@ static stk_status open_file(stk_audio *audio, const stk_audio_source *source)
     sndfile_stream *file = audio->stream = stk_calloc(1, sizeof *file);
     if (!file)
         return STK_ERROR_MEMORY;
-    *file = (sndfile_stream){*source, .size = source->file.size - source->origin};
+    *file = (sndfile_stream){*source, .size = stk_audio_source_size(source)};
     STK_TRY(open_decoder(file));
     audio->info.length = file->info.frames;
     audio->info.sample_rate = file->info.samplerate;

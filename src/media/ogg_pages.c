@@ -4,7 +4,6 @@
 #include "base/arith.h"
 #include "base/little_endian.h"
 #include "kernels/checksum/ogg_crc.h"
-#include "storage/memory.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,9 +19,8 @@ typedef struct {
 
 static ogg_page page_at(const stk_audio_source *source, int64_t offset)
 {
-    const uint8_t *at =
-        (const uint8_t *)stk_bytes_in_memory(&source->file) + source->origin + offset;
-    const int64_t left = source->file.size - source->origin - offset;
+    const uint8_t *at = stk_audio_source_bytes(source) + offset;
+    const int64_t left = stk_audio_source_size(source) - offset;
     int64_t size = HEADER;
 
     if (left == 0 || memcmp(at, "OggS", (size_t)STK_MIN(left, 4)) != 0)
@@ -53,7 +51,8 @@ static stk_status check_order(const stk_audio_source *source, const uint8_t *las
     if (*has_several ||
         stk_little_endian(page + NUMBER, 4) == stk_little_endian(last + NUMBER, 4) + 1)
         return STK_OK;
-    return fail_at(offset, "an Ogg page is missing; remux a recording of a broadcast");
+    return fail_at(offset,
+                   "an Ogg page is missing; if the file was recorded from a broadcast, remux it");
 }
 
 /* Anything may follow the page that ends the stream, except another stream. */
@@ -72,7 +71,7 @@ stk_status stk_check_ogg_pages(stk_audio_source *source)
         if (last)
             STK_TRY(check_order(source, last, page.bytes, at, &has_several));
     }
-    if (source->origin + at < source->file.size && !(last && (last[FLAGS] & ENDS)))
+    if (at < stk_audio_source_size(source) && !(last && (last[FLAGS] & ENDS)))
         return fail_at(at, "no Ogg page starts there");
     source->file.size = source->origin + at;
     return STK_OK;
@@ -99,10 +98,10 @@ static bool take_segments(stk_ogg_place *place, const uint8_t *page, stk_ogg_pac
 /* A stream may start in the middle of a packet, which is then dropped. */
 stk_status stk_read_ogg_packet(stk_ogg_reader *r, stk_ogg_packet *packet)
 {
-    const uint8_t *bytes = (const uint8_t *)stk_bytes_in_memory(&r->source.file) + r->source.origin;
+    const uint8_t *bytes = stk_audio_source_bytes(&r->source);
     int64_t held = 0;
 
-    while (r->source.origin + r->next.page < r->source.file.size) {
+    while (r->next.page < stk_audio_source_size(&r->source)) {
         const uint8_t *page = bytes + r->next.page;
         const bool is_rest = r->next.segment == 0 && (page[FLAGS] & CONTINUES);
         const bool has_ended = take_segments(&r->next, page, packet);

@@ -7,10 +7,8 @@
 #include "kernels/checksum/ogg_crc.h"
 #include "media/audio.h"
 #include "media/backend.h"
-#include "storage/memory.h"
 #include "tensor/type.h"
 
-#include <limits.h>
 #include <stoker/plugin.h>
 #include <stoker/stoker.h>
 #include <string.h>
@@ -146,20 +144,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     return 0;
 }
 
-static void run_seed(const char *name)
-{
-    char path[PATH_MAX];
-    uint8_t bytes[8192];
-
-    snprintf(path, sizeof path, FUZZ_CASES "/audio/%s", name);
-    FILE *file = fopen(path, "rb");
-    REQUIRE(file);
-    const size_t size = fread(bytes, 1, sizeof bytes, file);
-    REQUIRE(size < sizeof bytes && fclose(file) == 0);
-    fprintf(stderr, "%s\n", path);
-    LLVMFuzzerTestOneInput(bytes, size);
-}
-
 void replay_more(void)
 {
     static const char *const intact[] = {
@@ -169,11 +153,11 @@ void replay_more(void)
     static const char *const damaged[] = {"bad_codebooks.ogg", "bad_metadata.flac", "no_offset.au"};
 
     for (size_t i = 0; i < STK_COUNT(intact); i++) {
-        run_seed(intact[i]);
+        run_case(FUZZ_CASES "/audio", intact[i]);
         REQUIRE(seen.refusals == 0 && seen.mismatches == 0 && seen.length > 0);
     }
     for (size_t i = 0; i < STK_COUNT(damaged); i++) {
-        run_seed(damaged[i]);
+        run_case(FUZZ_CASES "/audio", damaged[i]);
         REQUIRE(seen.refusals > 0);
     }
 }

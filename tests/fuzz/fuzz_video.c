@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "in_memory.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stoker/media.h>
 #include <stoker/plugin.h>
@@ -170,17 +169,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 static void run_seed(const char *name)
 {
-    char path[PATH_MAX];
-    uint8_t bytes[4096];
-
-    snprintf(path, sizeof path, FUZZ_CASES "/video/%s", name);
-    FILE *file = fopen(path, "rb");
-    REQUIRE(file);
-    const size_t size = fread(bytes, 1, sizeof bytes, file);
-    REQUIRE(size < sizeof bytes && fclose(file) == 0);
-    fprintf(stderr, "%s\n", path);
     seen = (tally){0};
-    LLVMFuzzerTestOneInput(bytes, size);
+    run_case(FUZZ_CASES "/video", name);
     REQUIRE(seen.mismatches == 0);
 }
 

@@ -135,12 +135,9 @@ const stk_op stk_op_audio_resample = {
     .outputs = 1,
     .params = params,
     .args_size = sizeof(resample_args),
-    .job_size = sizeof(stk_resampler_job),
     .traits = STK_RESAMPLER_TRAITS,
     .infer = infer,
     .open = open_node,
-    .close = stk_close_resampler,
     .setup = setup,
-    .input_region = stk_resampler_input_region,
-    .run = stk_run_resampler,
+    STK_RESAMPLER_CALLBACKS,
 };

@@ -6,6 +6,9 @@
 #include "ops/audio/resampling.h"
 
 #define STK_RESAMPLER_TRAITS (STK_OP_WINDOWED | STK_OP_TIME_WINDOWS)
+#define STK_RESAMPLER_CALLBACKS                                                                    \
+    .job_size = sizeof(stk_resampler_job), .close = stk_close_resampler,                           \
+    .input_region = stk_resampler_input_region, .run = stk_run_resampler
 
 typedef struct stk_resampler_job {
     stk_rate_change change;

@@ -112,6 +112,7 @@ static void warn_of_rare_files(stk_workspace *ws, const stk_file_set_args *args,
                                const stk_folder_findings *found)
 {
     const size_t count = found->rare_files.count;
+    const bool has_audio = found->rare_endings >> STK_RARE_IMAGE_PATTERNS;
     const bool takes_images =
         stk_filter_takes_file(&(stk_name_filter){.patterns = default_filters}, "a.jpg");
     char patterns[1024] = "", *end = patterns;
@@ -129,7 +130,7 @@ static void warn_of_rare_files(stk_workspace *ws, const stk_file_set_args *args,
         "%zu %s%s in \"%s\" %s left out for an unusual ending, such as \"%s\". To include "
         "them, rename them or pass file_filters=[%s]; first convert any whose format "
         "the decoders lack",
-        count, found->has_rare_audio ? "file" : "image", count == 1 ? "" : "s", args->file_root,
+        count, has_audio ? "file" : "image", count == 1 ? "" : "s", args->file_root,
         count == 1 ? "is" : "are", found->rare_files.example, patterns + strlen(", "));
 }
 
